@@ -1,0 +1,44 @@
+import type { AgentDetail } from "../api/types";
+import { useFleet } from "../live/LiveFleetProvider";
+import { QueryLink } from "../ui/QueryLink";
+import { Fact, FactSection } from "./Facts";
+
+const SOURCES: Record<NonNullable<AgentDetail["card_source"]>, string> = {
+  file: "A file in the fleet folder",
+  api: "Written through the API",
+  spawn: "Made when it was spawned",
+  instance: "Shared with its parent, as another instance",
+};
+
+const NO_CARD = "It has no card, and so no money, no tools, and only low-risk actions.";
+
+/** Who the agent is and where it stands in the organisation. */
+export function CardSection({ agent }: { agent: AgentDetail }) {
+  return (
+    <FactSection title="Card" note={agent.card_source ? agent.card?.description : NO_CARD}>
+      <Fact label="Id">
+        <code>{agent.id}</code>
+      </Fact>
+      <Fact label="Source">
+        {agent.card_path ? (
+          <code>{agent.card_path}</code>
+        ) : (
+          agent.card_source && SOURCES[agent.card_source]
+        )}
+      </Fact>
+      <Fact label="Role">{agent.role}</Fact>
+      <Fact label="Team">{agent.team}</Fact>
+      <Fact label="Manager">{agent.reports_to && <AgentLink id={agent.reports_to} />}</Fact>
+      <Fact label="Parent">{agent.parent && <AgentLink id={agent.parent} />}</Fact>
+      <Fact label="UUID">
+        <code>{agent.uuid}</code>
+      </Fact>
+    </FactSection>
+  );
+}
+
+/** A manager may be a person or a mistake, so only an id that is on the roster becomes a link. */
+function AgentLink({ id }: { id: string }) {
+  const name = useFleet(({ entries }) => entries?.find(({ agent }) => agent.id === id)?.agent.name);
+  return name === undefined ? id : <QueryLink change={{ agent: id }}>{name}</QueryLink>;
+}

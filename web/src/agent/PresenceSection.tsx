@@ -1,0 +1,48 @@
+import type { AgentDetail } from "../api/types";
+import { Age, LastSeenAge } from "../live/Age";
+import { formatDuration, formatTime } from "../ui/format";
+import { Fact, FactSection } from "./Facts";
+
+type Presence = AgentDetail["presence"];
+
+const STATES: Record<Presence["state"], string> = {
+  unseen: "Unseen",
+  alive: "Alive",
+  unconfirmed: "Unconfirmed",
+  lapsed: "Lapsed",
+};
+
+const REASONS: Record<Presence["reason"], string> = {
+  never_heard: "it has never been heard from",
+  registered: "it registered",
+  heartbeat: "it sent a heartbeat",
+  server_restarted: "it has not been heard from since the server restarted",
+  timed_out: "its heartbeats stopped",
+  deregistered: "it deregistered",
+  exited: "its program exited",
+};
+
+export function PresenceSection({ agent }: { agent: AgentDetail }) {
+  const { state, reason, since } = agent.presence;
+  return (
+    <FactSection title="Presence">
+      <Fact label="State">
+        {STATES[state]}: {REASONS[reason]}
+      </Fact>
+      <Fact label="Since">
+        {formatTime(since)}{" "}
+        <span className="muted">
+          (<Age of={since} />)
+        </span>
+      </Fact>
+      <Fact label="Last seen">{agent.last_seen_at && <LastSeenAge agent={agent} />}</Fact>
+      <Fact label="Lapses after">{formatDuration(agent.timeout_ms)} of silence</Fact>
+      <Fact label="Standing">
+        {agent.standing !== "active" && <span className="chip alarming">{agent.standing}</span>}
+      </Fact>
+      <Fact label="Archived">{agent.archived_at && formatTime(agent.archived_at)}</Fact>
+      <Fact label="Task">{agent.task_title}</Fact>
+      <Fact label="Task id">{agent.task_id && <code>{agent.task_id}</code>}</Fact>
+    </FactSection>
+  );
+}

@@ -1,0 +1,58 @@
+import createClient from "openapi-fetch";
+
+import type { paths } from "./schema";
+
+const ANSWER_LIMIT_MS = 30_000;
+
+/** The native API. The session cookie travels by itself, since the origin is our own. */
+export const api = createClient<paths>({ fetch: fetchWithinLimit });
+
+/** An answer from the server that was not a success. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, problem: unknown) {
+    super(problemDetail(problem) ?? `The server answered with status ${status}.`);
+    this.status = status;
+  }
+}
+
+/** Returns a call's body, or throws its failure as an `ApiError`. */
+export async function unwrap<T>(
+  call: Promise<{ data?: T; error?: unknown; response: Response }>,
+): Promise<T> {
+  const { data, error, response } = await call;
+  if (!response.ok) throw new ApiError(response.status, error);
+  return data as T;
+}
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.status === status;
+}
+
+/** Whether the server understood and said no, so that asking again would change nothing. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof ApiError && error.status < 500 && error.status !== 429;
+}
+
+/** Words for a person. The browser's own "Failed to fetch" helps nobody. */
+export function errorMessage(error: unknown): string {
+  return error instanceof ApiError ? error.message : "The server did not answer.";
+}
+
+// The limit is on the start of the answer only, since the event stream has no end.
+async function fetchWithinLimit(request: Request): Promise<Response> {
+  const giveUp = new AbortController();
+  const timer = setTimeout(() => giveUp.abort(), ANSWER_LIMIT_MS);
+  try {
+    return await fetch(request, { signal: AbortSignal.any([request.signal, giveUp.signal]) });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+// A proxy in front of the server may answer with something other than a problem document.
+function problemDetail(problem: unknown): string | undefined {
+  if (typeof problem !== "object" || problem === null || !("detail" in problem)) return undefined;
+  return typeof problem.detail === "string" ? problem.detail : undefined;
+}

@@ -1,0 +1,143 @@
+import { api, errorMessage, unwrap } from "../api/client";
+import { followEvents } from "../api/events";
+import type { AgentSummary, FleetEvent } from "../api/types";
+import { LastSeen } from "./lastSeen";
+import { Roster, type RosterEntry } from "./roster";
+
+const PAGE_SIZE = 1000;
+/** However many events arrive, the page is redrawn at most this often. */
+const BATCH_MS = 200;
+const LAST_SEEN_POLL_MS = 3000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+
+export type Connection = { state: "connecting" | "live" } | { state: "lost"; reason: string };
+
+export interface FleetSnapshot {
+  /** Undefined until the first listing is complete. */
+  entries: RosterEntry[] | undefined;
+  connection: Connection;
+  /** Differs whenever cards may have changed without an event about each agent. */
+  cardsVersion: number;
+}
+
+/**
+ * A copy of the roster that follows the server: one listing, then the events after it.
+ *
+ * The cursor outlives a connection, so a new one resumes with no gap. Each event carries its
+ * agent's whole summary, so replaying one that the listing already reflected does no harm.
+ */
+export class LiveFleet {
+  readonly lastSeen = new LastSeen();
+  #roster = new Roster();
+  #cursor: string | undefined;
+  #cardsVersion = 0;
+  #batch: ReturnType<typeof setTimeout> | undefined;
+  #listeners = new Set<() => void>();
+  #snapshot: FleetSnapshot = {
+    entries: undefined,
+    connection: { state: "connecting" },
+    cardsVersion: 0,
+  };
+
+  subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  snapshot = (): FleetSnapshot => this.#snapshot;
+
+  /** Keeps the copy current until the signal aborts. A later run carries on where this one left. */
+  async run(signal: AbortSignal, onInterrupted: () => void): Promise<void> {
+    const stopped = () => signal.aborted;
+    let retryMs = FIRST_RETRY_MS;
+    const onOpen = () => {
+      retryMs = FIRST_RETRY_MS;
+      this.#publish({ connection: { state: "live" } });
+    };
+
+    while (!stopped()) {
+      const attempt = new AbortController();
+      try {
+        await this.#connect(AbortSignal.any([signal, attempt.signal]), onOpen);
+      } catch (error) {
+        if (stopped()) return;
+        this.#publish({ connection: { state: "lost", reason: errorMessage(error) } });
+      } finally {
+        attempt.abort();
+      }
+      onInterrupted();
+      // The jitter keeps every open dashboard from returning to a restarted server at once.
+      await pause(retryMs * (0.5 + Math.random() / 2));
+      retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+    }
+  }
+
+  async #connect(signal: AbortSignal, onOpen: () => void): Promise<void> {
+    await this.lastSeen.poll(signal);
+    this.#cursor ??= await this.#list(signal);
+    const ending = await Promise.race([
+      followEvents(this.#cursor, { onOpen, onEvent: (event) => this.#apply(event) }, signal),
+      this.#pollLastSeen(signal),
+    ]);
+    if (ending === "cursor_gone") this.#cursor = undefined;
+  }
+
+  /** Loads every page, and returns the cursor from which events complete the picture. */
+  async #list(signal: AbortSignal): Promise<string> {
+    const fetchPage = (cursor?: string) =>
+      unwrap(api.GET("/v1/agents", { params: { query: { limit: PAGE_SIZE, cursor } }, signal }));
+
+    let page = await fetchPage();
+    // Only the first page's cursor is older than every page.
+    const eventsCursor = page.events_cursor;
+    const agents: AgentSummary[] = [...page.items];
+    while (page.next) {
+      page = await fetchPage(page.next);
+      agents.push(...page.items);
+    }
+
+    this.#roster.replace(agents);
+    this.#cardsVersion++;
+    this.#publishRoster();
+    return eventsCursor;
+  }
+
+  /** Ends only by failing, which an aborted signal makes it do. */
+  async #pollLastSeen(signal: AbortSignal): Promise<never> {
+    for (;;) {
+      await pause(LAST_SEEN_POLL_MS);
+      await this.lastSeen.poll(signal);
+    }
+  }
+
+  #apply(event: FleetEvent): void {
+    this.#cursor = event.cursor;
+    if (event.type === "fleet.applied") {
+      this.#cardsVersion++;
+    } else if (!event.agent) {
+      return;
+    } else if (event.type === "agent.removed") {
+      this.#roster.remove(event.agent.id);
+      this.lastSeen.forget(event.agent.id);
+    } else {
+      this.#roster.put(event.agent);
+    }
+    this.#batch ??= setTimeout(() => this.#publishRoster(), BATCH_MS);
+  }
+
+  #publishRoster(): void {
+    clearTimeout(this.#batch);
+    this.#batch = undefined;
+    this.#publish({ entries: this.#roster.list(), cardsVersion: this.#cardsVersion });
+  }
+
+  #publish(change: Partial<FleetSnapshot>): void {
+    this.#snapshot = { ...this.#snapshot, ...change };
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

@@ -1,0 +1,84 @@
+import "./AgentCard.css";
+
+import { Cpu, CornerDownRight } from "lucide-react";
+import { memo } from "react";
+
+import { LastSeenAge } from "../live/Age";
+import type { RosterEntry } from "../live/roster";
+import { QueryLink } from "../ui/QueryLink";
+import { StatusMark } from "../ui/StatusMark";
+
+/** About what fits on the narrowest card, counting each chip's padding as three characters. */
+const CAPABILITY_LINE_LENGTH = 40;
+
+interface Props {
+  entry: RosterEntry;
+  selected: boolean;
+}
+
+export const AgentCard = memo(function AgentCard({ entry: { agent, status }, selected }: Props) {
+  const task = agent.task_title ?? agent.task_id;
+  const position = [agent.role, agent.team].filter(Boolean).join(" · ");
+
+  return (
+    <QueryLink
+      className="agent-card"
+      change={{ agent: agent.id }}
+      data-status={status}
+      aria-current={selected}
+    >
+      <div className="agent-card-title">
+        <h2 className="truncate">{agent.name}</h2>
+        {agent.standing !== "active" && <span className="chip alarming">{agent.standing}</span>}
+        <StatusMark status={status} />
+      </div>
+      <div className="agent-card-identity">
+        <code className="truncate">{agent.id}</code>
+        {position && <span className="truncate">{position}</span>}
+      </div>
+      <div className="agent-card-task">
+        {task ? (
+          <>
+            <CornerDownRight />
+            <span className="truncate">{task}</span>
+          </>
+        ) : (
+          <span className="muted">No current task</span>
+        )}
+      </div>
+      <Capabilities names={agent.capabilities} />
+      <div className="agent-card-footer">
+        {agent.model && (
+          <>
+            <Cpu />
+            <span className="truncate">{agent.model}</span>
+          </>
+        )}
+        <span className="agent-card-age">
+          <LastSeenAge agent={agent} />
+        </span>
+      </div>
+    </QueryLink>
+  );
+});
+
+function Capabilities({ names }: { names: string[] }) {
+  const shown = [];
+  let length = 0;
+  for (const name of names) {
+    length += name.length + 3;
+    if (length > CAPABILITY_LINE_LENGTH && shown.length > 0) break;
+    shown.push(name);
+  }
+
+  return (
+    <div className="agent-card-capabilities">
+      {shown.map((name, index) => (
+        <span key={index} className="chip truncate">
+          {name}
+        </span>
+      ))}
+      {names.length > shown.length && <span className="chip">+{names.length - shown.length}</span>}
+    </div>
+  );
+}

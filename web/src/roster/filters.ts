@@ -1,0 +1,64 @@
+import type { AgentSummary } from "../api/types";
+import type { RosterEntry } from "../live/roster";
+import { type Status, STATUSES } from "../live/status";
+
+/** Each field is the query parameter of the same name. An empty one filters nothing. */
+export interface Filters extends Record<Facet, string> {
+  q: string;
+  status: Status | "";
+}
+
+export const NO_FILTERS = { q: "", status: "", capability: "", role: "", team: "" } as const;
+
+export const FACETS = ["capability", "role", "team"] as const;
+export type Facet = (typeof FACETS)[number];
+
+export interface FilteredRoster {
+  matches: RosterEntry[];
+  /** How many agents each status would show, given the other filters. */
+  statusCounts: Record<Status, number>;
+}
+
+export function filtersFrom(query: URLSearchParams): Filters {
+  return {
+    q: query.get("q") ?? "",
+    status: STATUSES.find((status) => status === query.get("status")) ?? "",
+    capability: query.get("capability") ?? "",
+    role: query.get("role") ?? "",
+    team: query.get("team") ?? "",
+  };
+}
+
+export function isFiltering(filters: Filters): boolean {
+  return Object.values(filters).some(Boolean);
+}
+
+export function filterRoster(entries: RosterEntry[], filters: Filters): FilteredRoster {
+  const words = filters.q.toLowerCase().split(/\s+/).filter(Boolean);
+  const facets = FACETS.filter((facet) => filters[facet]);
+  const matches = [];
+  const statusCounts = { online: 0, busy: 0, idle: 0, unconfirmed: 0, offline: 0, unseen: 0 };
+
+  for (const entry of entries) {
+    if (!words.every((word) => entry.searchText.includes(word))) continue;
+    if (!facets.every((facet) => valuesOf(entry.agent, facet).includes(filters[facet]))) continue;
+    statusCounts[entry.status]++;
+    if (!filters.status || filters.status === entry.status) matches.push(entry);
+  }
+  return { matches, statusCounts };
+}
+
+/** Every value that the fleet has for a facet, the most common first. */
+export function facetValues(entries: RosterEntry[], facet: Facet): string[] {
+  const counts = new Map<string, number>();
+  for (const { agent } of entries) {
+    for (const value of valuesOf(agent, facet)) counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
+  return [...counts].sort(([, a], [, b]) => b - a).map(([value]) => value);
+}
+
+function valuesOf(agent: AgentSummary, facet: Facet): string[] {
+  if (facet === "capability") return agent.capabilities;
+  const value = agent[facet];
+  return value ? [value] : [];
+}

@@ -1,0 +1,46 @@
+import "./Account.css";
+
+import { LogOut } from "lucide-react";
+
+import { errorMessage } from "../api/client";
+import type { Session } from "../api/types";
+import { useSignOut } from "../session/useSession";
+import { Notice } from "../ui/Notice";
+
+interface Props {
+  session: Session;
+  onSignIn: () => void;
+}
+
+export function Account({ session, onSignIn }: Props) {
+  const signOut = useSignOut();
+
+  if (session.guest) {
+    return (
+      <div className="account">
+        <span className="account-name muted">Guest</span>
+        <button className="button" onClick={onSignIn}>
+          Sign in
+        </button>
+      </div>
+    );
+  }
+
+  return (
+    <div className="account">
+      <span className="account-name">
+        <span className="truncate">{session.name}</span>
+        {session.name !== session.role && <span className="chip">{session.role}</span>}
+      </span>
+      <button
+        className="icon-button"
+        aria-label="Sign out"
+        title="Sign out"
+        onClick={() => signOut.mutate()}
+      >
+        <LogOut />
+      </button>
+      {signOut.error && <Notice>You are still signed in. {errorMessage(signOut.error)}</Notice>}
+    </div>
+  );
+}

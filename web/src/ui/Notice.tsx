@@ -1,0 +1,12 @@
+import "./Notice.css";
+
+import type { ReactNode } from "react";
+
+/** Something that went wrong just now. Screen readers announce it as it appears. */
+export function Notice({ children }: { children: ReactNode }) {
+  return (
+    <p className="notice" role="alert">
+      {children}
+    </p>
+  );
+}

@@ -1,0 +1,61 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+
+import { BROKEN_CARD, SMALL_FLEET } from "./support/cards";
+import { expect, test } from "./support/fixtures";
+
+const RULE_SETS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
+
+for (const colorScheme of ["light", "dark"] as const) {
+  for (const [device, width] of Object.entries({ desktop: 1400, phone: 320 })) {
+    test.describe(`${colorScheme} theme on a ${device}`, () => {
+      test.use({ colorScheme, viewport: { width, height: 900 } });
+
+      test("sign-in and the empty roster are accessible", async ({ page, server, dashboard }) => {
+        await page.goto(`${server.origin}/#signin=stale`);
+        await expect(page.getByRole("alert")).toBeVisible();
+        await expectAccessible(page);
+
+        await dashboard.submitKey(server.operatorKey);
+        await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
+        await expectAccessible(page);
+      });
+
+      test.describe(() => {
+        test.use({ fleet: { ...SMALL_FLEET, "broken.json": BROKEN_CARD } });
+
+        test("the roster, the panel and the banners are accessible", async ({
+          page,
+          server,
+          dashboard,
+        }) => {
+          for (const activity of ["online", "busy", "idle"]) {
+            await server.register({ id: activity, model: "small-1", capabilities: ["search"] });
+            await server.heartbeat(activity, { activity, task_title: "Map the valley" });
+          }
+          await dashboard.open("q=e");
+          await expect(page.getByText("broken.json:3")).toBeVisible();
+          await expectAccessible(page);
+
+          await page.goto(`${server.origin}/?agent=buyer&team=supplies`);
+          await page.getByRole("button", { name: "Collect key" }).click();
+          await expect(page.getByRole("button", { name: "Copy key" })).toBeVisible();
+          await server.stop();
+          await expect(dashboard.connection).toHaveText("Reconnecting");
+          await expectAccessible(page);
+        });
+      });
+    });
+  }
+}
+
+async function expectAccessible(page: Page): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).withTags(RULE_SETS).analyze();
+  const found = violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => ({ id, html, failureSummary })),
+  );
+  expect(found).toEqual([]);
+
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  expect(overflow, "the page scrolls sideways").toBeLessThanOrEqual(0);
+}

@@ -1,0 +1,52 @@
+import { expect, type Locator, type Page } from "@playwright/test";
+
+import type { Server } from "./server";
+
+/** The dashboard's parts, found as a person or a screen reader would find them. */
+export class Dashboard {
+  readonly cards: Locator;
+  readonly names: Locator;
+  readonly panel: Locator;
+  readonly search: Locator;
+  readonly connection: Locator;
+  readonly signInHeading: Locator;
+  #page: Page;
+  #server: Server;
+
+  constructor(page: Page, server: Server) {
+    this.#page = page;
+    this.#server = server;
+    this.cards = page.getByRole("list", { name: "Agents" }).getByRole("link");
+    this.names = this.cards.getByRole("heading");
+    this.panel = page.getByRole("complementary", { name: "Agent details" });
+    this.search = page.getByRole("searchbox", { name: "Search agents" });
+    this.connection = page.getByRole("status", { name: "Connection" });
+    this.signInHeading = page.getByRole("heading", { name: "Sign in to Fleetbook" });
+  }
+
+  /** Opens the roster as the operator, and waits until it is following events. */
+  async open(query = ""): Promise<void> {
+    const link = new URL(await this.#server.signInLink());
+    link.search = query;
+    await this.#page.goto(link.href);
+    await expect(this.connection).toHaveText("Live");
+  }
+
+  async submitKey(key: string): Promise<void> {
+    await this.#page.getByLabel("With a key").fill(key);
+    await this.#page.getByRole("button", { name: "Sign in" }).click();
+  }
+
+  card(name: string): Locator {
+    return this.cards.filter({ has: this.#page.getByRole("heading", { name, exact: true }) });
+  }
+
+  statusCount(label: string): Locator {
+    return this.#page.getByRole("group", { name: "Status" }).getByRole("button", { name: label });
+  }
+
+  /** The value beside a label in the panel. */
+  fact(label: string): Locator {
+    return this.panel.locator(`dt:text-is("${label}") + dd`);
+  }
+}

@@ -1,0 +1,48 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { test as base, expect } from "@playwright/test";
+
+import { Dashboard } from "./dashboard";
+import { Server } from "./server";
+
+interface Fixtures {
+  /** Files that are in the fleet folder when the server starts. */
+  fleet: Record<string, object | string>;
+  /** Extra flags for `fleetbook serve`, separated by spaces. */
+  flags: string;
+  server: Server;
+  dashboard: Dashboard;
+}
+
+export const test = base.extend<Fixtures>({
+  fleet: [{}, { option: true }],
+  flags: ["", { option: true }],
+
+  server: async ({ fleet, flags }, use) => {
+    const folder = mkdtempSync(join(tmpdir(), "fleetbook-web-"));
+    const server = new Server(folder, flags.split(" ").filter(Boolean));
+    try {
+      for (const [name, content] of Object.entries(fleet)) server.writeFleetFile(name, content);
+      await server.start();
+      await use(server);
+    } finally {
+      await server.stop();
+      rmSync(folder, { recursive: true });
+    }
+  },
+
+  // Whatever a test is about, an uncaught error or a breach of the content policy fails it.
+  dashboard: async ({ page, server }, use) => {
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    await page.exposeFunction("reportFault", (fault: string) => faults.push(fault));
+    await page.addInitScript(`addEventListener("securitypolicyviolation", (event) =>
+      reportFault(event.violatedDirective + " blocked " + event.blockedURI))`);
+    await use(new Dashboard(page, server));
+    expect(faults).toEqual([]);
+  },
+});
+
+export { expect };

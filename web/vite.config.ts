@@ -1,0 +1,20 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    // The bundle redistributes its libraries, so their notices travel with it.
+    license: { fileName: "licenses.txt" },
+    modulePreload: { polyfill: false },
+    rolldownOptions: {
+      // The output is committed. Fixed names keep a rebuild to a change of content.
+      output: {
+        entryFileNames: "assets/app.js",
+        chunkFileNames: "assets/[name].js",
+        assetFileNames: ({ names }) =>
+          names.includes("index.css") ? "assets/app.css" : "assets/[name][extname]",
+      },
+    },
+  },
+});
