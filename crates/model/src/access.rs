@@ -1,0 +1,106 @@
+//! Who may do what: roles, and who may speak for an agent.
+
+use crate::{
+    agent::Agent,
+    identity::{AgentId, KeyId},
+    key::Key,
+    refusal::Refusal,
+};
+
+words! {
+    /// What a key may do.
+    Role { Operator = "operator", Viewer = "viewer", Caller = "caller", Agent = "agent", Shared = "shared" }
+}
+
+words! {
+    /// A kind of request, in words that follow "may not".
+    Ability {
+        RosterRead = "read the roster",
+        FleetRead = "read the fleet's settings, keys and metrics",
+        AgentReport = "register, heartbeat or deregister an agent",
+        Spawn = "spawn sub-agents",
+        Administer = "change cards, keys or the fleet",
+    }
+}
+
+impl Role {
+    pub fn may(self, ability: Ability) -> bool {
+        match ability {
+            Ability::RosterRead => true,
+            Ability::FleetRead => matches!(self, Self::Operator | Self::Viewer),
+            Ability::AgentReport => matches!(self, Self::Operator | Self::Agent | Self::Shared),
+            Ability::Spawn => matches!(self, Self::Operator | Self::Agent),
+            Ability::Administer => self == Self::Operator,
+        }
+    }
+}
+
+/// Who is asking: the holder of a key, or with none a guest.
+#[derive(Debug, Clone, Copy)]
+pub struct Actor<'a>(pub Option<&'a Key>);
+
+/// The agent that a report is about.
+pub struct Subject<'a> {
+    pub id: &'a AgentId,
+    /// `None` if there is no such agent yet.
+    pub agent: Option<&'a Agent>,
+    pub has_agent_key: bool,
+    pub offers_manifest: bool,
+}
+
+impl<'a> Actor<'a> {
+    pub fn role(self) -> Role {
+        self.0.map_or(Role::Shared, |key| key.role)
+    }
+
+    pub fn name(self) -> &'a str {
+        self.0.map_or("guest", |key| &key.name)
+    }
+
+    pub fn key_id(self) -> Option<KeyId> {
+        self.0.map(|key| key.id)
+    }
+
+    /// The one agent that an `agent` key acts as.
+    pub fn agent(self) -> Option<&'a AgentId> {
+        self.0?.agent.as_ref().map(|bound| &bound.id)
+    }
+
+    pub fn require(self, ability: Ability) -> Result<(), Refusal> {
+        if !self.role().may(ability) {
+            return Err(Refusal::RoleLacks { role: self.role(), ability });
+        }
+        Ok(())
+    }
+
+    /// Whether this actor may register, heartbeat and deregister `subject`.
+    pub fn speak_for(self, subject: &Subject) -> Result<(), Refusal> {
+        self.require(Ability::AgentReport)?;
+        let id = || subject.id.clone();
+        match self.role() {
+            Role::Operator => Ok(()),
+            Role::Shared => {
+                if subject.has_agent_key || subject.agent.is_some_and(|agent| agent.card.is_some())
+                {
+                    return Err(Refusal::OwnKeyNeeded(id()));
+                }
+                let plain = |name: &str| name.trim().to_lowercase();
+                let is_namesake =
+                    || self.0.is_some_and(|key| plain(&key.name) == plain(subject.id));
+                let is_bound =
+                    subject.offers_manifest || subject.agent.is_some_and(Agent::has_manifest);
+                if is_bound && !is_namesake() {
+                    return Err(Refusal::ManifestBound(id()));
+                }
+                Ok(())
+            }
+            _ => {
+                let bound = self.0.and_then(|key| key.agent.as_ref()).map(|bound| bound.uuid);
+                if bound.is_none() || bound != subject.agent.map(|agent| agent.uuid) {
+                    return Err(Refusal::OtherAgent(id()));
+                }
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! An agent: its card, its profile and its presence, and how reports change it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    card::{Card, CardSource, HeldCard},
+    identity::{AgentId, AgentNumber, AgentUuid, InstanceId, KeyId, Slug},
+    presence::{Activity, Presence, Signal, Standing},
+    profile::Profile,
+    refusal::Refusal,
+    report::{Heartbeat, Registration},
+    time::Timestamp,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub number: AgentNumber,
+    pub id: AgentId,
+    pub uuid: AgentUuid,
+    pub slug: Slug,
+    /// Stored apart, so that a heartbeat does not rewrite it.
+    #[serde(skip)]
+    pub card: Option<Arc<HeldCard>>,
+    /// Whether the key that comes with the card has been handed out.
+    pub card_key_collected: bool,
+    pub origin: Option<Origin>,
+    pub profile: Option<Profile>,
+    pub instance: Option<Instance>,
+    pub presence: Presence,
+    pub activity: Activity,
+    pub standing: Standing,
+    pub archived_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    /// As of the last change. Heartbeats that change nothing are kept apart.
+    pub last_seen_at: Option<Timestamp>,
+}
+
+/// How an agent that Fleetbook named came to be.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// Runs beside the agent `of`, under its card.
+    Instance { of: AgentId },
+    /// A sub-agent. `by` is `None` if an operator spawned it for nobody.
+    Spawn { by: Option<AgentId>, expires_at: Timestamp },
+}
+
+/// The run of a program that holds an id.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    pub id: InstanceId,
+    /// The key that the program was given; `None` for a guest.
+    pub key: Option<KeyId>,
+}
+
+impl Agent {
+    /// How many agents a fleet may have.
+    pub const MAX_COUNT: usize = 1_000_000;
+    /// How many instances of one agent may run side by side.
+    pub const MAX_INSTANCES: usize = 1000;
+
+    pub fn new(
+        number: AgentNumber,
+        id: AgentId,
+        uuid: AgentUuid,
+        slug: Slug,
+        at: Timestamp,
+    ) -> Self {
+        Self {
+            number,
+            id,
+            uuid,
+            slug,
+            card: None,
+            card_key_collected: false,
+            origin: None,
+            profile: None,
+            instance: None,
+            presence: Presence::unseen(at),
+            activity: Activity::Online,
+            standing: Standing::Active,
+            archived_at: None,
+            created_at: at,
+            last_seen_at: None,
+        }
+    }
+
+    pub fn card(&self) -> Option<&Card> {
+        self.card.as_ref().map(|held| &*held.card)
+    }
+
+    /// The card, if an operator wrote it for this very agent.
+    pub fn declared_card(&self) -> Option<&HeldCard> {
+        self.card.as_deref().filter(|held| held.is_declared())
+    }
+
+    /// The card that a numbered instance of this agent runs under.
+    pub fn instance_card(&self) -> Option<HeldCard> {
+        self.card.as_ref().map(|held| HeldCard::new(Arc::clone(&held.card), CardSource::Instance))
+    }
+
+    pub fn is_key_waiting(&self) -> bool {
+        self.declared_card().is_some() && !self.card_key_collected
+    }
+
+    /// The agent that this one is an instance or a sub-agent of.
+    pub fn parent(&self) -> Option<&AgentId> {
+        match self.origin.as_ref()? {
+            Origin::Instance { of } => Some(of),
+            Origin::Spawn { by, .. } => by.as_ref(),
+        }
+    }
+
+    pub fn has_manifest(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.manifest.is_some())
+    }
+
+    /// A registration with any key but the running instance's own replaces that instance.
+    pub fn register(&mut self, registration: &Registration, key: Option<KeyId>, at: Timestamp) {
+        self.heard(Signal::Registered, at).register(registration);
+        self.activity = Activity::Online;
+        self.instance = self.instance.filter(|instance| instance.key == key);
+    }
+
+    /// A new run of the agent's program takes the id. It has no task yet.
+    pub fn start(&mut self, instance: Instance, at: Timestamp) {
+        let profile = self.heard(Signal::Registered, at);
+        (profile.task_id, profile.task_title) = (None, None);
+        self.activity = Activity::Online;
+        self.instance = Some(instance);
+    }
+
+    /// The agent after `heartbeat`, or `None` if only its last-seen time would change.
+    pub fn after(&self, heartbeat: &Heartbeat, at: Timestamp) -> Result<Option<Self>, Refusal> {
+        if self.card.is_none() && self.profile.is_none() {
+            return Err(Refusal::NotRegistered(self.id.clone()));
+        }
+        if let Some(instance) = heartbeat.instance {
+            self.check_instance(instance)?;
+        }
+        let profile = self.profile.as_ref().unwrap_or(&Profile::empty(at)).after(heartbeat)?;
+        let activity = heartbeat.activity.unwrap_or(self.activity);
+        let presence = self.presence.after(Signal::Heartbeat, at);
+        if profile.is_none()
+            && (activity, presence, None) == (self.activity, self.presence, self.archived_at)
+        {
+            return Ok(None);
+        }
+        let mut agent = Self { activity, ..self.clone() };
+        agent.profile = profile.or(agent.profile);
+        agent.heard(Signal::Heartbeat, at);
+        Ok(Some(agent))
+    }
+
+    pub fn check_instance(&self, instance: InstanceId) -> Result<(), Refusal> {
+        if self.instance.map(|held| held.id) != Some(instance) {
+            return Err(Refusal::InstanceReplaced(self.id.clone()));
+        }
+        Ok(())
+    }
+
+    /// The agent's program has ended, and said so.
+    pub fn exit(&mut self, at: Timestamp) {
+        self.presence = self.presence.after(Signal::Exited, at);
+        self.instance = None;
+    }
+
+    /// An agent with a declared card outlives its registration: only the profile goes.
+    pub fn deregister(&mut self, at: Timestamp) {
+        self.presence = self.presence.after(Signal::Deregistered, at);
+        (self.profile, self.instance, self.activity) = (None, None, Activity::Online);
+    }
+
+    /// Puts a card in force, or takes it away. An agent that is left with no card and is not
+    /// running is archived, which keeps its history.
+    pub fn set_card(&mut self, card: Option<HeldCard>, at: Timestamp) {
+        self.archived_at = (card.is_none() && !self.presence.is_live()).then_some(at);
+        self.card = card.map(Arc::new);
+    }
+
+    fn heard(&mut self, signal: Signal, at: Timestamp) -> &mut Profile {
+        self.presence = self.presence.after(signal, at);
+        self.last_seen_at = Some(at);
+        self.archived_at = None;
+        self.profile.get_or_insert_with(|| Profile::empty(at))
+    }
+}

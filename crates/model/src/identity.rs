@@ -1,0 +1,147 @@
+//! The names of things. Each kind has its own type.
+
+use std::{borrow::Borrow, fmt, ops::Deref, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    input::{self, Field},
+    refusal::Refusal,
+};
+
+/// An agent's id: free text, case-sensitive, and fixed for the agent's life.
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+#[schema(value_type = String)]
+pub struct AgentId(Arc<str>);
+
+impl AgentId {
+    /// The longest id that an agent may take, in UTF-16 code units.
+    pub const MAX_LENGTH: usize = 100;
+
+    pub fn read(field: &Field) -> Self {
+        field.text(1..=Self::MAX_LENGTH).as_str().into()
+    }
+
+    /// Checks an id that did not come in a body, before a new agent takes it.
+    pub fn check_length(&self) -> Result<(), Refusal> {
+        let body = serde_json::json!({ "id": self });
+        input::read_request(&body, |body| drop(Self::read(&body.get("id"))))
+    }
+
+    /// The id of the `number`th instance that runs beside this agent. `~` needs no escape in a URL.
+    pub fn instance(&self, number: usize) -> Self {
+        format!("{self}~{number}").as_str().into()
+    }
+}
+
+impl From<&str> for AgentId {
+    fn from(id: &str) -> Self {
+        Self(id.into())
+    }
+}
+
+impl Deref for AgentId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for AgentId {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+/// An agent's place in the order of first appearance, and its row in the database.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct AgentNumber(pub i64);
+
+/// A stable, URL-safe name that no other agent has.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = String)]
+pub struct Slug(Arc<str>);
+
+impl Slug {
+    const MAX_STEM: usize = 48;
+    const ROUTE_WORDS: &[&str] = &["capabilities", "health", "register", "stats"];
+
+    /// The readable form of `id` if that is free, and otherwise that form with a short hash of `id`.
+    pub fn choose(id: &AgentId, is_taken: impl Fn(&Self) -> bool) -> Self {
+        let mut stem = slug::slugify(&**id);
+        stem.truncate(Self::MAX_STEM);
+        let stem = Some(stem.trim_end_matches('-')).filter(|stem| !stem.is_empty());
+        let stem = stem.unwrap_or("agent");
+        let mut slug = Self(stem.into());
+        let mut digest = Sha256::digest(id.as_bytes());
+        while is_taken(&slug) || Self::ROUTE_WORDS.contains(&&*slug.0) {
+            slug = Self(format!("{stem}-{}", hex::encode(&digest[..3])).into());
+            digest = Sha256::digest(digest);
+        }
+        slug
+    }
+}
+
+impl fmt::Display for Slug {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+macro_rules! uuid_kind {
+    ($(#[$meta:meta])* $name:ident) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, ToSchema)]
+        pub struct $name(pub Uuid);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+    };
+}
+
+uuid_kind! {
+    /// Tells an agent from an earlier one that had the same id.
+    AgentUuid
+}
+uuid_kind! {
+    /// One run of an agent's program.
+    InstanceId
+}
+uuid_kind! {
+    /// The public name of a key.
+    KeyId
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slugs_are_readable_distinct_and_never_a_route_word() {
+        let mut taken: Vec<Slug> = Vec::new();
+        for id in ["Johnny 5", "hermes:ops", "C#", "C++", "stats", " ", "Zoë", "zoe"] {
+            taken.push(Slug::choose(&id.into(), |slug| taken.contains(slug)));
+        }
+        let slugs: Vec<String> = taken.iter().map(Slug::to_string).collect();
+        expect_test::expect!["johnny-5 hermes-ops c c-f1deb7 stats-4b5af4 agent zoe zoe-9d017e"]
+            .assert_eq(&slugs.join(" "));
+    }
+}

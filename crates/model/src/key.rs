@@ -1,0 +1,160 @@
+//! Keys: their records, their secrets and their digests.
+
+use std::{fmt, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+
+use crate::{
+    access::Role,
+    identity::{AgentId, AgentUuid, KeyId},
+    input,
+    refusal::Refusal,
+    time::Timestamp,
+};
+
+/// What is known of a key. The secret itself is never stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Key {
+    pub id: KeyId,
+    pub name: String,
+    pub role: Role,
+    pub kind: KeyKind,
+    /// The agent that an `agent` key acts as. The key dies with it.
+    pub agent: Option<BoundAgent>,
+    /// The key that this one was made under. Revoking that revokes this.
+    pub parent: Option<KeyId>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BoundAgent {
+    pub id: AgentId,
+    pub uuid: AgentUuid,
+}
+
+words! {
+    /// How a key came to be. `local` is the operator key in the data folder, `first` comes from
+    /// `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
+    KeyKind {
+        Created = "created",
+        Local = "local",
+        First = "first",
+        Environment = "environment",
+        Card = "card",
+        Spawn = "spawn",
+        Instance = "instance",
+        SignInLink = "sign_in_link",
+        Session = "session",
+    }
+}
+
+impl KeyKind {
+    /// Whether the record is dropped once the key is dead, rather than kept as history.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Spawn | Self::Instance | Self::SignInLink | Self::Session)
+    }
+}
+
+impl Key {
+    pub const SIGN_IN_LINK_LIFE: Duration = Duration::from_secs(30 * 60);
+    pub const SESSION_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+    /// How many keys may live under one key. It bounds what a key that is not an operator's can store.
+    pub const MAX_CHILDREN: usize = 10_000;
+
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
+    }
+
+    /// Ties this key to `parent`: it ends when that one does, if not before.
+    pub fn under(mut self, parent: Option<&Self>) -> Self {
+        self.parent = parent.map(|parent| parent.id);
+        let ends = [self.expires_at, parent.and_then(|parent| parent.expires_at)];
+        self.expires_at = ends.into_iter().flatten().min();
+        self
+    }
+}
+
+/// A key's secret. It cannot be displayed, and its debug form hides it.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct KeySecret(String);
+
+impl KeySecret {
+    pub fn from_random(bytes: [u8; 24]) -> Self {
+        Self(format!("fbk_{}", hex::encode(bytes)))
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    /// Secrets that we make have 192 random bits, so a fast hash is enough.
+    pub fn digest(&self) -> KeyDigest {
+        KeyDigest(Sha256::digest(&self.0).into())
+    }
+}
+
+impl From<&str> for KeySecret {
+    fn from(secret: &str) -> Self {
+        Self(secret.to_owned())
+    }
+}
+
+impl fmt::Debug for KeySecret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("KeySecret(..)")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KeyDigest(pub [u8; 32]);
+
+/// A new key, with the secret that is shown this once.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct IssuedKey {
+    pub key: Key,
+    pub secret: KeySecret,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct KeyRequest {
+    /// For the `agent` role, the id of the agent, which need not exist yet.
+    #[schema(min_length = 1, max_length = 100)]
+    pub name: String,
+    pub role: Role,
+    /// With none, the key lasts until it is revoked.
+    #[schema(minimum = 1)]
+    pub ttl_seconds: Option<u64>,
+}
+
+impl KeyRequest {
+    const MAX_TTL_SECONDS: i64 = 100 * 365 * 24 * 60 * 60;
+
+    pub fn read(body: &Value) -> Result<Self, Refusal> {
+        input::read_request(body, |field| {
+            let mut object = field.object();
+            let request = Self {
+                name: object.required("name", |name| name.text(1..=AgentId::MAX_LENGTH)),
+                role: object.required("role", |role| role.word()),
+                ttl_seconds: object.nullable("ttl_seconds", |ttl| {
+                    ttl.integer(1..=Self::MAX_TTL_SECONDS).unsigned_abs()
+                }),
+            };
+            object.deny_unknown();
+            request
+        })
+    }
+}
+
+/// A key that the operator gives the server when it starts.
+#[derive(Debug, Clone)]
+pub struct GivenKey {
+    pub name: String,
+    pub role: Role,
+    pub kind: KeyKind,
+    pub secret: KeySecret,
+}

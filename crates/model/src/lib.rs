@@ -1,0 +1,30 @@
+//! Fleetbook's vocabulary and every rule about it.
+//!
+//! This crate is pure: it knows no clock, disk, network or source of randomness. Time and fresh
+//! identifiers come in as arguments.
+
+#[macro_use]
+mod words;
+
+pub mod access;
+pub mod agent;
+pub mod authority;
+pub mod card;
+pub mod declaration;
+pub mod discovery;
+pub mod event;
+pub mod identity;
+pub mod input;
+pub mod key;
+pub mod manifest;
+pub mod org;
+pub mod presence;
+pub mod profile;
+pub mod refusal;
+pub mod report;
+pub mod settings;
+pub mod spawn;
+pub mod time;
+pub mod view;
+
+pub use words::{UnknownWord, Word};

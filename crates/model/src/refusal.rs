@@ -1,0 +1,117 @@
+//! Every reason for which Fleetbook says no. Each is the caller's to read and to act on.
+
+use crate::{
+    access::{Ability, Role},
+    identity::AgentId,
+    input::{Issue, Severity},
+};
+
+const HOW_TO_GET_A_KEY: &str = "An operator makes one with `fleetbook key create NAME --role ROLE`, \
+    or collects a card's with `fleetbook key collect ID`. Send it as `Authorization: Bearer KEY`.";
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Refusal {
+    #[error("{}", .0.iter().map(Issue::to_string).collect::<Vec<_>>().join("; "))]
+    Invalid(Vec<Issue>),
+
+    #[error("This request needs a key. {HOW_TO_GET_A_KEY}")]
+    KeyMissing,
+    #[error("The key is unknown, expired or revoked. {HOW_TO_GET_A_KEY}")]
+    KeyInvalid,
+    #[error(
+        "The sign-in link or key is used, expired or unknown. `fleetbook sign-in` prints a new link."
+    )]
+    SignInInvalid,
+
+    #[error("A key with the role `{role}` may not {ability}.")]
+    RoleLacks { role: Role, ability: Ability },
+    #[error("An `agent` key acts only as its own agent, which is not `{0}`.")]
+    OtherAgent(AgentId),
+    #[error(
+        "`{0}` has a card or a key of its own, so only that key or an operator's may speak for it."
+    )]
+    OwnKeyNeeded(AgentId),
+    #[error("A runtime manifest binds `{0}` to a key of the same name.")]
+    ManifestBound(AgentId),
+    #[error(
+        "The card of `{0}` says neither `\"maySpawn\": true` nor `\"role\": \"orchestrator\"`."
+    )]
+    MayNotSpawn(AgentId),
+    #[error("`{field}` asks for more than `{spawner}` has itself.")]
+    ExceedsSpawner { field: &'static str, spawner: AgentId },
+
+    #[error("There is no agent `{0}`.")]
+    AgentNotFound(AgentId),
+    #[error("`{0}` is not registered. Register it again.")]
+    NotRegistered(AgentId),
+    #[error("`{0}` has no card of its own.")]
+    CardNotFound(AgentId),
+    #[error("There is no such key.")]
+    KeyNotFound,
+
+    #[error("This instance no longer holds the id `{0}`. Register again.")]
+    InstanceReplaced(AgentId),
+    #[error("The card of `{id}` belongs to the file {path} in the fleet folder. Edit that file.")]
+    CardOwnedByFile { id: AgentId, path: String },
+    #[error(
+        "The key of `{0}` has been collected. `fleetbook key create ID --role agent` makes another."
+    )]
+    KeyCollected(AgentId),
+    #[error("This server was started without a fleet folder.")]
+    NoFleetFolder,
+    #[error("The limit of {limit} {what} has been reached.")]
+    LimitReached { what: &'static str, limit: usize },
+    #[error("This `Idempotency-Key` was used for a different request.")]
+    IdempotencyMismatch,
+
+    #[error(
+        "The event log does not hold that cursor. List again, and watch from the list's `events_cursor`."
+    )]
+    CursorGone,
+}
+
+/// The kinds of refusal that a protocol needs to tell apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RefusalClass {
+    Invalid,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    Conflict,
+    Gone,
+}
+
+impl Refusal {
+    /// One thing wrong with one field of a request.
+    pub fn invalid(field: &str, message: impl Into<String>) -> Self {
+        Self::Invalid(vec![Issue::at(&[field], Severity::Error, message.into())])
+    }
+
+    /// The refusal's class, and a stable name that programs can match on.
+    pub fn code(&self) -> (RefusalClass, &'static str) {
+        use RefusalClass::{Conflict, Forbidden, Gone, Invalid, NotFound, Unauthenticated};
+        match self {
+            Self::Invalid(_) => (Invalid, "invalid_request"),
+            Self::KeyMissing => (Unauthenticated, "key_missing"),
+            Self::KeyInvalid => (Unauthenticated, "key_invalid"),
+            Self::SignInInvalid => (Unauthenticated, "sign_in_invalid"),
+            Self::RoleLacks { .. } => (Forbidden, "role_forbids"),
+            Self::OtherAgent(_) => (Forbidden, "other_agent"),
+            Self::OwnKeyNeeded(_) => (Forbidden, "own_key_needed"),
+            Self::ManifestBound(_) => (Forbidden, "manifest_bound"),
+            Self::MayNotSpawn(_) => (Forbidden, "may_not_spawn"),
+            Self::ExceedsSpawner { .. } => (Forbidden, "exceeds_spawner"),
+            Self::AgentNotFound(_) => (NotFound, "agent_not_found"),
+            Self::NotRegistered(_) => (NotFound, "not_registered"),
+            Self::CardNotFound(_) => (NotFound, "card_not_found"),
+            Self::KeyNotFound => (NotFound, "key_not_found"),
+            Self::InstanceReplaced(_) => (Conflict, "instance_replaced"),
+            Self::CardOwnedByFile { .. } => (Conflict, "card_owned_by_file"),
+            Self::KeyCollected(_) => (Conflict, "key_collected"),
+            Self::NoFleetFolder => (Conflict, "no_fleet_folder"),
+            Self::LimitReached { .. } => (Conflict, "limit_reached"),
+            Self::IdempotencyMismatch => (Conflict, "idempotency_mismatch"),
+            Self::CursorGone => (Gone, "cursor_gone"),
+        }
+    }
+}
