@@ -1,0 +1,57 @@
+//! A file's text, and problems shown against it.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use fleetbook_model::{declaration::FileProblem, input::Severity};
+
+#[derive(Debug)]
+pub struct Source {
+    /// As it is shown to people, with `/` between its parts.
+    pub path: String,
+    pub text: String,
+}
+
+/// A problem at a range of bytes.
+#[derive(Debug)]
+pub struct Fault {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+impl Source {
+    pub fn error(&self, fault: Fault) -> FileProblem {
+        self.problem(Severity::Error, fault)
+    }
+
+    pub fn problem(&self, severity: Severity, Fault { span, message }: Fault) -> FileProblem {
+        let text = self.text.as_str();
+        let start = text.floor_char_boundary(span.start);
+        let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
+        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |end| start + end);
+        let line = text[..line_start].matches('\n').count() + 1;
+        let end = text.floor_char_boundary(span.end).clamp(start, line_end);
+
+        let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let snippet = Snippet::source(&text[line_start..line_end])
+            .line_start(line)
+            .path(&self.path)
+            .annotation(AnnotationKind::Primary.span(start - line_start..end - line_start));
+        let report = Renderer::plain().render(&[level.primary_title(&message).element(snippet)]);
+        let column = text[line_start..start].chars().count() + 1;
+        FileProblem { path: self.path.clone(), line, column, severity, message, report }
+    }
+
+    /// The offset of a byte column in a line, both counted from 1.
+    pub fn offset(&self, line: usize, column: usize) -> usize {
+        let before: usize =
+            self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        before + column.saturating_sub(1)
+    }
+}
+
+/// An error about a whole file or folder, which has no text to show.
+pub fn unreadable(path: &str, message: String) -> FileProblem {
+    let source = Source { path: path.to_owned(), text: String::new() };
+    source.error(Fault { span: 0..0, message })
+}
