@@ -1,0 +1,143 @@
+//! SQLite, in WAL mode, with every commit synced.
+
+use std::{
+    fs::{File, TryLockError},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use rusqlite::{
+    ErrorCode, ToSql, params_from_iter,
+    types::{Assign, ValueRef},
+};
+
+use super::{Connection, EachRow, Sharing, Value};
+use crate::StoreError;
+
+/// A long WAL (32 MB) lets one checkpoint write a busy page once instead of many times.
+const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+    PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -12000;";
+
+pub struct Sqlite {
+    connection: rusqlite::Connection,
+    _lock: Option<File>,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path, sharing: Sharing) -> Result<Self, StoreError> {
+        let lock = (sharing == Sharing::Sole).then(|| lock(path)).transpose()?;
+        let connection = rusqlite::Connection::open(path).map_err(classify)?;
+        connection.busy_timeout(Duration::from_secs(5)).map_err(classify)?;
+        connection.execute_batch(PRAGMAS).map_err(classify)?;
+        connection.set_prepared_statement_cache_capacity(256);
+        Ok(Self { connection, _lock: lock })
+    }
+}
+
+/// Locks a file beside the database. The system lets go of it however the process ends.
+fn lock(database: &Path) -> Result<File, StoreError> {
+    let file =
+        File::create(database.with_added_extension("lock")).map_err(StoreError::unreachable)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(StoreError::InUse),
+        Err(TryLockError::Error(error)) => Err(StoreError::unreachable(error)),
+    }
+}
+
+impl Connection for Sqlite {
+    fn begin(&mut self) -> Result<(), StoreError> {
+        self.execute("BEGIN IMMEDIATE", Vec::new())
+    }
+
+    fn execute(&mut self, sql: &'static str, values: Vec<Value>) -> Result<(), StoreError> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(classify)?;
+        statement.execute(params_from_iter(&values)).map(drop).map_err(classify)
+    }
+
+    fn flush(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    fn query(
+        &mut self,
+        sql: &'static str,
+        values: Vec<Value>,
+        each: EachRow,
+    ) -> Result<(), StoreError> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(classify)?;
+        let columns = statement.column_count();
+        let mut rows = statement.query(params_from_iter(&values)).map_err(classify)?;
+        while let Some(row) = rows.next().map_err(classify)? {
+            each(
+                (0..columns)
+                    .map(|index| value(row.get_ref_unwrap(index)))
+                    .collect::<Result<_, _>>()?,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn script(&mut self, sql: &str) -> Result<(), StoreError> {
+        self.connection.execute_batch(sql).map_err(classify)
+    }
+
+    fn commit(&mut self) -> Result<(), StoreError> {
+        self.execute("COMMIT", Vec::new())
+    }
+
+    fn rollback(&mut self) {
+        // After some failures, such as a full disk, SQLite has rolled back by itself.
+        if !self.connection.is_autocommit()
+            && let Err(error) = self.connection.execute_batch("ROLLBACK")
+        {
+            tracing::error!(%error, "Could not roll back");
+        }
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => target.assign_null(),
+            Self::Integer(number) => number.to_sql(target),
+            Self::Text(text) => text.to_sql(target),
+            Self::Bytes(bytes) => bytes.to_sql(target),
+        }
+    }
+}
+
+fn value(stored: ValueRef) -> Result<Value, StoreError> {
+    Ok(match stored {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+        other => Value::Text(other.as_str().map_err(StoreError::damaged)?.to_owned()),
+    })
+}
+
+fn classify(error: rusqlite::Error) -> StoreError {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::CannotOpen) => StoreError::unreachable(error),
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => StoreError::damaged(error),
+        _ => StoreError::Statement(Arc::new(error)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Killing a process cannot show that a commit survives power loss; these settings do.
+    #[test]
+    fn commits_are_synced_on_a_version_without_the_wal_reset_race() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::open(&folder.path().join("test.db"), Sharing::Sole).unwrap();
+        let synchronous =
+            sqlite.connection.pragma_query_value(None, "synchronous", |row| row.get(0));
+        let journal = sqlite.connection.pragma_query_value(None, "journal_mode", |row| row.get(0));
+        assert_eq!((synchronous, journal), (Ok(2), Ok("wal".to_owned())));
+        assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
+    }
+}

@@ -1,0 +1,50 @@
+//! How the store fails.
+
+use std::{error::Error, sync::Arc};
+
+use fleetbook_model::refusal::Refusal;
+
+pub(crate) type Cause = Arc<dyn Error + Send + Sync>;
+
+/// One failure may end many commands, so it can be cloned.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum StoreError {
+    /// No statement is to blame, so every command would fail alike.
+    #[error("the database cannot be reached")]
+    Unreachable(#[source] Cause),
+    #[error("the database refused a statement")]
+    Statement(#[source] Cause),
+    #[error("a stored record cannot be read")]
+    Damaged(#[source] Cause),
+    #[error("{0} requests are already waiting for the database")]
+    Overloaded(usize),
+    #[error("the database has been closed")]
+    Closed,
+    #[error("a command failed on a fault in Fleetbook")]
+    Panicked,
+    #[error("another Fleetbook server is using this database")]
+    InUse,
+    #[error(
+        "the data has format {found}, from a newer Fleetbook; this one knows up to format {known}"
+    )]
+    TooNew { found: i64, known: i64 },
+}
+
+impl StoreError {
+    pub(crate) fn unreachable(cause: impl Error + Send + Sync + 'static) -> Self {
+        Self::Unreachable(Arc::new(cause))
+    }
+
+    pub fn damaged(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Damaged(cause.into().into())
+    }
+}
+
+/// Why a command changed nothing.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum CommandError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}

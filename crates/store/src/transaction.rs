@@ -1,0 +1,93 @@
+//! What a command sees of the database.
+
+use std::vec;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    StoreError,
+    driver::{Connection, Value},
+};
+
+/// A command's access to the database.
+///
+/// Its writes are held back until it succeeds, so a refused command leaves nothing behind and
+/// needs no savepoint. Its queries see every earlier command's writes, but not its own.
+pub struct Tx<'a> {
+    connection: &'a mut dyn Connection,
+    writes: Vec<(&'static str, Vec<Value>)>,
+}
+
+impl<'a> Tx<'a> {
+    pub(crate) fn new(connection: &'a mut dyn Connection) -> Self {
+        Self { connection, writes: Vec::new() }
+    }
+
+    pub(crate) fn write(&mut self, sql: &'static str, values: Vec<Value>) {
+        self.writes.push((sql, values));
+    }
+
+    /// Hands the writes to the database.
+    pub(crate) fn finish(self) -> Result<(), StoreError> {
+        self.writes.into_iter().try_for_each(|(sql, values)| self.connection.execute(sql, values))
+    }
+
+    pub(crate) fn query<T>(
+        &mut self,
+        sql: &'static str,
+        values: Vec<Value>,
+        mut read: impl FnMut(&mut Row) -> Result<T, StoreError>,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut items = Vec::new();
+        self.connection.query(sql, values, &mut |row| {
+            items.push(read(&mut Row(row.into_iter()))?);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+}
+
+/// A row, read column by column from the left.
+pub(crate) struct Row(vec::IntoIter<Value>);
+
+impl Row {
+    pub fn integer(&mut self) -> Result<i64, StoreError> {
+        match self.0.next() {
+            Some(Value::Integer(number)) => Ok(number),
+            _ => Err(StoreError::damaged("expected an integer")),
+        }
+    }
+
+    pub fn text(&mut self) -> Result<String, StoreError> {
+        match self.0.next() {
+            Some(Value::Text(text)) => Ok(text),
+            _ => Err(StoreError::damaged("expected text")),
+        }
+    }
+
+    pub fn bytes(&mut self) -> Result<Vec<u8>, StoreError> {
+        match self.0.next() {
+            Some(Value::Bytes(bytes)) => Ok(bytes),
+            _ => Err(StoreError::damaged("expected bytes")),
+        }
+    }
+
+    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T, StoreError> {
+        serde_json::from_str(&self.text()?).map_err(StoreError::damaged)
+    }
+
+    pub fn nullable<T>(
+        &mut self,
+        read: fn(&mut Self) -> Result<T, StoreError>,
+    ) -> Result<Option<T>, StoreError> {
+        if self.0.as_slice().first() == Some(&Value::Null) {
+            self.0.next();
+            return Ok(None);
+        }
+        read(self).map(Some)
+    }
+}
+
+pub(crate) fn json(record: &impl Serialize) -> Value {
+    Value::Text(serde_json::to_string(record).expect("records have only text keys"))
+}

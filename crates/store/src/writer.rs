@@ -1,0 +1,157 @@
+//! The one writer: it groups concurrent commands into one transaction and one sync.
+//!
+//! Commands run one after another, each on what the ones before it left, so anything exclusive
+//! is decided here. Nobody is answered until the commit has ended and the [`View`] has it.
+//!
+//! Each command fails alone. One that is refused has written nothing (see [`Tx`]). If the
+//! database refuses a statement, the group is rolled back and each command is run again by
+//! itself, which is why a command must be safe to run twice.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tokio::sync::oneshot;
+
+use crate::{
+    CommandError, Location, Progress, Sharing, StoreError, Tx,
+    driver::{self, Connection},
+    migrations,
+    worker::{Crew, Worker},
+};
+
+/// What is kept in memory of the database's contents.
+pub trait View: Send + 'static {
+    /// The view as one transaction's commands change it.
+    type Batch: 'static;
+
+    /// Starts from what the database holds now, which another writer may have changed.
+    fn begin(&mut self, tx: &mut Tx) -> Result<Self::Batch, StoreError>;
+
+    /// Takes in a batch that has been committed.
+    fn publish(&mut self, batch: Self::Batch);
+}
+
+pub struct Writer<V: View>(Worker<Box<dyn Job<V::Batch>>>);
+
+impl<V: View> Writer<V> {
+    /// Opens the database, creating or upgrading it as needed.
+    pub async fn open(location: Location, sharing: Sharing, view: V) -> Result<Self, StoreError> {
+        let hire = move || {
+            let mut connection = driver::connect(&location, sharing)?;
+            migrations::run(&mut *connection)?;
+            Ok(Committer { connection, view })
+        };
+        Worker::start("store-writer", hire).await.map(Self)
+    }
+
+    /// Runs `command` in the next transaction, and returns once that is on disk.
+    ///
+    /// A command that fails must leave the batch as it found it. It runs to its end even if
+    /// the caller stops waiting.
+    pub async fn run<T, F>(&self, command: F) -> Result<T, CommandError>
+    where
+        T: Send + 'static,
+        F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        self.0.submit(Box::new(Command {
+            command,
+            outcome: Err(StoreError::Closed.into()),
+            reply,
+        }))?;
+        answer.await.map_err(|_| StoreError::Closed)?
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.0.progress()
+    }
+
+    pub async fn close(&self) {
+        self.0.close().await;
+    }
+}
+
+trait Job<B>: Send {
+    /// Runs the command. An error spoils the transaction; a refusal does not.
+    fn run(&mut self, connection: &mut dyn Connection, batch: &mut B) -> Result<(), StoreError>;
+
+    fn fail(&mut self, error: &StoreError);
+
+    fn answer(self: Box<Self>);
+}
+
+struct Command<T, F> {
+    command: F,
+    outcome: Result<T, CommandError>,
+    reply: oneshot::Sender<Result<T, CommandError>>,
+}
+
+impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Job<B>
+    for Command<T, F>
+{
+    fn run(&mut self, connection: &mut dyn Connection, batch: &mut B) -> Result<(), StoreError> {
+        let mut tx = Tx::new(connection);
+        let outcome = catch_unwind(AssertUnwindSafe(|| (self.command)(&mut tx, batch)));
+        self.outcome = outcome.map_err(|_| StoreError::Panicked)?;
+        match &self.outcome {
+            Ok(_) => tx.finish(),
+            Err(CommandError::Refused(_)) => Ok(()),
+            Err(CommandError::Store(error)) => Err(error.clone()),
+        }
+    }
+
+    fn fail(&mut self, error: &StoreError) {
+        self.outcome = Err(error.clone().into());
+    }
+
+    fn answer(self: Box<Self>) {
+        let _ = self.reply.send(self.outcome);
+    }
+}
+
+struct Committer<V> {
+    connection: Box<dyn Connection>,
+    view: V,
+}
+
+enum Failure {
+    /// One of the commands may be to blame, and nothing was committed.
+    Command(StoreError),
+    /// The database is to blame. A commit that failed this way may still have happened.
+    Database(StoreError),
+}
+
+impl<V: View> Committer<V> {
+    fn commit(&mut self, jobs: &mut [Box<dyn Job<V::Batch>>]) -> Result<(), Failure> {
+        let connection = &mut *self.connection;
+        connection.begin().map_err(Failure::Database)?;
+        let mut batch = self.view.begin(&mut Tx::new(connection)).map_err(Failure::Database)?;
+        let ran = jobs.iter_mut().try_for_each(|job| job.run(connection, &mut batch));
+        ran.and_then(|()| connection.flush()).map_err(|error| match error {
+            StoreError::Unreachable(_) => Failure::Database(error),
+            _ => Failure::Command(error),
+        })?;
+        connection.commit().map_err(Failure::Database)?;
+        self.view.publish(batch);
+        Ok(())
+    }
+}
+
+impl<V: View> Crew<Box<dyn Job<V::Batch>>> for Committer<V> {
+    fn work(&mut self, jobs: &mut [Box<dyn Job<V::Batch>>]) -> bool {
+        let Err(failure) = self.commit(jobs) else { return true };
+        self.connection.rollback();
+        match &failure {
+            Failure::Command(_) if jobs.len() > 1 => {
+                jobs.chunks_mut(1).fold(true, |_, job| self.work(job))
+            }
+            Failure::Command(error) | Failure::Database(error) => {
+                jobs.iter_mut().for_each(|job| job.fail(error));
+                matches!(failure, Failure::Command(_))
+            }
+        }
+    }
+
+    fn answer(job: Box<dyn Job<V::Batch>>) {
+        job.answer();
+    }
+}
