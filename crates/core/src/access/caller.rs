@@ -1,0 +1,93 @@
+//! Authentication: from what a request presents to who is asking.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::{Ability, Actor},
+    key::{KeyKind, KeySecret},
+    refusal::Refusal,
+    time::Timestamp,
+};
+use fleetbook_store::tables::StoredKey;
+
+use crate::{Error, Fleet, retry::Retry, state::State};
+
+/// What a request presents.
+pub enum Credential {
+    Key(KeySecret),
+    /// A browser's cookie.
+    Session(KeySecret),
+    /// Nothing, straight from this machine.
+    Guest,
+}
+
+/// Someone who has been let in. Only [`Fleet::authenticate`] makes one.
+#[derive(Clone)]
+pub struct Caller {
+    key: Option<Arc<StoredKey>>,
+    retry: Option<Box<Retry>>,
+}
+
+/// Marks a request that may be sent again.
+pub struct Idempotency<'a> {
+    pub key: &'a [u8],
+    /// What makes this request the same as another, such as its method, path and body.
+    pub request: &'a [&'a [u8]],
+}
+
+impl Fleet {
+    pub async fn authenticate(&self, credential: &Credential) -> Result<Caller, Error> {
+        let (secret, is_cookie) = match credential {
+            Credential::Key(secret) => (secret, false),
+            Credential::Session(secret) => (secret, true),
+            Credential::Guest if self.0.allows_guests => {
+                self.catch_up().await?;
+                return Ok(Caller { key: None, retry: None });
+            }
+            Credential::Guest => return Err(Refusal::KeyMissing.into()),
+        };
+        self.catch_up().await?;
+        let state = self.0.shared.state.load();
+        let key = state.keys.find(secret.digest()).filter(|stored| {
+            let kind = stored.key.kind;
+            stored.key.is_live(self.now())
+                && kind != KeyKind::SignInLink
+                && (kind == KeyKind::Session) == is_cookie
+        });
+        Ok(Caller { key: Some(Arc::clone(key.ok_or(Refusal::KeyInvalid)?)), retry: None })
+    }
+}
+
+impl Caller {
+    pub fn actor(&self) -> Actor<'_> {
+        Actor(self.key.as_ref().map(|stored| &stored.key))
+    }
+
+    /// Makes this caller's write happen once, however often the same request is sent.
+    pub fn once(self, credential: &Credential, Idempotency { key, request }: Idempotency) -> Self {
+        let secret = match credential {
+            Credential::Key(secret) | Credential::Session(secret) => secret.reveal(),
+            Credential::Guest => "",
+        };
+        Self { retry: Some(Box::new(Retry::new(secret, key, request))), ..self }
+    }
+
+    pub(crate) fn retry(&self) -> Option<&Retry> {
+        self.retry.as_deref()
+    }
+
+    /// Whether the caller's key still stands in `state`, and gives `ability`.
+    pub(crate) fn check(
+        &self,
+        state: &State,
+        ability: Ability,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        if let Some(StoredKey { key, .. }) = self.key.as_deref()
+            && !state.keys.get(key.id).is_some_and(|stored| stored.key.is_live(now))
+        {
+            return Err(Refusal::KeyInvalid);
+        }
+        self.actor().require(ability)
+    }
+}

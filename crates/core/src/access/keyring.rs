@@ -1,0 +1,72 @@
+//! The keys in memory.
+
+use std::{ops::Bound, sync::Arc};
+
+use fleetbook_model::{
+    identity::{AgentId, KeyId},
+    key::{Key, KeyDigest},
+    time::Timestamp,
+};
+use fleetbook_store::tables::StoredKey;
+use imbl::{HashMap, OrdMap};
+
+use crate::index::Index;
+
+#[derive(Clone, Default)]
+pub(crate) struct Keyring {
+    /// Ids begin with the time, so this is the order in which keys were made.
+    by_id: OrdMap<KeyId, Arc<StoredKey>>,
+    by_digest: HashMap<KeyDigest, KeyId>,
+    by_agent: Index<AgentId, KeyId>,
+    by_parent: Index<KeyId, KeyId>,
+}
+
+impl Keyring {
+    pub fn get(&self, id: KeyId) -> Option<&Arc<StoredKey>> {
+        self.by_id.get(&id)
+    }
+
+    pub fn find(&self, digest: KeyDigest) -> Option<&Arc<StoredKey>> {
+        self.get(*self.by_digest.get(&digest)?)
+    }
+
+    pub fn after(&self, id: Option<KeyId>) -> impl Iterator<Item = &Key> {
+        let start = id.map_or(Bound::Unbounded, Bound::Excluded);
+        self.by_id.range((start, Bound::Unbounded)).map(|(_, stored)| &stored.key)
+    }
+
+    pub fn of_agent(&self, agent: &AgentId) -> Vec<KeyId> {
+        self.by_agent.get(agent).copied().collect()
+    }
+
+    pub fn agent_has_key(&self, agent: &AgentId, now: Timestamp) -> bool {
+        self.by_agent
+            .get(agent)
+            .filter_map(|id| self.get(*id))
+            .any(|stored| stored.key.is_live(now))
+    }
+
+    pub fn children(&self, parent: KeyId) -> Vec<KeyId> {
+        self.by_parent.get(&parent).copied().collect()
+    }
+
+    pub fn child_count(&self, parent: KeyId) -> usize {
+        self.by_parent.set(&parent).map_or(0, |children| children.len())
+    }
+
+    pub fn put(&mut self, stored: StoredKey) {
+        let key = &stored.key;
+        self.remove(key.id);
+        self.by_digest.insert(stored.digest, key.id);
+        key.agent.iter().for_each(|agent| self.by_agent.insert(agent.id.clone(), key.id));
+        key.parent.iter().for_each(|parent| self.by_parent.insert(*parent, key.id));
+        self.by_id.insert(key.id, Arc::new(stored));
+    }
+
+    pub fn remove(&mut self, id: KeyId) {
+        let Some(stored) = self.by_id.remove(&id) else { return };
+        self.by_digest.remove(&stored.digest);
+        stored.key.agent.iter().for_each(|agent| self.by_agent.remove(&agent.id, &id));
+        stored.key.parent.iter().for_each(|parent| self.by_parent.remove(parent, &id));
+    }
+}

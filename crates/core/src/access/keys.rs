@@ -1,0 +1,170 @@
+//! Making, listing and ending keys.
+
+use std::time::Duration;
+
+use fleetbook_model::{
+    access::{Ability, Role},
+    agent::Agent,
+    event::EventKind,
+    identity::{AgentId, KeyId},
+    key::{BoundAgent, IssuedKey, Key, KeyKind, KeyRequest, KeySecret},
+    refusal::Refusal,
+};
+use fleetbook_store::tables::StoredKey;
+use serde_json::Value;
+
+use crate::{Caller, Error, Fleet, draft::Draft};
+
+pub struct KeyPage {
+    pub keys: Vec<Key>,
+    pub next: Option<KeyId>,
+}
+
+impl Fleet {
+    pub async fn key_create(&self, caller: &Caller, body: &Value) -> Result<IssuedKey, Error> {
+        caller.actor().require(Ability::Administer)?;
+        let request = KeyRequest::read(body)?;
+        let create = self.write(caller, Ability::Administer, move |draft| {
+            let mut key = if request.role == Role::Agent {
+                let id = request.name.as_str().into();
+                let entry = match draft.state().roster.get(&id) {
+                    Some(entry) => entry.clone(),
+                    None => {
+                        let agent = draft.agent_new(&id)?;
+                        draft.agent_put(EventKind::AgentCreated, agent)
+                    }
+                };
+                draft.agent_key_new(&entry.agent, KeyKind::Created)
+            } else {
+                draft.key_new(&request.name, request.role, KeyKind::Created)
+            };
+            key.expires_at = request.ttl_seconds.map(|ttl| draft.now + Duration::from_secs(ttl));
+            Ok(draft.key_issue(key)?)
+        });
+        create.await
+    }
+
+    /// Hands out the key that comes with a card. Its secret is drawn now, so it is never stored.
+    pub async fn key_collect(&self, caller: &Caller, id: AgentId) -> Result<IssuedKey, Error> {
+        let collect = self.write(caller, Ability::Administer, move |draft| {
+            let agent = &draft.state().roster.require(&id)?.agent;
+            agent.declared_card().ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
+            if agent.card_key_collected {
+                return Err(Refusal::KeyCollected(id.clone()).into());
+            }
+            let key = draft.agent_key_new(agent, KeyKind::Card);
+            draft.agent_put(
+                EventKind::AgentUpdated,
+                Agent { card_key_collected: true, ..Agent::clone(agent) },
+            );
+            Ok(draft.key_issue(key)?)
+        });
+        collect.await
+    }
+
+    pub fn key_list(
+        &self,
+        caller: &Caller,
+        after: Option<KeyId>,
+        limit: usize,
+    ) -> Result<KeyPage, Refusal> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        let mut rest = state.keys.after(after);
+        let keys: Vec<Key> = rest.by_ref().take(limit).cloned().collect();
+        Ok(KeyPage { next: rest.next().and(keys.last()).map(|last| last.id), keys })
+    }
+
+    /// Revokes a key, and every key made under it.
+    pub async fn key_revoke(&self, caller: &Caller, id: KeyId) -> Result<Key, Error> {
+        self.write(caller, Ability::Administer, move |draft| {
+            Ok(draft.key_end(id).ok_or(Refusal::KeyNotFound)?)
+        })
+        .await
+    }
+}
+
+impl Draft<'_, '_> {
+    pub fn key_new(&self, name: &str, role: Role, kind: KeyKind) -> Key {
+        let id = uuid::Builder::from_unix_timestamp_millis(
+            self.now.millis().unsigned_abs(),
+            &rand::random(),
+        );
+        Key {
+            id: KeyId(id.into_uuid()),
+            name: name.to_owned(),
+            role,
+            kind,
+            agent: None,
+            parent: None,
+            created_at: self.now,
+            expires_at: None,
+            revoked_at: None,
+        }
+    }
+
+    pub fn agent_key_new(&self, agent: &Agent, kind: KeyKind) -> Key {
+        let bound = BoundAgent { id: agent.id.clone(), uuid: agent.uuid };
+        Key { agent: Some(bound), ..self.key_new(&agent.id, Role::Agent, kind) }
+    }
+
+    /// Gives `key` a secret, and stores it.
+    pub fn key_issue(&mut self, key: Key) -> Result<IssuedKey, Refusal> {
+        if let Some(parent) = key.parent {
+            let keys = &self.state().keys;
+            // The command itself may have ended the caller's key, and nothing may outlive that.
+            keys.get(parent)
+                .filter(|parent| parent.key.is_live(self.now))
+                .ok_or(Refusal::KeyInvalid)?;
+            if keys.child_count(parent) >= Key::MAX_CHILDREN {
+                return Err(Refusal::LimitReached {
+                    what: "keys made under one key",
+                    limit: Key::MAX_CHILDREN,
+                });
+            }
+        }
+        let secret = KeySecret::from_random(rand::random());
+        self.key_put(EventKind::KeyIssued, StoredKey { key: key.clone(), digest: secret.digest() });
+        Ok(IssuedKey { key, secret })
+    }
+
+    /// Ends a key and all below it. A key that an operator made stays listed, as revoked.
+    pub fn key_end(&mut self, id: KeyId) -> Option<Key> {
+        let StoredKey { mut key, digest } = StoredKey::clone(self.state().keys.get(id)?);
+        let was_revoked = key.revoked_at.is_some();
+        key.revoked_at.get_or_insert(self.now);
+        if key.kind.is_transient() {
+            self.key_delete(&key);
+        } else if !was_revoked {
+            self.key_put(EventKind::KeyRevoked, StoredKey { key: key.clone(), digest });
+        }
+        let mut below = self.state().keys.children(id);
+        while let Some(child) = below.pop() {
+            below.extend(self.state().keys.children(child));
+            self.key_forget(child);
+        }
+        Some(key)
+    }
+
+    /// Ends a key and all below it, and keeps no record of it but its events.
+    pub fn key_remove(&mut self, id: KeyId) {
+        self.key_end(id);
+        self.key_forget(id);
+    }
+
+    fn key_forget(&mut self, id: KeyId) {
+        if let Some(stored) = self.state().keys.get(id).cloned() {
+            self.key_delete(&stored.key);
+        }
+    }
+
+    pub fn expired_keys_drop(&mut self) {
+        let dead = self
+            .state()
+            .keys
+            .after(None)
+            .filter(|key| key.kind.is_transient() && !key.is_live(self.now));
+        for id in dead.map(|key| key.id).collect::<Vec<_>>() {
+            self.key_remove(id);
+        }
+    }
+}

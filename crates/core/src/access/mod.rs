@@ -1,0 +1,12 @@
+//! Who is asking, and the keys that say so.
+
+mod caller;
+mod keyring;
+mod keys;
+mod sessions;
+mod startup;
+
+pub use caller::{Caller, Credential, Idempotency};
+pub(crate) use keyring::Keyring;
+pub use keys::KeyPage;
+pub use startup::Preparation;

@@ -1,0 +1,67 @@
+//! Signing a browser in and out.
+
+use fleetbook_model::{
+    access::Ability,
+    key::{IssuedKey, Key, KeyKind, KeySecret},
+    refusal::Refusal,
+    time::Timestamp,
+};
+
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+
+impl Fleet {
+    /// Makes a token that signs one browser in as the caller.
+    pub async fn sign_in_link_create(&self, caller: &Caller) -> Result<IssuedKey, Error> {
+        let create = self.write(caller, Ability::Administer, |draft| {
+            let owner = draft.actor().0.ok_or(Refusal::KeyMissing)?;
+            Ok(draft.key_issue(draft.stand_in(owner, KeyKind::SignInLink))?)
+        });
+        create.await
+    }
+
+    /// Trades a sign-in link's token, which is used up, or a key for a session.
+    pub async fn session_open(&self, token: &KeySecret) -> Result<IssuedKey, Error> {
+        let digest = token.digest();
+        let presented = move |state: &State, now: Timestamp| {
+            let stored = state.keys.find(digest).map(|stored| stored.key.clone());
+            stored
+                .filter(|key| key.is_live(now) && key.kind != KeyKind::Session)
+                .ok_or(Refusal::SignInInvalid)
+        };
+        // Anyone may ask, so a wrong token must not cost a transaction.
+        self.catch_up().await?;
+        presented(&self.state(), self.now())?;
+        let open = self.maintain(move |draft| {
+            let mut owner = presented(draft.state(), draft.now)?;
+            if owner.kind == KeyKind::SignInLink {
+                draft.key_remove(owner.id);
+                let maker = owner.parent.and_then(|id| draft.state().keys.get(id));
+                owner = maker.ok_or(Refusal::SignInInvalid)?.key.clone();
+            }
+            Ok(draft.key_issue(draft.stand_in(&owner, KeyKind::Session))?)
+        });
+        open.await
+    }
+
+    /// Ends the caller's session, if it came with one.
+    pub async fn session_close(&self, caller: &Caller) -> Result<(), Error> {
+        let close = self.write(caller, Ability::RosterRead, |draft| {
+            if let Some(key) = draft.actor().0.filter(|key| key.kind == KeyKind::Session) {
+                draft.key_remove(key.id);
+            }
+            Ok(())
+        });
+        close.await
+    }
+}
+
+impl Draft<'_, '_> {
+    /// A short-lived key with the same rights as `owner`.
+    fn stand_in(&self, owner: &Key, kind: KeyKind) -> Key {
+        let life =
+            if kind == KeyKind::Session { Key::SESSION_LIFE } else { Key::SIGN_IN_LINK_LIFE };
+        let key = self.key_new(&owner.name, owner.role, kind);
+        Key { agent: owner.agent.clone(), expires_at: Some(self.now + life), ..key }
+            .under(Some(owner))
+    }
+}

@@ -1,0 +1,139 @@
+//! A command's private copy of the state.
+//!
+//! Each of the methods here makes one change three times over: in the state, in its row and in
+//! the event log. Commands change things through them alone, so the three cannot drift apart.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::Actor,
+    agent::Agent,
+    card::HeldCard,
+    event::{Event, EventCursor, EventKind},
+    identity::AgentId,
+    key::Key,
+    settings::Settings,
+    time::Timestamp,
+    view::AgentSummary,
+};
+use fleetbook_store::{
+    Tx,
+    tables::{LoggedEvent, Revision, StoredKey},
+};
+
+use crate::{
+    Caller, Error,
+    fleet::Shared,
+    mirror::Batch,
+    roster::{Entry, Pulse},
+    state::State,
+};
+
+pub(crate) struct Draft<'a, 'tx> {
+    pub shared: &'a Shared,
+    pub tx: &'a mut Tx<'tx>,
+    pub now: Timestamp,
+    /// `None` for the server's own work.
+    caller: Option<&'a Caller>,
+    state: State,
+    events: Vec<LoggedEvent>,
+}
+
+impl<'a, 'tx> Draft<'a, 'tx> {
+    /// Runs `command` on a copy of the batch's state, which replaces it only on success.
+    pub fn edit<T>(
+        shared: &'a Shared,
+        tx: &'a mut Tx<'tx>,
+        batch: &mut Batch,
+        caller: Option<&'a Caller>,
+        command: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let now = shared.clocks.wall();
+        let mut draft =
+            Self { shared, tx, now, caller, state: batch.state.clone(), events: Vec::new() };
+        let result = command(&mut draft)?;
+        batch.state = draft.state;
+        batch.events.append(&mut draft.events);
+        Ok(result)
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The caller. The server's own work has no key, and so no more rights than a guest.
+    pub fn actor(&self) -> Actor<'a> {
+        self.caller.map_or(Actor(None), Caller::actor)
+    }
+
+    pub fn agent_put(&mut self, kind: EventKind, agent: Agent) -> Entry {
+        let old = self.state.roster.at(agent.number);
+        match old {
+            Some(_) => self.tx.agent_update(&agent),
+            None => self.tx.agent_insert(&agent),
+        }
+        if old.and_then(|old| old.agent.card.as_ref().map(Arc::as_ptr))
+            != agent.card.as_ref().map(Arc::as_ptr)
+        {
+            self.tx.card_set(agent.number, agent.card.as_deref());
+        }
+        let pulse = old.map_or_else(Arc::<Pulse>::default, |old| Arc::clone(&old.pulse));
+        let entry = Entry { agent: Arc::new(agent), pulse };
+        self.state.roster.put(Arc::clone(&entry.agent), Arc::clone(&entry.pulse));
+        self.record_agent(kind, &entry);
+        entry
+    }
+
+    pub fn agent_delete(&mut self, entry: &Entry) {
+        self.tx.agent_delete(entry.agent.number);
+        self.state.roster.remove(entry.agent.number);
+        self.record_agent(EventKind::AgentRemoved, entry);
+    }
+
+    pub fn key_put(&mut self, kind: EventKind, stored: StoredKey) {
+        self.tx.key_put(&stored);
+        self.record_key(kind, &stored.key);
+        self.state.keys.put(stored);
+    }
+
+    pub fn key_delete(&mut self, key: &Key) {
+        self.tx.key_delete(key.id);
+        self.state.keys.remove(key.id);
+        self.record_key(EventKind::KeyRemoved, key);
+    }
+
+    pub fn revision_add(&mut self, settings: Settings, changes: &[(AgentId, Option<HeldCard>)]) {
+        let number = self.state.revision.as_ref().map_or(1, |revision| revision.number + 1);
+        let revision = Revision { number, applied_at: self.now, settings };
+        self.tx.revision_insert(&revision, changes);
+        self.state.revision = Some(Arc::new(revision));
+        self.record(EventKind::FleetApplied, number.to_string(), |event| {
+            event.revision = Some(number)
+        });
+    }
+
+    pub fn spawn_position_set(&mut self, position: usize) {
+        self.tx.spawn_position_set(position);
+        self.state.spawn_position = position;
+        self.record(EventKind::SpawnSequenceMoved, position.to_string(), |_| ());
+    }
+
+    fn record_agent(&mut self, kind: EventKind, Entry { agent, pulse }: &Entry) {
+        let summary = AgentSummary::new(agent, pulse.last_seen_at().max(agent.last_seen_at));
+        self.record(kind, agent.number.0.to_string(), |event| event.agent = Some(summary));
+    }
+
+    fn record_key(&mut self, kind: EventKind, key: &Key) {
+        self.record(kind, key.id.to_string(), |event| event.key = Some(key.clone()));
+    }
+
+    fn record(&mut self, kind: EventKind, subject: String, fill: impl FnOnce(&mut Event)) {
+        let cursor = EventCursor { epoch: self.shared.epoch, number: self.state.cursor.number + 1 };
+        let actor = self.caller.map_or("fleetbook", |caller| caller.actor().name()).to_owned();
+        let mut event =
+            Event { cursor, kind, at: self.now, actor, agent: None, key: None, revision: None };
+        fill(&mut event);
+        self.events.push(self.tx.event_append(&event, subject));
+        self.state.cursor = cursor;
+    }
+}

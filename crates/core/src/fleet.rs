@@ -1,0 +1,211 @@
+//! The handle to a running fleet, and the two ways into it: a checked read and a checked write.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use arc_swap::ArcSwap;
+use fleetbook_formats::FolderError;
+use fleetbook_model::{
+    access::Ability, agent::Agent, presence::PresenceState, refusal::Refusal, time::Timestamp,
+};
+use fleetbook_store::{Location, Reader, Sharing, StoreError, Writer, tables::LoggedEvent};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Caller, Error,
+    clock::{Clock, Clocks},
+    draft::Draft,
+    mirror::Mirror,
+    roster::Folder,
+    state::State,
+    watch::Feed,
+};
+
+pub struct Options {
+    pub database: Location,
+    pub sharing: Sharing,
+    pub folder: Option<PathBuf>,
+    /// Whether edits to the folder apply by themselves. On PostgreSQL they never do.
+    pub reloads: bool,
+    /// Whether a caller with no key is let in, with the role `shared`.
+    pub allows_guests: bool,
+    /// Overrides the timeout in the fleet's settings. A card's own still wins.
+    pub timeout: Option<Duration>,
+    pub clock: Arc<dyn Clock>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error(transparent)]
+    Command(#[from] Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+#[derive(Clone)]
+pub struct Fleet(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    pub shared: Arc<Shared>,
+    pub writer: Writer<Mirror>,
+    pub reader: Reader,
+    pub folder: Option<Folder>,
+    pub reloads: bool,
+    pub allows_guests: bool,
+    /// Whether another process can write to the database while we run.
+    pub is_remote: bool,
+}
+
+/// What the writer's thread and the request handlers both use.
+pub(crate) struct Shared {
+    pub state: ArcSwap<State>,
+    pub feed: Feed,
+    pub clocks: Clocks,
+    /// Marks the events that this run writes.
+    pub epoch: u32,
+    timeout: Option<Duration>,
+}
+
+impl Shared {
+    pub fn publish(&self, state: State, events: Vec<LoggedEvent>) {
+        self.feed.extend(events);
+        self.state.store(Arc::new(state));
+        self.feed.wake();
+    }
+
+    /// How long `agent` may be silent.
+    pub fn timeout_of(&self, state: &State, agent: &Agent) -> Duration {
+        let own = agent.card().and_then(|card| card.heartbeat_timeout());
+        own.or(self.timeout).unwrap_or(state.settings().presence_timeout)
+    }
+}
+
+/// Figures for monitoring.
+pub struct Vitals {
+    pub agents: Vec<(PresenceState, usize)>,
+    pub events: i64,
+    pub transactions: u64,
+    pub watchers: usize,
+    pub folder_errors: usize,
+}
+
+impl Fleet {
+    /// Opens the database, loads the state and the fleet folder, and is then ready for requests.
+    pub async fn start(options: Options) -> Result<Self, StartError> {
+        // A folder that cannot be read stops the start before anything is stored.
+        let folder = options.folder.map(Folder::open).transpose()?;
+        let shared = Arc::new(Shared {
+            state: ArcSwap::default(),
+            feed: Feed::default(),
+            clocks: Clocks::start(options.clock),
+            epoch: rand::random_range(1..=u32::MAX),
+            timeout: options.timeout,
+        });
+        let reloads = options.reloads && !matches!(options.database, Location::Postgres(_));
+        let is_remote =
+            matches!(options.database, Location::Postgres(_)) || options.sharing == Sharing::Shared;
+        let writer =
+            Writer::open(options.database.clone(), options.sharing, Mirror(Arc::clone(&shared)))
+                .await?;
+        let reader = Reader::open(options.database).await?;
+        let allows_guests = options.allows_guests;
+        let fleet = Self(Arc::new(Parts {
+            shared,
+            writer,
+            reader,
+            folder,
+            reloads,
+            allows_guests,
+            is_remote,
+        }));
+        fleet.maintain(|_| Ok(())).await?;
+        fleet.unconfirm_all().await?;
+        fleet.folder_load_first().await?;
+        Ok(fleet)
+    }
+
+    /// Stores what is only in memory, and closes the database.
+    pub async fn close(&self) -> Result<(), Error> {
+        let flushed = self.last_seen_flush().await;
+        self.0.reader.close().await;
+        self.0.writer.close().await;
+        flushed
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.0.shared.clocks.wall()
+    }
+
+    /// Whether the database answered the last time it was used.
+    pub fn is_healthy(&self) -> bool {
+        !self.0.writer.progress().is_failing() && !self.0.reader.progress().is_failing()
+    }
+
+    pub fn vitals(&self, caller: &Caller) -> Result<Vitals, Refusal> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        Ok(Vitals {
+            agents: state.roster.count_by_presence(),
+            events: state.cursor.number,
+            transactions: self.0.writer.progress().groups(),
+            watchers: self.0.shared.feed.watchers(),
+            folder_errors: self.0.folder.as_ref().map_or(0, Folder::error_count),
+        })
+    }
+
+    /// Waits until the state holds everything that any writer had acknowledged before this call.
+    pub(crate) async fn catch_up(&self) -> Result<(), Error> {
+        if self.0.is_remote {
+            let (head, seen) = (self.0.reader.head().await?, self.state().cursor);
+            if head.number >= seen.number && head != seen {
+                self.maintain(|_| Ok(())).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn state(&self) -> Arc<State> {
+        self.0.shared.state.load_full()
+    }
+
+    /// The state, for a caller who has `ability` in it.
+    pub(crate) fn read(&self, caller: &Caller, ability: Ability) -> Result<Arc<State>, Refusal> {
+        let state = self.state();
+        caller.check(&state, ability, self.now())?;
+        Ok(state)
+    }
+
+    /// Commits a caller's command. The caller is checked again inside the transaction, so a key
+    /// that was revoked while the command waited changes nothing.
+    pub(crate) async fn write<T>(
+        &self,
+        caller: &Caller,
+        ability: Ability,
+        command: impl Fn(&mut Draft) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        caller.actor().require(ability)?;
+        let (shared, caller) = (Arc::clone(&self.0.shared), caller.clone());
+        let run = self.0.writer.run(move |tx, batch| {
+            Draft::edit(&shared, tx, batch, Some(&caller), |draft| {
+                caller.check(draft.state(), ability, draft.now)?;
+                match caller.retry() {
+                    Some(retry) => retry.once(draft, &command),
+                    None => command(draft),
+                }
+            })
+        });
+        run.await
+    }
+
+    /// Commits a command of the server's own.
+    pub(crate) async fn maintain<T: Send + 'static>(
+        &self,
+        command: impl Fn(&mut Draft) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let shared = Arc::clone(&self.0.shared);
+        self.0.writer.run(move |tx, batch| Draft::edit(&shared, tx, batch, None, &command)).await
+    }
+}

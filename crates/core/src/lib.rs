@@ -1,0 +1,28 @@
+//! The running fleet: state in memory, changes through the one writer, and upkeep.
+//!
+//! Every operation is a method of [`Fleet`] that takes a [`Caller`]. Reads come from an immutable
+//! snapshot of the state. A write is a command that edits a draft of it; the draft's rows and
+//! events are committed, and only then does it become the snapshot.
+//!
+//! This crate knows no wire protocol, and holds no SQL.
+
+mod access;
+pub mod clock;
+mod draft;
+mod fleet;
+mod index;
+mod mirror;
+mod retry;
+mod roster;
+mod state;
+mod upkeep;
+mod watch;
+
+pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation};
+pub use fleet::{Fleet, Options, StartError, Vitals};
+pub use fleetbook_store::{
+    CommandError as Error, Location, Sharing, StoreError, tables::LoggedEvent,
+};
+pub use roster::{AgentPage, FolderStatus, Spawned, StartedInstance};
+pub use upkeep::Upkeep;
+pub use watch::Watch;

@@ -1,0 +1,122 @@
+//! Keeps the state in memory equal to the database.
+//!
+//! Our own commits are taken in as they end. Anyone else's (another writer's, or one of ours
+//! whose acknowledgement was lost) are noticed when a transaction begins, and followed through
+//! the event log.
+
+use std::{collections::HashSet, sync::Arc};
+
+use fleetbook_model::{
+    event::Topic,
+    identity::{AgentNumber, KeyId},
+};
+use fleetbook_store::{
+    StoreError, Tx, View,
+    tables::{LoggedEvent, StoredAgent},
+};
+
+use crate::{fleet::Shared, roster::Pulse, state::State};
+
+/// Further behind than this, it is quicker to load everything.
+const MAX_FOLLOWED: i64 = 5000;
+
+pub(crate) struct Mirror(pub Arc<Shared>);
+
+/// The state as the commands of one transaction have left it, and their events.
+pub(crate) struct Batch {
+    pub state: State,
+    pub events: Vec<LoggedEvent>,
+}
+
+impl View for Mirror {
+    type Batch = Batch;
+
+    fn begin(&mut self, tx: &mut Tx) -> Result<Batch, StoreError> {
+        let mut state = State::clone(&self.0.state.load());
+        let head = tx.event_head()?;
+        if head != state.cursor {
+            let is_near =
+                state.cursor.number > 0 && head.number - state.cursor.number <= MAX_FOLLOWED;
+            let missed = if is_near { tx.events_after(state.cursor, MAX_FOLLOWED)? } else { None };
+            match &missed {
+                Some(events) => self.follow(tx, &mut state, events)?,
+                None => state = self.load(tx, &state)?,
+            }
+            state.cursor = head;
+            self.0.publish(state.clone(), missed.unwrap_or_default());
+        }
+        Ok(Batch { state, events: Vec::new() })
+    }
+
+    fn publish(&mut self, batch: Batch) {
+        if !batch.events.is_empty() {
+            self.0.publish(batch.state, batch.events);
+        }
+    }
+}
+
+impl Mirror {
+    fn load(&self, tx: &mut Tx, old: &State) -> Result<State, StoreError> {
+        let mut state = State::default();
+        for stored in tx.agents(0..=i64::MAX)? {
+            self.take_in(&mut state, old, stored);
+        }
+        tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
+        load_fleet(tx, &mut state)?;
+        Ok(state)
+    }
+
+    /// Loads the rows that `events` name, as they are now.
+    fn follow(
+        &self,
+        tx: &mut Tx,
+        state: &mut State,
+        events: &[LoggedEvent],
+    ) -> Result<(), StoreError> {
+        let old = state.clone();
+        let (mut agents, mut keys) = (HashSet::new(), HashSet::new());
+        for event in events {
+            match event.kind.topic() {
+                Topic::Agent => {
+                    drop(agents.insert(event.subject.parse().map_err(StoreError::damaged)?))
+                }
+                Topic::Key => {
+                    drop(keys.insert(KeyId(event.subject.parse().map_err(StoreError::damaged)?)))
+                }
+                Topic::Fleet => load_fleet(tx, state)?,
+            }
+        }
+        // All go out before any comes in, since an id or a secret may have passed between rows.
+        agents.iter().for_each(|number| state.roster.remove(AgentNumber(*number)));
+        keys.iter().for_each(|id| state.keys.remove(*id));
+        for number in agents {
+            tx.agents(number..=number)?
+                .into_iter()
+                .for_each(|stored| self.take_in(state, &old, stored));
+        }
+        for id in keys {
+            tx.key(id)?.into_iter().for_each(|stored| state.keys.put(stored));
+        }
+        Ok(())
+    }
+
+    /// We heard nothing of what happened without us, so that silence is no evidence against the
+    /// agent: it gets a whole timeout from now.
+    fn take_in(
+        &self,
+        state: &mut State,
+        old: &State,
+        StoredAgent { agent, last_seen_at }: StoredAgent,
+    ) {
+        let known = old.roster.get(&agent.id).filter(|entry| entry.agent.uuid == agent.uuid);
+        let pulse = known.map_or_else(Arc::<Pulse>::default, |entry| Arc::clone(&entry.pulse));
+        pulse.grant_grace(&self.0.clocks, last_seen_at);
+        state.roster.put(Arc::new(agent), pulse);
+    }
+}
+
+fn load_fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
+    state.revision = tx.revision_latest()?.map(Arc::new);
+    state.spawn_position = tx.spawn_position()?;
+    Ok(())
+}

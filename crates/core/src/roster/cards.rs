@@ -1,0 +1,128 @@
+//! Putting cards in force, and cards written through the API.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::Ability,
+    agent::{Agent, Origin},
+    card::{Card, CardSource, HeldCard},
+    event::EventKind,
+    identity::AgentId,
+    input, org,
+    refusal::Refusal,
+    spawn,
+    view::Sighting,
+};
+use serde_json::Value;
+
+use super::Entry;
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+
+impl Fleet {
+    pub async fn card_put(
+        &self,
+        caller: &Caller,
+        id: AgentId,
+        body: &Value,
+    ) -> Result<Sighting, Error> {
+        caller.actor().require(Ability::Administer)?;
+        let card = Arc::new(input::read_request(body, Card::read)?);
+        if card.id != id {
+            return Err(Refusal::invalid(
+                "id",
+                format!("is `{}`, but the path says `{id}`", card.id),
+            )
+            .into());
+        }
+        let put = self.write(caller, Ability::Administer, move |draft| {
+            draft.state().editable_card(&id)?;
+            if let Some(cycle) = org::cycles(&draft.state().chain_above(&card)).first() {
+                return Err(Refusal::Invalid(vec![org::cycle_issue(cycle)]).into());
+            }
+            let entry =
+                draft.card_declare(&id, Some(HeldCard::new(Arc::clone(&card), CardSource::Api)))?;
+            Ok(draft.sighting(&entry))
+        });
+        put.await
+    }
+
+    pub async fn card_delete(&self, caller: &Caller, id: AgentId) -> Result<Sighting, Error> {
+        let delete = self.write(caller, Ability::Administer, move |draft| {
+            draft.state().editable_card(&id)?.ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
+            let entry = draft.card_declare(&id, None)?;
+            Ok(draft.sighting(&entry))
+        });
+        delete.await
+    }
+}
+
+impl State {
+    fn declared_card(&self, id: &AgentId) -> Option<&HeldCard> {
+        self.roster.get(id)?.agent.declared_card()
+    }
+
+    fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
+        match self.declared_card(id) {
+            Some(HeldCard { path: Some(path), .. }) => {
+                Err(Refusal::CardOwnedByFile { id: id.clone(), path: path.clone() })
+            }
+            card => Ok(card),
+        }
+    }
+
+    /// `card` and the managers above it, which is where a new cycle would have to be.
+    fn chain_above<'a>(&'a self, card: &'a Card) -> org::Chart<'a> {
+        let mut chart = org::Chart::new();
+        let mut next = Some(card);
+        while let Some(card) = next.filter(|card| !chart.contains_key(&card.id)) {
+            chart.insert(&card.id, card);
+            next = card
+                .org
+                .reports_to
+                .as_ref()
+                .and_then(|id| self.declared_card(id))
+                .map(|held| &*held.card);
+        }
+        chart
+    }
+}
+
+impl Draft<'_, '_> {
+    /// Gives `id` an operator's card, or takes it away.
+    pub fn card_declare(&mut self, id: &AgentId, card: Option<HeldCard>) -> Result<Entry, Refusal> {
+        // A key that was made for a sub-agent or an instance must not come to hold this card.
+        if let Some(namesake) =
+            self.state().roster.get(id).filter(|entry| entry.agent.origin.is_some()).cloned()
+        {
+            self.agent_remove(&namesake);
+        }
+        let (kind, mut agent) = match self.state().roster.get(id) {
+            Some(entry) => (EventKind::AgentCardChanged, Agent::clone(&entry.agent)),
+            None => (EventKind::AgentCreated, self.agent_new(id)?),
+        };
+        agent.set_card(card, self.now);
+        let entry = self.agent_put(kind, agent);
+        self.children_follow(id);
+        Ok(entry)
+    }
+
+    /// Brings the cards of `parent`'s instances and sub-agents in line with its own.
+    pub fn children_follow(&mut self, parent: &AgentId) {
+        let above = self.state().roster.get(parent).map(|entry| Arc::clone(&entry.agent));
+        for Entry { agent, .. } in self.state().roster.children(parent) {
+            let card = match (&agent.origin, agent.card()) {
+                (Some(Origin::Spawn { .. }), Some(own)) => {
+                    let narrowed = spawn::within(own, above.as_deref().and_then(Agent::card));
+                    Some(HeldCard::new(Arc::new(narrowed), CardSource::Spawn))
+                }
+                _ => above.as_deref().and_then(Agent::instance_card),
+            };
+            if card.as_ref() != agent.card.as_deref() {
+                let mut child = Agent::clone(&agent);
+                child.set_card(card, self.now);
+                self.agent_put(EventKind::AgentCardChanged, child);
+                self.children_follow(&agent.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Steps that several commands share: adding, hearing from and removing an agent.
+
+use fleetbook_model::{
+    access::{Actor, Subject},
+    agent::{Agent, Origin},
+    event::EventKind,
+    identity::{AgentId, AgentUuid, Slug},
+    key::KeyKind,
+    refusal::Refusal,
+    time::Timestamp,
+    view::Sighting,
+};
+use uuid::Uuid;
+
+use super::Entry;
+use crate::{draft::Draft, state::State};
+
+impl State {
+    /// The agent `id`, if there is one, for an actor who may speak for it.
+    pub fn speak_for(
+        &self,
+        actor: Actor,
+        id: &AgentId,
+        offers_manifest: bool,
+        now: Timestamp,
+    ) -> Result<Option<&Entry>, Refusal> {
+        let entry = self.roster.get(id);
+        let has_agent_key = self.keys.agent_has_key(id, now);
+        actor.speak_for(&Subject {
+            id,
+            agent: entry.map(|entry| &*entry.agent),
+            has_agent_key,
+            offers_manifest,
+        })?;
+        Ok(entry)
+    }
+}
+
+impl Draft<'_, '_> {
+    /// A copy of the agent `id` to edit, or a new one, if the caller may speak for it.
+    pub fn agent_to_report(&self, id: &AgentId, offers_manifest: bool) -> Result<Agent, Refusal> {
+        match self.state().speak_for(self.actor(), id, offers_manifest, self.now)? {
+            Some(entry) => Ok(Agent::clone(&entry.agent)),
+            None => self.agent_new(id),
+        }
+    }
+
+    /// An agent that is not stored yet. It must be put before another is made.
+    pub fn agent_new(&self, id: &AgentId) -> Result<Agent, Refusal> {
+        let roster = &self.state().roster;
+        if roster.len() >= Agent::MAX_COUNT {
+            return Err(Refusal::LimitReached { what: "agents", limit: Agent::MAX_COUNT });
+        }
+        let slug = Slug::choose(id, |slug| roster.has_slug(slug));
+        Ok(Agent::new(roster.next_number(), id.clone(), AgentUuid(Uuid::new_v4()), slug, self.now))
+    }
+
+    /// Stores an agent that has just been heard from.
+    pub fn agent_heard(&mut self, kind: EventKind, agent: Agent) -> Sighting {
+        let entry = self.agent_replace(kind, agent);
+        entry.pulse.restart(&self.shared.clocks, self.now);
+        self.sighting(&entry)
+    }
+
+    /// Stores an agent. If that ends the instance that held its id, the instance's key ends too.
+    pub fn agent_replace(&mut self, kind: EventKind, agent: Agent) -> Entry {
+        let old = self.state().roster.at(agent.number).and_then(|old| old.agent.instance);
+        let ended = old.filter(|old| Some(*old) != agent.instance).and_then(|old| old.key);
+        let entry = self.agent_put(kind, agent);
+        let is_its_own = |id: &_| {
+            self.state().keys.get(*id).is_some_and(|stored| stored.key.kind == KeyKind::Instance)
+        };
+        if let Some(key) = ended.filter(is_its_own) {
+            self.key_remove(key);
+        }
+        entry
+    }
+
+    /// Removes an agent with its keys and its sub-agents. Its instances go on, with no card.
+    pub fn agent_remove(&mut self, entry: &Entry) {
+        let id = &entry.agent.id;
+        for key in self.state().keys.of_agent(id) {
+            self.key_remove(key);
+        }
+        self.agent_delete(entry);
+        for child in self.state().roster.children(id) {
+            if matches!(child.agent.origin, Some(Origin::Spawn { .. })) {
+                self.agent_remove(&child);
+            }
+        }
+        self.children_follow(id);
+    }
+
+    pub fn sighting(&self, entry: &Entry) -> Sighting {
+        self.shared.sighting(self.state(), self.actor(), entry)
+    }
+}

@@ -1,0 +1,73 @@
+//! When an agent was last heard. This is all that an unchanged heartbeat touches.
+//!
+//! A heartbeat and a sweep both read the clock while they hold the pulse. So once a sweep has
+//! found an agent overdue, no heartbeat can renew it here: it goes to the writer, after the lapse.
+
+use std::time::Duration;
+
+use fleetbook_model::{
+    presence::is_overdue,
+    time::{RunningTime, Timestamp},
+};
+use parking_lot::Mutex;
+
+use crate::clock::Clocks;
+
+#[derive(Default)]
+pub(crate) struct Pulse(Mutex<Beat>);
+
+#[derive(Default)]
+struct Beat {
+    heard: RunningTime,
+    last_seen_at: Option<Timestamp>,
+    /// The last-seen time that the database has.
+    stored_at: Option<Timestamp>,
+}
+
+impl Pulse {
+    /// Records a heartbeat, unless it comes too late to be one that changes nothing.
+    pub fn renew(&self, clocks: &Clocks, timeout: Duration, at: Timestamp) -> bool {
+        let mut beat = self.0.lock();
+        let now = clocks.running();
+        let is_in_time = !is_overdue(beat.heard, timeout, now);
+        if is_in_time {
+            (beat.heard, beat.last_seen_at) = (now, Some(at));
+        }
+        is_in_time
+    }
+
+    /// Records a sign of life that the writer is storing with the agent.
+    pub fn restart(&self, clocks: &Clocks, at: Timestamp) {
+        let mut beat = self.0.lock();
+        *beat = Beat { heard: clocks.running(), last_seen_at: Some(at), stored_at: Some(at) };
+    }
+
+    /// Gives the agent a whole timeout from now, without claiming to have heard it.
+    pub fn grant_grace(&self, clocks: &Clocks, stored_at: Option<Timestamp>) {
+        let mut beat = self.0.lock();
+        *beat = Beat {
+            heard: clocks.running(),
+            last_seen_at: beat.last_seen_at.max(stored_at),
+            stored_at,
+        };
+    }
+
+    pub fn is_overdue(&self, timeout: Duration, now: impl FnOnce() -> RunningTime) -> bool {
+        let beat = self.0.lock();
+        is_overdue(beat.heard, timeout, now())
+    }
+
+    pub fn last_seen_at(&self) -> Option<Timestamp> {
+        self.0.lock().last_seen_at
+    }
+
+    /// The last-seen time, if the database lacks it.
+    pub fn unstored(&self) -> Option<Timestamp> {
+        let beat = self.0.lock();
+        beat.last_seen_at.filter(|at| Some(*at) != beat.stored_at)
+    }
+
+    pub fn mark_stored(&self, at: Timestamp) {
+        self.0.lock().stored_at = Some(at);
+    }
+}

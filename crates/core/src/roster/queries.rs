@@ -1,0 +1,89 @@
+//! Reading the roster.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::{Ability, Actor},
+    agent::Agent,
+    discovery::AgentFilter,
+    event::EventCursor,
+    identity::{AgentId, AgentNumber},
+    refusal::Refusal,
+    time::Timestamp,
+    view::Sighting,
+};
+
+use super::Entry;
+use crate::{Caller, Fleet, fleet::Shared, state::State};
+
+pub struct AgentPage {
+    /// In order of first appearance.
+    pub sightings: Vec<Sighting>,
+    pub next: Option<AgentNumber>,
+    /// The last event that this page reflects.
+    pub cursor: EventCursor,
+}
+
+impl Fleet {
+    pub fn agent_get(&self, caller: &Caller, id: &AgentId) -> Result<Sighting, Refusal> {
+        let state = self.read(caller, Ability::RosterRead)?;
+        Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(id)?))
+    }
+
+    pub fn agent_list(
+        &self,
+        caller: &Caller,
+        filter: &AgentFilter,
+        after: Option<AgentNumber>,
+        limit: usize,
+    ) -> Result<AgentPage, Refusal> {
+        let state = self.read(caller, Ability::RosterRead)?;
+        let candidates = state.roster.range(after, filter.capabilities.first().map(String::as_str));
+        let mut matches = candidates.filter(|entry| filter.matches(&entry.agent));
+        let page = matches.by_ref().take(limit);
+        let sightings: Vec<_> =
+            page.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
+        let next = matches.next().and(sightings.last()).map(|last| last.agent.number);
+        Ok(AgentPage { sightings, next, cursor: state.cursor })
+    }
+
+    /// When each agent was last heard, for those heard at or after `since`.
+    pub fn last_seen_list(
+        &self,
+        caller: &Caller,
+        since: Option<Timestamp>,
+    ) -> Result<Vec<(AgentId, Timestamp)>, Refusal> {
+        let state = self.read(caller, Ability::RosterRead)?;
+        let heard = state.roster.iter().filter_map(|entry| {
+            let at = entry.pulse.last_seen_at().filter(|at| Some(*at) >= since)?;
+            Some((entry.agent.id.clone(), at))
+        });
+        Ok(heard.collect())
+    }
+}
+
+impl Shared {
+    /// An agent as `actor` may see it. Every agent that leaves the core goes through here.
+    pub fn sighting(
+        &self,
+        state: &State,
+        actor: Actor,
+        Entry { agent, pulse }: &Entry,
+    ) -> Sighting {
+        let mut agent = Arc::clone(agent);
+        let has_session_key =
+            agent.profile.as_ref().is_some_and(|profile| profile.session_key.is_some());
+        if has_session_key && state.speak_for(actor, &agent.id, false, self.clocks.wall()).is_err()
+        {
+            Arc::<Agent>::make_mut(&mut agent)
+                .profile
+                .iter_mut()
+                .for_each(|profile| profile.session_key = None);
+        }
+        Sighting {
+            timeout: self.timeout_of(state, &agent),
+            last_seen_at: pulse.last_seen_at(),
+            agent,
+        }
+    }
+}

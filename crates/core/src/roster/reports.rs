@@ -1,0 +1,96 @@
+//! Registering, heartbeats and deregistering.
+
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    event::EventKind,
+    identity::AgentId,
+    refusal::Refusal,
+    report::{Heartbeat, Registration, Spelling},
+    view::Sighting,
+};
+use serde_json::Value;
+
+use crate::{Caller, Error, Fleet};
+
+impl Fleet {
+    pub async fn agent_register(
+        &self,
+        caller: &Caller,
+        body: &Value,
+        spelling: &Spelling,
+    ) -> Result<Sighting, Error> {
+        caller.actor().require(Ability::AgentReport)?;
+        let registration = Registration::read(body, spelling)?;
+        let register = self.write(caller, Ability::AgentReport, move |draft| {
+            let mut agent =
+                draft.agent_to_report(&registration.id, registration.manifest.is_some())?;
+            agent.register(&registration, draft.actor().key_id(), draft.now);
+            Ok(draft.agent_heard(EventKind::AgentRegistered, agent))
+        });
+        register.await
+    }
+
+    /// Takes a heartbeat. One that changes nothing is answered from memory.
+    pub async fn agent_heartbeat(
+        &self,
+        caller: &Caller,
+        id: AgentId,
+        body: &Value,
+        spelling: &Spelling,
+    ) -> Result<Sighting, Error> {
+        let (shared, now) = (&self.0.shared, self.now());
+        let heartbeat = {
+            let state = shared.state.load();
+            caller.check(&state, Ability::AgentReport, now)?;
+            let heartbeat = Heartbeat::read(body, spelling)?;
+            let entry = state.speak_for(caller.actor(), &id, heartbeat.manifest.is_some(), now)?;
+            let entry = entry.ok_or_else(|| Refusal::NotRegistered(id.clone()))?;
+            let change = entry.agent.after(&heartbeat, now)?;
+            // Even a heartbeat that must wait for the writer counts from its arrival.
+            let is_in_time =
+                entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now);
+            if is_in_time && change.is_none() && caller.retry().is_none() {
+                return Ok(shared.sighting(&state, caller.actor(), entry));
+            }
+            heartbeat
+        };
+        let beat = self.write(caller, Ability::AgentReport, move |draft| {
+            let entry = draft.state().speak_for(
+                draft.actor(),
+                &id,
+                heartbeat.manifest.is_some(),
+                draft.now,
+            )?;
+            let entry = entry.ok_or_else(|| Refusal::NotRegistered(id.clone()))?.clone();
+            let Some(agent) = entry.agent.after(&heartbeat, draft.now)? else {
+                draft.tx.last_seen_set(entry.agent.number, draft.now);
+                entry.pulse.restart(&draft.shared.clocks, draft.now);
+                return Ok(draft.sighting(&entry));
+            };
+            let is_back = agent.presence != entry.agent.presence;
+            Ok(draft.agent_heard(
+                if is_back { EventKind::AgentAlive } else { EventKind::AgentUpdated },
+                agent,
+            ))
+        });
+        beat.await
+    }
+
+    /// Removes an agent, and says whether it is gone: one with a declared card only loses its profile.
+    pub async fn agent_deregister(&self, caller: &Caller, id: AgentId) -> Result<bool, Error> {
+        let deregister = self.write(caller, Ability::AgentReport, move |draft| {
+            let entry = draft.state().speak_for(draft.actor(), &id, false, draft.now)?;
+            let entry = entry.ok_or_else(|| Refusal::AgentNotFound(id.clone()))?.clone();
+            if entry.agent.declared_card().is_none() {
+                draft.agent_remove(&entry);
+                return Ok(true);
+            }
+            let mut agent = Agent::clone(&entry.agent);
+            agent.deregister(draft.now);
+            draft.agent_replace(EventKind::AgentDeregistered, agent);
+            Ok(false)
+        });
+        deregister.await
+    }
+}

@@ -1,0 +1,128 @@
+//! The agents in memory, and their indexes.
+
+use std::{ops::Bound, sync::Arc};
+
+use fleetbook_model::{
+    Word,
+    agent::Agent,
+    discovery::fold_case,
+    identity::{AgentId, AgentNumber, Slug},
+    presence::PresenceState,
+    refusal::Refusal,
+};
+use imbl::{HashMap, HashSet, OrdMap};
+
+use super::Pulse;
+use crate::index::Index;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub agent: Arc<Agent>,
+    /// Shared by every version of the agent.
+    pub pulse: Arc<Pulse>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Roster {
+    by_number: OrdMap<AgentNumber, Entry>,
+    by_id: HashMap<AgentId, AgentNumber>,
+    slugs: HashSet<Slug>,
+    by_capability: Index<Arc<str>, AgentNumber>,
+    by_parent: Index<AgentId, AgentNumber>,
+}
+
+impl Roster {
+    pub fn len(&self) -> usize {
+        self.by_number.len()
+    }
+
+    pub fn at(&self, number: AgentNumber) -> Option<&Entry> {
+        self.by_number.get(&number)
+    }
+
+    pub fn get(&self, id: &AgentId) -> Option<&Entry> {
+        self.at(*self.by_id.get(id)?)
+    }
+
+    pub fn require(&self, id: &AgentId) -> Result<&Entry, Refusal> {
+        self.get(id).ok_or_else(|| Refusal::AgentNotFound(id.clone()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.by_number.values()
+    }
+
+    /// The agents past `after`, in order. With a capability, only those that have it.
+    pub fn range(
+        &self,
+        after: Option<AgentNumber>,
+        capability: Option<&str>,
+    ) -> Box<dyn Iterator<Item = &Entry> + '_> {
+        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        let Some(capability) = capability else {
+            return Box::new(self.by_number.range(range).map(|(_, entry)| entry));
+        };
+        let numbers = self.by_capability.set(fold_case(capability).as_str());
+        Box::new(
+            numbers
+                .into_iter()
+                .flat_map(move |numbers| numbers.range(range))
+                .filter_map(|number| self.at(*number)),
+        )
+    }
+
+    /// The instances and sub-agents of `parent`.
+    pub fn children(&self, parent: &AgentId) -> Vec<Entry> {
+        self.by_parent.get(parent).filter_map(|number| self.at(*number)).cloned().collect()
+    }
+
+    pub fn has_slug(&self, slug: &Slug) -> bool {
+        self.slugs.contains(slug)
+    }
+
+    pub fn next_number(&self) -> AgentNumber {
+        AgentNumber(self.by_number.get_max().map_or(1, |(last, _)| last.0 + 1))
+    }
+
+    pub fn count_by_presence(&self) -> Vec<(PresenceState, usize)> {
+        let mut counts: Vec<_> = PresenceState::ALL.iter().map(|state| (*state, 0)).collect();
+        for entry in self.iter().filter(|entry| entry.agent.archived_at.is_none()) {
+            counts[entry.agent.presence.state as usize].1 += 1;
+        }
+        counts
+    }
+
+    /// Adds an agent or replaces it. Its id, slug and parent never change.
+    pub fn put(&mut self, agent: Arc<Agent>, pulse: Arc<Pulse>) {
+        let number = agent.number;
+        match self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse }) {
+            Some(old) if old.agent.capabilities().eq(agent.capabilities()) => return,
+            Some(old) => self.unindex_capabilities(&old.agent),
+            None => {
+                self.by_id.insert(agent.id.clone(), number);
+                self.slugs.insert(agent.slug.clone());
+                agent
+                    .parent()
+                    .into_iter()
+                    .for_each(|parent| self.by_parent.insert(parent.clone(), number));
+            }
+        }
+        agent
+            .capabilities()
+            .for_each(|name| self.by_capability.insert(fold_case(name).into(), number));
+    }
+
+    pub fn remove(&mut self, number: AgentNumber) {
+        let Some(Entry { agent, .. }) = self.by_number.remove(&number) else { return };
+        self.by_id.remove(&agent.id);
+        self.slugs.remove(&agent.slug);
+        agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
+        self.unindex_capabilities(&agent);
+    }
+
+    fn unindex_capabilities(&mut self, agent: &Agent) {
+        agent
+            .capabilities()
+            .for_each(|name| self.by_capability.remove(&fold_case(name).into(), &agent.number));
+    }
+}

@@ -1,0 +1,27 @@
+//! Everything that reads are answered from.
+
+use std::sync::{Arc, LazyLock};
+
+use fleetbook_model::{event::EventCursor, settings::Settings};
+use fleetbook_store::tables::Revision;
+
+use crate::{access::Keyring, roster::Roster};
+
+/// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
+/// and a change to one copy leaves the others alone.
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    pub cursor: EventCursor,
+    pub roster: Roster,
+    pub keys: Keyring,
+    /// `None` until a fleet folder has been loaded.
+    pub revision: Option<Arc<Revision>>,
+    pub spawn_position: usize,
+}
+
+impl State {
+    pub fn settings(&self) -> &Settings {
+        static DEFAULTS: LazyLock<Settings> = LazyLock::new(Settings::default);
+        self.revision.as_ref().map_or(&DEFAULTS, |revision| &revision.settings)
+    }
+}

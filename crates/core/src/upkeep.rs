@@ -1,0 +1,168 @@
+//! The server's own recurring work. Each job looks at what is due; none is told.
+
+use std::time::Duration;
+
+use fleetbook_model::time::{RunningClock, RunningTime};
+use fleetbook_store::Progress;
+use tokio::time::{MissedTickBehavior, interval};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, Fleet};
+
+const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
+const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
+/// How many events one transaction drops, so that pruning never holds up other writes for long.
+const PRUNED_AT_ONCE: i64 = 2000;
+
+/// Keeps running time, lapses silent agents, flushes last-seen times and drops what has expired.
+pub struct Upkeep {
+    winder: Winder,
+    sweeper: Sweeper,
+    cleaner: Cleaner,
+}
+
+impl Upkeep {
+    pub fn new(fleet: &Fleet, sweep_interval: Duration) -> Self {
+        let every = |interval| Schedule { interval, last: fleet.0.shared.clocks.running() };
+        Self {
+            winder: Winder { fleet: fleet.clone(), seen: Default::default() },
+            sweeper: Sweeper { fleet: fleet.clone(), sweep: every(sweep_interval) },
+            cleaner: Cleaner {
+                fleet: fleet.clone(),
+                flush: every(FLUSH_INTERVAL),
+                prune: every(PRUNE_INTERVAL),
+            },
+        }
+    }
+
+    /// Does everything that is due. Whoever moves the clock calls it every [`RunningClock::TICK`].
+    pub async fn tick(&mut self) -> Result<(), Error> {
+        self.winder.tick();
+        self.sweeper.tick().await?;
+        self.cleaner.tick().await
+    }
+
+    /// Ticks in real time until `stop`, and follows the fleet folder. The jobs do not wait for each other.
+    pub async fn run(self, stop: CancellationToken) {
+        let Self { mut winder, mut sweeper, mut cleaner } = self;
+        let fleet = winder.fleet.clone();
+        let ticks = || {
+            let mut ticks = interval(RunningClock::TICK);
+            ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+            ticks
+        };
+        let wind = async {
+            let mut ticks = ticks();
+            loop {
+                ticks.tick().await;
+                winder.tick();
+            }
+        };
+        let sweep = async {
+            let mut ticks = ticks();
+            loop {
+                ticks.tick().await;
+                rest_after(sweeper.tick().await).await;
+            }
+        };
+        let clean = async {
+            let mut ticks = ticks();
+            loop {
+                ticks.tick().await;
+                rest_after(cleaner.tick().await).await;
+            }
+        };
+        tokio::select! { () = stop.cancelled() => {}, () = wind => {}, () = sweep => {}, () = clean => {}, () = fleet.folder_follow() => {} }
+    }
+}
+
+async fn rest_after(result: Result<(), Error>) {
+    if let Err(error) = result {
+        tracing::error!(
+            error = &error as &dyn std::error::Error,
+            "Upkeep failed, and will try again"
+        );
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+struct Schedule {
+    interval: Duration,
+    last: RunningTime,
+}
+
+impl Schedule {
+    fn take_if_due(&mut self, fleet: &Fleet) -> bool {
+        let now = fleet.0.shared.clocks.running();
+        let is_due = now.since(self.last) >= self.interval;
+        if is_due {
+            self.last = now;
+        }
+        is_due
+    }
+}
+
+/// Lets running time pass, but only while the database keeps up: an agent that is waiting for
+/// our reply is silent because of us.
+struct Winder {
+    fleet: Fleet,
+    seen: [Progress; 2],
+}
+
+impl Winder {
+    fn tick(&mut self) {
+        let now = [self.fleet.0.writer.progress(), self.fleet.0.reader.progress()];
+        if !now.iter().zip(self.seen).any(|(now, earlier)| now.is_stalled_since(earlier)) {
+            self.fleet.0.shared.clocks.wind();
+        }
+        self.seen = now;
+    }
+}
+
+struct Sweeper {
+    fleet: Fleet,
+    sweep: Schedule,
+}
+
+impl Sweeper {
+    async fn tick(&mut self) -> Result<(), Error> {
+        if !self.fleet.is_healthy() {
+            // Running time stands still until the database is seen to work, so someone must try.
+            self.fleet.0.reader.head().await?;
+            self.fleet.maintain(|_| Ok(())).await?;
+        }
+        if self.sweep.take_if_due(&self.fleet) {
+            self.fleet.sweep().await?;
+        }
+        Ok(())
+    }
+}
+
+struct Cleaner {
+    fleet: Fleet,
+    flush: Schedule,
+    prune: Schedule,
+}
+
+impl Cleaner {
+    async fn tick(&mut self) -> Result<(), Error> {
+        if self.flush.take_if_due(&self.fleet) {
+            self.fleet.last_seen_flush().await?;
+        }
+        if self.prune.take_if_due(&self.fleet) {
+            let expired = self.fleet.maintain(|draft| {
+                draft.tx.replies_prune(draft.now);
+                draft.expired_keys_drop();
+                Ok(draft.state().cursor.number - draft.state().settings().events_kept + 1)
+            });
+            let first_kept = expired.await?;
+            while first_kept > 1
+                && self
+                    .fleet
+                    .maintain(move |draft| Ok(draft.tx.events_prune(first_kept, PRUNED_AT_ONCE)?))
+                    .await?
+            {}
+        }
+        Ok(())
+    }
+}
