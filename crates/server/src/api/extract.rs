@@ -1,0 +1,135 @@
+//! The parts of a native request, and the form of a reply.
+
+use std::{fmt::Display, num::NonZeroUsize, str::FromStr, sync::Arc};
+
+use axum::{
+    body::Body,
+    extract::{FromRequest, FromRequestParts, Path, Request},
+    http::{HeaderValue, StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use fleetbook_core::{Caller, Idempotency};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{failure::Failure, front::Shared, request};
+
+const MAX_IDEMPOTENCY_KEY_BYTES: usize = 255;
+
+/// A request that reads.
+pub struct Asking {
+    pub app: Shared,
+    pub caller: Caller,
+}
+
+impl FromRequestParts<Shared> for Asking {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, Failure> {
+        let (caller, _) = request::authenticate(app, &parts.headers, None).await?;
+        Ok(Self { app: Arc::clone(app), caller })
+    }
+}
+
+/// A request that writes. Its body is read only once its key has been accepted.
+pub struct Writing {
+    pub app: Shared,
+    pub caller: Caller,
+    pub body: Value,
+}
+
+impl FromRequest<Shared> for Writing {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, app: &Shared) -> Result<Self, Failure> {
+        let (parts, body) = request.into_parts();
+        let (mut caller, credential) = request::authenticate(app, &parts.headers, None).await?;
+        let bytes = request::body_bytes(body).await?;
+        if let Some(key) = parts.headers.get("idempotency-key").map(HeaderValue::as_bytes) {
+            if !(1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
+                return Err(Failure::bad_request(
+                    "invalid_header",
+                    "An Idempotency-Key has 1 to 255 bytes.",
+                ));
+            }
+            let request = &[parts.method.as_str().as_bytes(), parts.uri.path().as_bytes(), &bytes];
+            caller = caller.once(&credential, Idempotency { key, request });
+        }
+        Ok(Self { app: Arc::clone(app), caller, body: request::json(&bytes)? })
+    }
+}
+
+/// The variable parts of the path.
+pub struct Segments<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Segments<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, Failure> {
+        let path = Path::from_request_parts(parts, app).await;
+        path.map(|Path(value)| Self(value))
+            .map_err(|cause| Failure::bad_request("malformed_path", cause.body_text()))
+    }
+}
+
+/// The query. A parameter with no value counts as absent.
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Failure> {
+        let pairs = parts.uri.query().unwrap_or_default().split('&');
+        let given: Vec<&str> =
+            pairs.filter(|pair| !matches!(pair.split_once('='), Some((_, "")))).collect();
+        let query = given.join("&");
+        let read = serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(
+            query.as_bytes(),
+        ));
+        read.map(Self).map_err(|cause| {
+            Failure::bad_request("invalid_query", format!("In the query, {cause}."))
+        })
+    }
+}
+
+/// Reads a parameter that may be repeated, or hold several values with commas between them.
+pub fn comma_list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let values = Vec::<String>::deserialize(deserializer)?;
+    values
+        .iter()
+        .flat_map(|value| value.split(','))
+        .map(|word| word.trim().parse().map_err(serde::de::Error::custom))
+        .collect()
+}
+
+/// How many items a page holds.
+pub fn page_size(asked: Option<NonZeroUsize>) -> usize {
+    asked.map_or(100, NonZeroUsize::get).min(1000)
+}
+
+/// A JSON reply. It may hold a secret, or be out of date at once, so it is never cached.
+pub struct Reply<T>(pub StatusCode, pub T);
+
+pub type Answer<T> = Result<Reply<T>, Failure>;
+
+pub fn ok<T>(body: T) -> Answer<T> {
+    Ok(Reply(StatusCode::OK, body))
+}
+
+pub fn created<T>(body: T) -> Answer<T> {
+    Ok(Reply(StatusCode::CREATED, body))
+}
+
+impl<T: Serialize> IntoResponse for Reply<T> {
+    fn into_response(self) -> Response {
+        let mut text = Vec::with_capacity(1024);
+        serde_json::to_writer(&mut text, &self.1).expect("replies have only text keys");
+        let headers = [
+            (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
+            (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
+        ];
+        (self.0, headers, Body::from(text)).into_response()
+    }
+}

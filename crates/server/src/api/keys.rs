@@ -1,0 +1,66 @@
+//! Keys.
+
+use std::num::NonZeroUsize;
+
+use fleetbook_model::{
+    identity::{AgentId, KeyId},
+    key::{IssuedKey, Key, KeyRequest},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::extract::{Answer, Asking, Query, Segments, Writing, created, ok, page_size};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct KeyQuery {
+    /// 100 by default. A page never holds more than 1,000.
+    #[param(value_type = Option<u32>, minimum = 1)]
+    limit: Option<NonZeroUsize>,
+    /// The `next` of the page before.
+    cursor: Option<KeyId>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct KeyList {
+    /// Oldest first.
+    pub items: Vec<Key>,
+    pub next: Option<KeyId>,
+}
+
+/// List keys
+#[utoipa::path(get, path = "/v1/keys", tag = "keys", params(KeyQuery), responses((status = OK, description = "A page of keys, without their secrets.", body = KeyList)))]
+pub async fn key_list(
+    Asking { app, caller }: Asking,
+    Query(query): Query<KeyQuery>,
+) -> Answer<KeyList> {
+    let page = app.fleet.key_list(&caller, query.cursor, page_size(query.limit))?;
+    ok(KeyList { items: page.keys, next: page.next })
+}
+
+/// Create a key
+#[utoipa::path(post, path = "/v1/keys", tag = "keys", request_body = KeyRequest, responses((status = CREATED, description = "The key, with the secret that is shown this once.", body = IssuedKey)))]
+pub async fn key_create(Writing { app, caller, body }: Writing) -> Answer<IssuedKey> {
+    created(app.fleet.key_create(&caller, &body).await?)
+}
+
+/// Revoke a key, and every key made under it
+#[utoipa::path(delete, path = "/v1/keys/{id}", tag = "keys", params(("id" = KeyId, Path)), responses((status = OK, description = "The revoked key.", body = Key)))]
+pub async fn key_revoke(
+    Segments(id): Segments<KeyId>,
+    Writing { app, caller, .. }: Writing,
+) -> Answer<Key> {
+    ok(app.fleet.key_revoke(&caller, id).await?)
+}
+
+/// Collect the key that comes with a card
+///
+/// It can be collected once.
+#[utoipa::path(post, path = "/v1/agents/{id}/key", tag = "keys", params(("id" = String, Path)), responses((status = CREATED, description = "The key, with the secret that is shown this once.", body = IssuedKey)))]
+pub async fn key_collect(
+    Segments(id): Segments<AgentId>,
+    Writing { app, caller, .. }: Writing,
+) -> Answer<IssuedKey> {
+    created(app.fleet.key_collect(&caller, id).await?)
+}

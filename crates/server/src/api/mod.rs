@@ -1,0 +1,107 @@
+//! The native API under `/v1`, and the OpenAPI document that is generated from it.
+
+mod agents;
+mod cards;
+mod events;
+mod extract;
+mod fleet;
+mod instances;
+mod keys;
+mod problem;
+mod prompt;
+mod reports;
+mod session;
+mod spawns;
+
+use std::sync::LazyLock;
+
+pub use agents::AgentList;
+use axum::{Router, http::header, routing::get};
+pub(crate) use extract::Asking;
+pub use fleet::FleetStatus;
+pub use instances::InstanceStarted;
+pub use keys::KeyList;
+pub use problem::Problem;
+pub(crate) use problem::method_not_allowed;
+pub use session::SignInLink;
+use utoipa::{
+    OpenApi, PartialSchema, ToSchema,
+    openapi::{
+        self, Content, Ref, ResponseBuilder,
+        path::{Operation, ParameterBuilder, ParameterIn},
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::front::Shared;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Fleetbook", description = "The registry and control plane for a fleet of AI agents."),
+    security(("key" = [])),
+    components(schemas(Problem))
+)]
+struct Document;
+
+fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(agents::agent_list, reports::agent_register))
+        .routes(routes!(agents::agent_get, reports::agent_deregister))
+        .routes(routes!(reports::agent_heartbeat))
+        .routes(routes!(agents::last_seen_list))
+        .routes(routes!(cards::card_put, cards::card_delete))
+        .routes(routes!(instances::instance_start))
+        .routes(routes!(instances::instance_end))
+        .routes(routes!(spawns::spawn))
+        .routes(routes!(spawns::spawn_sequence_reset))
+        .routes(routes!(events::event_watch))
+        .routes(routes!(fleet::fleet_get))
+        .routes(routes!(fleet::fleet_apply))
+        .routes(routes!(keys::key_list, keys::key_create))
+        .routes(routes!(keys::key_revoke))
+        .routes(routes!(keys::key_collect))
+        .routes(routes!(session::session_get, session::session_open, session::session_close))
+        .routes(routes!(session::sign_in_link_create))
+}
+
+pub(crate) fn router() -> Router<Shared> {
+    static TEXT: LazyLock<String> = LazyLock::new(openapi_json);
+    let document = async |_: Asking| ([(header::CONTENT_TYPE, "application/json")], TEXT.as_str());
+    Router::from(routes()).route("/openapi.json", get(document))
+}
+
+pub fn openapi_json() -> String {
+    let mut document = routes().into_openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("key", bearer);
+    for path in document.paths.paths.values_mut() {
+        path.get.iter_mut().for_each(add_problem);
+        for operation in [&mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
+            add_problem(operation);
+            if operation.security.is_none() {
+                add_idempotency_key(operation);
+            }
+        }
+    }
+    document.to_pretty_json().expect("the document serializes") + "\n"
+}
+
+fn add_problem(operation: &mut Operation) {
+    let content = Content::new(Some(Ref::from_schema_name(Problem::name())));
+    let problem =
+        ResponseBuilder::new().description("An error.").content(problem::MEDIA_TYPE, content);
+    operation.responses.responses.insert("default".to_owned(), problem.build().into());
+}
+
+fn add_idempotency_key(operation: &mut Operation) {
+    let parameter = ParameterBuilder::new()
+        .name("Idempotency-Key")
+        .parameter_in(ParameterIn::Header)
+        .required(openapi::Required::False)
+        .description(Some(
+            "For 24 hours, the same request under this key gets the first reply again.",
+        ))
+        .schema(Some(String::schema()));
+    operation.parameters.get_or_insert_default().push(parameter.build().into());
+}

@@ -1,0 +1,107 @@
+//! Signing a browser in and out.
+
+use axum::{
+    body::Body,
+    extract::State,
+    http::{HeaderName, StatusCode, header},
+    response::IntoResponse,
+};
+use cookie::{Cookie, SameSite};
+use fleetbook_model::{
+    access::{Actor, Role},
+    identity::AgentId,
+    input,
+    key::Key,
+    time::Timestamp,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::extract::{Answer, Asking, Writing, created, ok};
+use crate::{Site, failure::Failure, front::Shared, request};
+
+#[derive(Serialize, ToSchema)]
+pub struct Session {
+    /// The name of the caller's key.
+    name: String,
+    role: Role,
+    /// The agent that an `agent` key acts as.
+    agent: Option<AgentId>,
+    guest: bool,
+    /// The server's version.
+    version: &'static str,
+}
+
+impl From<Actor<'_>> for Session {
+    fn from(actor: Actor) -> Self {
+        Self {
+            name: actor.name().to_owned(),
+            role: actor.role(),
+            agent: actor.agent().cloned(),
+            guest: actor.key_id().is_none(),
+            version: env!("CARGO_PKG_VERSION"),
+        }
+    }
+}
+
+/// Say who the caller is
+#[utoipa::path(get, path = "/v1/session", tag = "session", responses((status = OK, description = "The caller.", body = Session)))]
+pub async fn session_get(Asking { caller, .. }: Asking) -> Answer<Session> {
+    ok(caller.actor().into())
+}
+
+#[derive(ToSchema)]
+pub struct SignIn {
+    /// The token of a sign-in link, or a key.
+    token: String,
+}
+
+/// Sign a browser in
+#[utoipa::path(post, path = "/v1/session", tag = "session", security(()), request_body = SignIn, responses((status = CREATED, description = "The session, whose cookie is set.", body = Session)))]
+pub async fn session_open(
+    State(app): State<Shared>,
+    body: Body,
+) -> Result<impl IntoResponse, Failure> {
+    let body = request::json(&request::body_bytes(body).await?)?;
+    let sign_in = input::read_request(&body, |body| SignIn {
+        token: body.object().required("token", |token| token.trimmed(1..=1000)),
+    })?;
+    let issued = app.fleet.session_open(&sign_in.token.as_str().into()).await?;
+    let cookie = set_cookie(&app.site, issued.secret.reveal(), Key::SESSION_LIFE.as_secs() as i64);
+    Ok((cookie, created(Session::from(Actor(Some(&issued.key))))))
+}
+
+/// Sign a browser out
+#[utoipa::path(delete, path = "/v1/session", tag = "session", responses((status = NO_CONTENT, description = "The session has ended.")))]
+pub async fn session_close(
+    Writing { app, caller, .. }: Writing,
+) -> Result<impl IntoResponse, Failure> {
+    app.fleet.session_close(&caller).await?;
+    Ok((StatusCode::NO_CONTENT, set_cookie(&app.site, "", 0)))
+}
+
+fn set_cookie(site: &Site, value: &str, seconds: i64) -> [(HeaderName, String); 1] {
+    let cookie = Cookie::build((site.cookie_name(), value))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Strict)
+        .secure(site.is_https())
+        .max_age(cookie::time::Duration::seconds(seconds));
+    [(header::SET_COOKIE, cookie.to_string())]
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SignInLink {
+    pub url: String,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// Make a link that signs one browser in as the caller
+#[utoipa::path(post, path = "/v1/sign-in-links", tag = "session", responses((status = CREATED, description = "A link that works once.", body = SignInLink)))]
+pub async fn sign_in_link_create(Writing { app, caller, .. }: Writing) -> Answer<SignInLink> {
+    let issued = app.fleet.sign_in_link_create(&caller).await?;
+    created(SignInLink {
+        url: app.site.sign_in_url(issued.secret.reveal()),
+        expires_at: issued.key.expires_at,
+    })
+}

@@ -1,0 +1,3 @@
+//! The wire formats of the systems that Fleetbook replaces.
+
+pub mod veritas;

@@ -1,0 +1,81 @@
+//! What every request goes through, on its way to a door.
+
+use std::{sync::Arc, time::Instant};
+
+use axum::{
+    Router,
+    extract::Request,
+    http::{HeaderValue, Uri, header},
+    response::{IntoResponse, Response},
+};
+use fleetbook_core::Fleet;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower::Service;
+
+use crate::{
+    Site, api, dashboard,
+    dialects::veritas,
+    monitoring::{self, Door, Metrics},
+};
+
+/// What the doors share.
+pub struct App {
+    pub fleet: Fleet,
+    pub site: Site,
+    pub metrics: Metrics,
+    /// Ends the open streams.
+    pub stop: CancellationToken,
+    /// The connections and sockets that a shutdown waits for.
+    pub tasks: TaskTracker,
+}
+
+pub type Shared = Arc<App>;
+
+pub struct Front {
+    app: Shared,
+    router: Router,
+}
+
+impl Front {
+    pub fn new(app: Shared) -> Self {
+        let router = api::router()
+            .merge(monitoring::router())
+            .merge(veritas::socket_router())
+            .method_not_allowed_fallback(api::method_not_allowed)
+            .fallback(dashboard::file)
+            .with_state(Arc::clone(&app));
+        Self { app, router }
+    }
+
+    pub async fn handle(&self, mut request: Request) -> Response {
+        let started = Instant::now();
+        drop_trailing_slash(request.uri_mut());
+        let (method, uri) = (request.method().clone(), request.uri().clone());
+        let admitted = self.app.site.admit(request.headers());
+        let (door, mut response) = match (veritas::below_base(uri.path()), admitted) {
+            (Some(rest), admitted) => {
+                (Door::Veritas, veritas::handle(&self.app, rest, request, admitted).await)
+            }
+            (None, Err(failure)) => (Door::Native, failure.into_response()),
+            (None, Ok(())) => {
+                (Door::Native, self.router.clone().call(request).await.into_response())
+            }
+        };
+        response
+            .headers_mut()
+            .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        let (status, elapsed) = (response.status(), started.elapsed());
+        self.app.metrics.record(door, status, elapsed);
+        // The query is left out, since a WebSocket's key travels in it.
+        tracing::debug!(%method, path = uri.path(), status = status.as_u16(), micros = elapsed.as_micros(), "Answered a request");
+        response
+    }
+}
+
+fn drop_trailing_slash(uri: &mut Uri) {
+    let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty()) else { return };
+    let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+    if let Ok(shorter) = format!("{path}{query}").parse() {
+        *uri = shorter;
+    }
+}

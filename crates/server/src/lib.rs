@@ -1,0 +1,17 @@
+//! The doors: the native API, the dialects and the dashboard, over HTTP.
+//!
+//! A door translates between a wire format and the core, and does nothing else. It holds no rule,
+//! no SQL and no state.
+
+pub mod api;
+mod dashboard;
+mod dialects;
+mod failure;
+mod front;
+mod listener;
+mod monitoring;
+mod request;
+mod site;
+
+pub use listener::serve;
+pub use site::Site;

@@ -1,0 +1,128 @@
+//! `/health` and `/metrics`.
+
+use std::time::Duration;
+
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+    routing::get,
+};
+use fleetbook_core::Vitals;
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
+    Registry, TEXT_FORMAT, TextEncoder, exponential_buckets,
+};
+use serde_json::json;
+
+use crate::{api::Asking, failure::Failure, front::Shared};
+
+pub fn router() -> Router<Shared> {
+    Router::new()
+        .route("/health", get(health))
+        .route("/api/health", get(health))
+        .route("/metrics", get(metrics))
+}
+
+async fn health(State(app): State<Shared>) -> impl IntoResponse {
+    if app.fleet.is_healthy() {
+        (StatusCode::OK, Json(json!({ "status": "ok" })))
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "database_unavailable" })))
+    }
+}
+
+async fn metrics(Asking { app, caller }: Asking) -> Result<impl IntoResponse, Failure> {
+    let text =
+        app.metrics.render(&app.fleet.vitals(&caller)?).expect("the metrics are well formed");
+    Ok(([(header::CONTENT_TYPE, TEXT_FORMAT)], text))
+}
+
+#[derive(Clone, Copy)]
+pub enum Door {
+    Native,
+    Veritas,
+}
+
+const DOORS: [&str; 2] = ["native", "veritas"];
+const STATUS_CLASSES: [&str; 5] = ["1xx", "2xx", "3xx", "4xx", "5xx"];
+
+/// Requests are counted as they are answered. All else is read from the fleet when it is asked for.
+pub struct Metrics {
+    requests: IntCounterVec,
+    durations: HistogramVec,
+    /// Looked up once, since a label costs a hash and a lock.
+    by_door: [([IntCounter; 5], Histogram); 2],
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        Self::try_new().expect("the metrics are well formed")
+    }
+
+    fn try_new() -> prometheus::Result<Self> {
+        let requests = Opts::new("fleetbook_http_requests_total", "Requests answered.");
+        let requests = IntCounterVec::new(requests, &["door", "status"])?;
+        let durations = HistogramOpts::new(
+            "fleetbook_http_request_duration_seconds",
+            "Time until a reply begins.",
+        );
+        let durations = HistogramVec::new(
+            durations.buckets(exponential_buckets(0.000_025, 4.0, 10)?),
+            &["door"],
+        )?;
+        let by_door = DOORS.map(|door| {
+            (
+                STATUS_CLASSES.map(|class| requests.with_label_values(&[door, class])),
+                durations.with_label_values(&[door]),
+            )
+        });
+        Ok(Self { requests, durations, by_door })
+    }
+
+    pub fn record(&self, door: Door, status: StatusCode, elapsed: Duration) {
+        let (requests, duration) = &self.by_door[door as usize];
+        requests[usize::from(status.as_u16() / 100).clamp(1, 5) - 1].inc();
+        duration.observe(elapsed.as_secs_f64());
+    }
+
+    fn render(&self, vitals: &Vitals) -> prometheus::Result<String> {
+        let registry = Registry::new();
+        registry.register(Box::new(self.requests.clone()))?;
+        registry.register(Box::new(self.durations.clone()))?;
+        let agents = IntGaugeVec::new(
+            Opts::new("fleetbook_agents", "Agents on the roster."),
+            &["presence"],
+        )?;
+        for (state, count) in &vitals.agents {
+            agents.with_label_values(&[state.to_string()]).set(*count as i64);
+        }
+        registry.register(Box::new(agents))?;
+        for (name, help, value) in [
+            ("fleetbook_events_total", "Events recorded.", vitals.events.unsigned_abs()),
+            (
+                "fleetbook_store_transactions_total",
+                "Groups of commands that the writer has run.",
+                vitals.transactions,
+            ),
+        ] {
+            let counter = IntCounter::new(name, help)?;
+            counter.inc_by(value);
+            registry.register(Box::new(counter))?;
+        }
+        for (name, help, value) in [
+            ("fleetbook_event_watchers", "Open event streams.", vitals.watchers),
+            (
+                "fleetbook_fleet_folder_errors",
+                "Errors in the fleet folder's files.",
+                vitals.folder_errors,
+            ),
+        ] {
+            let gauge = IntGauge::new(name, help)?;
+            gauge.set(value as i64);
+            registry.register(Box::new(gauge))?;
+        }
+        TextEncoder::new().encode_to_string(&registry.gather())
+    }
+}

@@ -1,0 +1,109 @@
+//! What every door reads from a request in the same way: the credential, the body and path segments.
+
+use std::{borrow::Cow, time::Duration};
+
+use axum::{
+    body::{Body, Bytes, HttpBody},
+    http::{HeaderMap, StatusCode, header},
+};
+use cookie::Cookie;
+use fleetbook_core::{Caller, Credential, Error};
+use fleetbook_model::{key::KeySecret, refusal::Refusal};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use serde_json::{Map, Value};
+
+use crate::{failure::Failure, front::App};
+
+const MAX_BODY_BYTES: usize = 1024 * 1024;
+const BODY_PATIENCE: Duration = Duration::from_secs(30);
+const FORWARDING_HEADERS: [&str; 5] =
+    ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
+
+/// Lets a request in by its key, else by its cookie, else as a guest.
+pub async fn authenticate(
+    app: &App,
+    headers: &HeaderMap,
+    key: Option<KeySecret>,
+) -> Result<(Caller, Credential), Error> {
+    let enter = async |credential| Ok((app.fleet.authenticate(&credential).await?, credential));
+    if let Some(key) = key_in(headers).or(key) {
+        return enter(Credential::Key(key)).await;
+    }
+    if let Some(session) = session_in(app, headers) {
+        // A cookie left from an ended session is as good as none.
+        match enter(Credential::Session(session)).await {
+            Err(Error::Refused(_)) => {}
+            result => return result,
+        }
+    }
+    // A proxy on this machine must not make guests of everyone who can reach it.
+    if FORWARDING_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+        return Err(Refusal::KeyMissing.into());
+    }
+    enter(Credential::Guest).await
+}
+
+fn key_in(headers: &HeaderMap) -> Option<KeySecret> {
+    let text = |name| {
+        headers
+            .get(name)
+            .map(|value: &axum::http::HeaderValue| String::from_utf8_lossy(value.as_bytes()))
+    };
+    let bearer = text(header::AUTHORIZATION).and_then(|value| {
+        let (scheme, key) = value.split_once(' ').unwrap_or((&value, ""));
+        scheme.eq_ignore_ascii_case("bearer").then(|| key.trim().into())
+    });
+    bearer.or_else(|| text(header::HeaderName::from_static("x-api-key")).map(|key| (*key).into()))
+}
+
+fn session_in(app: &App, headers: &HeaderMap) -> Option<KeySecret> {
+    headers.get_all(header::COOKIE).iter().find_map(|line| {
+        let (name, line) = (app.site.cookie_name(), String::from_utf8_lossy(line.as_bytes()));
+        Cookie::split_parse(line)
+            .flatten()
+            .find(|cookie| cookie.name() == name)
+            .map(|cookie| cookie.value().into())
+    })
+}
+
+pub async fn body_bytes(body: Body) -> Result<Bytes, Failure> {
+    let too_large = || {
+        Failure::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "body_too_large",
+            "The body is larger than the limit of 1 MiB.",
+        )
+    };
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        Ok(Err(_)) => Err(Failure::bad_request("body_incomplete", "The body was cut short.")),
+        Err(_) => Err(Failure::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "body_too_slow",
+            "The body did not arrive within 30 s.",
+        )),
+    }
+}
+
+/// Parses a body as JSON, whatever type it claims. An empty body is an empty object.
+pub fn json(bytes: &[u8]) -> Result<Value, Failure> {
+    let malformed = |cause: &dyn std::fmt::Display| {
+        Failure::bad_request("malformed_json", format!("The body is not valid JSON: {cause}."))
+    };
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, _, true) => Err(malformed(&"it is not UTF-8")),
+        (text, ..) if text.is_empty() => Ok(Value::Object(Map::new())),
+        (text, ..) => serde_json::from_str(&text).map_err(|error| malformed(&error)),
+    }
+}
+
+pub fn path_segment(segment: &str) -> Result<Cow<'_, str>, Failure> {
+    let decoded = percent_encoding::percent_decode_str(segment).decode_utf8();
+    decoded.map_err(|_| {
+        Failure::bad_request("malformed_path", "The path has a percent-escape that is not UTF-8.")
+    })
+}

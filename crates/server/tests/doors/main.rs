@@ -1,0 +1,3 @@
+//! Tests of the doors, each against its own server in this process.
+
+mod contract;
