@@ -1,0 +1,111 @@
+//! The data folder: the database, and the two files by which a local command finds its server.
+
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, bail};
+use fleetbook_model::key::KeySecret;
+
+const DATABASE: &str = "fleetbook.db";
+const LOCK: &str = "server.lock";
+const OPERATOR_KEY: &str = "operator.key";
+const SERVER_URL: &str = "server.url";
+
+pub struct DataFolder(PathBuf);
+
+/// A server's hold on its data folder. The system lets go of it however the process ends.
+pub struct Claim {
+    _lock: File,
+    url_file: PathBuf,
+}
+
+impl DataFolder {
+    /// The folder at `path`, or by default the one in the user's own data directory.
+    pub fn new(path: Option<PathBuf>) -> anyhow::Result<Self> {
+        let default =
+            || directories::BaseDirs::new().map(|folders| folders.data_dir().join("fleetbook"));
+        path.or_else(default)
+            .map(Self)
+            .context("cannot find a home folder for the data; pass --data DIR")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join(DATABASE)
+    }
+
+    /// Creates the folder if need be, for its owner alone, and keeps other servers out of it.
+    pub fn claim(&self) -> anyhow::Result<Claim> {
+        let unusable = || format!("cannot use the data folder {}", self.0.display());
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0).with_context(unusable)?;
+        let lock = File::create(self.0.join(LOCK)).with_context(unusable)?;
+        // A command that looks for the server holds the lock for an instant, so try a few times.
+        for _ in 0..5 {
+            match lock.try_lock() {
+                Ok(()) => {
+                    let url_file = self.0.join(SERVER_URL);
+                    let _ = fs::remove_file(&url_file);
+                    return Ok(Claim { _lock: lock, url_file });
+                }
+                Err(TryLockError::WouldBlock) => {
+                    std::thread::sleep(std::time::Duration::from_millis(20))
+                }
+                Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
+            }
+        }
+        let place = self.server_url().map(|url| format!(", at {url}")).unwrap_or_default();
+        bail!(
+            "another Fleetbook server is using the data folder {}{place}; stop it, or pass another --data DIR",
+            self.0.display()
+        )
+    }
+
+    /// The URL of the server that holds this folder now. A file left by a server that was killed
+    /// does not count, since anyone could be listening at that address by now.
+    pub fn server_url(&self) -> Option<String> {
+        let lock = File::open(self.0.join(LOCK)).ok()?;
+        matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))
+            .then(|| self.read(SERVER_URL))?
+    }
+
+    pub fn server_url_set(&self, url: &str) -> anyhow::Result<()> {
+        self.write(SERVER_URL, url)
+    }
+
+    pub fn operator_key(&self) -> Option<KeySecret> {
+        self.read(OPERATOR_KEY).map(|secret| secret.as_str().into())
+    }
+
+    pub fn operator_key_set(&self, secret: &KeySecret) -> anyhow::Result<()> {
+        self.write(OPERATOR_KEY, secret.reveal())
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.0.join(name)).ok().map(|text| text.trim().to_owned())
+    }
+
+    /// Replaces a file in one step. Only its owner can read it.
+    fn write(&self, name: &str, line: &str) -> anyhow::Result<()> {
+        let path = self.0.join(name);
+        let replace = || -> io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            writeln!(file, "{line}")?;
+            file.persist(&path)?;
+            Ok(())
+        };
+        replace().with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.url_file);
+    }
+}

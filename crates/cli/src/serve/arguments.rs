@@ -1,0 +1,147 @@
+//! What `fleetbook serve` takes from its command line and its environment.
+
+use std::{
+    collections::HashSet,
+    env,
+    net::{SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+};
+
+use anyhow::{bail, ensure};
+use clap::{builder::BoolishValueParser, value_parser};
+use fleetbook_core::Location;
+use fleetbook_model::{
+    access::Role,
+    key::{GivenKey, KeyKind},
+    settings::TIMEOUT_MS,
+};
+use tracing_subscriber::filter::Targets;
+use url::Url;
+
+use super::logging::LogFormat;
+
+const ENVIRONMENT: &str = "Other variables:
+  FLEETBOOK_OPERATOR_KEY   sets the first operator key
+  VERITAS_ADMIN_KEY        an operator key
+  VERITAS_API_KEYS         a comma list of name:key:role
+  HEARTBEAT_TIMEOUT_MS     as --heartbeat-timeout-ms
+  STALE_CHECK_INTERVAL_MS  as --sweep-interval-ms";
+
+#[derive(clap::Args)]
+#[command(after_help = ENVIRONMENT)]
+pub struct Arguments {
+    /// The folder of agent cards and fleetbook.toml
+    #[arg(env = "FLEETBOOK_FLEET_DIR")]
+    pub fleet_dir: Option<PathBuf>,
+
+    /// Where to keep the database and the local operator key [default: your data directory]
+    #[arg(long, env = "FLEETBOOK_DATA", value_name = "DIR")]
+    pub data: Option<PathBuf>,
+
+    /// The address and port to listen on
+    #[arg(long, env = "FLEETBOOK_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:3001", value_parser = address)]
+    pub listen: SocketAddr,
+
+    /// postgres://... or sqlite:PATH [default: SQLite in the data folder]
+    #[arg(long, env = "FLEETBOOK_DATABASE", value_name = "URL", hide_env_values = true)]
+    pub database: Option<String>,
+
+    /// The URL at which agents and browsers reach this server
+    #[arg(long, env = "FLEETBOOK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    pub public_url: Option<Url>,
+
+    /// Another host name that requests may use
+    #[arg(long, env = "FLEETBOOK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
+    pub allow_host: Vec<String>,
+
+    /// Let callers with no key in, with the role `shared` (loopback only)
+    #[arg(long, env = "FLEETBOOK_GUESTS", value_parser = BoolishValueParser::new())]
+    pub guests: bool,
+
+    /// Make edits to the fleet folder wait for `fleetbook apply`
+    #[arg(long, env = "FLEETBOOK_NO_RELOAD", value_parser = BoolishValueParser::new())]
+    pub no_reload: bool,
+
+    /// How long an agent may be silent, unless its card says [default: fleetbook.toml, or 5 minutes]
+    #[arg(long, env = either("FLEETBOOK_HEARTBEAT_TIMEOUT_MS", "HEARTBEAT_TIMEOUT_MS"), value_name = "MS")]
+    #[arg(value_parser = value_parser!(u64).range(TIMEOUT_MS.start().unsigned_abs()..=TIMEOUT_MS.end().unsigned_abs()))]
+    pub heartbeat_timeout_ms: Option<u64>,
+
+    /// How often to look for silent agents
+    #[arg(long, env = either("FLEETBOOK_SWEEP_INTERVAL_MS", "STALE_CHECK_INTERVAL_MS"), value_name = "MS")]
+    #[arg(default_value_t = 500, value_parser = value_parser!(u64).range(1..))]
+    pub sweep_interval_ms: u64,
+
+    /// What to log: error, warn, info or debug (each request)
+    #[arg(long, env = "FLEETBOOK_LOG", value_name = "LEVEL", default_value = "info", value_parser = super::logging::filter)]
+    pub log: Targets,
+
+    /// How to write the log, which goes to standard error
+    #[arg(long, env = "FLEETBOOK_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+}
+
+/// The variable to read: ours, unless only the replaced system's is set.
+fn either(ours: &'static str, theirs: &'static str) -> &'static str {
+    if env::var_os(ours).is_none() && env::var_os(theirs).is_some() { theirs } else { ours }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found =
+        text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("expected an address and a port, such as 127.0.0.1:3001")
+}
+
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.as_str() == url.origin().ascii_serialization() + "/"
+    };
+    text.parse()
+        .ok()
+        .filter(is_origin)
+        .ok_or("expected an http or https URL with no path, such as https://fleet.example.com")
+}
+
+/// Not a clap parser, since clap would repeat the value, password and all, in its error.
+pub fn database(url: &str) -> anyhow::Result<Location> {
+    match url.split_once(':') {
+        Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(url.to_owned())),
+        Some(("sqlite", path)) if !path.is_empty() && !path.contains(":memory:") => {
+            Ok(Location::Sqlite(std::path::absolute(path.strip_prefix("//").unwrap_or(path))?))
+        }
+        _ => bail!("--database takes postgres://... or sqlite:PATH"),
+    }
+}
+
+/// Keys come only from the environment, since other users can read a command line.
+pub fn given_keys() -> anyhow::Result<Vec<GivenKey>> {
+    let variable = |name| {
+        env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    };
+    let operator = |name: &str, kind, secret: String| GivenKey {
+        name: name.to_owned(),
+        role: Role::Operator,
+        kind,
+        secret: secret.as_str().into(),
+    };
+    let mut keys = Vec::from_iter(
+        variable("FLEETBOOK_OPERATOR_KEY")
+            .map(|secret| operator("operator", KeyKind::First, secret)),
+    );
+    let admin = variable("VERITAS_ADMIN_KEY")
+        .filter(|secret| keys.iter().all(|key| key.secret.reveal() != secret));
+    keys.extend(admin.map(|secret| operator("admin", KeyKind::Environment, secret)));
+    keys.extend(fleetbook_formats::veritas_keys::parse(
+        &variable("VERITAS_API_KEYS").unwrap_or_default(),
+    )?);
+    let mut secrets = HashSet::new();
+    for key in &keys {
+        ensure!(
+            secrets.insert(key.secret.reveal()),
+            "the key `{}` in VERITAS_API_KEYS has the same secret as another key",
+            key.name
+        );
+    }
+    Ok(keys)
+}

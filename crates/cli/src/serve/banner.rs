@@ -1,0 +1,99 @@
+//! What a person sees when the server has started.
+
+use std::io::{Write, stderr, stdout};
+
+use fleetbook_core::{FolderStatus, Location};
+use fleetbook_model::{input::Severity, key::KeySecret};
+use fleetbook_server::Site;
+
+use crate::data_folder::DataFolder;
+
+/// More than this would push the address off the screen.
+const MAX_PROBLEMS_SHOWN: usize = 10;
+
+pub struct Banner<'a> {
+    pub data: &'a DataFolder,
+    pub database: &'a Location,
+    pub site: &'a Site,
+    pub status: &'a FolderStatus,
+    /// The one-time token of a first run.
+    pub link: Option<KeySecret>,
+    pub guests: bool,
+}
+
+impl Banner<'_> {
+    /// A server whose output is closed still runs.
+    pub fn print(&self) {
+        for problem in self.status.problems.iter().take(MAX_PROBLEMS_SHOWN) {
+            let _ = writeln!(stderr(), "{}\n", problem.report);
+        }
+        let _ = writeln!(stdout(), "{}", self.lines().join("\n"));
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("Data       {}", self.data.path().display())];
+        if matches!(self.database, Location::Postgres(_)) {
+            lines.push("Database   PostgreSQL".to_owned());
+        }
+        lines.extend(self.fleet().map(|fleet| format!("Fleet      {fleet}")));
+        if self.guests {
+            lines.push("Guests     callers on this machine need no key".to_owned());
+        }
+        lines.push(format!("Dashboard  {}/", self.site.url()));
+        let command = self.command();
+        let Some(token) = &self.link else {
+            lines.push(format!("Sign in    {command} sign-in"));
+            return lines;
+        };
+        lines.push(format!(
+            "
+Open this within 30 minutes to sign in. It works once:
+  {link}
+
+Then try, in another terminal:
+  {command} run hello -- sleep 600
+  {command} agents
+  {command} key create ci --role shared
+",
+            link = self.site.sign_in_url(token.reveal())
+        ));
+        lines
+    }
+
+    fn fleet(&self) -> Option<String> {
+        let FolderStatus { folder, cards, problems, reloads, .. } = self.status;
+        let counted = |count: usize, thing: &str| {
+            format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+        };
+        let Some(folder) = folder else {
+            return (*cards > 0).then(|| {
+                format!("no folder given; {} from the last one", counted(*cards, "card"))
+            });
+        };
+        let mut facts = vec![counted(*cards, "card")];
+        for severity in [Severity::Error, Severity::Warning] {
+            let count = problems.iter().filter(|problem| problem.severity == severity).count();
+            facts.extend((count > 0).then(|| counted(count, &severity.to_string())));
+        }
+        let edits = if *reloads {
+            "edits apply as they are saved"
+        } else {
+            "edits wait for `fleetbook apply`"
+        };
+        Some(format!("{} ({}; {edits})", folder.display(), facts.join(", ")))
+    }
+
+    /// How to run a command against this server from another terminal, as this one was run.
+    fn command(&self) -> String {
+        let program = std::env::args().next().unwrap_or_else(|| "fleetbook".to_owned());
+        let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+        if DataFolder::new(None).is_ok_and(|default| default.path() == self.data.path()) {
+            return quoted(&program);
+        }
+        format!(
+            "FLEETBOOK_DATA={} {}",
+            quoted(&self.data.path().to_string_lossy()),
+            quoted(&program)
+        )
+    }
+}

@@ -1,0 +1,99 @@
+//! `fleetbook serve`: starts the fleet and its doors, and stops them on a signal.
+
+mod arguments;
+mod banner;
+mod logging;
+
+use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
+
+use anyhow::{Context, anyhow, ensure};
+pub use arguments::Arguments;
+use fleetbook_core::{Credential, Fleet, Location, Options, Sharing, Upkeep, clock::SystemClock};
+use fleetbook_server::Site;
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    signal::unix::{SignalKind, signal},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::data_folder::DataFolder;
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    ensure!(
+        !arguments.guests || arguments.listen.ip().is_loopback(),
+        "--guests lets anyone in without a key, so it needs a loopback address, not {}",
+        arguments.listen
+    );
+    let given_keys = arguments::given_keys()?;
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let data = DataFolder::new(arguments.data)?;
+    let _claim = data.claim()?;
+    let listener = listen(arguments.listen)?;
+    let site = Site::new(listener.local_addr()?, arguments.public_url, arguments.allow_host);
+
+    let database = arguments
+        .database
+        .map_or_else(|| Ok(Location::Sqlite(data.database())), |url| arguments::database(&url))?;
+    let starting = Fleet::start(Options {
+        database: database.clone(),
+        sharing: Sharing::Sole,
+        folder: arguments.fleet_dir,
+        reloads: !arguments.no_reload,
+        allows_guests: arguments.guests,
+        timeout: arguments.heartbeat_timeout_ms.map(Duration::from_millis),
+        clock: Arc::new(SystemClock::default()),
+    });
+    let fleet = starting.await.map_err(|error| match error {
+        fleetbook_core::StartError::Folder(error) => anyhow!(error),
+        error => anyhow!(error).context(format!("cannot open {database}")),
+    })?;
+    let preparation = fleet.keys_prepare(given_keys, data.operator_key()).await?;
+    preparation.new_local_key.iter().try_for_each(|secret| data.operator_key_set(secret))?;
+    let operator = fleet
+        .authenticate(&Credential::Key(data.operator_key().context("the operator key is missing")?))
+        .await?;
+    let link = match preparation.is_first_run {
+        true => Some(fleet.sign_in_link_create(&operator).await?.secret),
+        false => None,
+    };
+    data.server_url_set(&site.local_url())?;
+    let status = fleet.folder_status(&operator)?;
+    banner::Banner {
+        data: &data,
+        database: &database,
+        site: &site,
+        status: &status,
+        link,
+        guests: arguments.guests,
+    }
+    .print();
+
+    logging::start(&arguments.log, arguments.log_format);
+    tracing::info!(url = site.url(), version = env!("CARGO_PKG_VERSION"), "Listening");
+    let stop = CancellationToken::new();
+    let upkeep = Upkeep::new(&fleet, Duration::from_millis(arguments.sweep_interval_ms));
+    let upkeep = tokio::spawn(upkeep.run(stop.clone()));
+    let doors = tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));
+    tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    tracing::info!("Stopping");
+    stop.cancel();
+    tokio::try_join!(upkeep, doors)?;
+    fleet.close().await.context("could not store the last-seen times")?;
+    tracing::info!("Stopped");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    let bind = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        // A whole fleet reconnects at once after a restart.
+        socket.listen(4096)
+    };
+    bind().map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => anyhow!("{address} is already in use; stop what is listening there, or pass another --listen ADDRESS"),
+        _ => anyhow!(error).context(format!("cannot listen on {address}")),
+    })
+}
