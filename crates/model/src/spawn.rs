@@ -77,7 +77,7 @@ impl SpawnRequest {
             org: Org { reports_to: spawner.map(|agent| agent.id.clone()), ..Org::default() },
             capabilities: self.capabilities.clone(),
             authority: self.authority.clone(),
-            allowed_tools: self.allowed_tools.clone(),
+            allowed_tools: Some(self.allowed_tools.clone()),
             ..Card::default()
         };
         let Some(spawner) = spawner else { return Ok(asked) };
@@ -115,7 +115,7 @@ pub fn within(card: &Card, spawner: Option<&Card>) -> Card {
     Card {
         team: spawner.team.clone(),
         authority: card.authority.within(&spawner.authority),
-        allowed_tools: ToolPattern::common(&card.allowed_tools, &spawner.allowed_tools),
+        allowed_tools: Some(ToolPattern::common(card.allowed_tools(), spawner.allowed_tools())),
         may_spawn: Some(card.may_spawn() && spawner.may_spawn()),
         ..card.clone()
     }
@@ -181,7 +181,7 @@ mod tests {
                 prop_assert!(own.can_modify.iter().all(|name| most.can_modify.contains(name)));
                 prop_assert!(most.cannot_modify.iter().all(|name| own.cannot_modify.contains(name)));
                 prop_assert!(most.requires_approval_for.iter().all(|name| own.requires_approval_for.contains(name)));
-                prop_assert!(card.allowed_tools.iter().all(|tool| limit.allowed_tools.iter().any(|allowed| allowed.covers(tool))));
+                prop_assert!(card.allowed_tools().iter().all(|tool| limit.allowed_tools().iter().any(|allowed| allowed.covers(tool))));
                 prop_assert!(!card.may_spawn() || limit.may_spawn());
             }
             prop_assert_eq!(&within(&card, Some(&spawner)), &card);

@@ -38,8 +38,8 @@ pub struct Card {
     pub skills: Vec<String>,
     #[serde(default)]
     pub authority: Authority,
-    #[serde(default)]
-    pub allowed_tools: Vec<ToolPattern>,
+    /// Absent or empty, the agent may use none.
+    pub allowed_tools: Option<Vec<ToolPattern>>,
     /// Defaults to true for an orchestrator, and otherwise to false.
     pub may_spawn: Option<bool>,
     /// Overrides the fleet's timeout for this agent.
@@ -89,6 +89,10 @@ words! {
 impl Card {
     pub fn may_spawn(&self) -> bool {
         self.may_spawn.unwrap_or(self.role.as_deref() == Some(AgentRole::Orchestrator.word()))
+    }
+
+    pub fn allowed_tools(&self) -> &[ToolPattern] {
+        self.allowed_tools.as_deref().unwrap_or_default()
     }
 
     pub fn heartbeat_timeout(&self) -> Option<Duration> {

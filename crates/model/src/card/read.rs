@@ -52,9 +52,7 @@ impl Card {
             capabilities: object.nullable("capabilities", names).unwrap_or_default(),
             skills: object.nullable("skills", names).unwrap_or_default(),
             authority: object.nullable("authority", Authority::read).unwrap_or_default(),
-            allowed_tools: object
-                .nullable("allowedTools", ToolPattern::read_list)
-                .unwrap_or_default(),
+            allowed_tools: object.nullable("allowedTools", ToolPattern::read_list),
             may_spawn: object.nullable("maySpawn", |flag| flag.boolean()),
             heartbeat_timeout_ms: object
                 .nullable("heartbeatTimeoutMs", |millis| millis.integer(TIMEOUT_MS).unsigned_abs()),
@@ -148,7 +146,7 @@ mod tests {
             json!({"maxAutonomousDollars": 0, "maxRiskTier": "low", "canModify": [],
                    "cannotModify": [], "requiresApprovalFor": []})
         );
-        assert!(card.allowed_tools.is_empty() && !card.may_spawn());
+        assert!(card.allowed_tools().is_empty() && !card.may_spawn());
     }
 
     #[test]
