@@ -1,5 +1,6 @@
 import { SMALL_FLEET } from "./support/cards";
 import { expect, test } from "./support/fixtures";
+import { manifestWith } from "./support/manifest";
 
 test.use({ fleet: SMALL_FLEET });
 
@@ -46,6 +47,22 @@ test("the panel follows a profile, and says when its agent is gone", async ({
 
   await server.remove("scout");
   await expect(dashboard.panel.getByRole("alert")).toContainText("There is no agent with this id");
+});
+
+test("the panel sums up a runtime manifest", async ({ server, dashboard }) => {
+  const manifest = manifestWith({ "tool.mcp": "supported", "run.stop": "advisory" });
+  await server.register({ id: "scout", manifest });
+  await dashboard.open("agent=scout");
+  await expect(dashboard.panel).toContainText("Supports 1 of 39 runtime capabilities.");
+  await expect(dashboard.fact("Runtime")).toHaveText("local 2.0, through local-shell");
+  await expect(dashboard.fact("Supported")).toHaveText("tool.mcp");
+  await expect(dashboard.fact("Advisory")).toHaveText("run.stop");
+  await expect(dashboard.fact("Digest")).toHaveText(manifest.digest);
+});
+
+test("an id that no URL can hold is explained", async ({ dashboard }) => {
+  await dashboard.open("agent=.");
+  await expect(dashboard.panel.getByRole("alert")).toContainText("an id that is only dots");
 });
 
 test("an operator collects a key once, and it works", async ({ page, server, dashboard }) => {

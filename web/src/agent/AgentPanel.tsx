@@ -3,7 +3,6 @@ import "./AgentPanel.css";
 import { X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef } from "react";
 
-import { errorMessage, hasStatus } from "../api/client";
 import type { Session } from "../api/types";
 import { statusOf } from "../live/status";
 import { mayCollectKeys } from "../session/roles";
@@ -25,7 +24,7 @@ interface Props {
 
 /** Everything known about one agent. It is not modal: the roster beside it stays usable. */
 export function AgentPanel({ id, session, onClose }: Props) {
-  const { agent, error } = useAgent(id);
+  const { agent, problem } = useAgent(id);
   const heading = useRef<HTMLHeadingElement>(null);
 
   const closeOnEscape = useEffectEvent((event: KeyboardEvent) => {
@@ -53,13 +52,7 @@ export function AgentPanel({ id, session, onClose }: Props) {
           <X />
         </button>
       </header>
-      {error && (
-        <Notice>
-          {hasStatus(error, 404)
-            ? "There is no agent with this id. It may have been removed."
-            : errorMessage(error)}
-        </Notice>
-      )}
+      {problem && <Notice>{problem}</Notice>}
       {agent && (
         <>
           {mayCollectKeys(session) && <KeyCollection id={id} waiting={agent.key_waiting} />}

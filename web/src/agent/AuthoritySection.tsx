@@ -4,18 +4,16 @@ import { Fact, FactSection, ListFact } from "./Facts";
 
 /** What the agent may do without asking anyone. */
 export function AuthoritySection({ card: { authority, allowedTools, skills } }: { card: Card }) {
+  // What a card leaves out is the least authority. A negative ceiling is none, never unlimited.
+  const dollars = authority?.maxAutonomousDollars ?? -1;
+
   return (
     <FactSection title="Authority">
-      <Fact label="Money">
-        {/* A negative ceiling means no financial authority, never an unlimited one. */}
-        {authority.maxAutonomousDollars < 0
-          ? "None"
-          : `Up to ${formatDollars(authority.maxAutonomousDollars)}`}
-      </Fact>
-      <Fact label="Risk">Up to {authority.maxRiskTier}</Fact>
-      <ListFact label="May change" values={authority.canModify} whenEmpty="Nothing" />
-      <ListFact label="Never changes" values={authority.cannotModify} />
-      <ListFact label="Needs approval" values={authority.requiresApprovalFor} />
+      <Fact label="Money">{dollars < 0 ? "None" : `Up to ${formatDollars(dollars)}`}</Fact>
+      <Fact label="Risk">Up to {authority?.maxRiskTier ?? "low"}</Fact>
+      <ListFact label="May change" values={authority?.canModify} whenEmpty="Nothing" />
+      <ListFact label="Never changes" values={authority?.cannotModify} />
+      <ListFact label="Needs approval" values={authority?.requiresApprovalFor} />
       <ListFact label="Tools" values={allowedTools} whenEmpty="None" />
       <ListFact label="Skills" values={skills} />
     </FactSection>

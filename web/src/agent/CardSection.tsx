@@ -1,7 +1,7 @@
 import type { AgentDetail } from "../api/types";
 import { useFleet } from "../live/LiveFleetProvider";
 import { QueryLink } from "../ui/QueryLink";
-import { Fact, FactSection } from "./Facts";
+import { Fact, FactSection, ListFact } from "./Facts";
 
 const SOURCES: Record<NonNullable<AgentDetail["card_source"]>, string> = {
   file: "A file in the fleet folder",
@@ -26,10 +26,13 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
           agent.card_source && SOURCES[agent.card_source]
         )}
       </Fact>
+      <Fact label="Type">{agent.card?.type}</Fact>
       <Fact label="Role">{agent.role}</Fact>
       <Fact label="Team">{agent.team}</Fact>
       <Fact label="Manager">{agent.reports_to && <AgentLink id={agent.reports_to} />}</Fact>
       <Fact label="Parent">{agent.parent && <AgentLink id={agent.parent} />}</Fact>
+      <Fact label="Model">{agent.card?.model}</Fact>
+      <ListFact label="Capabilities" values={agent.card?.capabilities} />
       <Fact label="UUID">
         <code>{agent.uuid}</code>
       </Fact>
