@@ -78,10 +78,10 @@ impl Mirror {
         for event in events {
             match event.kind.topic() {
                 Topic::Agent => {
-                    drop(agents.insert(event.subject.parse().map_err(StoreError::damaged)?))
+                    agents.insert(event.subject.parse().map_err(StoreError::damaged)?);
                 }
                 Topic::Key => {
-                    drop(keys.insert(KeyId(event.subject.parse().map_err(StoreError::damaged)?)))
+                    keys.insert(KeyId(event.subject.parse().map_err(StoreError::damaged)?));
                 }
                 Topic::Fleet => load_fleet(tx, state)?,
             }
