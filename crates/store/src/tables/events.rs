@@ -60,6 +60,7 @@ impl Tx<'_> {
             })?;
         let first = events.first().map(|event| event.cursor);
         if after == EventCursor::default() {
+            events.truncate(limit as usize);
             return Ok(first.is_none_or(|first| first.number == 1).then_some(events));
         }
         Ok((first == Some(after)).then(|| events.split_off(1)))

@@ -1,0 +1,46 @@
+//! Records come back as they were stored.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    agent::Agent,
+    card::{Card, HeldCard},
+    identity::{AgentId, AgentNumber, AgentUuid, Slug},
+    time::Timestamp,
+};
+use fleetbook_store::testing::TestDatabase;
+
+use crate::{commit, open};
+
+#[tokio::test]
+async fn an_agent_comes_back_whole_whatever_its_id_holds() {
+    let database = TestDatabase::default();
+    let writer = open(&database).await.unwrap();
+    let id = AgentId::from("a\0b '); DROP TABLE agents; -- ?1 $1 🧭");
+    let (number, slug) = (AgentNumber(i64::MAX), Slug::choose(&id, |_| false));
+    let uuid = AgentUuid(Default::default());
+    let mut agent = Agent::new(number, id.clone(), uuid, slug, Timestamp::from_millis(5));
+    let card = HeldCard::from_file(Arc::new(Card { id, ..Card::default() }), "a.json");
+    agent.card = Some(Arc::new(card));
+
+    let stored = agent.clone();
+    commit(&writer, move |tx| {
+        tx.agent_insert(&stored);
+        tx.card_set(number, stored.card.as_deref());
+        tx.last_seen_set(number, Timestamp::from_millis(9));
+        Ok(())
+    })
+    .await;
+    let found = commit(&writer, |tx| tx.agents(0..=i64::MAX)).await;
+    let found: Vec<_> = found.into_iter().map(|it| (it.agent, it.last_seen_at)).collect();
+    assert_eq!(found, [(agent, Some(Timestamp::from_millis(9)))]);
+
+    commit(&writer, move |tx| {
+        tx.agent_delete(number);
+        Ok(())
+    })
+    .await;
+    let left =
+        "SELECT number FROM agents UNION SELECT agent FROM cards UNION SELECT agent FROM last_seen";
+    assert_eq!(database.integers(left), [0; 0]);
+}
