@@ -23,7 +23,7 @@ pub struct UnknownWord {
 /// Declares a [`Word`] enum, so that serde, OpenAPI, parsing and display share one spelling.
 /// Values are ordered as they are listed.
 macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:tt),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
