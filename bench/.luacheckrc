@@ -1,0 +1,2 @@
+std = "luajit"
+globals = { "setup", "init", "request", "response", "done", "wrong", "first_wrong" }

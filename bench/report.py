@@ -1,0 +1,32 @@
+"""Results, each beside its target, as rows of a Markdown table."""
+
+from load import Speed
+
+
+def heading(title: str) -> None:
+    print(f"\n| {title} | Result | Target |\n|---|---|---|", flush=True)
+
+
+def rate(name: str, speed: Speed) -> None:
+    row(name, described(speed), "")
+
+
+def ratio(name: str, speed: Speed, peer: Speed, least: float) -> None:
+    times = speed.per_second / peer.per_second
+    row(name, f"{described(speed)}; **{times:.2f}×**", judged(f"{least:g}×", times >= least))
+
+
+def figure(name: str, value: float, unit: str, most: float | None = None) -> None:
+    row(name, f"{value:.3g} {unit}", "" if most is None else judged(f"under {most:g} {unit}", value < most))
+
+
+def described(speed: Speed) -> str:
+    return f"{round(speed.per_second, -2):,.0f}/s, p99 {speed.p99_ms:.1f} ms"
+
+
+def judged(target: str, is_met: bool) -> str:
+    return target if is_met else f"{target}: **missed**"
+
+
+def row(name: str, result: str, target: str) -> None:
+    print(f"| {name} | {result} | {target} |", flush=True)

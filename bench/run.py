@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Measures Fleetbook beside its peers, and prints each result against its target."""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import registry
+
+SUITES = {"registry": registry.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    release = Path(__file__).resolve().parents[1] / "target/release/fleetbook"
+    parser.add_argument("--binary", type=Path, default=release, help="a release build")
+    parser.add_argument("--only", choices=SUITES, help="run one suite")
+    parser.add_argument("--agents", type=int, default=10_000, help="a multiple of 20")
+    parser.add_argument("--rounds", type=int, default=3, help="the median round counts")
+    parser.add_argument("--seconds", type=int, default=5, help="the length of each run")
+    parser.add_argument("--folder", type=Path, default=Path("/var/tmp"), help="where to keep data: a real disk")
+    arguments = parser.parse_args()
+    if arguments.agents <= 0 or arguments.agents % registry.MATCHES:
+        parser.error("--agents must be a multiple of 20")
+    for program in (arguments.binary, "wrk", "consul", "etcd"):
+        if not shutil.which(program):
+            parser.error(f"cannot find {program}; docs/benchmarks.md says how to get it")
+    for name in [arguments.only] if arguments.only else SUITES:
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+            SUITES[name](arguments.binary, Path(folder), arguments.agents, arguments.rounds, arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()
