@@ -8,7 +8,7 @@ use axum::{
 };
 use cookie::Cookie;
 use fleetbook_core::{Caller, Credential, Error};
-use fleetbook_model::{key::KeySecret, refusal::Refusal};
+use fleetbook_model::{input, key::KeySecret, refusal::Refusal};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value};
 
@@ -16,8 +16,6 @@ use crate::{failure::Failure, front::App};
 
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
-const FORWARDING_HEADERS: [&str; 5] =
-    ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 
 /// Lets a request in by its key, else by its cookie, else as a guest.
 pub async fn authenticate(
@@ -37,10 +35,14 @@ pub async fn authenticate(
         }
     }
     // A proxy on this machine must not make guests of everyone who can reach it.
-    if FORWARDING_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+    if headers.keys().any(|name| is_forwarding_header(name.as_str())) {
         return Err(Refusal::KeyMissing.into());
     }
     enter(Credential::Guest).await
+}
+
+fn is_forwarding_header(name: &str) -> bool {
+    matches!(name, "forwarded" | "via" | "x-real-ip") || name.starts_with("x-forwarded-")
 }
 
 fn key_in(headers: &HeaderMap) -> Option<KeySecret> {
@@ -92,12 +94,12 @@ pub async fn body_bytes(body: Body) -> Result<Bytes, Failure> {
 /// Parses a body as JSON, whatever type it claims. An empty body is an empty object.
 pub fn json(bytes: &[u8]) -> Result<Value, Failure> {
     let malformed = |cause: &dyn std::fmt::Display| {
-        Failure::bad_request("malformed_json", format!("The body is not valid JSON: {cause}."))
+        Failure::bad_request("malformed_json", format!("The body cannot be read as JSON: {cause}."))
     };
     match encoding_rs::UTF_8.decode(bytes) {
         (_, _, true) => Err(malformed(&"it is not UTF-8")),
         (text, ..) if text.is_empty() => Ok(Value::Object(Map::new())),
-        (text, ..) => serde_json::from_str(&text).map_err(|error| malformed(&error)),
+        (text, ..) => input::parse(&text).map_err(|error| malformed(&error)),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     Word,
     authority::{Authority, ToolPattern, names},
     identity::AgentId,
-    input::{Field, Object},
+    input::{Field, MAX_DEPTH, Object},
     settings::TIMEOUT_MS,
 };
 
@@ -24,8 +24,6 @@ const NESTED_KEYS: &[(&str, &str)] = &[
     ("reportsTo", "org"),
     ("directReports", "org"),
 ];
-/// Well below the 128 levels that a stored card must stay within to be read back.
-const MAX_DEPTH: usize = 64;
 
 impl Card {
     /// Whether a JSON document is meant as a card, rather than being some other file.

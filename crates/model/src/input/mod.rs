@@ -5,10 +5,13 @@
 //! error was recorded. Lengths count UTF-16 code units, as the JavaScript clients do.
 
 mod issue;
+mod parse;
 
 use std::{cell::RefCell, ops::RangeInclusive};
 
 pub use issue::{Issue, IssueKind, Measure, Severity, Step};
+pub(crate) use parse::MAX_DEPTH;
+pub use parse::parse;
 use serde_json::{Map, Value};
 
 use crate::{Word, refusal::Refusal};

@@ -16,8 +16,8 @@ use axum::{
     routing::get,
 };
 use fleetbook_core::{Caller, Error, LoggedEvent, Watch};
-use fleetbook_model::{event::Event, refusal::RefusalClass};
-use serde_json::{Value, json};
+use fleetbook_model::{event::Event, input, refusal::RefusalClass};
+use serde_json::json;
 use tokio::time::{Instant, interval_at, timeout};
 
 use super::record::Record;
@@ -105,7 +105,7 @@ async fn send(socket: &mut WebSocket, message: Message) -> Option<()> {
 }
 
 fn acknowledgement(app: &App, received: &Message, sequence: i64) -> Option<Message> {
-    let request: Value = serde_json::from_str(received.to_text().ok()?).ok()?;
+    let request = input::parse(received.to_text().ok()?).ok()?;
     let channel = request["channel"].as_str().filter(|_| request["type"] == "subscribe")?;
     let reply = json!({
         "type": format!("{channel}:subscribed"),

@@ -1,0 +1,112 @@
+//! Turns untrusted text into a JSON value that is safe to store, read back and pass on.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+/// Well below the 128 levels at which JSON readers give up, ours and our clients', so that a value
+/// can still be read once a record or a reply is wrapped around it.
+pub(crate) const MAX_DEPTH: usize = 64;
+/// Under such a key, `serde_json`'s own reader takes text for more JSON, and counts its depth anew.
+const RESERVED_KEY_PREFIX: &str = "$serde_json::private::";
+
+/// Use this for anything that a caller sent, never `serde_json::from_str`.
+pub fn parse(text: &str) -> Result<Value, serde_json::Error> {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let value = Level(0).deserialize(&mut deserializer)?;
+    deserializer.end().map(|()| value)
+}
+
+/// Reads a value that has this many lists and objects around it.
+#[derive(Clone, Copy)]
+struct Level(usize);
+
+impl Level {
+    fn inside<E: Error>(self) -> Result<Self, E> {
+        if self.0 == MAX_DEPTH {
+            return Err(E::custom(format_args!("it is nested more than {MAX_DEPTH} levels deep")));
+        }
+        Ok(Self(self.0 + 1))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Level {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Level {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let (inside, mut items) = (self.inside()?, Vec::new());
+        while let Some(item) = access.next_element_seed(inside)? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let (inside, mut members) = (self.inside()?, Map::new());
+        while let Some(key) = access.next_key::<String>()? {
+            if key.starts_with(RESERVED_KEY_PREFIX) {
+                return Err(A::Error::custom(format_args!(
+                    "keys that start with `{RESERVED_KEY_PREFIX}` are reserved"
+                )));
+            }
+            members.insert(key, access.next_value_seed(inside)?);
+        }
+        Ok(members.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn every_kind_of_value_comes_back_as_it_was_written() {
+        let text = r#"{"z":[null,true,-7,18446744073709551615,0.1,"é\n"],"a":{},"$ref":[]}"#;
+        assert_eq!(parse(text).unwrap().to_string(), text);
+    }
+
+    #[test]
+    fn text_after_the_value_is_an_error() {
+        assert_eq!(
+            parse("{} {}").unwrap_err().to_string(),
+            "trailing characters at line 1 column 4"
+        );
+    }
+}
