@@ -60,6 +60,8 @@ impl Agent {
     pub const MAX_COUNT: usize = 1_000_000;
     /// How many instances of one agent may run side by side.
     pub const MAX_INSTANCES: usize = 1000;
+    /// How long a chain of instances of instances may be.
+    pub const MAX_INSTANCE_DEPTH: usize = 3;
 
     pub fn new(
         number: AgentNumber,
@@ -111,6 +113,14 @@ impl Agent {
             Origin::Instance { of } => Some(of),
             Origin::Spawn { by, .. } => by.as_ref(),
         }
+    }
+
+    pub fn is_sub_agent(&self) -> bool {
+        matches!(self.origin, Some(Origin::Spawn { .. }))
+    }
+
+    pub fn is_numbered_instance(&self) -> bool {
+        matches!(self.origin, Some(Origin::Instance { .. }))
     }
 
     pub fn has_manifest(&self) -> bool {

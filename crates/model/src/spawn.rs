@@ -140,13 +140,21 @@ fn is_working(agent: &Agent) -> bool {
     agent.presence.is_live() && agent.activity != Activity::Idle
 }
 
-/// Whether a new sub-agent of `spawner` may take the name of `holder`, who is then removed.
+/// Whether a new sub-agent of `spawner` may take the name of `holder`, who is then removed with
+/// everyone `below` it.
 ///
 /// The sequence only comes back to a name after it has been started again. Even then, a
-/// sub-agent with time left keeps its name while it works, and against another spawner.
-pub fn yields_name(holder: &Agent, spawner: Option<&AgentId>, now: Timestamp) -> bool {
+/// sub-agent with time left keeps its name while it or anyone below it works, and against
+/// another spawner.
+pub fn yields_name<'a>(
+    holder: &Agent,
+    mut below: impl Iterator<Item = &'a Agent>,
+    spawner: Option<&AgentId>,
+    now: Timestamp,
+) -> bool {
     let Some(Origin::Spawn { by, expires_at }) = &holder.origin else { return false };
-    *expires_at <= now || (!is_working(holder) && (spawner.is_none() || spawner == by.as_ref()))
+    let is_ours = spawner.is_none() || spawner == by.as_ref();
+    *expires_at <= now || (is_ours && !is_working(holder) && !below.any(is_working))
 }
 
 #[cfg(test)]

@@ -76,8 +76,14 @@ impl Fleet {
             let mut agent =
                 Agent::clone(&entry.ok_or_else(|| Refusal::AgentNotFound(id.clone()))?.agent);
             agent.check_instance(instance)?;
+            // An instance that timed out first has had its lapse.
+            let kind = if agent.presence.is_live() {
+                EventKind::AgentLapsed
+            } else {
+                EventKind::AgentUpdated
+            };
             agent.exit(draft.now);
-            let entry = draft.agent_replace(EventKind::AgentLapsed, agent);
+            let entry = draft.agent_replace(kind, agent);
             Ok(draft.sighting(&entry))
         });
         end.await
@@ -87,16 +93,24 @@ impl Fleet {
 impl Draft<'_, '_> {
     /// The first numbered instance of `first` that is new, or is no longer running.
     fn numbered_instance(&self, first: &Agent) -> Result<Agent, Refusal> {
+        let lineage = self.state().roster.lineage(first);
+        if lineage.filter(|agent| agent.is_numbered_instance()).count() >= Agent::MAX_INSTANCE_DEPTH
+        {
+            return Err(Refusal::LimitReached {
+                what: "levels of instances",
+                limit: Agent::MAX_INSTANCE_DEPTH,
+            });
+        }
         let origin = Some(Origin::Instance { of: first.id.clone() });
+        let card = first.instance_card().map(Into::into);
         for id in (2..=Agent::MAX_INSTANCES).map(|number| first.id.instance(number)) {
             let Some(entry) = self.state().roster.get(&id) else {
-                let card = first.instance_card().map(Into::into);
                 return Ok(Agent { origin, card, ..self.agent_new(&id)? });
             };
             let may_take =
                 self.actor().role() != Role::Shared || self.agent_to_report(&id, false).is_ok();
             if entry.agent.origin == origin && !entry.agent.presence.is_live() && may_take {
-                return Ok(Agent::clone(&entry.agent));
+                return Ok(Agent { card, ..Agent::clone(&entry.agent) });
             }
         }
         Err(Refusal::LimitReached {

@@ -2,7 +2,7 @@
 
 use fleetbook_model::{
     access::{Actor, Subject},
-    agent::{Agent, Origin},
+    agent::Agent,
     event::EventKind,
     identity::{AgentId, AgentUuid, Slug},
     key::KeyKind,
@@ -76,7 +76,8 @@ impl Draft<'_, '_> {
         entry
     }
 
-    /// Removes an agent with its keys and its sub-agents. Its instances go on, with no card.
+    /// Removes an agent with its keys and its sub-agents. Its instances go on, with no card,
+    /// unless it is a sub-agent: that name will be given out again, with another's authority.
     pub fn agent_remove(&mut self, entry: &Entry) {
         let id = &entry.agent.id;
         for key in self.state().keys.of_agent(id) {
@@ -84,7 +85,7 @@ impl Draft<'_, '_> {
         }
         self.agent_delete(entry);
         for child in self.state().roster.children(id) {
-            if matches!(child.agent.origin, Some(Origin::Spawn { .. })) {
+            if child.agent.is_sub_agent() || entry.agent.is_sub_agent() {
                 self.agent_remove(&child);
             }
         }

@@ -1,6 +1,6 @@
 //! Spawning sub-agents.
 
-use std::{iter, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     access::{Ability, Role},
@@ -16,6 +16,7 @@ use fleetbook_model::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Entry;
 use crate::{Caller, Error, Fleet, draft::Draft};
 
 #[derive(Serialize, Deserialize)]
@@ -89,8 +90,8 @@ impl Draft<'_, '_> {
     }
 
     fn check_room_below(&self, spawner: &Agent) -> Result<(), Refusal> {
-        let is_spawned = |agent: &Agent| matches!(agent.origin, Some(Origin::Spawn { .. }));
-        if self.lineage(spawner).filter(|agent| is_spawned(agent)).count() >= MAX_DEPTH {
+        let lineage = self.state().roster.lineage(spawner);
+        if lineage.filter(|agent| agent.is_sub_agent()).count() >= MAX_DEPTH {
             return Err(Refusal::LimitReached { what: "levels of sub-agents", limit: MAX_DEPTH });
         }
         let children = self.state().roster.children(&spawner.id);
@@ -105,34 +106,31 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    /// `agent`, its parent, and so on upward.
-    fn lineage<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
-        let roster = &self.state().roster;
-        // An instance outlives its parent, whose id a descendant may then take. A parent is older.
-        iter::successors(Some(agent), move |child| {
-            let parent = &*roster.get(child.parent()?)?.agent;
-            (parent.number < child.number).then_some(parent)
-        })
-    }
-
     /// Moves the sequence past the next free name, and clears that name of its last holder.
     fn spawn_name_take(&mut self, spawner: Option<&Agent>) -> AgentId {
         let mut position = self.state().spawn_position;
         loop {
             let id = spawn::name_at(&self.state().settings().spawn_names, position);
             position += 1;
-            if let Some(holder) = self.state().roster.get(&id).cloned() {
-                let is_ancestor = spawner
-                    .is_some_and(|spawner| self.lineage(spawner).any(|agent| agent.id == id));
-                if is_ancestor
-                    || !spawn::yields_name(&holder.agent, spawner.map(|agent| &agent.id), self.now)
-                {
-                    continue;
+            if self.is_spawn_name_free(&id, spawner) {
+                if let Some(holder) = self.state().roster.get(&id).cloned() {
+                    self.agent_remove(&holder);
                 }
-                self.agent_remove(&holder);
+                self.spawn_position_set(position);
+                return id;
             }
-            self.spawn_position_set(position);
-            return id;
         }
+    }
+
+    fn is_spawn_name_free(&self, id: &AgentId, spawner: Option<&Agent>) -> bool {
+        let roster = &self.state().roster;
+        let Some(Entry { agent: holder, .. }) = roster.get(id) else {
+            // Instances that outlived an agent of this name would come under the sub-agent's card.
+            return roster.children(id).is_empty();
+        };
+        let is_ancestor =
+            spawner.is_some_and(|spawner| roster.lineage(spawner).any(|agent| agent.id == *id));
+        let spawner = spawner.map(|agent| &agent.id);
+        !is_ancestor && spawn::yields_name(holder, roster.descendants(holder), spawner, self.now)
     }
 }

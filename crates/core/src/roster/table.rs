@@ -1,6 +1,6 @@
 //! The agents in memory, and their indexes.
 
-use std::{ops::Bound, sync::Arc};
+use std::{iter, ops::Bound, sync::Arc};
 
 use fleetbook_model::{
     Word,
@@ -28,6 +28,8 @@ pub(crate) struct Roster {
     by_id: HashMap<AgentId, AgentNumber>,
     slugs: HashSet<Slug>,
     by_capability: Index<Arc<str>, AgentNumber>,
+    /// An instance may outlive its parent, whose id another agent may then take. A true parent
+    /// has the lower number.
     by_parent: Index<AgentId, AgentNumber>,
 }
 
@@ -74,6 +76,23 @@ impl Roster {
     /// The instances and sub-agents of `parent`.
     pub fn children(&self, parent: &AgentId) -> Vec<Entry> {
         self.by_parent.get(parent).filter_map(|number| self.at(*number)).cloned().collect()
+    }
+
+    /// `agent`, its parent, and so on upward.
+    pub fn lineage<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
+        iter::successors(Some(agent), move |child| {
+            Some(&*self.get(child.parent()?)?.agent).filter(|parent| parent.number < child.number)
+        })
+    }
+
+    /// The children of `agent`, theirs, and so on downward.
+    pub fn descendants<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
+        let children = move |parent: &'a Agent| {
+            let numbers = self.by_parent.get(&parent.id).filter(|number| parent.number < **number);
+            numbers.filter_map(move |number| Some(&*self.at(*number)?.agent))
+        };
+        let mut waiting: Vec<_> = children(agent).collect();
+        iter::from_fn(move || waiting.pop().inspect(|child| waiting.extend(children(child))))
     }
 
     pub fn has_slug(&self, slug: &Slug) -> bool {
