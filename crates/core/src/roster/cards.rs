@@ -35,12 +35,14 @@ impl Fleet {
             .into());
         }
         let put = self.write(caller, Ability::Administer, move |draft| {
-            draft.state().editable_card(&id)?;
+            let held = HeldCard::new(Arc::clone(&card), CardSource::Api);
+            if draft.state().editable_card(&id)? == Some(&held) {
+                return Ok(draft.sighting(draft.state().roster.require(&id)?));
+            }
             if let Some(cycle) = org::cycles(&draft.state().chain_above(&card)).first() {
                 return Err(Refusal::Invalid(vec![org::cycle_issue(cycle)]).into());
             }
-            let entry =
-                draft.card_declare(&id, Some(HeldCard::new(Arc::clone(&card), CardSource::Api)))?;
+            let entry = draft.card_declare(&id, Some(held))?;
             Ok(draft.sighting(&entry))
         });
         put.await

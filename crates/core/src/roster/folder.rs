@@ -2,7 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use fleetbook_formats::{FleetFiles, FolderError, Verdict};
@@ -17,7 +20,7 @@ use fleetbook_store::StoreError;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Error, Fleet, draft::Draft};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 pub(crate) struct Folder {
     pub path: PathBuf,
@@ -27,7 +30,7 @@ pub(crate) struct Folder {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Findings {
+pub(super) struct Findings {
     problems: Vec<FileProblem>,
     skipped: Vec<SkippedFile>,
     changed: usize,
@@ -74,9 +77,13 @@ impl Fleet {
             .as_ref()
             .map(|folder| Arc::clone(&folder.findings.lock()))
             .unwrap_or_default();
+        Ok(self.folder_status_with(&state, &findings))
+    }
+
+    fn folder_status_with(&self, state: &State, findings: &Findings) -> FolderStatus {
         let from_files =
             state.roster.iter().filter_map(|entry| entry.agent.card.as_ref()?.path.as_ref());
-        Ok(FolderStatus {
+        FolderStatus {
             folder: self.0.folder.as_ref().map(|folder| folder.path.clone()),
             reloads: self.0.reloads,
             revision: state.revision.as_ref().map(|revision| revision.number),
@@ -85,15 +92,15 @@ impl Fleet {
             changed: findings.changed,
             problems: findings.problems.clone(),
             skipped: findings.skipped.clone(),
-        })
+        }
     }
 
     /// Reads the server's fleet folder now, and puts what is good in it in force.
     pub async fn folder_apply(&self, caller: &Caller) -> Result<FolderStatus, Error> {
         caller.actor().require(Ability::Administer)?;
         self.0.folder.as_ref().ok_or(Refusal::NoFleetFolder)?;
-        self.folder_load(Some(caller)).await?;
-        Ok(self.folder_status(caller)?)
+        let findings = self.folder_load(Some(caller)).await?;
+        Ok(self.folder_status_with(&self.state(), &findings))
     }
 
     /// The load at a start. Where edits wait for an operator, only the very first one happens.
@@ -104,14 +111,24 @@ impl Fleet {
         Ok(())
     }
 
-    pub(crate) async fn folder_load(&self, caller: Option<&Caller>) -> Result<(), Error> {
-        let Some(folder) = &self.0.folder else { return Ok(()) };
+    pub(super) async fn folder_load(
+        &self,
+        caller: Option<&Caller>,
+    ) -> Result<Arc<Findings>, Error> {
+        let Some(folder) = &self.0.folder else { return Ok(Arc::default()) };
         let _loading = folder.loading.lock().await;
         let path = folder.path.clone();
         let files = tokio::task::spawn_blocking(move || FleetFiles::read_folder(&path));
+        // A repeated request gets its first findings back, which say nothing of the folder now.
+        let is_repeat = Arc::new(AtomicBool::new(false));
         let findings = match files.await.map_err(|_| StoreError::Panicked)? {
             Ok(files) => {
-                let apply = move |draft: &mut Draft| Ok(draft.files_apply(&files)?);
+                let is_repeat = Arc::clone(&is_repeat);
+                is_repeat.store(true, Ordering::Relaxed);
+                let apply = move |draft: &mut Draft| {
+                    is_repeat.store(false, Ordering::Relaxed);
+                    Ok(draft.files_apply(&files)?)
+                };
                 match caller {
                     Some(caller) => self.write(caller, Ability::Administer, apply).await?,
                     None => self.maintain(apply).await?,
@@ -120,10 +137,13 @@ impl Fleet {
             // A folder that is gone for the moment is a bad edit, not the removal of every card.
             Err(error) => Findings { problems: vec![error.problem()], ..Findings::default() },
         };
-        let mut last = folder.findings.lock();
-        log(&findings, &last, &folder.path);
-        *last = Arc::new(findings);
-        Ok(())
+        let findings = Arc::new(findings);
+        if !is_repeat.load(Ordering::Relaxed) {
+            let mut last = folder.findings.lock();
+            log(&findings, &last, &folder.path);
+            *last = Arc::clone(&findings);
+        }
+        Ok(findings)
     }
 }
 

@@ -39,22 +39,15 @@ impl Fleet {
         body: &Value,
         spelling: &Spelling,
     ) -> Result<Sighting, Error> {
-        let (shared, now) = (&self.0.shared, self.now());
-        let heartbeat = {
-            let state = shared.state.load();
-            caller.check(&state, Ability::AgentReport, now)?;
-            let heartbeat = Heartbeat::read(body, spelling)?;
-            let entry = state.speak_for(caller.actor(), &id, heartbeat.manifest.is_some(), now)?;
-            let entry = entry.ok_or_else(|| Refusal::NotRegistered(id.clone()))?;
-            let change = entry.agent.after(&heartbeat, now)?;
-            // Even a heartbeat that must wait for the writer counts from its arrival.
-            let is_in_time =
-                entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now);
-            if is_in_time && change.is_none() && caller.retry().is_none() {
-                return Ok(shared.sighting(&state, caller.actor(), entry));
-            }
-            heartbeat
-        };
+        caller.actor().require(Ability::AgentReport)?;
+        let heartbeat = Heartbeat::read(body, spelling)?;
+        let heard = self.heartbeat_hear(caller, &id, &heartbeat);
+        // Only the writer knows whether a request that may be a repeat has had its reply.
+        if caller.retry().is_none()
+            && let Some(sighting) = heard?
+        {
+            return Ok(sighting);
+        }
         let beat = self.write(caller, Ability::AgentReport, move |draft| {
             let entry = draft.state().speak_for(
                 draft.actor(),
@@ -75,6 +68,24 @@ impl Fleet {
             ))
         });
         beat.await
+    }
+
+    /// Counts a heartbeat from its arrival, and answers it unless it must wait for the writer.
+    fn heartbeat_hear(
+        &self,
+        caller: &Caller,
+        id: &AgentId,
+        heartbeat: &Heartbeat,
+    ) -> Result<Option<Sighting>, Refusal> {
+        let (shared, now) = (&self.0.shared, self.now());
+        let state = shared.state.load();
+        caller.check(&state, Ability::AgentReport, now)?;
+        let entry = state.speak_for(caller.actor(), id, heartbeat.manifest.is_some(), now)?;
+        let entry = entry.ok_or_else(|| Refusal::NotRegistered(id.clone()))?;
+        let change = entry.agent.after(heartbeat, now)?;
+        let is_in_time =
+            entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now);
+        Ok((is_in_time && change.is_none()).then(|| shared.sighting(&state, caller.actor(), entry)))
     }
 
     /// Removes an agent, and says whether it is gone: one with a declared card only loses its profile.
