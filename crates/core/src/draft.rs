@@ -119,7 +119,10 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     }
 
     fn record_agent(&mut self, kind: EventKind, Entry { agent, pulse }: &Entry) {
-        let summary = AgentSummary::new(agent, pulse.last_seen_at().max(agent.last_seen_at));
+        // The pulse is right unless this very command heard the agent. Taking the later of the two
+        // would be wrong after the wall clock has been set back.
+        let heard_now = agent.last_seen_at.filter(|at| *at == self.now);
+        let summary = AgentSummary::new(agent, heard_now.or_else(|| pulse.last_seen_at()));
         self.record(kind, agent.number.0.to_string(), |event| event.agent = Some(summary));
     }
 
