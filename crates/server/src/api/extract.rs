@@ -66,9 +66,13 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Segments<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, Failure> {
-        let path = Path::from_request_parts(parts, app).await;
-        path.map(|Path(value)| Self(value))
-            .map_err(|cause| Failure::bad_request("malformed_path", cause.body_text()))
+        let cause = match Path::from_request_parts(parts, app).await {
+            Ok(Path(value)) => return Ok(Self(value)),
+            Err(cause) => cause,
+        };
+        // The path is read before the key, but a caller with no key hears only of that.
+        Asking::from_request_parts(parts, app).await?;
+        Err(Failure::bad_request("malformed_path", cause.body_text()))
     }
 }
 

@@ -52,9 +52,9 @@ impl From<Failure> for Problem {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = self.status;
-        let mut response =
-            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(Problem::from(self)))
-                .into_response();
+        // Unless told not to, a cache may keep a 404 or a 410.
+        let headers = [(header::CONTENT_TYPE, MEDIA_TYPE), (header::CACHE_CONTROL, "no-store")];
+        let mut response = (status, headers, Json(Problem::from(self))).into_response();
         if status == StatusCode::UNAUTHORIZED {
             response
                 .headers_mut()
