@@ -86,6 +86,8 @@ pub struct Vitals {
     pub agents: Vec<(PresenceState, usize)>,
     pub events: i64,
     pub transactions: u64,
+    /// Whether the writer is in a transaction, or its last one failed.
+    pub is_writer_busy: bool,
     pub watchers: usize,
     pub folder_errors: usize,
 }
@@ -144,10 +146,12 @@ impl Fleet {
 
     pub fn vitals(&self, caller: &Caller) -> Result<Vitals, Refusal> {
         let state = self.read(caller, Ability::FleetRead)?;
+        let progress = self.0.writer.progress();
         Ok(Vitals {
             agents: state.roster.count_by_presence(),
             events: state.cursor.number,
-            transactions: self.0.writer.progress().groups(),
+            transactions: progress.groups(),
+            is_writer_busy: progress.is_stalled_since(progress),
             watchers: self.0.shared.feed.watchers(),
             folder_errors: self.0.folder.as_ref().map_or(0, Folder::error_count),
         })

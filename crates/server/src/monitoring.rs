@@ -112,6 +112,11 @@ impl Metrics {
             registry.register(Box::new(counter))?;
         }
         for (name, help, value) in [
+            (
+                "fleetbook_store_writer_busy",
+                "1 while the writer waits for the database.",
+                usize::from(vitals.is_writer_busy),
+            ),
             ("fleetbook_event_watchers", "Open event streams.", vitals.watchers),
             (
                 "fleetbook_fleet_folder_errors",
