@@ -13,5 +13,6 @@ mod monitoring;
 mod request;
 mod site;
 
+pub use dialects::veritas::routes as veritas_routes;
 pub use listener::serve;
 pub use site::Site;

@@ -1,3 +1,23 @@
 //! Tests of the doors, each against its own server in this process.
+//!
+//! A name that starts with a letter and a digit, such as `l1_`, proves the promise of that number.
 
+mod bad_input;
+mod browsers;
+mod cards;
 mod contract;
+mod discovery;
+mod events;
+mod folder;
+mod idempotency;
+mod instances;
+mod keys;
+mod liveness;
+mod monitoring;
+mod permissions;
+mod reports;
+mod sessions;
+mod sharing;
+mod spawns;
+mod support;
+mod veritas;

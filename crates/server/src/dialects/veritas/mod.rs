@@ -1,10 +1,9 @@
 //! Veritas Kanban's agent registry API.
-//!
-//! Its fixed path words match in any case, and its ids are free text, so it routes by itself.
 
 mod envelope;
 mod record;
 mod reports;
+mod routes;
 mod socket;
 
 use axum::{
@@ -19,12 +18,12 @@ use fleetbook_model::{
     report::Spelling, view::Sighting,
 };
 use record::Record;
+use routes::Route;
+pub use routes::{below_base, routes};
 use serde_json::json;
 pub use socket::router as socket_router;
 
 use crate::{failure::Failure, front::App, request};
-
-const BASES: [&str; 2] = ["/api/agents/register", "/api/v1/agents/register"];
 
 const SPELLING: Spelling = Spelling {
     activity: "status",
@@ -36,52 +35,6 @@ const SPELLING: Spelling = Spelling {
     max_id_length: 50,
     allows_shorthand: false,
 };
-
-/// What follows one of the API's bases in `path`, if it is under one.
-pub fn below_base(path: &str) -> Option<&str> {
-    BASES.iter().find_map(|base| {
-        let (start, rest) = path.split_at_checked(base.len())?;
-        (start.eq_ignore_ascii_case(base) && (rest.is_empty() || rest.starts_with('/')))
-            .then_some(rest)
-    })
-}
-
-enum Route {
-    List,
-    Stats,
-    Health,
-    Capability(String),
-    Get(AgentId),
-    Register,
-    Heartbeat(AgentId),
-    Deregister(AgentId),
-}
-
-impl Route {
-    fn find(method: &Method, rest: &str) -> Result<Option<Self>, Failure> {
-        let is = str::eq_ignore_ascii_case;
-        let id = |segment| request::path_segment(segment).map(|id| AgentId::from(&*id));
-        let method = if method == Method::HEAD { &Method::GET } else { method };
-        let mut segments = rest.splitn(3, '/').skip(1);
-        Ok(Some(match (method, segments.next(), segments.next()) {
-            (&Method::GET, None, _) => Self::List,
-            (&Method::POST, None, _) => Self::Register,
-            (&Method::GET, Some(word), None) if is(word, "stats") => Self::Stats,
-            (&Method::GET, Some(word), None) if is(word, "health") => Self::Health,
-            (&Method::GET, Some(agent), None) => Self::Get(id(agent)?),
-            (&Method::DELETE, Some(agent), None) => Self::Deregister(id(agent)?),
-            (&Method::POST, Some(agent), Some(word)) if is(word, "heartbeat") => {
-                Self::Heartbeat(id(agent)?)
-            }
-            (&Method::GET, Some(word), Some(name))
-                if is(word, "capabilities") && !name.contains('/') =>
-            {
-                Self::Capability(request::path_segment(name)?.into_owned())
-            }
-            _ => return Ok(None),
-        }))
-    }
-}
 
 pub async fn handle(
     app: &App,
@@ -113,8 +66,10 @@ async fn answer(
     {
         return Ok(envelope.unsupported_version(version));
     }
-    let route = Route::find(&parts.method, rest)?
+    let (route, segment) = Route::find(&parts.method, rest)
         .ok_or_else(|| Failure::no_route(&parts.method, parts.uri.path()))?;
+    let segment = request::path_segment(segment)?;
+    let id = || AgentId::from(&*segment);
     let body = async || request::json(&request::body_bytes(body).await?);
     let (fleet, everyone) = (&app.fleet, AgentFilter::default());
     let one = |status, sighting: Sighting| envelope.success(status, Record::new(&sighting));
@@ -126,22 +81,22 @@ async fn answer(
             StatusCode::CREATED,
             fleet.agent_register(&caller, &body().await?, &SPELLING).await?,
         ),
-        Route::Heartbeat(id) => one(
+        Route::Heartbeat => one(
             StatusCode::OK,
-            fleet.agent_heartbeat(&caller, id, &body().await?, &SPELLING).await?,
+            fleet.agent_heartbeat(&caller, id(), &body().await?, &SPELLING).await?,
         ),
-        Route::Deregister(id) => {
-            fleet.agent_deregister(&caller, id).await?;
+        Route::Deregister => {
+            fleet.agent_deregister(&caller, id()).await?;
             envelope.success(StatusCode::OK, json!({ "removed": true }))
         }
-        Route::Get(id) => one(StatusCode::OK, get(app, &caller, id)?),
+        Route::Get => one(StatusCode::OK, get(app, &caller, id())?),
         Route::List => match list_filter(parts.uri.query().unwrap_or_default()) {
             Some(filter) => many(find(app, &caller, &filter)?),
             None => many(Vec::new()),
         },
-        Route::Capability(name) => {
+        Route::Capability => {
             let filter = AgentFilter {
-                capabilities: vec![name],
+                capabilities: vec![segment.to_string()],
                 presence: AgentFilter::LIVE.into(),
                 ..everyone
             };

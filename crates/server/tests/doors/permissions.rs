@@ -1,0 +1,264 @@
+//! Every route against every kind of caller.
+
+use std::{collections::BTreeSet, fmt::Write};
+
+use expect_test::expect_file;
+use serde_json::{Value, json};
+
+use crate::support::{Client, Reply, Setup, TestApp, seconds, text};
+
+/// The routes that need no key, besides the dashboard's files. Add to it only after thought.
+const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"];
+/// The routes that are in neither the OpenAPI document nor a dialect's table.
+const UNLISTED: [&str; 5] =
+    ["GET /health", "GET /api/health", "GET /metrics", "GET /openapi.json", "GET /ws"];
+
+/// Each route, a body that it takes, and what it tells a stranger: another agent with its own key.
+const CASES: &[(&str, &str, &str)] = &[
+    ("GET /v1/agents", "", "200"),
+    ("POST /v1/agents", r#"{"id": "{id}"}"#, "403 other_agent"),
+    ("GET /v1/agents/{id}", "", "200"),
+    ("DELETE /v1/agents/{id}", "", "403 other_agent"),
+    ("POST /v1/agents/{id}/heartbeat", "", "403 other_agent"),
+    ("PUT /v1/agents/{id}/card", r#"{"id": "{id}"}"#, "403 role_forbids"),
+    ("DELETE /v1/agents/{id}/card", "", "403 role_forbids"),
+    ("POST /v1/agents/{id}/instances", "", "403 other_agent"),
+    ("DELETE /v1/agents/{id}/instances/{instance}", "", "403 other_agent"),
+    ("POST /v1/agents/{id}/key", "", "403 role_forbids"),
+    ("GET /v1/last-seen", "", "200"),
+    ("POST /v1/spawns", r#"{"spawner": "{id}"}"#, "403 other_agent"),
+    ("POST /v1/spawns/reset", "", "403 may_not_spawn"),
+    ("GET /v1/events", "", "200"),
+    ("GET /v1/fleet", "", "403 role_forbids"),
+    ("POST /v1/fleet/apply", "", "403 role_forbids"),
+    ("GET /v1/keys", "", "403 role_forbids"),
+    ("POST /v1/keys", r#"{"name": "more", "role": "operator"}"#, "403 role_forbids"),
+    ("DELETE /v1/keys/{id}", "", "403 role_forbids"),
+    ("GET /v1/session", "", "200"),
+    ("DELETE /v1/session", "", "204"),
+    ("POST /v1/sign-in-links", "", "403 role_forbids"),
+    ("GET /metrics", "", "403 role_forbids"),
+    ("GET /openapi.json", "", "200"),
+    ("GET /ws", "", "400 websocket_expected"),
+    ("GET /api/agents/register", "", "200"),
+    ("POST /api/agents/register", r#"{"id": "{id}", "name": "n"}"#, "403 FORBIDDEN"),
+    ("GET /api/agents/register/stats", "", "200"),
+    ("GET /api/agents/register/health", "", "200"),
+    ("GET /api/agents/register/capabilities/{id}", "", "200"),
+    ("GET /api/agents/register/{id}", "", "200"),
+    ("DELETE /api/agents/register/{id}", "", "403 FORBIDDEN"),
+    ("POST /api/agents/register/{id}/heartbeat", "", "403 FORBIDDEN"),
+];
+
+/// Every route that needs a key, with its case.
+fn guarded_routes() -> Vec<(String, &'static str, &'static str)> {
+    let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
+    let native = document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
+        let methods = methods.as_object().unwrap().keys();
+        methods.map(move |method| format!("{} {path}", method.to_uppercase()))
+    });
+    let all = native.chain(fleetbook_server::veritas_routes()).chain(UNLISTED.map(str::to_owned));
+    let guarded: BTreeSet<_> = all.filter(|route| !PUBLIC.contains(&route.as_str())).collect();
+    for (route, ..) in CASES {
+        assert!(guarded.contains(*route), "{route} has a case, but is no route");
+    }
+    let with_case = |route: String| {
+        let case = CASES.iter().find(|(own, ..)| *own == route.replace("/api/v1/", "/api/"));
+        let (_, body, stranger) = case.unwrap_or_else(|| panic!("{route} needs a denial case"));
+        (route, *body, *stranger)
+    };
+    guarded.into_iter().map(with_case).collect()
+}
+
+/// What a request is aimed at: a running agent, its instance and its key.
+struct Target {
+    id: String,
+    instance: String,
+    key: Value,
+}
+
+impl Target {
+    async fn new(app: &TestApp, id: &str) -> Self {
+        app.card_put(json!({ "id": id, "role": "orchestrator" })).await;
+        let instance = text(&app.operator().instance_start(id).await.expect(201)["instance"]);
+        Self { id: id.to_owned(), instance, key: app.key_create(id, "agent").await }
+    }
+
+    async fn ask(&self, client: &Client, route: &str, body: &str) -> Reply {
+        let (method, path) = route.split_once(' ').unwrap();
+        let path = path
+            .replace("/keys/{id}", &format!("/keys/{}", text(&self.key["key"]["id"])))
+            .replace("{id}", &self.id)
+            .replace("{instance}", &self.instance);
+        client.send(method, &path, body.replace("{id}", &self.id)).await
+    }
+}
+
+#[tokio::test]
+async fn s1_every_route_refuses_a_missing_unknown_expired_or_revoked_key() {
+    let mut app = TestApp::start().await;
+    let target = Target::new(&app, "heron").await;
+    let brief = json!({ "name": "expired", "role": "operator", "ttl_seconds": 1 });
+    let expired = app.operator().post("/v1/keys", brief).await.expect(201);
+    let revoked = app.key_create("revoked", "operator").await;
+    let signed_out = app.anonymous().sign_in(&text(&revoked["secret"])).await;
+    app.key_revoke(&revoked).await;
+    app.advance(seconds(1)).await;
+    let before = app.cursor().await;
+
+    for (route, body, _) in guarded_routes() {
+        for (client, code) in [
+            (app.anonymous(), "key_missing"),
+            (signed_out.clone(), "key_missing"),
+            (app.anonymous().key("fbk_unknown"), "key_invalid"),
+            (app.holder(&expired), "key_invalid"),
+            (app.holder(&revoked), "key_invalid"),
+        ] {
+            let reply = target.ask(&client, &route, body).await;
+            let code = if route.contains(" /api/") { "AUTH_REQUIRED" } else { code };
+            assert_eq!(reply.outcome(), format!("401 {code}"), "{route}");
+            assert!(reply.text.contains("fleetbook key create"), "{route} says how to get a key");
+        }
+    }
+    assert_eq!(app.cursor().await, before);
+}
+
+#[tokio::test]
+async fn s1_a_stranger_changes_nothing_and_is_refused_alike_whether_the_target_exists_or_not() {
+    let app = TestApp::start().await;
+    let target = Target::new(&app, "heron").await;
+    let nobody = "00000000-0000-4000-8000-000000000000";
+    let key = json!({ "key": { "id": nobody } });
+    let missing = Target { id: "egret".to_owned(), instance: nobody.to_owned(), key };
+    let stranger = app.hire(json!({ "id": "magpie" })).await;
+    let before = app.cursor().await;
+
+    for (route, body, expected) in guarded_routes() {
+        let reply = target.ask(&stranger, &route, body).await;
+        assert_eq!(reply.outcome(), expected, "{route}");
+        if reply.status == 403 {
+            let words = |reply: &Reply| reply.body.get("error").unwrap_or(&reply.body).to_string();
+            let other = missing.ask(&stranger, &route, body).await;
+            assert_eq!(words(&other).replace("egret", "heron"), words(&reply), "{route}");
+        }
+    }
+    assert_eq!(app.cursor().await, before);
+}
+
+#[tokio::test]
+async fn s1_a_malformed_request_with_no_key_hears_only_of_the_key() {
+    let app = TestApp::start().await;
+    for (method, path, body) in [
+        ("DELETE", "/v1/keys/not-a-uuid", ""),
+        ("GET", "/v1/agents/%ff", ""),
+        ("POST", "/v1/agents/%ff/heartbeat", ""),
+        ("GET", "/v1/agents?limit=none", ""),
+        ("POST", "/v1/agents", "{"),
+    ] {
+        assert_eq!(app.anonymous().send(method, path, body).await.outcome(), "401 key_missing");
+    }
+}
+
+/// The target has an orchestrator's card. `itself` holds its key, and `stranger` another agent's.
+#[tokio::test]
+async fn s1_the_table_of_who_may_do_what_is_current() {
+    let files = vec![("fleetbook.toml", String::new())];
+    let app = Setup { guests: true, files, ..Setup::default() }.start().await;
+    let callers = [
+        ("guest", Some(app.anonymous())),
+        ("shared", Some(app.user("pool", "shared").await)),
+        ("caller", Some(app.user("app", "caller").await)),
+        ("viewer", Some(app.user("auditor", "viewer").await)),
+        ("stranger", Some(app.hire(json!({ "id": "magpie" })).await)),
+        ("itself", None),
+        ("operator", Some(app.operator())),
+    ];
+    let mut table = format!("{:46}", "");
+    callers.iter().for_each(|(name, _)| write!(table, "{name:>9}").unwrap());
+    let mut target = Target::new(&app, "heron").await;
+    // The second base repeats the first, and a socket is refused by a close code, not a status.
+    let routes = CASES.iter().filter(|(route, ..)| *route != "GET /ws");
+    for (row, (route, body, _)) in routes.enumerate() {
+        write!(table, "\n{route:46}").unwrap();
+        for (name, client) in &callers {
+            let client = client.clone().unwrap_or_else(|| app.holder(&target.key));
+            let reply = target.ask(&client, route, body).await;
+            let is_allowed = reply.status < 300;
+            assert!(is_allowed || reply.status == 403, "{route} as {name}: {}", reply.text);
+            write!(table, "{:>9}", if is_allowed { "yes" } else { "-" }).unwrap();
+            if is_allowed && !route.starts_with("GET") {
+                target = Target::new(&app, &format!("heron-{row}-{name}")).await;
+            }
+        }
+    }
+    expect_file!["who-may-do-what.txt"].assert_eq(&(table + "\n"));
+}
+
+#[tokio::test]
+async fn a_shared_key_speaks_for_an_agent_only_until_it_has_a_card_or_a_key() {
+    let app = TestApp::start().await;
+    let pool = app.user("pool", "shared").await;
+    for id in ["plain", "carded", "keyed"] {
+        pool.post("/v1/agents", json!({ "id": id })).await.expect(201);
+    }
+    app.card_put(json!({ "id": "carded" })).await;
+    let key = app.key_create("keyed", "agent").await;
+
+    assert_eq!(pool.beat("plain", json!({})).await.outcome(), "200");
+    for id in ["carded", "keyed"] {
+        for reply in [
+            pool.beat(id, json!({})).await,
+            pool.post("/v1/agents", json!({ "id": id })).await,
+            pool.instance_start(id).await,
+            pool.delete(&format!("/v1/agents/{id}")).await,
+        ] {
+            assert_eq!(reply.outcome(), "403 own_key_needed");
+        }
+    }
+    app.key_revoke(&key).await;
+    assert_eq!(pool.beat("keyed", json!({})).await.outcome(), "200");
+}
+
+const FORWARDING: [(&str, &str); 7] = [
+    ("forwarded", "for=127.0.0.1"),
+    ("via", "1.1 relay"),
+    ("x-forwarded-for", "127.0.0.1"),
+    ("x-forwarded-host", "localhost"),
+    ("x-forwarded-proto", "http"),
+    ("x-forwarded-user", "local"),
+    ("x-real-ip", "127.0.0.1"),
+];
+
+#[tokio::test]
+async fn s2_loopback_is_no_identity_directly_or_through_a_proxy() {
+    let app = TestApp::start().await;
+    let (proxy, upstream) =
+        (tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(), app.address());
+    let proxied = Client::new_at(proxy.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((mut near, _)) = proxy.accept().await {
+            let mut far = tokio::net::TcpStream::connect(upstream).await.unwrap();
+            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
+        }
+    });
+
+    for client in [app.anonymous(), proxied] {
+        let forwarded = FORWARDING.map(|(name, value)| client.header(name, value));
+        for client in forwarded.iter().chain([&client]) {
+            assert_eq!(client.get("/v1/agents").await.outcome(), "401 key_missing");
+            assert_eq!(client.get("/api/agents/register").await.outcome(), "401 AUTH_REQUIRED");
+            assert_eq!(client.key(app.operator_key()).get("/v1/agents").await.outcome(), "200");
+        }
+    }
+}
+
+#[tokio::test]
+async fn s2_a_forwarded_request_or_a_wrong_key_is_never_a_guest() {
+    let app = TestApp::with_guests().await;
+    assert_eq!(app.anonymous().get("/v1/session").await.expect(200)["guest"], true);
+    for (name, value) in FORWARDING {
+        let reply = app.anonymous().header(name, value).get("/v1/agents").await;
+        assert_eq!(reply.outcome(), "401 key_missing", "{name}");
+    }
+    assert_eq!(app.anonymous().key("typo").get("/v1/agents").await.outcome(), "401 key_invalid");
+}
