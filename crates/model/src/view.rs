@@ -113,7 +113,7 @@ impl AgentSummary {
 }
 
 /// Everything about one agent.
-#[derive(Debug, Clone, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct AgentDetail {
     #[serde(flatten)]
     pub summary: AgentSummary,

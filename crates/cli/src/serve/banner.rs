@@ -1,12 +1,16 @@
 //! What a person sees when the server has started.
 
-use std::io::{Write, stderr, stdout};
+use std::path::{self, Path};
 
 use fleetbook_core::{FolderStatus, Location};
-use fleetbook_model::{input::Severity, key::KeySecret};
+use fleetbook_model::key::KeySecret;
 use fleetbook_server::Site;
 
-use crate::data_folder::DataFolder;
+use crate::{
+    data_folder::DataFolder,
+    output,
+    text::{self, counted},
+};
 
 /// More than this would push the address off the screen.
 const MAX_PROBLEMS_SHOWN: usize = 10;
@@ -22,12 +26,14 @@ pub struct Banner<'a> {
 }
 
 impl Banner<'_> {
-    /// A server whose output is closed still runs.
+    /// A server whose output is closed still runs. Standard error is left to the log.
     pub fn print(&self) {
-        for problem in self.status.problems.iter().take(MAX_PROBLEMS_SHOWN) {
-            let _ = writeln!(stderr(), "{}\n", problem.report);
+        let problems = &self.status.problems;
+        let mut page = text::problem_reports(&problems[..problems.len().min(MAX_PROBLEMS_SHOWN)]);
+        if problems.len() > MAX_PROBLEMS_SHOWN {
+            page += "There are more problems. `fleetbook check FLEET_DIR` shows them all.\n\n";
         }
-        let _ = writeln!(stdout(), "{}", self.lines().join("\n"));
+        let _ = output::print(&(page + &self.lines().join("\n") + "\n"));
     }
 
     fn lines(&self) -> Vec<String> {
@@ -51,7 +57,7 @@ Open this within 30 minutes to sign in. It works once:
   {link}
 
 Then try, in another terminal:
-  {command} run hello -- sleep 600
+  {command} run hello -- sleep 600 &
   {command} agents
   {command} key create ci --role shared
 ",
@@ -62,19 +68,13 @@ Then try, in another terminal:
 
     fn fleet(&self) -> Option<String> {
         let FolderStatus { folder, cards, problems, reloads, .. } = self.status;
-        let counted = |count: usize, thing: &str| {
-            format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-        };
         let Some(folder) = folder else {
             return (*cards > 0).then(|| {
                 format!("no folder given; {} from the last one", counted(*cards, "card"))
             });
         };
         let mut facts = vec![counted(*cards, "card")];
-        for severity in [Severity::Error, Severity::Warning] {
-            let count = problems.iter().filter(|problem| problem.severity == severity).count();
-            facts.extend((count > 0).then(|| counted(count, &severity.to_string())));
-        }
+        facts.extend(text::problem_counts(problems));
         let edits = if *reloads {
             "edits apply as they are saved"
         } else {
@@ -83,17 +83,18 @@ Then try, in another terminal:
         Some(format!("{} ({}; {edits})", folder.display(), facts.join(", ")))
     }
 
-    /// How to run a command against this server from another terminal, as this one was run.
+    /// How to run a command against this server from another terminal, which may be in another folder.
     fn command(&self) -> String {
         let program = std::env::args().next().unwrap_or_else(|| "fleetbook".to_owned());
-        let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+        let program = if program.contains('/') { shell_path(Path::new(&program)) } else { program };
         if DataFolder::new(None).is_ok_and(|default| default.path() == self.data.path()) {
-            return quoted(&program);
+            return program;
         }
-        format!(
-            "FLEETBOOK_DATA={} {}",
-            quoted(&self.data.path().to_string_lossy()),
-            quoted(&program)
-        )
+        format!("FLEETBOOK_DATA={} {program}", shell_path(self.data.path()))
     }
+}
+
+fn shell_path(path: &Path) -> String {
+    let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -24,6 +24,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         "--guests lets anyone in without a key, so it needs a loopback address, not {}",
         arguments.listen
     );
+    // A person reads of the start in the banner, but a program that collects JSON reads only the log.
+    let logs_start = matches!(arguments.log_format, logging::LogFormat::Json);
+    if logs_start {
+        logging::start(&arguments.log, arguments.log_format);
+    }
     let given_keys = arguments::given_keys()?;
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -69,7 +74,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     .print();
 
-    logging::start(&arguments.log, arguments.log_format);
+    if !logs_start {
+        logging::start(&arguments.log, arguments.log_format);
+    }
     tracing::info!(url = site.url(), version = env!("CARGO_PKG_VERSION"), "Listening");
     let stop = CancellationToken::new();
     let upkeep = Upkeep::new(&fleet, Duration::from_millis(arguments.sweep_interval_ms));

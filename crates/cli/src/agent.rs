@@ -1,0 +1,138 @@
+//! `fleetbook agent`: everything about one agent.
+
+use std::time::Duration;
+
+use fleetbook_model::{
+    card::{Card, CardSource},
+    manifest::{Manifest, Support},
+    profile::Profile,
+    view::AgentDetail,
+};
+use serde_json::Value;
+
+use crate::{
+    client::{Client, Connection},
+    output,
+    text::{self, list, optional},
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The agent's id, in its exact case
+    id: String,
+
+    /// Print a JSON object
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let request = Client::new(arguments.connection)?.get(&["agents", &arguments.id])?;
+    if arguments.json {
+        return output::print_json(&request.reply::<Value>().await?);
+    }
+    let agent: AgentDetail = request.reply().await?;
+    let card = match &agent.card {
+        Some(card) => card_section(&agent, card),
+        None => "Card\n  None, so it has no money, low risk and no tools.\n".to_owned(),
+    };
+    let mut sections = vec![overview(&agent), card];
+    sections.extend(agent.profile.as_ref().map(profile_section));
+    let manifest = agent.profile.as_ref().and_then(|profile| profile.manifest.as_deref());
+    sections.extend(manifest.map(manifest_section));
+    output::print(&sections.join("\n"))
+}
+
+fn overview(detail: &AgentDetail) -> String {
+    let (agent, now) = (&detail.summary, text::now());
+    let since = text::relative(agent.presence.since, now);
+    let timeout = humantime::format_duration(Duration::from_millis(detail.timeout_ms));
+    section(
+        &agent.id,
+        &[
+            ("Name", optional((*agent.name != *agent.id).then_some(&agent.name))),
+            ("Status", text::status(agent)),
+            ("Since", format!("{since} ({})", text::reason(agent))),
+            ("Last seen", optional(agent.last_seen_at.map(|at| text::relative(at, now)))),
+            ("Timeout", timeout.to_string()),
+            ("Task", text::task(agent)),
+            ("Role", optional(agent.role.as_ref())),
+            ("Team", optional(agent.team.as_ref())),
+            ("Model", optional(agent.model.as_ref())),
+            ("Capabilities", list(&agent.capabilities)),
+        ],
+    )
+}
+
+fn card_section(agent: &AgentDetail, card: &Card) -> String {
+    let parent = agent.parent.as_deref();
+    let source = match agent.summary.card_source {
+        Some(CardSource::Spawn) => format!("spawned by {}", parent.unwrap_or("an operator")),
+        Some(CardSource::Instance) => format!("shared with {}", optional(parent)),
+        _ => agent.card_path.clone().unwrap_or_else(|| "the API".to_owned()),
+    };
+    let (authority, tools) = (&card.authority, card.allowed_tools());
+    let collect =
+        format!("fleetbook key collect {}", shlex::try_quote(&card.id).unwrap_or_default());
+    section(
+        "Card",
+        &[
+            ("Source", source),
+            ("Title", optional(card.org.title.as_ref())),
+            ("Description", optional(card.description.as_ref())),
+            ("Reports to", card.org.reports_to.as_deref().unwrap_or("a human").to_owned()),
+            ("May spend", authority.max_autonomous_dollars.to_string()),
+            ("Highest risk", authority.max_risk_tier.to_string()),
+            ("Can modify", list(&authority.can_modify)),
+            ("Cannot modify", list(&authority.cannot_modify)),
+            ("Needs approval", list(&authority.requires_approval_for)),
+            ("Tools", if tools.is_empty() { "none".to_owned() } else { list(tools) }),
+            ("May spawn", if card.may_spawn() { "yes" } else { "no" }.to_owned()),
+            (
+                "Key",
+                optional(agent.summary.key_waiting.then(|| format!("waiting for `{collect}`"))),
+            ),
+        ],
+    )
+}
+
+fn profile_section(profile: &Profile) -> String {
+    let metadata = profile.metadata.as_ref().and_then(|data| serde_json::to_string(data).ok());
+    section(
+        "Profile",
+        &[
+            ("Registered", text::relative(profile.registered_at, text::now())),
+            ("Name", optional(profile.name.as_ref())),
+            ("Provider", optional(profile.provider.as_ref())),
+            ("Version", optional(profile.version.as_ref())),
+            ("Metadata", optional(metadata)),
+        ],
+    )
+}
+
+fn manifest_section(manifest: &Manifest) -> String {
+    let with = |state| {
+        let evidence = manifest.capabilities.iter().filter(|evidence| evidence.state == state);
+        list(evidence.map(|evidence| &evidence.id))
+    };
+    section(
+        "Runtime manifest",
+        &[
+            ("Provider", format!("{} {}", manifest.provider, manifest.provider_version)),
+            ("Probe", manifest.probe.state.to_string()),
+            ("Models", list(&manifest.models)),
+            ("Supported", with(Support::Supported)),
+            ("Advisory", with(Support::Advisory)),
+        ],
+    )
+}
+
+/// A fact with no value is left out.
+fn section(heading: &str, facts: &[(&str, String)]) -> String {
+    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
+    let lines = facts.map(|(label, value)| format!("  {label:<16}{}\n", text::line(value)));
+    format!("{}\n{}", text::line(heading), lines.collect::<String>())
+}

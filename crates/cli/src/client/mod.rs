@@ -1,0 +1,157 @@
+//! A client of the native API.
+
+mod error;
+mod target;
+
+use std::time::Duration;
+
+pub use error::ClientError;
+use fleetbook_model::{event::EventCursor, key::KeySecret};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Method, RequestBuilder, Response, redirect};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+pub use target::{Connection, Target};
+use target::{KeyOrigin, Locator};
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+/// Three of the event stream's keep-alive messages.
+const READ_PATIENCE: Duration = Duration::from_secs(45);
+const PAGE_SIZE: usize = 1000;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub struct Client {
+    http: reqwest::Client,
+    locator: Locator,
+}
+
+/// A request that has not been sent.
+pub struct Request {
+    builder: RequestBuilder,
+    url: String,
+    key: Option<KeySecret>,
+    key_origin: KeyOrigin,
+}
+
+/// Every page of a list.
+pub struct Listing<T> {
+    pub items: Vec<T>,
+    /// For the roster, where to watch from so that no later change is missed.
+    pub events_cursor: Option<EventCursor>,
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    items: Vec<T>,
+    next: Option<String>,
+    events_cursor: Option<EventCursor>,
+}
+
+impl Client {
+    pub fn new(connection: Connection) -> anyhow::Result<Self> {
+        let locator = Locator::new(connection)?;
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("fleetbook/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_PATIENCE)
+            .read_timeout(READ_PATIENCE);
+        if !locator.is_https() {
+            // A proxy would see the key in the clear. And a machine may have no certificates to load.
+            http = http.no_proxy().tls_certs_only([]);
+        }
+        Ok(Self { http: http.build()?, locator })
+    }
+
+    /// Where a request would go now, and with which key.
+    pub fn target(&self) -> Result<Target, ClientError> {
+        self.locator.target()
+    }
+
+    /// A request to the path that `segments` make below `/v1`.
+    pub fn request(&self, method: Method, segments: &[&str]) -> Result<Request, ClientError> {
+        let Target { url, key, key_origin } = self.target()?;
+        let mut address = format!("{url}/v1");
+        for segment in segments {
+            // However they are escaped, URLs read these as steps to another route.
+            if matches!(*segment, "" | "." | "..") {
+                return Err(ClientError::NotASegment((*segment).to_owned()));
+            }
+            address.push('/');
+            address.extend(utf8_percent_encode(segment, RESERVED));
+        }
+        Ok(Request { builder: self.http.request(method, address), url, key, key_origin })
+    }
+
+    pub fn get(&self, segments: &[&str]) -> Result<Request, ClientError> {
+        self.request(Method::GET, segments)
+    }
+
+    pub fn post(&self, segments: &[&str]) -> Result<Request, ClientError> {
+        self.request(Method::POST, segments)
+    }
+
+    pub fn delete(&self, segments: &[&str]) -> Result<Request, ClientError> {
+        self.request(Method::DELETE, segments)
+    }
+
+    /// Follows the pages of `/v1/{resource}` to the end.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        resource: &str,
+        filter: &[(&str, String)],
+    ) -> Result<Listing<T>, ClientError> {
+        let mut listing = Listing { items: Vec::new(), events_cursor: None };
+        let mut cursor = None;
+        loop {
+            let paging = [("limit", Some(PAGE_SIZE.to_string())), ("cursor", cursor)];
+            let request = self.get(&[resource])?.with(|http| http.query(filter).query(&paging));
+            let page: Page<T> = request.reply().await?;
+            listing.items.extend(page.items);
+            listing.events_cursor = listing.events_cursor.or(page.events_cursor);
+            cursor = page.next;
+            if cursor.is_none() {
+                return Ok(listing);
+            }
+        }
+    }
+}
+
+impl Request {
+    pub fn with(self, change: impl FnOnce(RequestBuilder) -> RequestBuilder) -> Self {
+        Self { builder: change(self.builder), ..self }
+    }
+
+    pub fn body(self, body: &Value) -> Self {
+        self.with(|http| http.json(body))
+    }
+
+    /// Presents `key` in place of the client's own.
+    pub fn key(self, key: &KeySecret) -> Self {
+        Self { key: Some(key.clone()), key_origin: KeyOrigin::Issued, ..self }
+    }
+
+    /// The response, if it is a success.
+    pub async fn send(self) -> Result<Response, ClientError> {
+        let Self { mut builder, url, key, key_origin } = self;
+        if let Some(key) = key {
+            builder = builder.bearer_auth(key.reveal());
+        }
+        let response =
+            builder.send().await.map_err(|cause| ClientError::transport(&url, &cause))?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let status = response.status();
+        Err(match response.json().await {
+            Ok(problem) => ClientError::refused(problem, &key_origin),
+            Err(_) => ClientError::Foreign { url, status },
+        })
+    }
+
+    pub async fn reply<T: DeserializeOwned>(self) -> Result<T, ClientError> {
+        let url = self.url.clone();
+        let body = self.send().await?.bytes().await;
+        let body = body.map_err(|cause| ClientError::transport(&url, &cause))?;
+        serde_json::from_slice(&body).map_err(|cause| ClientError::Unreadable { url, cause })
+    }
+}

@@ -1,0 +1,138 @@
+//! `fleetbook key`.
+
+use std::time::Duration;
+
+use anyhow::bail;
+use fleetbook_model::{
+    access::Role,
+    identity::KeyId,
+    key::{IssuedKey, Key, KeyRequest},
+};
+use serde_json::json;
+
+use crate::{
+    client::{Client, Connection},
+    output, table, text, words,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create a key, and print it alone on standard output
+    Create {
+        /// What the key is for; with --role agent, the agent's id
+        name: String,
+        /// What the key may do
+        #[arg(long, value_parser = words::parser::<Role>())]
+        role: Role,
+        /// How long it lasts, such as 12h or 30d [default: until it is revoked]
+        #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+        ttl: Option<Duration>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Print the key that comes with an agent's card; it can be collected once
+    Collect {
+        /// The agent's id
+        id: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List keys, without their secrets
+    List {
+        /// List revoked and expired keys too
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Revoke a key, and every key made under it
+    Revoke {
+        /// The key's id, or its name if only one live key has it
+        key: String,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Create { name, role, ttl, common } => {
+            let request = KeyRequest { name, role, ttl_seconds: ttl.map(|ttl| ttl.as_secs()) };
+            let request = Client::new(common.connection)?.post(&["keys"])?.body(&json!(request));
+            let issued = request.reply().await?;
+            if common.json { output::print_json(&issued) } else { print_secret(&issued) }
+        }
+        Command::Collect { id, common } => {
+            let request = Client::new(common.connection)?.post(&["agents", &id, "key"])?;
+            let issued = request.reply().await?;
+            if common.json { output::print_json(&issued) } else { print_secret(&issued) }
+        }
+        Command::List { all, common } => {
+            let mut keys = Client::new(common.connection)?.list::<Key>("keys", &[]).await?.items;
+            keys.retain(|key| all || key.is_live(text::now()));
+            if common.json { output::print_json(&keys) } else { output::print(&key_table(&keys)) }
+        }
+        Command::Revoke { key, common } => {
+            let client = Client::new(common.connection)?;
+            let id = key_id(&client, &key).await?.to_string();
+            let key: Key = client.delete(&["keys", &id])?.reply().await?;
+            if common.json {
+                return output::print_json(&key);
+            }
+            output::print(&format!("Revoked the {}.\n", text::line(&described(&key))))
+        }
+    }
+}
+
+fn print_secret(IssuedKey { key, secret }: &IssuedKey) -> anyhow::Result<()> {
+    output::note(&format!("This is the {}. It is not shown again.", described(key)));
+    output::print(&(text::line(secret.reveal()) + "\n"))
+}
+
+fn described(key: &Key) -> String {
+    format!("{} key `{}`", key.role, key.name)
+}
+
+fn key_table(keys: &[Key]) -> String {
+    let now = text::now();
+    let when = |moment: Option<_>| text::optional(moment.map(|at| text::relative(at, now)));
+    let row = |key: &Key| {
+        [
+            key.id.to_string(),
+            key.name.clone(),
+            key.role.to_string(),
+            key.kind.to_string(),
+            when(Some(key.created_at)),
+            when(key.expires_at),
+            when(key.revoked_at),
+        ]
+    };
+    let headings = ["ID", "NAME", "ROLE", "KIND", "CREATED", "EXPIRES", "REVOKED"];
+    table::render(headings, headings.len(), &keys.iter().map(row).collect::<Vec<_>>())
+}
+
+async fn key_id(client: &Client, wanted: &str) -> anyhow::Result<KeyId> {
+    if let Ok(id) = wanted.parse() {
+        return Ok(KeyId(id));
+    }
+    let (keys, now) = (client.list::<Key>("keys", &[]).await?.items, text::now());
+    let named = keys.iter().filter(|key| key.name == wanted && key.is_live(now));
+    match named.map(|key| key.id).collect::<Vec<_>>()[..] {
+        [id] => Ok(id),
+        // What was typed is not repeated, since it may be a secret.
+        [] => bail!("no live key has that id or name; `fleetbook key list` shows them"),
+        ref ids => {
+            bail!("{} keys are named `{wanted}`; give an id from `fleetbook key list`", ids.len())
+        }
+    }
+}

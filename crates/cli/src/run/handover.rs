@@ -1,0 +1,71 @@
+//! What the program is told, and what is kept from it.
+
+use std::{io::Write, path::PathBuf};
+
+use anyhow::Context;
+use serde::Serialize;
+use tempfile::{NamedTempFile, TempDir};
+use tokio::process::Command;
+
+/// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
+const WITHHELD: [&str; 7] = [
+    "FLEETBOOK_DATA",
+    "FLEETBOOK_DATABASE",
+    "FLEETBOOK_MASTER_KEY",
+    "FLEETBOOK_MODEL_KEY",
+    "FLEETBOOK_OPERATOR_KEY",
+    "VERITAS_ADMIN_KEY",
+    "VERITAS_API_KEYS",
+];
+
+#[derive(Default, PartialEq, Serialize)]
+pub struct Identity {
+    pub url: String,
+    pub id: String,
+    /// Empty for a guest, which keeps the program's own `fleetbook` commands from seeking a local key.
+    pub key: String,
+}
+
+/// A running program's environment cannot be changed, so its identity is also kept in a file that
+/// only this user can read. The file goes when this is dropped.
+pub struct Handover {
+    folder: TempDir,
+    identity: Identity,
+}
+
+impl Handover {
+    pub fn new() -> anyhow::Result<Self> {
+        let folder = TempDir::with_prefix("fleetbook-run-");
+        let folder = folder.context("cannot make a temporary folder for the agent's key")?;
+        Ok(Self { folder, identity: Identity::default() })
+    }
+
+    pub fn set(&mut self, identity: Identity) -> anyhow::Result<()> {
+        if identity != self.identity {
+            let replace = || -> anyhow::Result<()> {
+                let mut file = NamedTempFile::new_in(&self.folder)?;
+                writeln!(file, "{}", serde_json::to_string(&identity)?)?;
+                file.persist(self.path())?;
+                Ok(())
+            };
+            replace().with_context(|| format!("cannot write {}", self.path().display()))?;
+            self.identity = identity;
+        }
+        Ok(())
+    }
+
+    pub fn give(&self, program: &mut Command) {
+        for name in WITHHELD {
+            program.env_remove(name);
+        }
+        program
+            .env("FLEETBOOK_URL", &self.identity.url)
+            .env("FLEETBOOK_AGENT_ID", &self.identity.id)
+            .env("FLEETBOOK_KEY", &self.identity.key)
+            .env("FLEETBOOK_AGENT_FILE", self.path());
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.path().join("agent.json")
+    }
+}
