@@ -7,7 +7,7 @@ use crate::{
     Word,
     authority::{Authority, ToolPattern, names},
     identity::AgentId,
-    input::{Field, MAX_DEPTH, Object},
+    input::{Field, MAX_DEPTH, Object, RESERVED_KEY_PREFIX},
     settings::TIMEOUT_MS,
 };
 
@@ -32,8 +32,13 @@ impl Card {
     }
 
     pub fn read(field: &Field) -> Self {
+        // A file has its own parser, and a stored card that cannot be read back stops every start.
         if field.value().is_some_and(|value| depth(value) > MAX_DEPTH) {
             field.refuse(format!("is nested more than {MAX_DEPTH} levels deep"));
+        }
+        if field.value().is_some_and(has_reserved_key) {
+            field
+                .refuse(format!("has a key that starts with the reserved `{RESERVED_KEY_PREFIX}`"));
         }
         let mut object = field.object();
         let id = object.required("id", AgentId::read);
@@ -120,6 +125,16 @@ fn depth(value: &Value) -> usize {
     }
 }
 
+fn has_reserved_key(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_reserved_key),
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, value)| key.starts_with(RESERVED_KEY_PREFIX) || has_reserved_key(value)),
+        _ => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::{Expect, expect};
@@ -182,6 +197,18 @@ mod tests {
                 error: `allowedTools[0]` must be `server.tool` or `server.*`
                 error: `allowedTools[1]` must be `server.tool` or `server.*`
                 error: `cannotModify` belongs inside `authority`
+                does not load"#]],
+        );
+    }
+
+    #[test]
+    fn a_card_that_could_not_be_read_back_is_refused() {
+        let deep = (0..64).fold(json!(0), |inner, _| json!([inner]));
+        check(
+            json!({"id": "a", "deep": deep, "odd": [{"$serde_json::private::RawValue": 5}]}),
+            expect![[r#"
+                error: the document is nested more than 64 levels deep
+                error: the document has a key that starts with the reserved `$serde_json::private::`
                 does not load"#]],
         );
     }

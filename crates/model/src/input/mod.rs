@@ -10,8 +10,8 @@ mod parse;
 use std::{cell::RefCell, ops::RangeInclusive};
 
 pub use issue::{Issue, IssueKind, Measure, Severity, Step};
-pub(crate) use parse::MAX_DEPTH;
 pub use parse::parse;
+pub(crate) use parse::{MAX_DEPTH, RESERVED_KEY_PREFIX};
 use serde_json::{Map, Value};
 
 use crate::{Word, refusal::Refusal};

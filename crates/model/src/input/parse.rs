@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 /// can still be read once a record or a reply is wrapped around it.
 pub(crate) const MAX_DEPTH: usize = 64;
 /// Under such a key, `serde_json`'s own reader takes text for more JSON, and counts its depth anew.
-const RESERVED_KEY_PREFIX: &str = "$serde_json::private::";
+pub(crate) const RESERVED_KEY_PREFIX: &str = "$serde_json::private::";
 
 /// Use this for anything that a caller sent, never `serde_json::from_str`.
 pub fn parse(text: &str) -> Result<Value, serde_json::Error> {
