@@ -44,7 +44,7 @@ pub struct Subject<'a> {
     pub id: &'a AgentId,
     /// `None` if there is no such agent yet.
     pub agent: Option<&'a Agent>,
-    pub has_agent_key: bool,
+    pub has_agent_key: &'a dyn Fn() -> bool,
     pub offers_manifest: bool,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Actor<'a> {
         match self.role() {
             Role::Operator => Ok(()),
             Role::Shared => {
-                if subject.has_agent_key || subject.agent.is_some_and(|agent| agent.card.is_some())
+                if subject.agent.is_some_and(|agent| agent.card.is_some()) || (subject.has_agent_key)()
                 {
                     return Err(Refusal::OwnKeyNeeded(id()));
                 }

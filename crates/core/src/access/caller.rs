@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     access::{Ability, Actor},
+    event::EventCursor,
     key::{KeyKind, KeySecret},
     refusal::Refusal,
     time::Timestamp,
@@ -25,6 +26,8 @@ pub enum Credential {
 #[derive(Clone)]
 pub struct Caller {
     key: Option<Arc<StoredKey>>,
+    /// The state in which the key was found.
+    found_in: EventCursor,
     retry: Option<Box<Retry>>,
 }
 
@@ -42,7 +45,7 @@ impl Fleet {
             Credential::Session(secret) => (secret, true),
             Credential::Guest if self.0.allows_guests => {
                 self.catch_up().await?;
-                return Ok(Caller { key: None, retry: None });
+                return Ok(Caller { key: None, found_in: EventCursor::default(), retry: None });
             }
             Credential::Guest => return Err(Refusal::KeyMissing.into()),
         };
@@ -54,7 +57,8 @@ impl Fleet {
                 && kind != KeyKind::SignInLink
                 && (kind == KeyKind::Session) == is_cookie
         });
-        Ok(Caller { key: Some(Arc::clone(key.ok_or(Refusal::KeyInvalid)?)), retry: None })
+        let key = Some(Arc::clone(key.ok_or(Refusal::KeyInvalid)?));
+        Ok(Caller { key, found_in: state.cursor, retry: None })
     }
 }
 
@@ -83,10 +87,10 @@ impl Caller {
         ability: Ability,
         now: Timestamp,
     ) -> Result<(), Refusal> {
-        if let Some(StoredKey { key, .. }) = self.key.as_deref()
-            && !state.keys.get(key.id).is_some_and(|stored| stored.key.is_live(now))
-        {
-            return Err(Refusal::KeyInvalid);
+        if let Some(held) = &self.key {
+            let is_unchanged = state.cursor == self.found_in;
+            let current = if is_unchanged { Some(held) } else { state.keys.get(held.key.id) };
+            current.filter(|stored| stored.key.is_live(now)).ok_or(Refusal::KeyInvalid)?;
         }
         self.actor().require(ability)
     }

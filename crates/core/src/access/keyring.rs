@@ -16,7 +16,7 @@ use crate::index::Index;
 pub(crate) struct Keyring {
     /// Ids begin with the time, so this is the order in which keys were made.
     by_id: OrdMap<KeyId, Arc<StoredKey>>,
-    by_digest: HashMap<KeyDigest, KeyId>,
+    by_digest: HashMap<KeyDigest, Arc<StoredKey>>,
     by_agent: Index<AgentId, KeyId>,
     by_parent: Index<KeyId, KeyId>,
 }
@@ -27,7 +27,7 @@ impl Keyring {
     }
 
     pub fn find(&self, digest: KeyDigest) -> Option<&Arc<StoredKey>> {
-        self.get(*self.by_digest.get(&digest)?)
+        self.by_digest.get(&digest)
     }
 
     pub fn after(&self, id: Option<KeyId>) -> impl Iterator<Item = &Key> {
@@ -55,12 +55,13 @@ impl Keyring {
     }
 
     pub fn put(&mut self, stored: StoredKey) {
+        let stored = Arc::new(stored);
         let key = &stored.key;
         self.remove(key.id);
-        self.by_digest.insert(stored.digest, key.id);
+        self.by_digest.insert(stored.digest, Arc::clone(&stored));
         key.agent.iter().for_each(|agent| self.by_agent.insert(agent.id.clone(), key.id));
         key.parent.iter().for_each(|parent| self.by_parent.insert(*parent, key.id));
-        self.by_id.insert(key.id, Arc::new(stored));
+        self.by_id.insert(key.id, stored);
     }
 
     pub fn remove(&mut self, id: KeyId) {

@@ -25,11 +25,10 @@ impl State {
         now: Timestamp,
     ) -> Result<Option<&Entry>, Refusal> {
         let entry = self.roster.get(id);
-        let has_agent_key = self.keys.agent_has_key(id, now);
         actor.speak_for(&Subject {
             id,
             agent: entry.map(|entry| &*entry.agent),
-            has_agent_key,
+            has_agent_key: &|| self.keys.agent_has_key(id, now),
             offers_manifest,
         })?;
         Ok(entry)
