@@ -3,6 +3,7 @@
 mod arguments;
 mod banner;
 mod logging;
+mod signals;
 
 use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
 
@@ -10,10 +11,8 @@ use anyhow::{Context, anyhow, ensure};
 pub use arguments::Arguments;
 use fleetbook_core::{Credential, Fleet, Location, Options, Sharing, Upkeep, clock::SystemClock};
 use fleetbook_server::Site;
-use tokio::{
-    net::{TcpListener, TcpSocket},
-    signal::unix::{SignalKind, signal},
-};
+use signals::StopSignals;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 
 use crate::data_folder::DataFolder;
@@ -30,8 +29,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         logging::start(&arguments.log, arguments.log_format);
     }
     let given_keys = arguments::given_keys()?;
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut signals = StopSignals::catch()?;
     let data = DataFolder::new(arguments.data)?;
     let _claim = data.claim()?;
     let listener = listen(arguments.listen)?;
@@ -49,10 +47,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         timeout: arguments.heartbeat_timeout_ms.map(Duration::from_millis),
         clock: Arc::new(SystemClock::default()),
     });
-    let fleet = starting.await.map_err(|error| match error {
-        fleetbook_core::StartError::Folder(error) => anyhow!(error),
-        error => anyhow!(error).context(format!("cannot open {database}")),
-    })?;
+    let started = signals.unless_stopped(starting).await;
+    let fleet =
+        started.with_context(|| format!("stopped while opening {database}"))?.map_err(|error| {
+            match error {
+                fleetbook_core::StartError::Folder(error) => anyhow!(error),
+                error => anyhow!(error).context(format!("cannot open {database}")),
+            }
+        })?;
     let preparation = fleet.keys_prepare(given_keys, data.operator_key()).await?;
     preparation.new_local_key.iter().try_for_each(|secret| data.operator_key_set(secret))?;
     let operator = fleet
@@ -82,11 +84,15 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let upkeep = Upkeep::new(&fleet, Duration::from_millis(arguments.sweep_interval_ms));
     let upkeep = tokio::spawn(upkeep.run(stop.clone()));
     let doors = tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));
-    tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    signals.next().await;
     tracing::info!("Stopping");
     stop.cancel();
-    tokio::try_join!(upkeep, doors)?;
-    fleet.close().await.context("could not store the last-seen times")?;
+    let closing = async {
+        tokio::try_join!(upkeep, doors)?;
+        fleet.close().await.context("could not store the last-seen times")
+    };
+    let closed = signals.unless_stopped(closing).await;
+    closed.context("stopped at once, perhaps before the last-seen times were stored")??;
     tracing::info!("Stopped");
     Ok(ExitCode::SUCCESS)
 }
