@@ -107,7 +107,9 @@ pub fn task(agent: &AgentSummary) -> String {
 
 /// Each problem with its source excerpt, and an empty line after it.
 pub fn problem_reports(problems: &[FileProblem]) -> String {
-    problems.iter().map(|problem| block(&problem.report) + "\n").collect()
+    // A line break in a file's name is not one of the report's own.
+    let shown = |FileProblem { report, path, .. }: &FileProblem| report.replace(path, &line(path));
+    problems.iter().map(|problem| block(&shown(problem)) + "\n").collect()
 }
 
 /// Such as `1 error` and `2 warnings`, for each severity that occurs.

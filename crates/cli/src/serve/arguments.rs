@@ -28,7 +28,8 @@ const ENVIRONMENT: &str = "Other variables:
   STALE_CHECK_INTERVAL_MS  as --sweep-interval-ms";
 
 #[derive(clap::Args)]
-#[command(after_help = ENVIRONMENT)]
+// Help that is pasted into a report must not show the values of variables, such as a database's password.
+#[command(after_help = ENVIRONMENT, mut_args = |argument| argument.hide_env_values(true))]
 pub struct Arguments {
     /// The folder of agent cards and fleetbook.toml
     #[arg(env = "FLEETBOOK_FLEET_DIR")]
@@ -43,7 +44,7 @@ pub struct Arguments {
     pub listen: SocketAddr,
 
     /// postgres://... or sqlite:PATH [default: SQLite in the data folder]
-    #[arg(long, env = "FLEETBOOK_DATABASE", value_name = "URL", hide_env_values = true)]
+    #[arg(long, env = "FLEETBOOK_DATABASE", value_name = "URL")]
     pub database: Option<String>,
 
     /// The URL at which agents and browsers reach this server

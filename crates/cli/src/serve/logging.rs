@@ -13,7 +13,9 @@ pub enum LogFormat {
 
 /// Libraries stay at warnings, since their debug logs show statements and their values.
 pub fn filter(level: &str) -> Result<Targets, &'static str> {
-    let level: LevelFilter = level.parse().map_err(|_| "expected error, warn, info or debug")?;
+    // The parser reads empty text as `error`, so an empty variable would hide most of the log.
+    let level = level.parse::<LevelFilter>().ok().filter(|_| !level.is_empty());
+    let level = level.ok_or("expected error, warn, info or debug")?;
     Ok(Targets::new().with_target("fleetbook", level).with_default(level.min(LevelFilter::WARN)))
 }
 
