@@ -1,0 +1,19 @@
+//! Tests of the real binary, in real time. Each has its own home, database and port.
+//!
+//! A name that starts with a letter and a digit, such as `l2_`, proves the promise of that number.
+
+mod check;
+mod connection;
+mod crashes;
+mod folder;
+mod help;
+mod keys;
+mod liveness;
+mod logs;
+mod roster;
+mod run;
+mod spawn;
+mod startup;
+mod support;
+mod terminal;
+mod watch;
