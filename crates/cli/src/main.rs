@@ -42,7 +42,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Run the server and its dashboard
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Report every problem in agent files, without a server
     Check(check::Arguments),
     /// List agents
@@ -84,7 +84,7 @@ fn main() -> ExitCode {
 
 async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Serve(arguments) => return serve::run(arguments).await,
+        Command::Serve(arguments) => return serve::run(*arguments).await,
         Command::Check(arguments) => return check::run(&arguments),
         Command::Apply(arguments) => return apply::run(arguments).await,
         Command::Run(arguments) => return run::run(arguments).await,
