@@ -1,11 +1,12 @@
 //! `fleetbook agent`: everything about one agent.
 
-use std::time::Duration;
+use std::{fmt::Display, time::Duration};
 
 use fleetbook_model::{
-    card::{Card, CardSource},
+    card::{Card, CardSource, Format},
     manifest::{Manifest, Support},
     profile::Profile,
+    text::abridged,
     view::AgentDetail,
 };
 use serde_json::Value;
@@ -35,7 +36,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         return output::print_json(&request.reply::<Value>().await?);
     }
     let agent: AgentDetail = request.reply().await?;
-    let card = match &agent.card {
+    let card = match &agent.card.card {
         Some(card) => card_section(&agent, card),
         None => "Card\n  None, so it has no money, low risk and no tools.\n".to_owned(),
     };
@@ -68,11 +69,16 @@ fn overview(detail: &AgentDetail) -> String {
 }
 
 fn card_section(agent: &AgentDetail, card: &Card) -> String {
-    let parent = agent.parent.as_deref();
+    let (parent, view) = (agent.parent.as_deref(), &agent.card);
     let source = match agent.summary.card_source {
         Some(CardSource::Spawn) => format!("spawned by {}", parent.unwrap_or("an operator")),
         Some(CardSource::Instance) => format!("shared with {}", optional(parent)),
-        _ => agent.card_path.clone().unwrap_or_else(|| "the API".to_owned()),
+        _ => match (&view.card_path, view.card_format) {
+            (Some(path), Some(format)) if format != Format::Card => format!("{path} ({format})"),
+            (Some(path), _) => path.clone(),
+            _ if agent.summary.card_source == Some(CardSource::Api) => "the API".to_owned(),
+            _ => "a file".to_owned(),
+        },
     };
     let (authority, tools) = (&card.authority, card.allowed_tools());
     let collect =
@@ -81,15 +87,23 @@ fn card_section(agent: &AgentDetail, card: &Card) -> String {
         "Card",
         &[
             ("Source", source),
+            ("Overlay", optional(view.card_overlay.as_ref())),
+            ("Without effect", list(view.card_inert.keys())),
             ("Title", optional(card.org.title.as_ref())),
-            ("Description", optional(card.description.as_ref())),
+            ("Description", optional(card.description.as_deref().map(|it| abridged(it, 600)))),
+            ("Tier", optional(card.tier.as_ref())),
+            ("Domains", list(&card.domains)),
+            ("Skills", list(&card.skills)),
+            ("Endpoint", optional(card.endpoint())),
             ("Reports to", card.org.reports_to.as_deref().unwrap_or("a human").to_owned()),
             ("May spend", authority.max_autonomous_dollars.to_string()),
             ("Highest risk", authority.max_risk_tier.to_string()),
             ("Can modify", list(&authority.can_modify)),
             ("Cannot modify", list(&authority.cannot_modify)),
             ("Needs approval", list(&authority.requires_approval_for)),
-            ("Tools", if tools.is_empty() { "none".to_owned() } else { list(tools) }),
+            ("Tools", list_or_none(tools)),
+            ("Harness tools", optional(card.tools.as_deref().map(list_or_none))),
+            ("Never", list(&card.disallowed_tools)),
             ("May spawn", if card.may_spawn() { "yes" } else { "no" }.to_owned()),
             (
                 "Key",
@@ -97,6 +111,10 @@ fn card_section(agent: &AgentDetail, card: &Card) -> String {
             ),
         ],
     )
+}
+
+fn list_or_none(items: &[impl Display]) -> String {
+    if items.is_empty() { "none".to_owned() } else { list(items) }
 }
 
 fn profile_section(profile: &Profile) -> String {

@@ -25,7 +25,7 @@ pub struct Arguments {
 }
 
 #[derive(clap::Args)]
-struct Filter {
+pub struct Filter {
     /// Only agents in any of these states
     #[arg(long, value_name = "STATE", value_delimiter = ',', value_parser = words::parser::<PresenceState>())]
     presence: Vec<PresenceState>,
@@ -45,6 +45,18 @@ struct Filter {
     /// Only agents in this team
     #[arg(long)]
     team: Option<String>,
+
+    /// Only agents of this tier, A or B
+    #[arg(long)]
+    tier: Option<String>,
+
+    /// Only those in this domain
+    #[arg(long)]
+    domain: Option<String>,
+
+    /// Only those with this tag; repeat it to require several
+    #[arg(long)]
+    tag: Vec<String>,
 
     /// Only live agents whose runtime manifest supports all of these, such as tool.mcp
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',')]
@@ -73,13 +85,16 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 impl Filter {
-    fn query(self) -> Vec<(&'static str, String)> {
+    pub fn query(self) -> Vec<(&'static str, String)> {
         let mut query = Vec::new();
         query.extend(self.presence.iter().map(|state| ("presence", state.to_string())));
         query.extend(self.activity.iter().map(|activity| ("activity", activity.to_string())));
         query.extend(self.capability.into_iter().map(|name| ("capability", name)));
         query.extend(self.role.map(|role| ("role", role)));
         query.extend(self.team.map(|team| ("team", team)));
+        query.extend(self.tier.map(|tier| ("tier", tier)));
+        query.extend(self.domain.map(|domain| ("domain", domain)));
+        query.extend(self.tag.into_iter().map(|tag| ("tag", tag)));
         query.extend(self.requires.into_iter().map(|name| ("requires", name)));
         query.extend(self.archived.then(|| ("archived", "true".to_owned())));
         query

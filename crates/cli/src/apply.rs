@@ -1,4 +1,4 @@
-//! `fleetbook apply`: puts the server's fleet folder in force.
+//! `fleetbook apply`: puts the server's folders in force.
 
 use std::{
     path::{Path, PathBuf},
@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use fleetbook_server::api::FleetStatus;
+use fleetbook_core::FolderStatus;
 
 use crate::{
     check,
@@ -30,26 +30,25 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let client = Client::new(arguments.connection)?;
     if let Some(meant) = &arguments.dir {
-        let status: FleetStatus = client.get(&["fleet"])?.reply().await?;
+        let status: FolderStatus = client.get(&["fleet"])?.reply().await?;
         status.folder.iter().try_for_each(|served| check_same(meant, Path::new(served)))?;
     }
-    let status: FleetStatus = client.post(&["fleet", "apply"])?.reply().await?;
+    let status: FolderStatus = client.post(&["fleet", "apply"])?.reply().await?;
     if arguments.json {
         output::print_json(&status)?;
     } else {
-        let mut facts = vec![
-            format!("{} in force", text::counted(status.cards, "card")),
-            format!("{} changed", status.changed),
-        ];
-        facts.extend(text::problem_counts(&status.problems));
+        let (mut facts, findings) = (text::holdings(&status), &status.findings);
+        facts[0] += " in force";
+        facts.push(format!("{} changed", findings.changed));
+        facts.extend(text::problem_counts(findings.errors, findings.warnings));
         output::print(&format!(
             "{}Revision {}: {}\n",
-            text::problem_reports(&status.problems),
+            text::problem_reports(&findings.problems),
             status.revision.unwrap_or_default(),
             text::list(facts)
         ))?;
     }
-    Ok(check::exit_code(&status.problems))
+    Ok(check::exit_code(status.findings.errors))
 }
 
 /// No request can make a server read another path, so a folder that is named can only be compared.

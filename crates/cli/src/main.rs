@@ -1,5 +1,5 @@
-//! The `fleetbook` binary. Every command but `serve`, `check` and `completions` talks to a running
-//! server, and only through the native API. No rule is decided here.
+//! The `fleetbook` binary. A command that needs a running server talks to it only
+//! through the native API. No rule is decided here.
 
 mod agent;
 mod agents;
@@ -8,12 +8,18 @@ mod check;
 mod client;
 mod completions;
 mod data_folder;
+mod export;
+mod import;
 mod key;
+mod library;
+mod new;
 mod org;
 mod output;
 mod run;
+mod search;
 mod serve;
 mod sign_in;
+mod skills;
 mod spawn;
 mod table;
 mod text;
@@ -45,20 +51,35 @@ enum Command {
     Serve(Box<serve::Arguments>),
     /// Report every problem in agent files, without a server
     Check(check::Arguments),
+    /// Write a card, an overlay or a fiche to start from
+    New(new::Arguments),
+    /// Print the JSON Schema of a card, for editors
+    Schema,
     /// List agents
     Agents(agents::Arguments),
     /// Show one agent, with its card and profile
     Agent(agent::Arguments),
+    /// Find agents and skills by what they are for
+    Search(search::Arguments),
+    /// List the agents that wait in the library, or activate one
+    Library(library::Arguments),
+    /// List skills, or print one
+    Skills(skills::Arguments),
     /// Show who reports to whom
     Org(org::Arguments),
     /// Print events as they happen
     Watch(watch::Arguments),
-    /// Make the server read its fleet folder now
+    /// Make the server read its folders now
     Apply(apply::Arguments),
     /// Run a program as an agent
     Run(run::Arguments),
     /// Create a sub-agent, and print the prompt that tells it how to report
     Spawn(spawn::Arguments),
+    /// Bring another system's data across
+    #[command(subcommand)]
+    Import(import::Command),
+    /// Print an agent in another format, or the roster as a Veritas registry
+    Export(export::Arguments),
     /// Create, collect, list and revoke keys
     #[command(subcommand)]
     Key(key::Command),
@@ -71,7 +92,7 @@ enum Command {
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let (mut runtime, failure) = match command {
-        Command::Serve(_) => (runtime::Builder::new_multi_thread(), ExitCode::FAILURE),
+        Command::Serve(_) => (serve::runtime(), ExitCode::FAILURE),
         Command::Run(_) => (runtime::Builder::new_current_thread(), run::OWN_FAILURE.into()),
         _ => (runtime::Builder::new_current_thread(), ExitCode::FAILURE),
     };
@@ -90,6 +111,13 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(arguments) => return run::run(arguments).await,
         Command::Agents(arguments) => agents::run(arguments).await?,
         Command::Agent(arguments) => agent::run(arguments).await?,
+        Command::New(arguments) => new::run(arguments)?,
+        Command::Schema => output::print(&fleetbook_formats::write::schema::card())?,
+        Command::Search(arguments) => search::run(arguments).await?,
+        Command::Library(arguments) => library::run(arguments).await?,
+        Command::Skills(arguments) => skills::run(arguments).await?,
+        Command::Import(command) => import::run(command).await?,
+        Command::Export(arguments) => export::run(arguments).await?,
         Command::Org(arguments) => org::run(arguments).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,
         Command::Spawn(arguments) => spawn::run(arguments).await?,

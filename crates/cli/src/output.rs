@@ -1,7 +1,7 @@
 //! Writing to standard output and standard error. Unlike `println!`, nothing here panics when the
 //! reader has gone.
 
-use std::io::{ErrorKind, Write, stderr, stdout};
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 
 use anyhow::Context;
 use serde::Serialize;
@@ -27,6 +27,15 @@ pub fn print_part(text: &str) -> anyhow::Result<Pipe> {
         Ok(()) => Ok(Pipe::Open),
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Pipe::Closed),
         Err(error) => Err(error).context("cannot write to standard output"),
+    }
+}
+
+/// Prints a file's contents as they are, unless a terminal would obey what is in them.
+pub fn print_file(contents: &str) -> anyhow::Result<()> {
+    if stdout().is_terminal() {
+        print(&text::block(&contents.replace('\t', "    ")))
+    } else {
+        print(contents)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use comfy_table::{ColumnConstraint, ContentArrangement, Row, Table, presets};
 
-use crate::text;
+use crate::{output, text};
 
 /// One agent with a thousand capabilities must not widen every row.
 const MAX_CELL_CHARACTERS: usize = 60;
@@ -38,6 +38,21 @@ pub fn render<const N: usize>(headings: [&str; N], whole: usize, rows: &[[String
         }
     }
     table.trim_fmt() + "\n"
+}
+
+/// Prints a table, or the note `empty` if it has no rows.
+pub fn print<const N: usize>(
+    headings: [&str; N],
+    whole: usize,
+    rows: impl Iterator<Item = [String; N]>,
+    empty: &str,
+) -> anyhow::Result<()> {
+    let rows: Vec<_> = rows.collect();
+    if rows.is_empty() {
+        output::note(empty);
+        return Ok(());
+    }
+    output::print(&render(headings, whole, &rows))
 }
 
 fn clipped(cell: String) -> String {

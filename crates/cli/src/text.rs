@@ -5,10 +5,12 @@
 
 use std::{fmt::Display, time::Duration};
 
-use fleetbook_core::clock::{Clock, SystemClock};
+use fleetbook_core::{
+    FolderStatus,
+    clock::{Clock, SystemClock},
+};
 use fleetbook_model::{
-    declaration::FileProblem, input::Severity, presence::Standing, time::Timestamp,
-    view::AgentSummary,
+    declaration::FileProblem, presence::Standing, time::Timestamp, view::AgentSummary,
 };
 
 /// Whether a terminal would obey `character`, or reorder the text around it, rather than show it.
@@ -107,16 +109,19 @@ pub fn task(agent: &AgentSummary) -> String {
 
 /// Each problem with its source excerpt, and an empty line after it.
 pub fn problem_reports(problems: &[FileProblem]) -> String {
-    // A line break in a file's name is not one of the report's own.
-    let shown = |FileProblem { report, path, .. }: &FileProblem| report.replace(path, &line(path));
-    problems.iter().map(|problem| block(&shown(problem)) + "\n").collect()
+    problems.iter().map(|problem| block(&problem.report) + "\n").collect()
 }
 
 /// Such as `1 error` and `2 warnings`, for each severity that occurs.
-pub fn problem_counts(problems: &[FileProblem]) -> Vec<String> {
-    let count = |severity: Severity| {
-        let count = problems.iter().filter(|problem| problem.severity == severity).count();
-        (count > 0).then(|| counted(count, &severity.to_string()))
-    };
-    [Severity::Error, Severity::Warning].into_iter().filter_map(count).collect()
+pub fn problem_counts(errors: usize, warnings: usize) -> impl Iterator<Item = String> {
+    let counts = [(errors, "error"), (warnings, "warning")].into_iter();
+    counts.filter(|(count, _)| *count > 0).map(|(count, thing)| counted(count, thing))
+}
+
+/// What a server's files hold, such as `9 cards` and `2 skills`.
+pub fn holdings(status: &FolderStatus) -> Vec<String> {
+    let mut facts = vec![counted(status.cards, "card")];
+    facts.extend((status.library > 0).then(|| format!("{} in the library", status.library)));
+    facts.extend((status.skills > 0).then(|| counted(status.skills, "skill")));
+    facts
 }

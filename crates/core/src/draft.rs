@@ -3,7 +3,7 @@
 //! Each of the methods here makes one change three times over: in the state, in its row and in
 //! the event log. Commands change things through them alone, so the three cannot drift apart.
 
-use std::sync::Arc;
+use std::{borrow::Borrow, collections::BTreeMap, sync::Arc};
 
 use fleetbook_model::{
     access::Actor,
@@ -18,12 +18,13 @@ use fleetbook_model::{
 };
 use fleetbook_store::{
     Tx,
-    tables::{LoggedEvent, Revision, StoredKey},
+    tables::{LoggedEvent, Revision, Shelved, StoredKey},
 };
 
 use crate::{
     Caller, Error,
     fleet::Shared,
+    library::{Library, Shelf},
     mirror::Batch,
     roster::{Entry, Pulse},
     state::State,
@@ -67,6 +68,11 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     }
 
     pub fn agent_put(&mut self, kind: EventKind, agent: Agent) -> Entry {
+        let pulse = self.state.roster.at(agent.number).map(|old| Arc::clone(&old.pulse));
+        self.agent_put_with(kind, agent, pulse.unwrap_or_default())
+    }
+
+    pub fn agent_put_with(&mut self, kind: EventKind, agent: Agent, pulse: Arc<Pulse>) -> Entry {
         let old = self.state.roster.at(agent.number);
         match old {
             Some(_) => self.tx.agent_update(&agent),
@@ -77,7 +83,6 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         {
             self.tx.card_set(agent.number, agent.card.as_deref());
         }
-        let pulse = old.map_or_else(Arc::<Pulse>::default, |old| Arc::clone(&old.pulse));
         let entry = Entry { agent: Arc::new(agent), pulse };
         self.state.roster.put(Arc::clone(&entry.agent), Arc::clone(&entry.pulse));
         self.record_agent(kind, &entry);
@@ -100,6 +105,29 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         self.tx.key_delete(key.id);
         self.state.keys.remove(key.id);
         self.record_key(EventKind::KeyRemoved, key);
+    }
+
+    /// Makes one of the library's shelves hold `records`, and counts the changes. If there are any,
+    /// a revision must follow, whose event stands for them all.
+    pub fn shelf_replace<K: Ord + Clone + Borrow<str>, V: Shelved + PartialEq>(
+        &mut self,
+        shelf: fn(&mut Library) -> &mut Shelf<K, V>,
+        records: BTreeMap<K, Arc<V>>,
+    ) -> usize {
+        let shelf = shelf(&mut self.state.library);
+        let gone =
+            shelf.keys().filter(|id| !records.contains_key::<K>(id)).map(|id| (id.clone(), None));
+        let mut changes: Vec<_> = gone.collect();
+        let changed = records.into_iter().filter(|(id, record)| shelf.get::<K>(id) != Some(record));
+        changes.extend(changed.map(|(id, record)| (id, Some(record))));
+        for (id, record) in &changes {
+            self.tx.library_set(id.borrow(), record.as_deref());
+            match record {
+                Some(record) => shelf.insert(id.clone(), Arc::clone(record)),
+                None => shelf.remove::<K>(id),
+            };
+        }
+        changes.len()
     }
 
     pub fn revision_add(&mut self, settings: Settings, changes: &[(AgentId, Option<HeldCard>)]) {

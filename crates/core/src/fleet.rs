@@ -3,10 +3,11 @@
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use arc_swap::ArcSwap;
-use fleetbook_formats::FolderError;
+use fleetbook_formats::folder::FolderError;
 use fleetbook_model::{
     access::Ability, agent::Agent, presence::PresenceState, refusal::Refusal, time::Timestamp,
 };
+use fleetbook_outbound::Embedder;
 use fleetbook_store::{Location, Reader, Sharing, StoreError, Writer, tables::LoggedEvent};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -14,8 +15,9 @@ use crate::{
     Caller, Error,
     clock::{Clock, Clocks},
     draft::Draft,
+    folder::Folders,
     mirror::Mirror,
-    roster::Folder,
+    search::Searcher,
     state::State,
     watch::Feed,
 };
@@ -24,12 +26,16 @@ pub struct Options {
     pub database: Location,
     pub sharing: Sharing,
     pub folder: Option<PathBuf>,
-    /// Whether edits to the folder apply by themselves. On PostgreSQL they never do.
+    /// Folders that only describe agents.
+    pub scans: Vec<PathBuf>,
+    /// Whether edits to the folders apply by themselves. On PostgreSQL they never do.
     pub reloads: bool,
     /// Whether a caller with no key is let in, with the role `shared`.
     pub allows_guests: bool,
     /// Overrides the timeout in the fleet's settings. A card's own still wins.
     pub timeout: Option<Duration>,
+    /// With one, search ranks by meaning too.
+    pub embedder: Option<Embedder>,
     pub clock: Arc<dyn Clock>,
 }
 
@@ -50,7 +56,8 @@ pub(crate) struct Parts {
     pub shared: Arc<Shared>,
     pub writer: Writer<Mirror>,
     pub reader: Reader,
-    pub folder: Option<Folder>,
+    pub folders: Folders,
+    pub searcher: Searcher,
     pub reloads: bool,
     pub allows_guests: bool,
     /// Whether another process can write to the database while we run.
@@ -96,7 +103,7 @@ impl Fleet {
     /// Opens the database, loads the state and the fleet folder, and is then ready for requests.
     pub async fn start(options: Options) -> Result<Self, StartError> {
         // A folder that cannot be read stops the start before anything is stored.
-        let folder = options.folder.map(Folder::open).transpose()?;
+        let folders = Folders::open(options.folder, &options.scans)?;
         let shared = Arc::new(Shared {
             state: ArcSwap::default(),
             feed: Feed::default(),
@@ -116,7 +123,8 @@ impl Fleet {
             shared,
             writer,
             reader,
-            folder,
+            folders,
+            searcher: Searcher::new(options.embedder),
             reloads,
             allows_guests,
             is_remote,
@@ -153,7 +161,7 @@ impl Fleet {
             transactions: progress.groups(),
             is_writer_busy: progress.is_stalled_since(progress),
             watchers: self.0.shared.feed.watchers(),
-            folder_errors: self.0.folder.as_ref().map_or(0, Folder::error_count),
+            folder_errors: self.0.folders.error_count(),
         })
     }
 

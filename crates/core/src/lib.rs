@@ -10,10 +10,13 @@ mod access;
 pub mod clock;
 mod draft;
 mod fleet;
+mod folder;
 mod index;
+mod library;
 mod mirror;
 mod retry;
 mod roster;
+mod search;
 mod state;
 mod upkeep;
 mod watch;
@@ -23,6 +26,8 @@ pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, tables::LoggedEvent,
 };
-pub use roster::{AgentPage, FolderStatus, Spawned, StartedInstance};
+pub use folder::FolderStatus;
+pub use library::Page;
+pub use roster::{AgentPage, Avatar, Spawned, StartedInstance};
 pub use upkeep::Upkeep;
 pub use watch::Watch;

@@ -7,8 +7,10 @@
 use std::{collections::HashSet, sync::Arc};
 
 use fleetbook_model::{
+    card::HeldCard,
     event::Topic,
     identity::{AgentNumber, KeyId},
+    library::Skill,
 };
 use fleetbook_store::{
     StoreError, Tx, View,
@@ -116,7 +118,15 @@ impl Mirror {
 }
 
 fn load_fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
-    state.revision = tx.revision_latest()?.map(Arc::new);
+    let revision = tx.revision_latest()?.map(Arc::new);
+    if revision.as_ref().map(|it| it.number) != state.revision.as_ref().map(|it| it.number) {
+        let cards = tx.library::<HeldCard>()?.into_iter();
+        state.library.agents = cards.map(|held| (held.card.id.clone(), Arc::new(held))).collect();
+        let skills = tx.library::<Skill>()?.into_iter();
+        state.library.skills =
+            skills.map(|skill| (skill.about.id.clone(), Arc::new(skill))).collect();
+    }
+    state.revision = revision;
     state.spawn_position = tx.spawn_position()?;
     Ok(())
 }

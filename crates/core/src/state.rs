@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use fleetbook_model::{event::EventCursor, settings::Settings};
 use fleetbook_store::tables::Revision;
 
-use crate::{access::Keyring, roster::Roster};
+use crate::{access::Keyring, library::Library, roster::Roster};
 
 /// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
 /// and a change to one copy leaves the others alone.
@@ -13,6 +13,7 @@ use crate::{access::Keyring, roster::Roster};
 pub(crate) struct State {
     pub cursor: EventCursor,
     pub roster: Roster,
+    pub library: Library,
     pub keys: Keyring,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,

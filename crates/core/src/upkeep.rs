@@ -42,7 +42,7 @@ impl Upkeep {
         self.cleaner.tick().await
     }
 
-    /// Ticks in real time until `stop`, and follows the fleet folder. The jobs do not wait for each other.
+    /// Ticks in real time until `stop`, and follows the folders and the embeddings. The jobs do not wait for each other.
     pub async fn run(self, stop: CancellationToken) {
         let Self { mut winder, mut sweeper, mut cleaner } = self;
         let fleet = winder.fleet.clone();
@@ -72,7 +72,10 @@ impl Upkeep {
                 rest_after(cleaner.tick().await).await;
             }
         };
-        tokio::select! { () = stop.cancelled() => {}, () = wind => {}, () = sweep => {}, () = clean => {}, () = fleet.folder_follow() => {} }
+        let jobs = async {
+            tokio::join!(wind, sweep, clean, fleet.folder_follow(), fleet.meaning_follow())
+        };
+        stop.run_until_cancelled(jobs).await;
     }
 }
 

@@ -125,7 +125,9 @@ impl Watch {
         let mut events = match self.fleet.0.shared.feed.after(self.cursor) {
             Some(events) => events,
             None => {
-                let stored = self.fleet.0.reader.events_after(self.cursor, PAGE as i64).await?;
+                let after = self.cursor;
+                let stored =
+                    self.fleet.0.reader.read(move |tx| tx.events_after(after, PAGE as i64)).await?;
                 stored.ok_or(Refusal::CursorGone)?.into_iter().map(Arc::new).collect()
             }
         };

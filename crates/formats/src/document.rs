@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use fleetbook_model::{
     declaration::FileProblem,
-    input::{self, Field, Issue, IssueKind, Step},
+    input::{Issue, IssueKind, Step},
 };
 use serde_json::Value;
 
 use crate::source::{Fault, Source};
+
+/// The keys that a problem between files can be about.
+const LANDMARKS: [&str; 7] = ["id", "name", "extends", "org", "sla", "skills", "avatar"];
 
 pub struct Document {
     pub value: Value,
@@ -23,19 +26,16 @@ pub struct Outline {
     pub children: Vec<(Step, Outline)>,
 }
 
-impl Document {
-    /// Reads the value with one of the model's readers, and places what it finds wrong.
-    pub fn read<T>(
-        &self,
-        source: &Source,
-        reader: impl FnOnce(&Field) -> T,
-    ) -> (Option<T>, Vec<FileProblem>) {
-        let (result, issues) = input::read(&self.value, reader);
-        (result, issues.iter().map(|issue| self.problem(source, issue)).collect())
-    }
+/// A file's text with its outline, which together can show where an issue is.
+#[derive(Debug)]
+pub struct Page {
+    pub source: Source,
+    pub outline: Outline,
+}
 
+impl Page {
     /// Shows `issue` at its value, or at the nearest one around it if that is missing.
-    pub fn problem(&self, source: &Source, issue: &Issue) -> FileProblem {
+    pub fn problem(&self, issue: &Issue) -> FileProblem {
         let unknown_key = match &issue.kind {
             IssueKind::UnknownKeys { keys, .. } => keys.first().cloned().map(Step::Key),
             _ => None,
@@ -47,9 +47,30 @@ impl Document {
                 None => break,
             }
         }
-        source.problem(
-            issue.severity,
-            Fault { span: outline.span.clone(), message: issue.to_string() },
-        )
+        let fault = Fault { span: outline.span.clone(), message: issue.to_string() };
+        self.source.problem(issue.severity, fault)
+    }
+
+    /// Only what is needed to show problems between files, which is small enough to keep.
+    pub fn landmarks(mut self) -> Self {
+        let children = &mut self.outline.children;
+        children.retain(|(step, _)| matches!(step, Step::Key(key) if LANDMARKS.contains(&&**key)));
+        for (step, child) in children.iter_mut() {
+            if !matches!(step, Step::Key(key) if key == "org" || key == "sla") {
+                child.children = Vec::new();
+            }
+        }
+        children.shrink_to_fit();
+        let text = &self.source.text;
+        let last = text.floor_char_boundary(self.outline.last_start());
+        let end = text[last..].find('\n').map_or(text.len(), |length| last + length);
+        self.source.text = text[..end].to_owned();
+        self
+    }
+}
+
+impl Outline {
+    fn last_start(&self) -> usize {
+        self.children.iter().map(|(_, child)| child.last_start()).fold(self.span.start, usize::max)
     }
 }

@@ -1,15 +1,12 @@
-//! Reads the files and settings that people bring into the model.
+//! Reads the files that people bring into the model, and writes them back.
 //!
 //! This crate knows syntax and places in a file. What a value may be is the model's rule, and
 //! what is in force is the core's concern.
 
+mod agents;
 mod document;
-mod fleet;
-mod json;
+pub mod folder;
 mod source;
-mod toml;
-pub mod veritas_keys;
-mod walk;
-
-pub use fleet::{FleetFiles, Verdict};
-pub use walk::{FolderError, fleet_folder};
+mod syntax;
+pub mod veritas;
+pub mod write;

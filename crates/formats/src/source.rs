@@ -9,6 +9,7 @@ use fleetbook_model::{declaration::FileProblem, input::Severity};
 pub struct Source {
     /// As it is shown to people, with `/` between its parts.
     pub path: String,
+    /// Its lines end in `\n` alone.
     pub text: String,
 }
 
@@ -17,6 +18,30 @@ pub struct Source {
 pub struct Fault {
     pub span: Range<usize>,
     pub message: String,
+}
+
+/// A departure from strict syntax that could be read past.
+pub struct Slip {
+    pub fault: Fault,
+    /// Whether reading past it cannot change what an agent may do.
+    pub is_harmless: bool,
+}
+
+impl Slip {
+    pub fn harmless(fault: Fault) -> Self {
+        Self { fault, is_harmless: true }
+    }
+
+    pub fn doubtful(fault: Fault) -> Self {
+        Self { fault, is_harmless: false }
+    }
+}
+
+impl Fault {
+    /// A key that is repeated at the offset `at`.
+    pub fn twice(key: &str, at: usize) -> Self {
+        Self { span: at..at + key.len() + 1, message: format!("the key `{key}` is given twice") }
+    }
 }
 
 impl Source {
@@ -28,14 +53,15 @@ impl Source {
         let text = self.text.as_str();
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
-        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |end| start + end);
+        let line_end = text[start..].find('\n').map_or(text.len(), |end| start + end);
         let line = text[..line_start].matches('\n').count() + 1;
         let end = text.floor_char_boundary(span.end).clamp(start, line_end);
 
         let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let snippet = Snippet::source(&text[line_start..line_end])
             .line_start(line)
-            .path(&self.path)
+            // A line break in a file's name must not pose as one of the report's own.
+            .path(self.path.replace('\n', "\\n"))
             .annotation(AnnotationKind::Primary.span(start - line_start..end - line_start));
         let report = Renderer::plain().render(&[level.primary_title(&message).element(snippet)]);
         let column = text[line_start..start].chars().count() + 1;

@@ -2,8 +2,10 @@
 
 use crate::{
     agent::Agent,
+    card::Card,
     identity::{AgentId, KeyId},
     key::Key,
+    library::Skill,
     refusal::Refusal,
 };
 
@@ -73,6 +75,25 @@ impl<'a> Actor<'a> {
         Ok(())
     }
 
+    /// Whether this actor may read all of a card: its prompt, its endpoints, its file's place and
+    /// its unknown fields. `owner` is the agent that runs under it, if one does.
+    pub fn reads_whole_card(self, owner: Option<&Agent>) -> bool {
+        let bound = self.0.and_then(|key| key.agent.as_ref());
+        self.role().may(Ability::FleetRead)
+            || bound.zip(owner).is_some_and(|(bound, owner)| bound.uuid == owner.uuid)
+    }
+
+    /// Whether this actor may load the body of the skill `id`. An agent needs it on its `card`.
+    pub fn load_skill(self, id: &str, card: Option<&Card>) -> Result<(), Refusal> {
+        let mut declared = card.iter().flat_map(|card| &card.skills);
+        if !self.role().may(Ability::FleetRead)
+            && !declared.any(|name| Skill::meant_by(name).any(|meant| meant == id))
+        {
+            return Err(Refusal::SkillNotDeclared(id.to_owned()));
+        }
+        Ok(())
+    }
+
     /// Whether this actor may register, heartbeat and deregister `subject`.
     pub fn speak_for(self, subject: &Subject) -> Result<(), Refusal> {
         self.require(Ability::AgentReport)?;
@@ -80,7 +101,8 @@ impl<'a> Actor<'a> {
         match self.role() {
             Role::Operator => Ok(()),
             Role::Shared => {
-                if subject.agent.is_some_and(|agent| agent.card.is_some()) || (subject.has_agent_key)()
+                if subject.agent.is_some_and(|agent| agent.card.is_some())
+                    || (subject.has_agent_key)()
                 {
                     return Err(Refusal::OwnKeyNeeded(id()));
                 }

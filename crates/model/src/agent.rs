@@ -89,6 +89,14 @@ impl Agent {
         }
     }
 
+    /// An agent in the library, as filters and search see it. It is on no roster.
+    pub fn dormant(card: &Arc<HeldCard>) -> Self {
+        let (id, uuid) = (card.card.id.clone(), AgentUuid(uuid::Uuid::nil()));
+        let slug = Slug::choose(&id, |_| false);
+        let agent = Self::new(AgentNumber::default(), id, uuid, slug, Timestamp::from_millis(0));
+        Self { card: Some(Arc::clone(card)), ..agent }
+    }
+
     pub fn card(&self) -> Option<&Card> {
         self.card.as_ref().map(|held| &*held.card)
     }
@@ -100,7 +108,8 @@ impl Agent {
 
     /// The card that a numbered instance of this agent runs under.
     pub fn instance_card(&self) -> Option<HeldCard> {
-        self.card.as_ref().map(|held| HeldCard::new(Arc::clone(&held.card), CardSource::Instance))
+        let held = self.card.as_deref()?;
+        Some(HeldCard { source: CardSource::Instance, file: None, ..held.clone() })
     }
 
     pub fn is_key_waiting(&self) -> bool {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::input::Field;
+use crate::{card::Card, input::Field};
 
 /// An agent's ceilings and prohibitions. The default is the least authority.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -55,7 +55,7 @@ impl Authority {
 
 /// A list of names, such as resources, skills or agents.
 pub(crate) fn names(field: &Field) -> Vec<String> {
-    field.list(0..=10_000, |name| name.text(1..=200))
+    field.list(0..=Card::MAX_NAMES, |name| name.text(1..=Card::MAX_LINE))
 }
 
 words! {
@@ -127,7 +127,12 @@ impl fmt::Display for MoneyCeiling {
         match self.0 {
             None => formatter.write_str("no money"),
             Some(micros) => {
-                write!(formatter, "${}", micros as f64 / Self::MICROS_PER_DOLLAR as f64)
+                let (dollars, part) =
+                    (micros / Self::MICROS_PER_DOLLAR, micros % Self::MICROS_PER_DOLLAR);
+                match format!("{part:06}").trim_end_matches('0') {
+                    "" => write!(formatter, "${dollars}"),
+                    cents => write!(formatter, "${dollars}.{cents:0<2}"),
+                }
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::{
     agent::Agent,
+    card::Card,
     manifest::RuntimeNeeds,
     presence::{Activity, PresenceState},
 };
@@ -17,6 +18,10 @@ pub struct AgentFilter {
     pub capabilities: Vec<String>,
     pub role: Option<String>,
     pub team: Option<String>,
+    pub tier: Option<String>,
+    pub domain: Option<String>,
+    /// All of these.
+    pub tags: Vec<String>,
     /// Met only by the manifest of a live agent, never by what its profile or card claims.
     pub runtime: RuntimeNeeds,
     pub include_archived: bool,
@@ -27,7 +32,7 @@ pub fn fold_case(name: &str) -> String {
     name.to_lowercase()
 }
 
-fn is_same_name(left: &str, right: &str) -> bool {
+pub(crate) fn is_same_name(left: &str, right: &str) -> bool {
     left.eq_ignore_ascii_case(right)
         || (!(left.is_ascii() && right.is_ascii()) && fold_case(left) == fold_case(right))
 }
@@ -37,16 +42,31 @@ impl AgentFilter {
     pub const NOT_LIVE: [PresenceState; 2] = [PresenceState::Unseen, PresenceState::Lapsed];
 
     pub fn matches(&self, agent: &Agent) -> bool {
-        let is = |wanted: &Option<String>, actual: Option<&str>| {
-            wanted.iter().all(|wanted| actual.is_some_and(|actual| is_same_name(wanted, actual)))
+        self.matches_with(agent, &self.capabilities)
+    }
+
+    /// For an agent that an index has found by the first capability.
+    pub fn matches_but_first_capability(&self, agent: &Agent) -> bool {
+        self.matches_with(agent, self.capabilities.get(1..).unwrap_or_default())
+    }
+
+    fn matches_with(&self, agent: &Agent, capabilities: &[String]) -> bool {
+        let is = |wanted: &Option<String>, actual: fn(&Agent) -> Option<&str>| {
+            wanted.iter().all(|wanted| actual(agent).is_some_and(|own| is_same_name(wanted, own)))
         };
         let has = |wanted: &String| agent.capabilities().any(|name| is_same_name(wanted, name));
+        let lists = |list: fn(&Card) -> &[String], wanted: &String| {
+            agent.card().into_iter().flat_map(list).any(|name| is_same_name(wanted, name))
+        };
         (self.include_archived || agent.archived_at.is_none())
             && (self.presence.is_empty() || self.presence.contains(&agent.presence.state))
             && (self.activity.is_empty() || self.activity.contains(&agent.activity))
-            && is(&self.role, agent.role())
-            && is(&self.team, agent.team())
-            && self.capabilities.iter().all(has)
+            && is(&self.role, Agent::role)
+            && is(&self.team, Agent::team)
+            && is(&self.tier, Agent::tier)
+            && self.domain.iter().all(|domain| lists(|card| &card.domains, domain))
+            && self.tags.iter().all(|tag| lists(|card| &card.tags, tag))
+            && capabilities.iter().all(has)
             && self.runtime_warnings(agent).is_some()
     }
 

@@ -30,6 +30,7 @@ words! {
         TimedOut = "timed_out",
         Deregistered = "deregistered",
         Exited = "exited",
+        Imported = "imported",
     }
 }
 

@@ -30,6 +30,9 @@ pub struct Profile {
     pub task_id: Option<String>,
     pub task_title: Option<String>,
     pub registered_at: Timestamp,
+    /// The fields of an imported record that Fleetbook has no place for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Metadata>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -54,6 +57,7 @@ impl Profile {
             task_id: None,
             task_title: None,
             registered_at: at,
+            imported: None,
         }
     }
 
@@ -141,15 +145,17 @@ impl Metadata {
         field.value().and_then(Value::as_object).cloned().unwrap_or_default()
     }
 
-    fn from_members(members: &Map<String, Value>) -> Self {
+    pub(crate) fn from_members(members: &Map<String, Value>) -> Self {
         Self(serde_json::value::to_raw_value(members).expect("JSON values serialize").into())
+    }
+
+    pub fn members(&self) -> Map<String, Value> {
+        serde_json::from_str(self.0.get()).expect("metadata was parsed before it was stored")
     }
 
     /// Merges one level deep. A `null` is stored, not a removal.
     fn merge(old: Option<&Self>, members: &Map<String, Value>) -> Result<Self, Refusal> {
-        let mut merged: Map<String, Value> = old.map_or_else(Map::new, |old| {
-            serde_json::from_str(old.0.get()).expect("metadata was parsed before it was stored")
-        });
+        let mut merged = old.map(Self::members).unwrap_or_default();
         merged.extend(members.clone());
         let merged = Self::from_members(&merged);
         if merged.0.get().len() > Self::MAX_BYTES {

@@ -39,6 +39,8 @@ pub enum Refusal {
     MayNotSpawn(AgentId),
     #[error("`{field}` asks for more than `{spawner}` has itself.")]
     ExceedsSpawner { field: &'static str, spawner: AgentId },
+    #[error("Only an operator, a viewer, or an agent whose card lists `{0}` may load that skill.")]
+    SkillNotDeclared(String),
 
     #[error("There is no agent `{0}`.")]
     AgentNotFound(AgentId),
@@ -46,18 +48,22 @@ pub enum Refusal {
     NotRegistered(AgentId),
     #[error("`{0}` has no card of its own.")]
     CardNotFound(AgentId),
+    #[error("The library has no agent `{0}`.")]
+    NotInLibrary(AgentId),
+    #[error("There is no skill `{0}`.")]
+    SkillNotFound(String),
     #[error("There is no such key.")]
     KeyNotFound,
 
     #[error("This instance no longer holds the id `{0}`. Register again.")]
     InstanceReplaced(AgentId),
-    #[error("The card of `{id}` belongs to the file {path} in the fleet folder. Edit that file.")]
+    #[error("The card of `{id}` belongs to the file {path}. Edit that file.")]
     CardOwnedByFile { id: AgentId, path: String },
     #[error(
         "The key of `{0}` has been collected. `fleetbook key create ID --role agent` makes another."
     )]
     KeyCollected(AgentId),
-    #[error("This server was started without a fleet folder.")]
+    #[error("This server was started without a fleet folder, and scans none.")]
     NoFleetFolder,
     #[error("The limit of {limit} {what} has been reached.")]
     LimitReached { what: &'static str, limit: usize },
@@ -101,6 +107,9 @@ impl Refusal {
             Self::ManifestBound(_) => (Forbidden, "manifest_bound"),
             Self::MayNotSpawn(_) => (Forbidden, "may_not_spawn"),
             Self::ExceedsSpawner { .. } => (Forbidden, "exceeds_spawner"),
+            Self::SkillNotDeclared(_) => (Forbidden, "skill_not_declared"),
+            Self::NotInLibrary(_) => (NotFound, "not_in_library"),
+            Self::SkillNotFound(_) => (NotFound, "skill_not_found"),
             Self::AgentNotFound(_) => (NotFound, "agent_not_found"),
             Self::NotRegistered(_) => (NotFound, "not_registered"),
             Self::CardNotFound(_) => (NotFound, "card_not_found"),

@@ -78,27 +78,31 @@ impl Registration {
     pub fn read(body: &Value, spelling: &Spelling) -> Result<Self, Refusal> {
         input::read_request(body, |field| {
             let mut object = field.object();
-            let name = |name: &Field| name.text(1..=100);
-            let registration = Self {
-                id: object.required("id", |id| id.text(1..=spelling.max_id_length)).as_str().into(),
-                name: if spelling.allows_shorthand {
-                    object.optional("name", name)
-                } else {
-                    Some(object.required("name", name))
-                },
-                model: object.optional("model", model),
-                provider: object.optional("provider", |provider| provider.text(0..=50)),
-                capabilities: object.optional("capabilities", |list| {
-                    list.list(0..=Self::MAX_CAPABILITIES, |item| capability(item, spelling)).into()
-                }),
-                version: object.optional("version", |version| version.text(0..=50)),
-                metadata: object.optional("metadata", Metadata::read_members),
-                manifest: manifest(&mut object, spelling),
-                session_key: object.optional(spelling.session_key, |key| key.text(0..=200)),
-            };
+            let registration = Self::read_members(&mut object, spelling);
             object.deny_unknown();
             registration
         })
+    }
+
+    pub fn read_members(object: &mut Object, spelling: &Spelling) -> Self {
+        let name = |name: &Field| name.text(1..=100);
+        Self {
+            id: object.required("id", |id| id.text(1..=spelling.max_id_length)).as_str().into(),
+            name: if spelling.allows_shorthand {
+                object.optional("name", name)
+            } else {
+                Some(object.required("name", name))
+            },
+            model: object.optional("model", model),
+            provider: object.optional("provider", |provider| provider.text(0..=50)),
+            capabilities: object.optional("capabilities", |list| {
+                list.list(0..=Self::MAX_CAPABILITIES, |item| capability(item, spelling)).into()
+            }),
+            version: object.optional("version", |version| version.text(0..=50)),
+            metadata: object.optional("metadata", Metadata::read_members),
+            manifest: manifest(object, spelling),
+            session_key: object.optional(spelling.session_key, |key| key.text(0..=200)),
+        }
     }
 }
 
@@ -149,11 +153,11 @@ pub(crate) fn capability_name(field: &Field) -> String {
     field.text(1..=50)
 }
 
-pub(crate) fn task_id(field: &Field) -> Option<String> {
+pub fn task_id(field: &Field) -> Option<String> {
     clearable(field, 100)
 }
 
-pub(crate) fn task_title(field: &Field) -> Option<String> {
+pub fn task_title(field: &Field) -> Option<String> {
     clearable(field, 200)
 }
 

@@ -4,11 +4,13 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use crate::{
     agent::Agent,
-    card::{Card, CardSource},
+    avatar::Emblem,
+    card::{Card, CardSource, Format, HeldCard},
     identity::{AgentId, AgentUuid, Slug},
     presence::{Activity, Presence, Standing},
     profile::Profile,
@@ -27,6 +29,15 @@ impl Agent {
 
     pub fn team(&self) -> Option<&str> {
         self.declared(|card| &card.team)
+    }
+
+    pub fn tier(&self) -> Option<&str> {
+        self.declared(|card| &card.tier)
+    }
+
+    pub fn emblem(&self) -> Emblem {
+        let domains = self.card().into_iter().flat_map(|card| &card.domains).map(String::as_str);
+        Emblem::of(&self.id, domains.chain(self.team()))
     }
 
     pub fn model(&self) -> Option<&str> {
@@ -57,6 +68,14 @@ pub struct AgentSummary {
     pub slug: Slug,
     pub name: String,
     pub title: Option<String>,
+    /// The start of the card's description.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
+    /// The digest of the agent's own avatar, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub avatar: Option<String>,
     pub presence: Presence,
     pub activity: Activity,
     pub standing: Standing,
@@ -81,13 +100,15 @@ pub struct AgentSummary {
 
 impl AgentSummary {
     pub fn new(agent: &Agent, last_seen_at: Option<Timestamp>) -> Self {
-        let mut seen = HashSet::new();
         Self {
             id: agent.id.clone(),
             uuid: agent.uuid,
             slug: agent.slug.clone(),
             name: agent.name().to_owned(),
             title: agent.declared(|card| &card.org.title).map(str::to_owned),
+            description: agent.card().and_then(Card::blurb),
+            tier: agent.tier().map(str::to_owned),
+            avatar: agent.card.as_ref().and_then(|held| held.avatar).map(|id| id.to_string()),
             presence: agent.presence,
             activity: agent.activity,
             standing: agent.standing,
@@ -98,11 +119,7 @@ impl AgentSummary {
             reports_to: agent.card().and_then(|card| card.org.reports_to.clone()),
             model: agent.model().map(str::to_owned),
             provider: agent.said(|profile| &profile.provider).map(str::to_owned),
-            capabilities: agent
-                .capabilities()
-                .filter(|name| seen.insert(*name))
-                .map(str::to_owned)
-                .collect(),
+            capabilities: distinct(agent.capabilities()),
             task_id: agent.said(|profile| &profile.task_id).map(str::to_owned),
             task_title: agent.said(|profile| &profile.task_title).map(str::to_owned),
             card_source: agent.card.as_ref().map(|held| held.source),
@@ -112,20 +129,73 @@ impl AgentSummary {
     }
 }
 
+/// Most agents have so few capabilities that comparing them is quicker than hashing them.
+fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    const FEW: usize = 16;
+    let (mut kept, mut seen) = (Vec::<String>::new(), HashSet::new());
+    for name in names {
+        if !kept.iter().take(FEW).any(|own| own == name) && (kept.len() < FEW || seen.insert(name))
+        {
+            kept.push(name.to_owned());
+        }
+    }
+    kept
+}
+
 /// Everything about one agent.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct AgentDetail {
     #[serde(flatten)]
     pub summary: AgentSummary,
-    pub card: Option<Arc<Card>>,
-    /// The card's file, relative to the fleet folder.
-    pub card_path: Option<String>,
+    #[serde(flatten)]
+    pub card: CardView,
     pub profile: Option<Profile>,
     /// The agent that this one is an instance or a sub-agent of.
     pub parent: Option<AgentId>,
     pub created_at: Timestamp,
     /// How long the agent may be silent before it lapses.
     pub timeout_ms: u64,
+}
+
+/// A card, and where it came from. Only operators, viewers and the agent itself see its
+/// instructions, endpoints, unknown fields and paths.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct CardView {
+    /// What is in force.
+    pub card: Option<Arc<Card>>,
+    /// Whether the card is shown without those parts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub card_is_partial: bool,
+    /// The card's file: relative to the fleet folder, or absolute if it was scanned.
+    pub card_path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card_format: Option<Format>,
+    /// The overlay's file, relative to the fleet folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card_overlay: Option<String>,
+    /// What a scanned file asks for, which has no effect.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub card_inert: Map<String, Value>,
+}
+
+impl CardView {
+    pub fn new(held: &HeldCard, is_whole: bool) -> Self {
+        let public = Self { card_format: Some(held.format()), ..Self::default() };
+        if !is_whole {
+            return Self {
+                card: Some(Arc::new(held.card.public())),
+                card_is_partial: true,
+                ..public
+            };
+        }
+        Self {
+            card: Some(Arc::clone(&held.card)),
+            card_path: held.path().map(str::to_owned),
+            card_overlay: held.overlay().map(|overlay| overlay.path.clone()),
+            card_inert: held.inert(),
+            ..public
+        }
+    }
 }
 
 /// An agent at one moment, for one reader.
@@ -136,6 +206,7 @@ pub struct Sighting {
     pub agent: Arc<Agent>,
     pub last_seen_at: Option<Timestamp>,
     pub timeout: Duration,
+    pub shows_whole_card: bool,
 }
 
 impl Sighting {
@@ -144,11 +215,10 @@ impl Sighting {
     }
 
     pub fn detail(&self) -> AgentDetail {
-        let held = self.agent.card.as_ref();
+        let held = self.agent.card.as_deref();
         AgentDetail {
             summary: self.summary(),
-            card: held.map(|held| Arc::clone(&held.card)),
-            card_path: held.and_then(|held| held.path.clone()),
+            card: held.map(|held| CardView::new(held, self.shows_whole_card)).unwrap_or_default(),
             profile: self.agent.profile.clone(),
             parent: self.agent.parent().cloned(),
             created_at: self.agent.created_at,
@@ -159,16 +229,17 @@ impl Sighting {
 
 /// A sighting with its card, which an [`Agent`] leaves out of its own stored form.
 #[derive(Serialize, Deserialize)]
-struct StoredSighting(Agent, Option<Arc<crate::card::HeldCard>>, Option<Timestamp>, Duration);
+struct StoredSighting(Agent, Option<Arc<HeldCard>>, Option<Timestamp>, Duration, bool);
 
 impl From<Sighting> for StoredSighting {
-    fn from(Sighting { agent, last_seen_at, timeout }: Sighting) -> Self {
-        Self((*agent).clone(), agent.card.clone(), last_seen_at, timeout)
+    fn from(Sighting { agent, last_seen_at, timeout, shows_whole_card }: Sighting) -> Self {
+        Self((*agent).clone(), agent.card.clone(), last_seen_at, timeout, shows_whole_card)
     }
 }
 
 impl From<StoredSighting> for Sighting {
-    fn from(StoredSighting(agent, card, last_seen_at, timeout): StoredSighting) -> Self {
-        Self { agent: Arc::new(Agent { card, ..agent }), last_seen_at, timeout }
+    fn from(stored: StoredSighting) -> Self {
+        let StoredSighting(agent, card, last_seen_at, timeout, shows_whole_card) = stored;
+        Self { agent: Arc::new(Agent { card, ..agent }), last_seen_at, timeout, shows_whole_card }
     }
 }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use crate::{failure::Failure, front::App};
 
-const MAX_BODY_BYTES: usize = 1024 * 1024;
+pub const MAX_BODY_MIB: usize = 1;
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Lets a request in by its key, else by its cookie, else as a guest.
@@ -69,17 +69,22 @@ fn session_in(app: &App, headers: &HeaderMap) -> Option<KeySecret> {
 }
 
 pub async fn body_bytes(body: Body) -> Result<Bytes, Failure> {
+    body_within(body, MAX_BODY_MIB).await
+}
+
+pub async fn body_within(body: Body, mib: usize) -> Result<Bytes, Failure> {
+    let limit = mib * 1024 * 1024;
     let too_large = || {
         Failure::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "body_too_large",
-            "The body is larger than the limit of 1 MiB.",
+            format!("The body is larger than the limit of {mib} MiB."),
         )
     };
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+    if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, limit).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(_)) => Err(Failure::bad_request("body_incomplete", "The body was cut short.")),

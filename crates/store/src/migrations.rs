@@ -6,7 +6,10 @@ use crate::{
 };
 
 /// A released migration never changes. The format is the number that have been run.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_roster.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_roster.sql"),
+    include_str!("../migrations/0002_library.sql"),
+];
 
 /// Runs what is missing, all or nothing. Data in a newer format is refused untouched.
 pub(crate) fn run(connection: &mut dyn Connection) -> Result<(), StoreError> {

@@ -1,4 +1,4 @@
-//! Reads of the event log that do not wait for the writer.
+//! Reads that do not wait for the writer.
 
 use fleetbook_model::event::EventCursor;
 use tokio::sync::oneshot;
@@ -6,11 +6,10 @@ use tokio::sync::oneshot;
 use crate::{
     Location, Progress, Sharing, StoreError, Tx,
     driver::{self, Connection},
-    tables::LoggedEvent,
     worker::{Crew, Worker},
 };
 
-pub struct Reader(Worker<Read>);
+pub struct Reader(Worker<Box<dyn Read>>);
 
 impl Reader {
     pub async fn open(location: Location) -> Result<Self, StoreError> {
@@ -21,23 +20,23 @@ impl Reader {
     /// The last event that any writer had committed when this was called. Concurrent callers
     /// share one query.
     pub async fn head(&self) -> Result<EventCursor, StoreError> {
-        let (reply, answer) = oneshot::channel();
-        self.0.submit(Read::Head(Slot { reply, result: Err(StoreError::Closed) }))?;
-        answer.await.map_err(|_| StoreError::Closed)?
+        self.submit(|tx, head| head.get_or_insert_with(|| tx.event_head()).clone()).await
     }
 
-    /// See [`Tx::events_after`].
-    pub async fn events_after(
+    /// Runs queries on what has been committed. Writes to the transaction are dropped.
+    pub async fn read<T: Send + 'static>(
         &self,
-        cursor: EventCursor,
-        limit: i64,
-    ) -> Result<Option<Vec<LoggedEvent>>, StoreError> {
+        read: impl Fn(&mut Tx) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.submit(move |tx, _| read(tx)).await
+    }
+
+    async fn submit<T: Send + 'static>(
+        &self,
+        read: impl Fn(&mut Tx, &mut Head) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, StoreError> {
         let (reply, answer) = oneshot::channel();
-        self.0.submit(Read::Events(
-            cursor,
-            limit,
-            Slot { reply, result: Err(StoreError::Closed) },
-        ))?;
+        self.0.submit(Box::new(Query { read, result: Err(StoreError::Closed), reply }))?;
         answer.await.map_err(|_| StoreError::Closed)?
     }
 
@@ -50,43 +49,42 @@ impl Reader {
     }
 }
 
-enum Read {
-    Head(Slot<EventCursor>),
-    Events(EventCursor, i64, Slot<Option<Vec<LoggedEvent>>>),
+/// The head of the event log, once one read of a group has asked for it.
+type Head = Option<Result<EventCursor, StoreError>>;
+
+trait Read: Send {
+    /// Says whether the database answered.
+    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> bool;
+
+    fn answer(self: Box<Self>);
 }
 
-struct Slot<T> {
+struct Query<T, F> {
+    read: F,
     result: Result<T, StoreError>,
     reply: oneshot::Sender<Result<T, StoreError>>,
 }
 
-impl<T> Slot<T> {
-    fn fill(&mut self, result: Result<T, StoreError>) -> bool {
-        self.result = result;
-        self.result.is_ok()
+impl<T: Send, F: Fn(&mut Tx, &mut Head) -> Result<T, StoreError> + Send> Read for Query<T, F> {
+    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> bool {
+        self.result = (self.read)(tx, head);
+        matches!(self.result, Ok(_) | Err(StoreError::Damaged(_)))
     }
 
-    fn answer(self) {
+    fn answer(self: Box<Self>) {
         let _ = self.reply.send(self.result);
     }
 }
 
 struct Follower(Box<dyn Connection>);
 
-impl Crew<Read> for Follower {
-    fn work(&mut self, reads: &mut [Read]) -> bool {
-        let mut tx = Tx::new(&mut *self.0);
-        let mut head = None;
-        reads.iter_mut().fold(true, |_, read| match read {
-            Read::Head(slot) => slot.fill(head.get_or_insert_with(|| tx.event_head()).clone()),
-            Read::Events(cursor, limit, slot) => slot.fill(tx.events_after(*cursor, *limit)),
-        })
+impl Crew<Box<dyn Read>> for Follower {
+    fn work(&mut self, reads: &mut [Box<dyn Read>]) -> bool {
+        let (mut tx, mut head) = (Tx::new(&mut *self.0), None);
+        reads.iter_mut().fold(true, |_, read| read.run(&mut tx, &mut head))
     }
 
-    fn answer(read: Read) {
-        match read {
-            Read::Head(slot) => slot.answer(),
-            Read::Events(_, _, slot) => slot.answer(),
-        }
+    fn answer(read: Box<dyn Read>) {
+        read.answer();
     }
 }

@@ -8,10 +8,11 @@ use tempfile::{NamedTempFile, TempDir};
 use tokio::process::Command;
 
 /// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
-const WITHHELD: [&str; 7] = [
+const WITHHELD: [&str; 8] = [
     "FLEETBOOK_DATA",
     "FLEETBOOK_DATABASE",
     "FLEETBOOK_MASTER_KEY",
+    "FLEETBOOK_EMBEDDINGS_KEY",
     "FLEETBOOK_MODEL_KEY",
     "FLEETBOOK_OPERATOR_KEY",
     "VERITAS_ADMIN_KEY",

@@ -7,7 +7,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::{builder::BoolishValueParser, value_parser};
 use fleetbook_core::Location;
 use fleetbook_model::{
@@ -15,6 +15,7 @@ use fleetbook_model::{
     key::{GivenKey, KeyKind},
     settings::TIMEOUT_MS,
 };
+use fleetbook_outbound::{Embedder, Guard};
 use tracing_subscriber::filter::Targets;
 use url::Url;
 
@@ -22,6 +23,7 @@ use super::logging::LogFormat;
 
 const ENVIRONMENT: &str = "Other variables:
   FLEETBOOK_OPERATOR_KEY   sets the first operator key
+  FLEETBOOK_EMBEDDINGS_KEY the key for --embeddings-url
   VERITAS_ADMIN_KEY        an operator key
   VERITAS_API_KEYS         a comma list of name:key:role
   HEARTBEAT_TIMEOUT_MS     as --heartbeat-timeout-ms
@@ -34,6 +36,10 @@ pub struct Arguments {
     /// The folder of agent cards and fleetbook.toml
     #[arg(env = "FLEETBOOK_FLEET_DIR")]
     pub fleet_dir: Option<PathBuf>,
+
+    /// A folder whose agent files are shown and grant nothing, such as a project; repeat it for several
+    #[arg(long, env = "FLEETBOOK_SCAN", value_name = "DIR", value_delimiter = ':')]
+    pub scan: Vec<PathBuf>,
 
     /// Where to keep the database and the local operator key [default: your data directory]
     #[arg(long, env = "FLEETBOOK_DATA", value_name = "DIR")]
@@ -59,7 +65,7 @@ pub struct Arguments {
     #[arg(long, env = "FLEETBOOK_GUESTS", value_parser = BoolishValueParser::new())]
     pub guests: bool,
 
-    /// Make edits to the fleet folder wait for `fleetbook apply`
+    /// Make edits to files wait for `fleetbook apply`
     #[arg(long, env = "FLEETBOOK_NO_RELOAD", value_parser = BoolishValueParser::new())]
     pub no_reload: bool,
 
@@ -72,6 +78,24 @@ pub struct Arguments {
     #[arg(long, env = either("FLEETBOOK_SWEEP_INTERVAL_MS", "STALE_CHECK_INTERVAL_MS"), value_name = "MS")]
     #[arg(default_value_t = 500, value_parser = value_parser!(u64).range(1..))]
     pub sweep_interval_ms: u64,
+
+    /// An OpenAI-compatible base, such as http://127.0.0.1:11434/v1, with which search ranks by meaning too
+    #[arg(
+        long,
+        env = "FLEETBOOK_EMBEDDINGS_URL",
+        value_name = "URL",
+        requires = "embeddings_model"
+    )]
+    pub embeddings_url: Option<String>,
+
+    /// The embedding model to ask it for
+    #[arg(
+        long,
+        env = "FLEETBOOK_EMBEDDINGS_MODEL",
+        value_name = "NAME",
+        requires = "embeddings_url"
+    )]
+    pub embeddings_model: Option<String>,
 
     /// What to log: error, warn, info or debug (each request)
     #[arg(long, env = "FLEETBOOK_LOG", value_name = "LEVEL", default_value = "info", value_parser = super::logging::filter)]
@@ -115,11 +139,20 @@ pub fn database(url: &str) -> anyhow::Result<Location> {
     }
 }
 
+/// Not a clap parser either.
+pub fn embedder(url: &str, model: String, listener: SocketAddr) -> anyhow::Result<Embedder> {
+    let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let base = base.context("--embeddings-url takes an http or https URL")?;
+    let key = variable("FLEETBOOK_EMBEDDINGS_KEY").map(|key| key.as_str().into());
+    Embedder::new(base, model, key, Guard { listener }).context("cannot use --embeddings-url")
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
 /// Keys come only from the environment, since other users can read a command line.
 pub fn given_keys() -> anyhow::Result<Vec<GivenKey>> {
-    let variable = |name| {
-        env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-    };
     let operator = |name: &str, kind, secret: String| GivenKey {
         name: name.to_owned(),
         role: Role::Operator,
@@ -133,7 +166,7 @@ pub fn given_keys() -> anyhow::Result<Vec<GivenKey>> {
     let admin = variable("VERITAS_ADMIN_KEY")
         .filter(|secret| keys.iter().all(|key| key.secret.reveal() != secret));
     keys.extend(admin.map(|secret| operator("admin", KeyKind::Environment, secret)));
-    keys.extend(fleetbook_formats::veritas_keys::parse(
+    keys.extend(fleetbook_formats::veritas::keys::parse(
         &variable("VERITAS_API_KEYS").unwrap_or_default(),
     )?);
     let mut secrets = HashSet::new();

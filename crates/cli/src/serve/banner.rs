@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// More than this would push the address off the screen.
-const MAX_PROBLEMS_SHOWN: usize = 10;
+const MAX_PROBLEMS_SHOWN: usize = 3;
 
 pub struct Banner<'a> {
     pub data: &'a DataFolder,
@@ -28,10 +28,16 @@ pub struct Banner<'a> {
 impl Banner<'_> {
     /// A server whose output is closed still runs. Standard error is left to the log.
     pub fn print(&self) {
-        let problems = &self.status.problems;
+        let problems = &self.status.findings.problems;
         let mut page = text::problem_reports(&problems[..problems.len().min(MAX_PROBLEMS_SHOWN)]);
         if problems.len() > MAX_PROBLEMS_SHOWN {
-            page += "There are more problems. `fleetbook check FLEET_DIR` shows them all.\n\n";
+            let FolderStatus { folder, scans, .. } = self.status;
+            let scans = scans.iter().map(|scan| format!(" --scan {}", shell_path(Path::new(scan))));
+            let folder = folder.iter().map(|folder| format!(" {}", shell_path(Path::new(folder))));
+            page += &format!(
+                "To see the other problems: fleetbook check{}\n\n",
+                folder.chain(scans).collect::<String>()
+            );
         }
         let _ = output::print(&(page + &self.lines().join("\n") + "\n"));
     }
@@ -42,6 +48,7 @@ impl Banner<'_> {
             lines.push("Database   PostgreSQL".to_owned());
         }
         lines.extend(self.fleet().map(|fleet| format!("Fleet      {fleet}")));
+        lines.extend(self.status.scans.iter().map(|scan| format!("Scanning   {scan}")));
         if self.guests {
             lines.push("Guests     callers on this machine need no key".to_owned());
         }
@@ -67,20 +74,21 @@ Then try, in another terminal:
     }
 
     fn fleet(&self) -> Option<String> {
-        let FolderStatus { folder, cards, problems, reloads, .. } = self.status;
-        let Some(folder) = folder else {
+        let FolderStatus { folder, scans, cards, findings, reloads, .. } = self.status;
+        if folder.is_none() && scans.is_empty() {
             return (*cards > 0).then(|| {
                 format!("no folder given; {} from the last one", counted(*cards, "card"))
             });
-        };
-        let mut facts = vec![counted(*cards, "card")];
-        facts.extend(text::problem_counts(problems));
+        }
+        let mut facts = text::holdings(self.status);
+        facts.extend(text::problem_counts(findings.errors, findings.warnings));
         let edits = if *reloads {
             "edits apply as they are saved"
         } else {
             "edits wait for `fleetbook apply`"
         };
-        Some(format!("{} ({}; {edits})", folder.display(), facts.join(", ")))
+        let facts = format!("{}; {edits}", facts.join(", "));
+        Some(folder.as_ref().map_or(facts.clone(), |folder| format!("{folder} ({facts})")))
     }
 
     /// How to run a command against this server from another terminal, which may be in another folder.

@@ -17,6 +17,15 @@ use tokio_util::sync::CancellationToken;
 
 use crate::data_folder::DataFolder;
 
+/// One core is left for the store's writer, which has a thread of its own. On two cores, a second
+/// worker only takes turns with it, and measured a quarter slower.
+pub fn runtime() -> tokio::runtime::Builder {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads((cores - 1).max(1));
+    builder
+}
+
 pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     ensure!(
         !arguments.guests || arguments.listen.ip().is_loopback(),
@@ -33,7 +42,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let data = DataFolder::new(arguments.data)?;
     let _claim = data.claim()?;
     let listener = listen(arguments.listen)?;
-    let site = Site::new(listener.local_addr()?, arguments.public_url, arguments.allow_host);
+    let address = listener.local_addr()?;
+    let embeddings = arguments.embeddings_url.zip(arguments.embeddings_model);
+    let embedder =
+        embeddings.map(|(url, model)| arguments::embedder(&url, model, address)).transpose()?;
+    let site = Site::new(address, arguments.public_url, arguments.allow_host);
 
     let database = arguments
         .database
@@ -42,9 +55,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         database: database.clone(),
         sharing: Sharing::Sole,
         folder: arguments.fleet_dir,
+        scans: arguments.scan,
         reloads: !arguments.no_reload,
         allows_guests: arguments.guests,
         timeout: arguments.heartbeat_timeout_ms.map(Duration::from_millis),
+        embedder,
         clock: Arc::new(SystemClock::default()),
     });
     let started = signals.unless_stopped(starting).await;

@@ -75,10 +75,11 @@ async fn json_lists_agents_skipped_files_and_problems() {
         "id": "otter",
         "name": "Otter",
         "path": "fleet/otter.json",
-        "format": "principal-broker",
+        "format": "card",
         "description": "Reviews changes.",
         "tools": ["git.diff"],
         "endpoint": "http://127.0.0.1:8000/v1",
+        "library": false,
     });
     assert_eq!(report["agents"][1], otter);
     assert_eq!(report["agents"][0].get("tools"), Some(&json!(null)));

@@ -5,9 +5,11 @@
 mod check;
 mod connection;
 mod crashes;
+mod files;
 mod folder;
 mod help;
 mod keys;
+mod layers;
 mod liveness;
 mod logs;
 mod roster;

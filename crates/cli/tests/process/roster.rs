@@ -108,7 +108,7 @@ async fn agent_shows_the_card_and_the_profile() {
         Card
           Source          coder.json
           Reports to      lead
-          May spend       $12.5
+          May spend       $12.50
           Highest risk    low
           Can modify      repository
           Tools           none

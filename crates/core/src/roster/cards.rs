@@ -26,7 +26,9 @@ impl Fleet {
         body: &Value,
     ) -> Result<Sighting, Error> {
         caller.actor().require(Ability::Administer)?;
-        let card = Arc::new(input::read_request(body, Card::read)?);
+        let (held, instructions) =
+            HeldCard::written(input::read_request(body, Card::read)?, CardSource::Api);
+        let card = Arc::clone(&held.card);
         if card.id != id {
             return Err(Refusal::invalid(
                 "id",
@@ -35,14 +37,14 @@ impl Fleet {
             .into());
         }
         let put = self.write(caller, Ability::Administer, move |draft| {
-            let held = HeldCard::new(Arc::clone(&card), CardSource::Api);
             if draft.state().editable_card(&id)? == Some(&held) {
                 return Ok(draft.sighting(draft.state().roster.require(&id)?));
             }
             if let Some(cycle) = org::cycles(&draft.state().chain_above(&card)).first() {
                 return Err(Refusal::Invalid(vec![org::cycle_issue(cycle)]).into());
             }
-            let entry = draft.card_declare(&id, Some(held))?;
+            instructions.iter().for_each(|text| draft.tx.text_put(text));
+            let entry = draft.card_declare(&id, Some(held.clone()))?;
             Ok(draft.sighting(&entry))
         });
         put.await
@@ -59,16 +61,17 @@ impl Fleet {
 }
 
 impl State {
+    /// The library counts, so that activating one of its agents can clash with nothing.
     fn declared_card(&self, id: &AgentId) -> Option<&HeldCard> {
-        self.roster.get(id)?.agent.declared_card()
+        let on_roster = self.roster.get(id).and_then(|entry| entry.agent.declared_card());
+        on_roster.or_else(|| self.library.agents.get(id).map(|held| &**held))
     }
 
     fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
-        match self.declared_card(id) {
-            Some(HeldCard { path: Some(path), .. }) => {
-                Err(Refusal::CardOwnedByFile { id: id.clone(), path: path.clone() })
-            }
-            card => Ok(card),
+        let card = self.declared_card(id);
+        match card.and_then(HeldCard::path) {
+            Some(path) => Err(Refusal::CardOwnedByFile { id: id.clone(), path: path.to_owned() }),
+            None => Ok(card),
         }
     }
 

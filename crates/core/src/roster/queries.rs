@@ -39,7 +39,8 @@ impl Fleet {
     ) -> Result<AgentPage, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
         let candidates = state.roster.range(after, filter.capabilities.first().map(String::as_str));
-        let mut matches = candidates.filter(|entry| filter.matches(&entry.agent));
+        let mut matches =
+            candidates.filter(|entry| filter.matches_but_first_capability(&entry.agent));
         let page = matches.by_ref().take(limit);
         let sightings: Vec<_> =
             page.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
@@ -83,6 +84,7 @@ impl Shared {
         Sighting {
             timeout: self.timeout_of(state, &agent),
             last_seen_at: pulse.last_seen_at(),
+            shows_whole_card: actor.reads_whole_card(Some(&agent)),
             agent,
         }
     }

@@ -126,7 +126,7 @@ impl Draft<'_, '_> {
         let roster = &self.state().roster;
         let Some(Entry { agent: holder, .. }) = roster.get(id) else {
             // Instances that outlived an agent of this name would come under the sub-agent's card.
-            return roster.children(id).is_empty();
+            return roster.children(id).is_empty() && self.state().library_card(id).is_err();
         };
         let is_ancestor =
             spawner.is_some_and(|spawner| roster.lineage(spawner).any(|agent| agent.id == *id));

@@ -22,6 +22,13 @@ pub(crate) struct Entry {
     pub pulse: Arc<Pulse>,
 }
 
+/// Two entries are equal if they are the same version of one agent.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.agent, &other.agent)
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Roster {
     by_number: OrdMap<AgentNumber, Entry>,
@@ -48,6 +55,10 @@ impl Roster {
 
     pub fn require(&self, id: &AgentId) -> Result<&Entry, Refusal> {
         self.get(id).ok_or_else(|| Refusal::AgentNotFound(id.clone()))
+    }
+
+    pub fn entries(&self) -> &OrdMap<AgentNumber, Entry> {
+        &self.by_number
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Entry> {

@@ -1,17 +1,23 @@
 //! The card: what an operator says an agent is and may do.
 
+mod held;
+mod overlay;
 mod read;
+pub mod tools;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
+pub use held::{CardFile, CardSource, HeldCard};
+pub use overlay::Overlay;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use crate::{
     Word,
     authority::{Authority, ToolPattern},
     identity::AgentId,
+    text::abridged,
 };
 
 /// Principal Broker's agent card, with Fleetbook's additions. Unknown fields are kept.
@@ -45,8 +51,70 @@ pub struct Card {
     /// Overrides the fleet's timeout for this agent.
     pub heartbeat_timeout_ms: Option<u64>,
     pub sla: Option<Sla>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoints: Option<Endpoints>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub domains: Vec<String>,
+    /// `A` for an agent that plans and checks, `B` for one that executes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emoji: Option<String>,
+    /// The path of an SVG file in the card's own folder tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub avatar: Option<String>,
+    /// The tools that the agent's own harness gives it, such as `Read`. They grant nothing here.
+    /// Absent means that the card does not say, and empty means none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    /// The harness's tools that the agent must not have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disallowed_tools: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<Original>,
+    /// The agent's prompt. In a Markdown card, it is the text below the front matter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
     #[serde(flatten)]
     pub other: Map<String, Value>,
+}
+
+/// Where an agent is reached.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Endpoints {
+    /// An OpenAI-compatible chat endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub a2a: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<String>,
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+/// What another tool's file said that a card has no field for. None of it has any effect.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Original {
+    pub format: Format,
+    #[serde(default)]
+    pub fields: Map<String, Value>,
+}
+
+words! {
+    /// A way of writing an agent down. `card` is Fleetbook's own, and Principal Broker's.
+    Format {
+        Card = "card",
+        Fiche = "fiche",
+        Claude = "claude",
+        Copilot = "copilot",
+        Gemini = "gemini",
+        OpenCode = "opencode",
+        Codex = "codex",
+        A2a = "a2a",
+    }
 }
 
 /// An agent's place in the org chart.
@@ -98,33 +166,70 @@ impl Card {
     pub fn heartbeat_timeout(&self) -> Option<Duration> {
         self.heartbeat_timeout_ms.map(Duration::from_millis)
     }
-}
 
-/// A card in force, with where it came from.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct HeldCard {
-    pub card: Arc<Card>,
-    pub source: CardSource,
-    /// The file, relative to the fleet folder, when the source is one.
-    pub path: Option<String>,
-}
-
-words! {
-    /// A `spawn` card is made for a sub-agent; an `instance` runs under another agent's card.
-    CardSource { File = "file", Api = "api", Spawn = "spawn", Instance = "instance" }
-}
-
-impl HeldCard {
-    pub fn from_file(card: Arc<Card>, path: &str) -> Self {
-        Self { card, source: CardSource::File, path: Some(path.to_owned()) }
+    /// The start of the description, for lists.
+    pub fn blurb(&self) -> Option<String> {
+        self.description.as_deref().map(|description| abridged(description, 200))
     }
 
-    pub fn new(card: Arc<Card>, source: CardSource) -> Self {
-        Self { card, source, path: None }
+    /// Where the agent is called, if anywhere.
+    pub fn endpoint(&self) -> Option<&str> {
+        let endpoints = self.endpoints.as_ref()?;
+        endpoints.chat.as_deref().or(endpoints.a2a.as_deref())
     }
 
-    /// Whether an operator wrote this card, rather than Fleetbook deriving it from another.
-    pub fn is_declared(&self) -> bool {
-        matches!(self.source, CardSource::File | CardSource::Api)
+    /// The card as JSON, without the fields that only repeat a default.
+    pub fn stated(&self) -> Map<String, Value> {
+        without_defaults(json!(self), &json!(Self::default()))
     }
+
+    /// The part of the card that only describes. A field that is not listed here is left out, so
+    /// a new or unknown one has no effect from a scanned folder until someone decides that it may.
+    pub fn described(&self) -> Self {
+        let org = &self.org;
+        Self {
+            role: self.role.clone().filter(|role| role != AgentRole::Orchestrator.word()),
+            org: Org { title: org.title.clone(), level: org.level.clone(), ..Org::default() },
+            id: self.id.clone(),
+            name: self.name.clone(),
+            description: self.description.clone(),
+            version: self.version.clone(),
+            model: self.model.clone(),
+            capabilities: self.capabilities.clone(),
+            skills: self.skills.clone(),
+            tags: self.tags.clone(),
+            domains: self.domains.clone(),
+            tier: self.tier.clone(),
+            emoji: self.emoji.clone(),
+            avatar: self.avatar.clone(),
+            tools: self.tools.clone(),
+            disallowed_tools: self.disallowed_tools.clone(),
+            original: self.original.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The card without what may hold a secret or say where the agent runs: its prompt, its
+    /// endpoints, and the fields that Fleetbook does not know.
+    pub fn public(&self) -> Self {
+        Self {
+            instructions: None,
+            endpoints: None,
+            original: None,
+            other: Map::new(),
+            ..self.clone()
+        }
+    }
+}
+
+fn without_defaults(value: Value, defaults: &Value) -> Map<String, Value> {
+    let Value::Object(members) = value else { return Map::new() };
+    let stated = members.into_iter().filter_map(|(key, value)| match defaults.get(&key) {
+        Some(default) if *default == value => None,
+        Some(default) if default.is_object() => {
+            Some((key, without_defaults(value, default).into()))
+        }
+        _ => Some((key, value)),
+    });
+    stated.collect()
 }

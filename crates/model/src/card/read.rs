@@ -1,8 +1,11 @@
 //! The rules for a card's fields.
 
-use serde_json::Value;
+use std::sync::LazyLock;
 
-use super::{AgentRole, Card, Org, Sla};
+use serde_json::{Value, json};
+use utoipa::PartialSchema;
+
+use super::{AgentRole, Card, Endpoints, Org, Original, Sla, tools};
 use crate::{
     Word,
     authority::{Authority, ToolPattern, names},
@@ -26,12 +29,25 @@ const NESTED_KEYS: &[(&str, &str)] = &[
 ];
 
 impl Card {
-    /// Whether a JSON document is meant as a card, rather than being some other file.
-    pub fn is_meant(document: &Value) -> bool {
-        ["id", "org", "authority", "allowedTools"].iter().any(|key| document.get(key).is_some())
+    pub const MAX_DESCRIPTION: usize = 100_000;
+    /// The longest name, model, tag or the like.
+    pub const MAX_LINE: usize = 200;
+    /// The most capabilities, tags or the like.
+    pub const MAX_NAMES: usize = 10_000;
+    /// The longest path or URL.
+    pub const MAX_LOCATION: usize = 2000;
+
+    /// Whether a card has a field called `key`.
+    pub fn knows(key: &str) -> bool {
+        static SCHEMA: LazyLock<Value> = LazyLock::new(|| json!(Card::schema()));
+        key == "$schema" || SCHEMA["properties"].get(key).is_some()
     }
 
     pub fn read(field: &Field) -> Self {
+        Self::read_with(field, |object| object.required("id", AgentId::read))
+    }
+
+    pub(super) fn read_with(field: &Field, id: impl FnOnce(&mut Object) -> AgentId) -> Self {
         // A file has its own parser, and a stored card that cannot be read back stops every start.
         if field.value().is_some_and(|value| depth(value) > MAX_DEPTH) {
             field.refuse(format!("is nested more than {MAX_DEPTH} levels deep"));
@@ -41,12 +57,15 @@ impl Card {
                 .refuse(format!("has a key that starts with the reserved `{RESERVED_KEY_PREFIX}`"));
         }
         let mut object = field.object();
-        let id = object.required("id", AgentId::read);
+        let id = id(&mut object);
+        // It is for the editor that the file is open in.
+        object.optional("$schema", |_| ());
         let card = Self {
             name: object.nullable("name", line).unwrap_or_else(|| id.to_string()),
             id,
-            description: object.nullable("description", |text| text.text(0..=10_000)),
-            version: object.nullable("version", line),
+            description: object
+                .nullable("description", |text| text.text(0..=Self::MAX_DESCRIPTION)),
+            version: object.nullable("version", label),
             kind: object.nullable("type", |kind| usual_word(kind, KINDS)),
             role: object.nullable("role", |role| usual_word(role, AgentRole::WORDS)),
             team: object.nullable("team", line),
@@ -60,6 +79,18 @@ impl Card {
             heartbeat_timeout_ms: object
                 .nullable("heartbeatTimeoutMs", |millis| millis.integer(TIMEOUT_MS).unsigned_abs()),
             sla: object.nullable("sla", Sla::read),
+            endpoints: object.nullable("endpoints", Endpoints::read),
+            tags: object.nullable("tags", names).unwrap_or_default(),
+            domains: object.nullable("domains", names).unwrap_or_default(),
+            tier: object.nullable("tier", label),
+            emoji: object.nullable("emoji", line),
+            avatar: object.nullable("avatar", location),
+            tools: object.nullable("tools", |list| harness_tools(list).on),
+            disallowed_tools: object
+                .nullable("disallowedTools", |list| harness_tools(list).on)
+                .unwrap_or_default(),
+            original: object.nullable("original", Original::read),
+            instructions: object.nullable("instructions", |text| text.text(0..=usize::MAX)),
             other: object.keep_unknown(),
         };
         for (key, home) in NESTED_KEYS.iter().filter(|(key, _)| card.other.contains_key(*key)) {
@@ -100,8 +131,47 @@ impl Sla {
     }
 }
 
+impl Endpoints {
+    fn read(field: &Field) -> Self {
+        let mut object = field.object();
+        Self {
+            chat: object.nullable("chat", location),
+            a2a: object.nullable("a2a", location),
+            health: object.nullable("health", location),
+            other: object.keep_unknown(),
+        }
+    }
+}
+
+impl Original {
+    fn read(field: &Field) -> Self {
+        let mut object = field.object();
+        let original = Self {
+            format: object.required("format", |format| format.word()),
+            fields: object
+                .nullable("fields", |all| all.object().keep_unknown())
+                .unwrap_or_default(),
+        };
+        object.deny_unknown();
+        original
+    }
+}
+
 fn line(field: &Field) -> String {
-    field.text(1..=200)
+    field.text(1..=Card::MAX_LINE)
+}
+
+/// A line, which people also write as a bare number.
+fn label(field: &Field) -> String {
+    field.value().and_then(Value::as_number).map_or_else(|| line(field), ToString::to_string)
+}
+
+fn location(field: &Field) -> String {
+    field.text(0..=Card::MAX_LOCATION)
+}
+
+fn harness_tools(field: &Field) -> tools::Switches {
+    tools::switches(field.value().unwrap_or(&Value::Null))
 }
 
 fn agent_ids(object: &mut Object, key: &'static str) -> Option<Vec<AgentId>> {

@@ -1,51 +1,19 @@
 //! Reading the roster.
 
-use std::num::NonZeroUsize;
-
 use fleetbook_model::{
     discovery::AgentFilter,
     event::EventCursor,
     identity::{AgentId, AgentNumber},
-    manifest::RuntimeNeeds,
-    presence::{Activity, PresenceState},
     time::Timestamp,
     view::{AgentDetail, AgentSummary},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Answer, Asking, Query, Segments, comma_list, ok, page_size};
-
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(default, deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct AgentQuery {
-    /// 100 by default. A page never holds more than 1,000.
-    #[param(value_type = Option<u32>, minimum = 1)]
-    limit: Option<NonZeroUsize>,
-    /// The `next` of the page before.
-    #[param(value_type = Option<String>)]
-    cursor: Option<i64>,
-    /// Any of these.
-    #[serde(deserialize_with = "comma_list")]
-    presence: Vec<PresenceState>,
-    /// Any of these.
-    #[serde(deserialize_with = "comma_list")]
-    activity: Vec<Activity>,
-    /// All of these: whole names, in any case, from the profile or the card.
-    capability: Vec<String>,
-    role: Option<String>,
-    team: Option<String>,
-    /// Runtime capabilities, such as `tool.mcp`, that a live agent's manifest must support.
-    #[serde(deserialize_with = "comma_list")]
-    requires: Vec<String>,
-    /// The provider or adapter that a live agent's manifest must name.
-    runtime_provider: Option<String>,
-    /// A model that a live agent's manifest must list.
-    runtime_model: Option<String>,
-    /// Whether to list archived agents too.
-    archived: bool,
-}
+use super::{
+    extract::{Answer, Asking, Segments, ok},
+    query::{AgentQuery, Paging, Queries, Query, page_size},
+};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AgentList {
@@ -58,29 +26,17 @@ pub struct AgentList {
 }
 
 /// List agents
-#[utoipa::path(get, path = "/v1/agents", tag = "agents", params(AgentQuery), responses((status = OK, description = "A page of agents.", body = AgentList)))]
+#[utoipa::path(get, path = "/v1/agents", tag = "agents", params(Paging<i64>, AgentQuery), responses((status = OK, description = "A page of agents.", body = AgentList)))]
 pub async fn agent_list(
     Asking { app, caller }: Asking,
-    Query(query): Query<AgentQuery>,
+    query: Queries<Paging<i64>, AgentQuery>,
 ) -> Answer<AgentList> {
-    let filter = AgentFilter {
-        presence: query.presence,
-        activity: query.activity,
-        capabilities: query.capability,
-        role: query.role,
-        team: query.team,
-        runtime: RuntimeNeeds {
-            capabilities: query.requires,
-            provider: query.runtime_provider,
-            model: query.runtime_model,
-        },
-        include_archived: query.archived,
-    };
+    let (paging, filter) = (query.0, AgentFilter::from(query.1));
     let page = app.fleet.agent_list(
         &caller,
         &filter,
-        query.cursor.map(AgentNumber),
-        page_size(query.limit),
+        paging.cursor.map(AgentNumber),
+        page_size(paging.limit),
     )?;
     let items = page.sightings.iter().map(|sighting| AgentSummary {
         runtime_warnings: filter.runtime_warnings(&sighting.agent).unwrap_or_default(),
@@ -99,7 +55,7 @@ pub async fn agent_get(
     Asking { app, caller }: Asking,
     Segments(id): Segments<AgentId>,
 ) -> Answer<AgentDetail> {
-    ok(app.fleet.agent_get(&caller, &id)?.detail())
+    ok(app.fleet.agent_detail(&caller, &id).await?)
 }
 
 #[derive(Deserialize, IntoParams)]

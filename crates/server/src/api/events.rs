@@ -16,10 +16,7 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{
-    Problem,
-    extract::{Asking, Query},
-};
+use super::{Problem, extract::Asking, query::Query};
 use crate::failure::Failure;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);

@@ -1,6 +1,6 @@
-//! The parts of a native request, and the form of a reply.
+//! The caller, the path and the body of a native request, and the form of a reply.
 
-use std::{fmt::Display, num::NonZeroUsize, str::FromStr, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     body::Body,
@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use fleetbook_core::{Caller, Idempotency};
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{failure::Failure, front::Shared, request};
@@ -42,9 +42,20 @@ impl FromRequest<Shared> for Writing {
     type Rejection = Failure;
 
     async fn from_request(request: Request, app: &Shared) -> Result<Self, Failure> {
+        Self::read(request, app, |_| Ok(request::MAX_BODY_MIB)).await
+    }
+}
+
+impl Writing {
+    /// `limit` gives the largest body, in MiB, that the caller may send.
+    pub async fn read(
+        request: Request,
+        app: &Shared,
+        limit: fn(&Caller) -> Result<usize, Failure>,
+    ) -> Result<Self, Failure> {
         let (parts, body) = request.into_parts();
         let (mut caller, credential) = request::authenticate(app, &parts.headers, None).await?;
-        let bytes = request::body_bytes(body).await?;
+        let bytes = request::body_within(body, limit(&caller)?).await?;
         if let Some(key) = parts.headers.get("idempotency-key").map(HeaderValue::as_bytes) {
             if !(1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
                 return Err(Failure::bad_request(
@@ -74,43 +85,6 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Segments<T> {
         Asking::from_request_parts(parts, app).await?;
         Err(Failure::bad_request("malformed_path", cause.body_text()))
     }
-}
-
-/// The query. A parameter with no value counts as absent.
-pub struct Query<T>(pub T);
-
-impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
-    type Rejection = Failure;
-
-    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Failure> {
-        let pairs = parts.uri.query().unwrap_or_default().split('&');
-        let given: Vec<&str> =
-            pairs.filter(|pair| !matches!(pair.split_once('='), Some((_, "")))).collect();
-        let query = given.join("&");
-        let read = serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(
-            query.as_bytes(),
-        ));
-        read.map(Self).map_err(|cause| {
-            Failure::bad_request("invalid_query", format!("In the query, {cause}."))
-        })
-    }
-}
-
-/// Reads a parameter that may be repeated, or hold several values with commas between them.
-pub fn comma_list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
-    deserializer: D,
-) -> Result<Vec<T>, D::Error> {
-    let values = Vec::<String>::deserialize(deserializer)?;
-    values
-        .iter()
-        .flat_map(|value| value.split(','))
-        .map(|word| word.trim().parse().map_err(serde::de::Error::custom))
-        .collect()
-}
-
-/// How many items a page holds.
-pub fn page_size(asked: Option<NonZeroUsize>) -> usize {
-    asked.map_or(100, NonZeroUsize::get).min(1000)
 }
 
 /// A JSON reply. It may hold a secret, or be out of date at once, so it is never cached.

@@ -1,26 +1,16 @@
 //! Keys.
 
-use std::num::NonZeroUsize;
-
 use fleetbook_model::{
     identity::{AgentId, KeyId},
     key::{IssuedKey, Key, KeyRequest},
 };
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::extract::{Answer, Asking, Query, Segments, Writing, created, ok, page_size};
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct KeyQuery {
-    /// 100 by default. A page never holds more than 1,000.
-    #[param(value_type = Option<u32>, minimum = 1)]
-    limit: Option<NonZeroUsize>,
-    /// The `next` of the page before.
-    cursor: Option<KeyId>,
-}
+use super::{
+    extract::{Answer, Asking, Segments, Writing, created, ok},
+    query::{Paging, Query, page_size},
+};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct KeyList {
@@ -30,10 +20,10 @@ pub struct KeyList {
 }
 
 /// List keys
-#[utoipa::path(get, path = "/v1/keys", tag = "keys", params(KeyQuery), responses((status = OK, description = "A page of keys, without their secrets.", body = KeyList)))]
+#[utoipa::path(get, path = "/v1/keys", tag = "keys", params(Paging<KeyId>), responses((status = OK, description = "A page of keys, without their secrets.", body = KeyList)))]
 pub async fn key_list(
     Asking { app, caller }: Asking,
-    Query(query): Query<KeyQuery>,
+    Query(query): Query<Paging<KeyId>>,
 ) -> Answer<KeyList> {
     let page = app.fleet.key_list(&caller, query.cursor, page_size(query.limit))?;
     ok(KeyList { items: page.keys, next: page.next })

@@ -1,16 +1,22 @@
 //! The native API under `/v1`, and the OpenAPI document that is generated from it.
 
 mod agents;
+mod avatars;
 mod cards;
 mod events;
 mod extract;
 mod fleet;
+mod imports;
 mod instances;
 mod keys;
+mod library;
 mod problem;
 mod prompt;
+mod query;
 mod reports;
+mod search;
 mod session;
+mod skills;
 mod spawns;
 
 use std::sync::LazyLock;
@@ -18,11 +24,11 @@ use std::sync::LazyLock;
 pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
 pub(crate) use extract::Asking;
-pub use fleet::FleetStatus;
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
 pub use problem::Problem;
 pub(crate) use problem::method_not_allowed;
+pub use search::SearchResults;
 pub use session::SignInLink;
 use utoipa::{
     OpenApi, PartialSchema, ToSchema,
@@ -50,6 +56,15 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(agents::agent_get, reports::agent_deregister))
         .routes(routes!(reports::agent_heartbeat))
         .routes(routes!(agents::last_seen_list))
+        .routes(routes!(avatars::agent_avatar))
+        .routes(routes!(search::search))
+        .routes(routes!(library::library_list))
+        .routes(routes!(library::library_get))
+        .routes(routes!(library::library_activate, library::library_deactivate))
+        .routes(routes!(skills::skill_list))
+        .routes(routes!(skills::skill_get))
+        .routes(routes!(imports::veritas_import))
+        .routes(routes!(imports::veritas_export))
         .routes(routes!(cards::card_put, cards::card_delete))
         .routes(routes!(instances::instance_start))
         .routes(routes!(instances::instance_end))

@@ -19,10 +19,6 @@ fn save(app: &TestApp, name: &str, card: Value) {
     fs::write(app.file(name), card.to_string()).unwrap();
 }
 
-async fn apply(app: &TestApp) -> Value {
-    app.operator().post("/v1/fleet/apply", json!({})).await.expect(200)
-}
-
 async fn status(app: &TestApp) -> Value {
     app.operator().get("/v1/fleet").await.expect(200)
 }
@@ -58,7 +54,7 @@ async fn an_edit_applies_as_it_is_saved_except_on_postgres_where_it_waits() {
     for team in ["river", "lake"] {
         save(&app, "heron.json", json!({ "id": "heron", "team": team }));
         if app.is_on_postgres() {
-            assert_eq!(apply(&app).await["changed"], 1);
+            assert_eq!(app.apply().await["changed"], 1);
         }
         assert_has(
             &watcher.next().await,
@@ -76,9 +72,9 @@ async fn without_reloading_an_edit_waits_for_apply_even_over_a_restart() {
     app.restart().await;
     assert_has(&app.agent("heron").await, json!({ "team": "pond", "timeout_ms": 300_000 }));
 
-    assert_has(&apply(&app).await, json!({ "reloads": false, "revision": 2, "changed": 1 }));
+    assert_has(&app.apply().await, json!({ "reloads": false, "revision": 2, "changed": 1 }));
     assert_has(&app.agent("heron").await, json!({ "team": "river", "timeout_ms": 45_000 }));
-    assert_has(&apply(&app).await, json!({ "revision": 2, "changed": 0 }));
+    assert_has(&app.apply().await, json!({ "revision": 2, "changed": 0 }));
 }
 
 #[tokio::test]
@@ -95,7 +91,7 @@ async fn a_bad_edit_is_reported_and_the_last_good_version_stays_in_force() {
         "",
     ] {
         fs::write(app.file("heron.json"), edit).unwrap();
-        let applied = apply(&app).await;
+        let applied = app.apply().await;
         assert_eq!(
             column(&applied["problems"], "path"),
             ["fleetbook.toml", "heron.json"],
@@ -111,7 +107,7 @@ async fn a_bad_edit_is_reported_and_the_last_good_version_stays_in_force() {
 async fn a_folder_that_goes_missing_takes_no_card_with_it() {
     let app = pond().start().await;
     fs::remove_dir_all(app.file("")).unwrap();
-    let applied = apply(&app).await;
+    let applied = app.apply().await;
     assert_eq!(column(&applied["problems"], "severity"), ["error"]);
     assert_eq!(app.find("").await, ["duck", "heron"]);
 }
@@ -122,12 +118,12 @@ async fn removing_a_file_keeps_the_agent_and_its_history_for_when_it_returns() {
     let before = app.agent("duck").await;
     let duck = app.holder(&app.operator().post("/v1/agents/duck/key", json!({})).await.expect(201));
     fs::remove_file(app.file("young/duck.json")).unwrap();
-    assert_has(&apply(&app).await, json!({ "revision": 2, "cards": 1, "changed": 1 }));
+    assert_has(&app.apply().await, json!({ "revision": 2, "cards": 1, "changed": 1 }));
     assert_eq!(app.find("").await, ["heron"]);
     assert_has(&app.agent("duck").await, json!({ "card": null, "archived_at": START }));
 
     save(&app, "drake.json", json!({ "id": "duck" }));
-    apply(&app).await;
+    app.apply().await;
     duck.beat("duck", json!({})).await.expect(200);
     assert_has(
         &app.agent("duck").await,
@@ -151,7 +147,7 @@ async fn the_api_refuses_to_edit_a_card_from_a_file_and_names_the_file() {
     assert_eq!(app.cursor().await, before);
 
     app.card_put(json!({ "id": "newt" })).await;
-    apply(&app).await;
+    app.apply().await;
     assert_eq!(
         app.agent("newt").await["card_source"],
         "api",
@@ -165,7 +161,7 @@ async fn a_repeated_apply_gets_its_first_findings_and_does_not_hide_newer_ones()
     let once = app.operator().header("idempotency-key", "deploy-1");
     let first = once.post("/v1/fleet/apply", json!({})).await.expect(200);
     save(&app, "heron.json", json!({ "id": "heron", "team": 7 }));
-    apply(&app).await;
+    app.apply().await;
 
     assert_eq!(once.post("/v1/fleet/apply", json!({})).await.expect(200), first);
     assert_eq!(column(&status(&app).await["problems"], "path"), ["heron.json"]);

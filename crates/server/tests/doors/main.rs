@@ -2,6 +2,7 @@
 //!
 //! A name that starts with a letter and a digit, such as `l1_`, proves the promise of that number.
 
+mod avatars;
 mod bad_input;
 mod browsers;
 mod cards;
@@ -10,12 +11,17 @@ mod discovery;
 mod events;
 mod folder;
 mod idempotency;
+mod imports;
 mod instances;
 mod keys;
+mod library;
 mod liveness;
+mod meaning;
 mod monitoring;
 mod permissions;
 mod reports;
+mod scans;
+mod search;
 mod sessions;
 mod sharing;
 mod spawns;

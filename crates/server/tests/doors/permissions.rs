@@ -25,6 +25,16 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /v1/agents/{id}/instances", "", "403 other_agent"),
     ("DELETE /v1/agents/{id}/instances/{instance}", "", "403 other_agent"),
     ("POST /v1/agents/{id}/key", "", "403 role_forbids"),
+    ("GET /v1/agents/{id}/avatar", "", "200"),
+    ("GET /v1/search", "", "200"),
+    ("GET /v1/library", "", "200"),
+    ("GET /v1/library/{id}", "", "200"),
+    ("PUT /v1/library/{id}/activation", "", "403 role_forbids"),
+    ("DELETE /v1/library/{id}/activation", "", "403 role_forbids"),
+    ("GET /v1/skills", "", "200"),
+    ("GET /v1/skills/{id}", "", "403 skill_not_declared"),
+    ("POST /v1/imports/veritas", r#"{"agents": {}}"#, "403 role_forbids"),
+    ("GET /v1/exports/veritas", "", "403 role_forbids"),
     ("GET /v1/last-seen", "", "200"),
     ("POST /v1/spawns", r#"{"spawner": "{id}"}"#, "403 other_agent"),
     ("POST /v1/spawns/reset", "", "403 may_not_spawn"),
@@ -70,6 +80,15 @@ fn guarded_routes() -> Vec<(String, &'static str, &'static str)> {
     guarded.into_iter().map(with_case).collect()
 }
 
+/// A library agent and a skill to aim at.
+fn with_library() -> Setup {
+    let files = [
+        ("library/stork.json", r#"{"id": "stork"}"#),
+        ("fishing/SKILL.md", "---\nname: fishing\n---"),
+    ];
+    Setup { files: files.map(|(path, text)| (path, text.to_owned())).into(), ..Setup::default() }
+}
+
 /// What a request is aimed at: a running agent, its instance and its key.
 struct Target {
     id: String,
@@ -79,7 +98,7 @@ struct Target {
 
 impl Target {
     async fn new(app: &TestApp, id: &str) -> Self {
-        app.card_put(json!({ "id": id, "role": "orchestrator" })).await;
+        app.card_put(json!({ "id": id, "role": "orchestrator", "skills": ["fishing"] })).await;
         let instance = text(&app.operator().instance_start(id).await.expect(201)["instance"]);
         Self { id: id.to_owned(), instance, key: app.key_create(id, "agent").await }
     }
@@ -88,6 +107,9 @@ impl Target {
         let (method, path) = route.split_once(' ').unwrap();
         let path = path
             .replace("/keys/{id}", &format!("/keys/{}", text(&self.key["key"]["id"])))
+            .replace("/library/{id}", "/library/stork")
+            .replace("/skills/{id}", "/skills/fishing")
+            .replace("/search", "/search?q=heron")
             .replace("{id}", &self.id)
             .replace("{instance}", &self.instance);
         client.send(method, &path, body.replace("{id}", &self.id)).await
@@ -125,7 +147,7 @@ async fn s1_every_route_refuses_a_missing_unknown_expired_or_revoked_key() {
 
 #[tokio::test]
 async fn s1_a_stranger_changes_nothing_and_is_refused_alike_whether_the_target_exists_or_not() {
-    let app = TestApp::start().await;
+    let app = with_library().start().await;
     let target = Target::new(&app, "heron").await;
     let nobody = "00000000-0000-4000-8000-000000000000";
     let key = json!({ "key": { "id": nobody } });
@@ -162,8 +184,7 @@ async fn s1_a_malformed_request_with_no_key_hears_only_of_the_key() {
 /// The target has an orchestrator's card. `itself` holds its key, and `stranger` another agent's.
 #[tokio::test]
 async fn s1_the_table_of_who_may_do_what_is_current() {
-    let files = vec![("fleetbook.toml", String::new())];
-    let app = Setup { guests: true, files, ..Setup::default() }.start().await;
+    let app = Setup { guests: true, ..with_library() }.start().await;
     let callers = [
         ("guest", Some(app.anonymous())),
         ("shared", Some(app.user("pool", "shared").await)),

@@ -29,7 +29,7 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
 }
 
 async fn three_after(reader: &Reader, after: EventCursor) -> Option<Vec<i64>> {
-    let events = reader.events_after(after, 3).await.unwrap()?;
+    let events = reader.read(move |tx| tx.events_after(after, 3)).await.unwrap()?;
     Some(events.iter().map(|event| event.cursor.number).collect())
 }
 

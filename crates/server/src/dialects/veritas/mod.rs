@@ -1,7 +1,6 @@
 //! Veritas Kanban's agent registry API.
 
 mod envelope;
-mod record;
 mod reports;
 mod routes;
 mod socket;
@@ -13,28 +12,19 @@ use axum::{
 };
 use envelope::Envelope;
 use fleetbook_core::Caller;
-use fleetbook_model::{
-    discovery::AgentFilter, identity::AgentId, presence::Activity, refusal::Refusal,
-    report::Spelling, view::Sighting,
+use fleetbook_formats::veritas::{
+    SPELLING,
+    record::{self, Record},
 };
-use record::Record;
+use fleetbook_model::{
+    discovery::AgentFilter, identity::AgentId, presence::Activity, refusal::Refusal, view::Sighting,
+};
 use routes::Route;
 pub use routes::{below_base, routes};
 use serde_json::json;
 pub use socket::router as socket_router;
 
 use crate::{failure::Failure, front::App, request};
-
-const SPELLING: Spelling = Spelling {
-    activity: "status",
-    task_id: "currentTaskId",
-    task_title: "currentTaskTitle",
-    manifest: "providerRuntimeManifest",
-    session_key: "sessionKey",
-    instance: None,
-    max_id_length: 50,
-    allows_shorthand: false,
-};
 
 pub async fn handle(
     app: &App,

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
+use fleetbook_formats::veritas::record::{self, OFFLINE, Record};
 use fleetbook_model::{time::Timestamp, view::Sighting};
 use serde::Serialize;
 use serde_json::{Value, json};
-
-use super::record::{self, OFFLINE, Record};
 
 pub fn stats(everyone: &[Sighting]) -> Value {
     let count =

@@ -16,11 +16,11 @@ use axum::{
     routing::get,
 };
 use fleetbook_core::{Caller, Error, LoggedEvent, Watch};
+use fleetbook_formats::veritas::record::Record;
 use fleetbook_model::{event::Event, input, refusal::RefusalClass};
 use serde_json::json;
 use tokio::time::{Instant, interval_at, timeout};
 
-use super::record::Record;
 use crate::{
     failure::Failure,
     front::{App, Shared},

@@ -13,6 +13,7 @@ use fleetbook_model::{
     key::{GivenKey, KeySecret},
     time::RunningClock,
 };
+use fleetbook_outbound::{Embedder, Guard};
 use fleetbook_server::Site;
 use fleetbook_store::testing::TestDatabase;
 use serde_json::{Value, json};
@@ -33,6 +34,9 @@ pub struct Setup {
     pub timeout: Option<Duration>,
     /// The fleet folder's files at the first start. With none, there is no folder.
     pub files: Vec<(&'static str, String)>,
+    /// Likewise, for a scanned folder.
+    pub scanned: Vec<(&'static str, String)>,
+    pub embeddings_url: Option<String>,
     pub no_reload: bool,
     pub is_shared: bool,
     pub public_url: Option<&'static str>,
@@ -42,14 +46,17 @@ pub struct Setup {
 
 impl Setup {
     pub async fn start(self) -> TestApp {
-        let folder = (!self.files.is_empty()).then(|| TempDir::new().unwrap());
-        for (name, contents) in &self.files {
-            let path = folder.as_ref().unwrap().path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, contents).unwrap();
-        }
+        let folders = [&self.files, &self.scanned].map(|files| {
+            let folder = (!files.is_empty()).then(|| TempDir::new().unwrap())?;
+            for (name, contents) in files {
+                let path = folder.path().join(name);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, contents).unwrap();
+            }
+            Some(folder)
+        });
         let clock = Arc::new(ManualClock::at(START.parse().unwrap()));
-        TestApp::open(self, Arc::default(), clock, folder, None).await
+        TestApp::open(self, Arc::default(), clock, folders, None).await
     }
 }
 
@@ -64,6 +71,7 @@ pub struct TestApp {
     anonymous: Client,
     operator_key: Option<KeySecret>,
     folder: Option<TempDir>,
+    scanned: Option<TempDir>,
     pub database: Arc<TestDatabase>,
 }
 
@@ -94,20 +102,30 @@ impl TestApp {
     /// Another server on the same database and clock.
     pub async fn twin(&self) -> Self {
         let (database, clock) = (Arc::clone(&self.database), Arc::clone(&self.clock));
-        Self::open(self.setup.clone(), database, clock, None, self.operator_key.clone()).await
+        Self::open(self.setup.clone(), database, clock, [None, None], self.operator_key.clone())
+            .await
     }
 
     async fn open(
         setup: Setup,
         database: Arc<TestDatabase>,
         clock: Arc<ManualClock>,
-        folder: Option<TempDir>,
+        [folder, scanned]: [Option<TempDir>; 2],
         operator_key: Option<KeySecret>,
     ) -> Self {
         let address = Arc::new(Mutex::new(([127, 0, 0, 1], 0).into()));
         let anonymous = Client::new(Arc::clone(&address));
-        let mut app =
-            Self { setup, clock, run: None, address, anonymous, operator_key, folder, database };
+        let mut app = Self {
+            setup,
+            clock,
+            run: None,
+            address,
+            anonymous,
+            operator_key,
+            folder,
+            scanned,
+            database,
+        };
         app.resume().await;
         app
     }
@@ -115,21 +133,32 @@ impl TestApp {
     /// Starts a stopped server.
     pub async fn resume(&mut self) {
         let setup = self.setup.clone();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        *self.address.lock().unwrap() = listener.local_addr().unwrap();
         let options = Options {
             database: self.database.location(),
             sharing: if setup.is_shared { Sharing::Shared } else { Sharing::Sole },
             folder: self.folder.as_ref().map(|folder| folder.path().to_owned()),
+            scans: self.scanned.iter().map(|folder| folder.path().to_owned()).collect(),
             reloads: !setup.no_reload,
             allows_guests: setup.guests,
             timeout: setup.timeout,
+            embedder: setup.embeddings_url.map(|url| {
+                let guard = Guard { listener: self.address() };
+                Embedder::new(
+                    url.parse().unwrap(),
+                    "tiny".to_owned(),
+                    Some("model-key".into()),
+                    guard,
+                )
+                .unwrap()
+            }),
             clock: self.clock.clone(),
         };
         let fleet = Fleet::start(options).await.unwrap();
         let prepared = fleet.keys_prepare(setup.given_keys, self.operator_key.clone()).await;
         self.operator_key = prepared.unwrap().new_local_key.or(self.operator_key.take());
 
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        *self.address.lock().unwrap() = listener.local_addr().unwrap();
         let public_url = setup.public_url.map(|url| url.parse().unwrap());
         let site = Site::new(self.address(), public_url, setup.other_hosts);
         let stop = CancellationToken::new();
@@ -180,6 +209,15 @@ impl TestApp {
     /// The path of a file in the fleet folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.as_ref().expect("a fleet folder").path().join(name)
+    }
+
+    /// The path of a file in the scanned folder.
+    pub fn scanned_file(&self, name: &str) -> PathBuf {
+        self.scanned.as_ref().expect("a scanned folder").path().join(name)
+    }
+
+    pub async fn apply(&self) -> Value {
+        self.operator().post("/v1/fleet/apply", json!({})).await.expect(200)
     }
 
     pub fn anonymous(&self) -> Client {

@@ -1,4 +1,4 @@
-//! An agent as the dialect shows it.
+//! An agent as Veritas shows it, in replies and in its file.
 
 use std::borrow::Cow;
 
@@ -11,6 +11,7 @@ use fleetbook_model::{
     view::Sighting,
 };
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 pub const OFFLINE: &str = "offline";
 
@@ -40,6 +41,8 @@ pub struct Record<'a> {
     pub current_task_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub current_task_title: Option<&'a str>,
+    #[serde(flatten)]
+    imported: Option<Map<String, Value>>,
 }
 
 impl<'a> Record<'a> {
@@ -68,6 +71,7 @@ impl<'a> Record<'a> {
             last_heartbeat: last_seen_at.unwrap_or(agent.created_at),
             current_task_id: profile.and_then(|profile| profile.task_id.as_deref()),
             current_task_title: profile.and_then(|profile| profile.task_title.as_deref()),
+            imported: profile.and_then(|profile| profile.imported.as_ref()).map(Metadata::members),
         }
     }
 }

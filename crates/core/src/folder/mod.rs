@@ -1,0 +1,112 @@
+//! The fleet folder and the scanned ones: reading them, and putting them in force.
+
+mod apply;
+mod reload;
+mod status;
+
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use fleetbook_formats::folder::{Files, FolderError, Root};
+use fleetbook_model::{access::Ability, refusal::Refusal};
+use fleetbook_store::StoreError;
+use parking_lot::Mutex;
+use status::Findings;
+pub use status::FolderStatus;
+
+use crate::{Caller, Error, Fleet, draft::Draft};
+
+pub(crate) struct Folders {
+    roots: Arc<[Root]>,
+    /// The last reading that was applied. It is held from reading to committing, so that an older
+    /// reading never lands last.
+    files: tokio::sync::Mutex<Option<Arc<Files>>>,
+    findings: Mutex<Arc<Findings>>,
+}
+
+impl Folders {
+    pub fn open(fleet: Option<PathBuf>, scans: &[PathBuf]) -> Result<Self, FolderError> {
+        let roots =
+            fleet.iter().map(|it| Root::fleet(it)).chain(scans.iter().map(|it| Root::scan(it)));
+        Ok(Self {
+            roots: roots.collect::<Result<_, _>>()?,
+            files: Default::default(),
+            findings: Mutex::default(),
+        })
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.findings.lock().errors
+    }
+}
+
+impl Fleet {
+    pub fn folder_status(&self, caller: &Caller) -> Result<FolderStatus, Refusal> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        let findings = Arc::clone(&self.0.folders.findings.lock());
+        Ok(FolderStatus::new(&self.0, &state, &findings))
+    }
+
+    /// Reads the server's folders now, and puts what is good in them in force.
+    pub async fn folder_apply(&self, caller: &Caller) -> Result<FolderStatus, Error> {
+        caller.actor().require(Ability::Administer)?;
+        self.0.folders.roots.first().ok_or(Refusal::NoFleetFolder)?;
+        let (_, findings) = self.folder_load(Some(caller)).await?;
+        Ok(FolderStatus::new(&self.0, &self.state(), &findings))
+    }
+
+    /// The load at a start. Where edits wait for an operator, only the very first one happens.
+    pub(crate) async fn folder_load_first(&self) -> Result<(), Error> {
+        if !self.0.folders.roots.is_empty() && (self.0.reloads || self.state().revision.is_none()) {
+            self.folder_load(None).await?;
+        }
+        Ok(())
+    }
+
+    async fn folder_load(
+        &self,
+        caller: Option<&Caller>,
+    ) -> Result<(Arc<Files>, Arc<Findings>), Error> {
+        let folders = &self.0.folders;
+        let mut applied = folders.files.lock().await;
+        let (roots, earlier, state) = (Arc::clone(&folders.roots), applied.clone(), self.state());
+        let read = tokio::task::spawn_blocking(move || {
+            let in_force = state.in_force();
+            let of_cards = in_force.cards.iter().flat_map(|held| held.texts());
+            let stored: HashSet<_> =
+                of_cards.chain(in_force.skills.iter().map(|it| it.body)).collect();
+            Files::read(&roots, &earlier.unwrap_or_default(), |id| !stored.contains(&id))
+        });
+        let (files, texts) = read.await.map_err(|_| StoreError::Panicked)?;
+        let files = Arc::new(files);
+        if !files.has_changed && applied.is_some() && caller.is_none() {
+            return Ok((files, Arc::clone(&folders.findings.lock())));
+        }
+        // A repeated request gets its first findings back, which say nothing of the folders now.
+        let has_run = Arc::new(AtomicBool::new(false));
+        let apply = {
+            let (files, has_run) = (Arc::clone(&files), Arc::clone(&has_run));
+            move |draft: &mut Draft| {
+                has_run.store(true, Ordering::Relaxed);
+                texts.iter().for_each(|text| draft.tx.text_put(text));
+                Ok(draft.files_apply(&files)?)
+            }
+        };
+        let findings = Arc::new(match caller {
+            Some(caller) => self.write(caller, Ability::Administer, apply).await?,
+            None => self.maintain(apply).await?,
+        });
+        if has_run.load(Ordering::Relaxed) {
+            let mut last = folders.findings.lock();
+            findings.log_after(&last);
+            (*last, *applied) = (Arc::clone(&findings), Some(Arc::clone(&files)));
+        }
+        Ok((files, findings))
+    }
+}

@@ -1,0 +1,195 @@
+//! A fleet's folders: what their files hold, and everything wrong with them.
+//!
+//! [`Files::read`] does all the input and output, and reads only what has changed since the last
+//! time. [`Files::judge`] does none, so it can run inside a transaction.
+
+mod avatars;
+mod judge;
+mod root;
+mod walk;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::{File, Metadata},
+    io::Read,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use fleetbook_model::text::{Text, TextId};
+pub use judge::Verdict;
+use rayon::prelude::*;
+pub use root::{FolderError, Root};
+use walk::{Found, Walk};
+
+use crate::agents::{self, Reading, Setting, Syntax};
+
+const MAX_FILE_BYTES: usize = 1024 * 1024;
+
+/// What was read from some folders, before it is judged as a whole.
+#[derive(Default)]
+pub struct Files {
+    /// By the path that people are shown.
+    readings: BTreeMap<String, Stamped<Arc<Reading>>>,
+    /// The SVG files that are, or may be, avatars. The error says why one cannot be used.
+    images: BTreeMap<String, Stamped<Result<TextId, String>>>,
+    /// The roots that could not be read.
+    lost: Vec<(Root, FolderError)>,
+    has_fleet_folder: bool,
+    /// Every folder that was looked into, and what tells it from an earlier one at its path.
+    pub folders: Vec<(PathBuf, Option<SystemTime>)>,
+    /// How many files were read this time.
+    pub read_count: usize,
+    /// Whether anything differs from the last time.
+    pub has_changed: bool,
+}
+
+#[derive(Clone)]
+struct Stamped<T> {
+    stamp: Option<Stamp>,
+    value: T,
+}
+
+/// Tells that a file is as it was, without reading it.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    inode: u64,
+    length: u64,
+    /// When it or its permissions last changed, which no program can set back.
+    changed: Duration,
+}
+
+impl Files {
+    /// Reads the files that differ from `earlier`, and returns the long texts in them that
+    /// `is_wanted` picks.
+    pub fn read(
+        roots: &[Root],
+        earlier: &Self,
+        is_wanted: impl Fn(TextId) -> bool + Sync,
+    ) -> (Self, Vec<Text>) {
+        let Walk { files, passed, folders, lost } = walk::walk(roots);
+        let (images, documents): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|found| avatars::is_image(&found.place.path));
+        let mut pass = Pass { is_wanted, texts: HashMap::new(), count: 0 };
+        let mut readings = pass.refresh(documents, &earlier.readings, |found| {
+            let (reading, text) = read_document(found, &roots[found.root]);
+            (Arc::new(reading), text)
+        });
+        let wanted =
+            avatars::among(images, readings.values().map(|reading| &reading.value.content));
+        let images = pass.refresh(wanted, &earlier.images, avatars::read);
+        readings.extend(
+            passed
+                .into_iter()
+                .map(|(path, reading)| (path, Stamped { stamp: None, value: Arc::new(reading) })),
+        );
+        let has_changed = pass.count > 0
+            || lost != earlier.lost
+            || !readings.keys().eq(earlier.readings.keys())
+            || !images.keys().eq(earlier.images.keys());
+        let has_fleet_folder = roots.iter().any(|root| !root.is_scanned())
+            && lost.iter().all(|(root, _)| root.is_scanned());
+        let files = Self {
+            readings,
+            images,
+            lost,
+            has_fleet_folder,
+            folders,
+            read_count: pass.count,
+            has_changed,
+        };
+        (files, pass.texts.into_values().collect())
+    }
+
+    /// Whether a change to the contents of the file at `path` could matter.
+    pub fn reads(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Syntax::of(&name).is_some() || avatars::is_image(&name) || name.ends_with("ignore")
+    }
+}
+
+struct Pass<F> {
+    is_wanted: F,
+    texts: HashMap<TextId, Text>,
+    count: usize,
+}
+
+impl<F: Fn(TextId) -> bool + Sync> Pass<F> {
+    fn refresh<T: Clone + Send + Sync>(
+        &mut self,
+        files: Vec<Found>,
+        earlier: &BTreeMap<String, Stamped<T>>,
+        read: impl Fn(&Found) -> (T, Option<Text>) + Sync,
+    ) -> BTreeMap<String, Stamped<T>> {
+        let refreshed = files.into_par_iter().map(|found| {
+            let stamp = found.file.metadata().ok().and_then(|metadata| Stamp::of(&metadata));
+            if let Some(kept) =
+                earlier.get(&found.place.path).filter(|it| stamp.is_some() && it.stamp == stamp)
+            {
+                return (found.place.path, kept.clone(), None);
+            }
+            let (value, text) = read(&found);
+            let text = text.filter(|text| (self.is_wanted)(text.id));
+            (found.place.path, Stamped { stamp, value }, Some(text))
+        });
+        let each = refreshed.collect::<Vec<_>>().into_iter().map(|(path, stamped, fresh)| {
+            self.count += usize::from(fresh.is_some());
+            self.texts.extend(fresh.flatten().map(|text| (text.id, text)));
+            (path, stamped)
+        });
+        each.collect()
+    }
+}
+
+impl Stamp {
+    /// `None` for a file that changed so lately that another change could get the same time.
+    fn of(metadata: &Metadata) -> Option<Self> {
+        let changed =
+            Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
+        // A file system that keeps no fractions may count in steps of two seconds.
+        let step = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
+        #[expect(clippy::disallowed_methods, reason = "files are stamped by the system's clock")]
+        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        (now.abs_diff(changed) > step).then(|| Self {
+            inode: metadata.ino(),
+            length: metadata.len(),
+            changed,
+        })
+    }
+}
+
+fn read_document(found: &Found, root: &Root) -> (Reading, Option<Text>) {
+    let Some(syntax) = Syntax::of(found.place.file_name()) else {
+        return (Reading::skipped("not Markdown, JSON, YAML or TOML"), None);
+    };
+    let setting = Setting { place: &found.place, syntax, outer: &root.outer };
+    match text(&found.file) {
+        Ok(text) => agents::read(&setting, text),
+        Err((Some(start), cause)) => (Reading::unreadable(&setting, &start, &cause), None),
+        Err((None, cause)) => (walk::unreadable(&found.place.path, &cause), None),
+    }
+}
+
+/// A file's text: UTF-8, or UTF-16 with a byte order mark. On failure, whatever could be made of
+/// its start, and the cause.
+fn text(file: &Path) -> Result<String, (Option<String>, String)> {
+    let mut bytes = Vec::with_capacity(16 * 1024);
+    File::open(file)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| (None, error.kind().to_string()))?;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    };
+    match has_errors {
+        _ if bytes.len() > MAX_FILE_BYTES => {
+            Err((Some(text), "is larger than the limit of 1 MiB".into()))
+        }
+        true => Err((Some(text), "is not UTF-8 text; save it as UTF-8".into())),
+        false => Ok(text),
+    }
+}

@@ -1,0 +1,62 @@
+//! Applies the model's egress rule to the addresses that a connection would really use.
+
+use std::net::{IpAddr, SocketAddr};
+
+use fleetbook_model::egress;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+
+use crate::DialError;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Guard {
+    /// Where this server listens.
+    pub listener: SocketAddr,
+}
+
+impl Guard {
+    /// One barred address bars them all, since the client would pick among them.
+    pub(crate) fn admit(self, addresses: &[SocketAddr]) -> Result<(), DialError> {
+        // If the machine's addresses cannot be had, any of them may be ours.
+        let is_local = |ip: IpAddr| {
+            if_addrs::get_if_addrs().map_or(true, |all| all.iter().any(|own| own.ip() == ip))
+        };
+        addresses.iter().try_for_each(|address| {
+            egress::admit(*address, self.listener, is_local)
+                .map_err(|why| DialError::Barred(address.ip(), why))
+        })
+    }
+}
+
+/// Resolves a name for each new connection, so an answer that changes later is judged again.
+pub(crate) struct Resolver {
+    pub guard: Guard,
+    pub port: u16,
+}
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let Self { guard, port } = *self;
+        Box::pin(async move {
+            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), port)).await?.collect();
+            guard.admit(&addresses)?;
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nothing is dialled.
+    #[test]
+    fn g1_one_barred_address_in_an_answer_bars_the_name() {
+        let guard = Guard { listener: "127.0.0.1:3001".parse().unwrap() };
+        let answer = ["127.0.0.1:80", "[fe80::1]:80"].map(|address| address.parse().unwrap());
+        assert!(guard.admit(&answer[..1]).is_ok());
+        assert_eq!(
+            guard.admit(&answer).unwrap_err().to_string(),
+            "fe80::1 is a link-local or metadata address, which Fleetbook never dials"
+        );
+    }
+}

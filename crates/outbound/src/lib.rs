@@ -1,0 +1,11 @@
+//! Everything that Fleetbook dials, and the guard that each connection passes.
+//!
+//! This crate knows nothing of the fleet's state, and decides nothing about who may call what.
+
+mod embeddings;
+mod endpoint;
+mod guard;
+
+pub use embeddings::Embedder;
+pub use endpoint::DialError;
+pub use guard::Guard;
