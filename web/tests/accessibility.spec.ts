@@ -1,6 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 
+import { SMALL_LIBRARY } from "./support/agentFiles";
 import { BROKEN_CARD, SMALL_FLEET } from "./support/cards";
 import { expect, test } from "./support/fixtures";
 
@@ -19,6 +20,21 @@ for (const colorScheme of ["light", "dark"] as const) {
         await dashboard.submitKey(server.operatorKey);
         await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
         await expectAccessible(page);
+      });
+
+      test.describe(() => {
+        test.use({ fleet: SMALL_LIBRARY });
+
+        test("the library and its panels are accessible", async ({ page, server, dashboard }) => {
+          await dashboard.open("page=library");
+          await expect(dashboard.rows("Library agents")).toHaveCount(2);
+          await expectAccessible(page);
+
+          await page.goto(`${server.origin}/?page=library&shelf=skills&skill=pruning`);
+          await dashboard.unfold("Full text");
+          await expect(page.getByText("# Steps")).toBeVisible();
+          await expectAccessible(page);
+        });
       });
 
       test.describe(() => {

@@ -40,9 +40,10 @@ test("10,000 agents keep the page small, and each can be reached", async ({
 
   await test.step("a filter starts from the top, and finds the last one", async () => {
     await dashboard.search.fill("worker");
-    await expect(dashboard.card("Worker 1")).toBeInViewport({ ratio: 1 });
+    await expect(page.locator("[aria-posinset='1']")).toBeInViewport({ ratio: 1 });
+    await expect(page.getByText("Only the best 500 matches")).toBeVisible();
     await dashboard.search.fill("skill-10000");
-    await expect(dashboard.names).toHaveText(["Worker 10000"]);
+    await expect(dashboard.names.first()).toHaveText("Worker 10000");
     await dashboard.search.clear();
   });
 

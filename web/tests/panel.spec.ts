@@ -14,7 +14,7 @@ test("the panel shows an agent's card, and leads to its manager", async ({
   await expect(page).toHaveURL(`${server.origin}/?agent=buyer`);
   await expect(dashboard.panel).toContainText("Orders what the office runs out of.");
   await expect(dashboard.fact("State")).toHaveText("Unseen: it has never been heard from");
-  await expect(dashboard.fact("Source")).toHaveText("buyer.json");
+  await expect(dashboard.fact("File")).toHaveText("buyer.json");
   await expect(dashboard.fact("Money")).toHaveText("Up to $250.50");
   await expect(dashboard.fact("Risk")).toHaveText("Up to medium");
   await expect(dashboard.fact("Never changes")).toHaveText("payroll");

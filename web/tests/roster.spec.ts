@@ -98,7 +98,7 @@ test.describe("with a fleet folder", () => {
     dashboard,
   }) => {
     await dashboard.open();
-    const banner = page.getByRole("group", { name: "Problems in the fleet folder" });
+    const banner = page.getByRole("group", { name: "Problems in agent files" });
 
     server.writeFleetFile("broken.json", BROKEN_CARD);
     await expect(banner).toContainText("1 error");

@@ -1,14 +1,11 @@
-import "./AgentPanel.css";
-
-import { X } from "lucide-react";
-import { useEffect, useEffectEvent, useRef } from "react";
-
 import type { Session } from "../api/types";
 import { statusOf } from "../live/status";
 import { mayCollectKeys } from "../session/roles";
+import { Avatar } from "../ui/Avatar";
 import { Notice } from "../ui/Notice";
+import { SidePanel } from "../ui/SidePanel";
 import { StatusMark } from "../ui/StatusMark";
-import { AuthoritySection } from "./AuthoritySection";
+import { CardDetails } from "./CardDetails";
 import { CardSection } from "./CardSection";
 import { KeyCollection } from "./KeyCollection";
 import { ManifestSection } from "./ManifestSection";
@@ -22,47 +19,30 @@ interface Props {
   onClose: () => void;
 }
 
-/** Everything known about one agent. It is not modal: the roster beside it stays usable. */
+/** Everything known about one agent. */
 export function AgentPanel({ id, session, onClose }: Props) {
   const { agent, problem } = useAgent(id);
-  const heading = useRef<HTMLHeadingElement>(null);
-
-  const closeOnEscape = useEffectEvent((event: KeyboardEvent) => {
-    // In the search box, Escape clears the text.
-    if (event.key === "Escape" && !(event.target instanceof HTMLInputElement)) onClose();
-  });
-  useEffect(() => {
-    heading.current?.focus({ preventScroll: true });
-    const listener = (event: KeyboardEvent) => closeOnEscape(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 
   return (
-    <aside className="agent-panel" aria-label="Agent details" tabIndex={0}>
-      <header>
-        <div>
-          <h2 ref={heading} tabIndex={-1}>
-            {agent?.name ?? id}
-          </h2>
-          {agent?.title && <p className="muted">{agent.title}</p>}
-        </div>
-        {agent && <StatusMark status={statusOf(agent)} />}
-        <button className="icon-button" aria-label="Close" title="Close (Esc)" onClick={onClose}>
-          <X />
-        </button>
-      </header>
+    <SidePanel
+      label="Agent details"
+      title={agent?.name ?? id}
+      subtitle={agent?.title}
+      picture={agent && <Avatar id={id} digest={agent.avatar} />}
+      mark={agent && <StatusMark status={statusOf(agent)} />}
+      onClose={onClose}
+    >
       {problem && <Notice>{problem}</Notice>}
       {agent && (
         <>
           {mayCollectKeys(session) && <KeyCollection id={id} waiting={agent.key_waiting} />}
           <PresenceSection agent={agent} />
           <CardSection agent={agent} />
-          {agent.card && <AuthoritySection card={agent.card} />}
+          <CardDetails view={agent} />
           <ProfileSection profile={agent.profile} />
           {agent.profile?.manifest && <ManifestSection manifest={agent.profile.manifest} />}
         </>
       )}
-    </aside>
+    </SidePanel>
   );
 }

@@ -3,7 +3,7 @@ import { formatDollars } from "../ui/format";
 import { Fact, FactSection, ListFact } from "./Facts";
 
 /** What the agent may do without asking anyone. */
-export function AuthoritySection({ card: { authority, allowedTools, skills } }: { card: Card }) {
+export function AuthoritySection({ card: { authority, allowedTools } }: { card: Card }) {
   // What a card leaves out is the least authority. A negative ceiling is none, never unlimited.
   const dollars = authority?.maxAutonomousDollars ?? -1;
 
@@ -15,7 +15,6 @@ export function AuthoritySection({ card: { authority, allowedTools, skills } }: 
       <ListFact label="Never changes" values={authority?.cannotModify} />
       <ListFact label="Needs approval" values={authority?.requiresApprovalFor} />
       <ListFact label="Tools" values={allowedTools} whenEmpty="None" />
-      <ListFact label="Skills" values={skills} />
     </FactSection>
   );
 }

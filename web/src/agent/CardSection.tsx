@@ -1,14 +1,8 @@
 import type { AgentDetail } from "../api/types";
 import { useFleet } from "../live/LiveFleetProvider";
 import { QueryLink } from "../ui/QueryLink";
-import { Fact, FactSection, ListFact } from "./Facts";
-
-const SOURCES: Record<NonNullable<AgentDetail["card_source"]>, string> = {
-  file: "A file in the fleet folder",
-  api: "Written through the API",
-  spawn: "Made when it was spawned",
-  instance: "Shared with its parent, as another instance",
-};
+import { CardTraits } from "./CardTraits";
+import { Fact, FactSection } from "./Facts";
 
 const NO_CARD = "It has no card, and so no money, no tools, and only low-risk actions.";
 
@@ -19,20 +13,13 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
       <Fact label="Id">
         <code>{agent.id}</code>
       </Fact>
-      <Fact label="Source">
-        {agent.card_path ? (
-          <code>{agent.card_path}</code>
-        ) : (
-          agent.card_source && SOURCES[agent.card_source]
-        )}
-      </Fact>
       <Fact label="Type">{agent.card?.type}</Fact>
       <Fact label="Role">{agent.role}</Fact>
       <Fact label="Team">{agent.team}</Fact>
       <Fact label="Manager">{agent.reports_to && <AgentLink id={agent.reports_to} />}</Fact>
       <Fact label="Parent">{agent.parent && <AgentLink id={agent.parent} />}</Fact>
       <Fact label="Model">{agent.card?.model}</Fact>
-      <ListFact label="Capabilities" values={agent.card?.capabilities} />
+      {agent.card && <CardTraits card={agent.card} />}
       <Fact label="UUID">
         <code>{agent.uuid}</code>
       </Fact>

@@ -1,6 +1,7 @@
 import "./Facts.css";
 
-import type { ReactNode } from "react";
+import { ChevronRight } from "lucide-react";
+import { type ReactNode, useState } from "react";
 
 interface SectionProps {
   title: string;
@@ -15,6 +16,29 @@ export function FactSection({ title, note, children }: SectionProps) {
       <h3>{title}</h3>
       {note && <p className="muted">{note}</p>}
       {children && <dl>{children}</dl>}
+    </section>
+  );
+}
+
+interface FoldedProps {
+  title: string;
+  /** How much there is inside. */
+  hint?: string;
+  children: ReactNode;
+}
+
+/** A long section, whose content exists only while it is unfolded. */
+export function FoldedSection({ title, hint, children }: FoldedProps) {
+  const [open, setOpen] = useState(false);
+  return (
+    <section className="facts" aria-label={title}>
+      <h3>
+        <button className="fold" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <ChevronRight />
+          {title} <span className="muted">{hint}</span>
+        </button>
+      </h3>
+      {open && children}
     </section>
   );
 }

@@ -20,6 +20,7 @@ const REASONS: Record<Presence["reason"], string> = {
   timed_out: "its heartbeats stopped",
   deregistered: "it deregistered",
   exited: "its program exited",
+  imported: "it was imported from another registry",
 };
 
 export function PresenceSection({ agent }: { agent: AgentDetail }) {

@@ -1,5 +1,6 @@
 import type { AgentDetail } from "../api/types";
 import { formatTime } from "../ui/format";
+import { PlainText } from "../ui/PlainText";
 import { Fact, FactSection } from "./Facts";
 
 /** What the agent says of itself. */
@@ -26,7 +27,7 @@ export function ProfileSection({ profile }: { profile: AgentDetail["profile"] })
         )}
       </Fact>
       <Fact label="Metadata">
-        {hasMetadata && <pre>{JSON.stringify(profile.metadata, null, 2)}</pre>}
+        {hasMetadata && <PlainText text={JSON.stringify(profile.metadata, null, 2)} />}
       </Fact>
     </FactSection>
   );

@@ -44,6 +44,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/avatar": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get an agent's avatar
+         * @description It is the card's own SVG image, without scripts and outside links, or else an emblem for the
+         *     agent's domain. Library agents have one too.
+         */
+        get: operations["agent_avatar"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/card": {
         parameters: {
             query?: never;
@@ -166,6 +187,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/exports/veritas": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export the roster as a Veritas registry */
+        get: operations["veritas_export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/fleet": {
         parameters: {
             query?: never;
@@ -192,8 +230,29 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Read the server's fleet folder now, and apply it */
+        /** Read the server's folders now, and apply them */
         post: operations["fleet_apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/imports/veritas": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import a Veritas registry
+         * @description The body is `agent-registry.json`, of at most 64 MiB. One bad record refuses the whole. A record
+         *     is skipped if Fleetbook has heard from that agent since, so an import can be repeated.
+         */
+        post: operations["veritas_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -256,6 +315,81 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/library": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the library's agents */
+        get: operations["library_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/library/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a library agent, with its card */
+        get: operations["library_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/library/{id}/activation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Put a library agent on the roster */
+        put: operations["library_activate"];
+        post?: never;
+        /**
+         * Send an agent back to the library
+         * @description It keeps its history. Unless it is running, it is archived.
+         */
+        delete: operations["library_deactivate"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search agents and skills
+         * @description Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too.
+         */
+        get: operations["search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/session": {
         parameters: {
             query?: never;
@@ -286,6 +420,43 @@ export interface paths {
         put?: never;
         /** Make a link that signs one browser in as the caller */
         post: operations["sign_in_link_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/skills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List skills, without their bodies */
+        get: operations["skill_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/skills/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a skill, with its body
+         * @description An agent may load only the skills that its card lists.
+         */
+        get: operations["skill_get"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -342,10 +513,7 @@ export interface components {
          */
         Activity: "online" | "busy" | "idle";
         /** @description Everything about one agent. */
-        AgentDetail: components["schemas"]["AgentSummary"] & {
-            card?: components["schemas"]["Card"] | null;
-            /** @description The card's file, relative to the fleet folder. */
-            card_path?: string | null;
+        AgentDetail: components["schemas"]["AgentSummary"] & components["schemas"]["CardView"] & {
             profile?: components["schemas"]["Profile"] | null;
             parent?: components["schemas"]["AgentId"] | null;
             created_at: components["schemas"]["Timestamp"];
@@ -377,6 +545,11 @@ export interface components {
             slug: components["schemas"]["Slug"];
             name: string;
             title?: string | null;
+            /** @description The start of the card's description. */
+            description?: string | null;
+            tier?: string | null;
+            /** @description The digest of the agent's own avatar, if it has one. */
+            avatar?: string | null;
             presence: components["schemas"]["Presence"];
             activity: components["schemas"]["Activity"];
             standing: components["schemas"]["Standing"];
@@ -450,17 +623,63 @@ export interface components {
              */
             heartbeatTimeoutMs?: number | null;
             sla?: components["schemas"]["Sla"] | null;
+            endpoints?: components["schemas"]["Endpoints"] | null;
+            tags?: string[];
+            domains?: string[];
+            /** @description `A` for an agent that plans and checks, `B` for one that executes. */
+            tier?: string | null;
+            emoji?: string | null;
+            /** @description The path of an SVG file in the card's own folder tree. */
+            avatar?: string | null;
+            /**
+             * @description The tools that the agent's own harness gives it, such as `Read`. They grant nothing here.
+             *     Absent means that the card does not say, and empty means none.
+             */
+            tools?: string[] | null;
+            /** @description The harness's tools that the agent must not have. */
+            disallowedTools?: string[];
+            original?: components["schemas"]["Original"] | null;
+            /** @description The agent's prompt. In a Markdown card, it is the text below the front matter. */
+            instructions?: string | null;
         } & {
             [key: string]: unknown;
         };
         /**
-         * @description A `spawn` card is made for a sub-agent; an `instance` runs under another agent's card.
+         * @description A `file` is in the fleet folder, and a `scan` card's file in a folder that only describes.
+         *     A `spawn` card is made for a sub-agent; an `instance` runs under another agent's card.
          * @enum {string}
          */
-        CardSource: "file" | "api" | "spawn" | "instance";
+        CardSource: "file" | "scan" | "api" | "spawn" | "instance";
+        /**
+         * @description A card, and where it came from. Only operators, viewers and the agent itself see its
+         *     instructions, endpoints, unknown fields and paths.
+         */
+        CardView: {
+            card?: components["schemas"]["Card"] | null;
+            /** @description Whether the card is shown without those parts. */
+            card_is_partial?: boolean;
+            /** @description The card's file: relative to the fleet folder, or absolute if it was scanned. */
+            card_path?: string | null;
+            card_format?: components["schemas"]["Format"] | null;
+            /** @description The overlay's file, relative to the fleet folder. */
+            card_overlay?: string | null;
+            /** @description What a scanned file asks for, which has no effect. */
+            card_inert?: {
+                [key: string]: unknown;
+            };
+        };
         Deregistered: {
             /** @description False if a card keeps the agent on the roster. */
             removed: boolean;
+        };
+        /** @description Where an agent is reached. */
+        Endpoints: {
+            /** @description An OpenAI-compatible chat endpoint. */
+            chat?: string | null;
+            a2a?: string | null;
+            health?: string | null;
+        } & {
+            [key: string]: unknown;
         };
         Event: {
             cursor: components["schemas"]["EventCursor"];
@@ -504,22 +723,39 @@ export interface components {
             /** @description The message, the place and the source line, laid out for a terminal. */
             report: string;
         };
-        FleetStatus: {
+        Findings: {
+            /** @description How many files the last loading had to read. */
+            read: number;
+            /** @description How many cards and skills it added, changed or removed. */
+            changed: number;
+            errors: number;
+            warnings: number;
+            /** @description The first 1,000, errors first. A file with an error keeps its last good card. */
+            problems: components["schemas"]["FileProblem"][];
+            /** @description The first 1,000. */
+            skipped: components["schemas"]["SkippedFile"][];
+        };
+        FleetStatus: components["schemas"]["Findings"] & {
             /** @description The server's fleet folder, if it was given one. */
             folder?: string | null;
+            /** @description The folders that only describe agents. */
+            scans: string[];
             /** @description Whether edits apply as they are saved. */
             reloads: boolean;
             /** Format: int64 */
             revision?: number | null;
             applied_at?: components["schemas"]["Timestamp"] | null;
-            /** @description How many cards from files are in force. */
+            /** @description How many cards from files are on the roster. */
             cards: number;
-            /** @description How many cards the last loading added, changed or removed. */
-            changed: number;
-            /** @description From the last loading. A file with an error keeps its last good card. */
-            problems: components["schemas"]["FileProblem"][];
-            skipped: components["schemas"]["SkippedFile"][];
+            /** @description How many agents the library has, active or not. */
+            library: number;
+            skills: number;
         };
+        /**
+         * @description A way of writing an agent down. `card` is Fleetbook's own, and Principal Broker's.
+         * @enum {string}
+         */
+        Format: "card" | "fiche" | "claude" | "copilot" | "gemini" | "opencode" | "codex" | "a2a";
         /** @description Says that an agent is alive. A field that is left out keeps its value. */
         Heartbeat: {
             activity?: components["schemas"]["Activity"];
@@ -544,6 +780,33 @@ export interface components {
              * @description How long the agent may now be silent. Send three heartbeats in that time.
              */
             timeout_ms: number;
+        };
+        Hit: {
+            id: string;
+            name: string;
+            /**
+             * Format: float
+             * @description From 0 to 1. It compares only with the other scores of one search.
+             */
+            score: number;
+            kind: components["schemas"]["HitKind"];
+            /** @description The start of the description, or a skill's summary. */
+            description?: string | null;
+            presence?: components["schemas"]["Presence"] | null;
+        };
+        /**
+         * @description An agent on the roster, one that waits in the library, or a skill.
+         * @enum {string}
+         */
+        HitKind: "agent" | "library" | "skill";
+        ImportReport: {
+            /** @description Whether this only says what would happen. */
+            dry_run: boolean;
+            created: components["schemas"]["AgentId"][];
+            updated: components["schemas"]["AgentId"][];
+            /** @description The agents that Fleetbook has heard from, or imported, at least as lately as the file has. */
+            kept: components["schemas"]["AgentId"][];
+            warnings: string[];
         };
         /**
          * Format: uuid
@@ -611,6 +874,20 @@ export interface components {
             now: components["schemas"]["Timestamp"];
             agents: components["schemas"]["LastSeen"][];
         };
+        /** @description An agent in the library, as lists show it. */
+        LibraryAgent: {
+            id: components["schemas"]["AgentId"];
+            name: string;
+            /** @description The start of the card's description. */
+            description?: string | null;
+            format: components["schemas"]["Format"];
+            tier?: string | null;
+            domains: string[];
+            /** @description Whether it is on the roster. */
+            active: boolean;
+        };
+        /** @description An agent in the library, with its card. */
+        LibraryDetail: components["schemas"]["LibraryAgent"] & components["schemas"]["CardView"];
         /** @description A `provider-runtime-manifest/v1`. The digest shows integrity, not authorship. */
         Manifest: {
             schemaVersion: components["schemas"]["SchemaVersion"];
@@ -630,6 +907,11 @@ export interface components {
         Metadata: {
             [key: string]: unknown;
         };
+        /**
+         * @description `hybrid` ranks by meaning too. It needs an embeddings endpoint that answers.
+         * @enum {string}
+         */
+        Method: "words" | "hybrid";
         /**
          * Format: double
          * @description The most that an agent may spend in one act, in dollars. `-1` means no financial authority.
@@ -652,6 +934,44 @@ export interface components {
             businessUnit: string | null;
         } & {
             [key: string]: unknown;
+        };
+        /** @description What another tool's file said that a card has no field for. None of it has any effect. */
+        Original: {
+            format: components["schemas"]["Format"];
+            fields?: {
+                [key: string]: unknown;
+            };
+        };
+        /** @description Part of a list that is in order of id. */
+        Page_LibraryAgent: {
+            items: {
+                id: components["schemas"]["AgentId"];
+                name: string;
+                /** @description The start of the card's description. */
+                description?: string | null;
+                format: components["schemas"]["Format"];
+                tier?: string | null;
+                domains: string[];
+                /** @description Whether it is on the roster. */
+                active: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list that is in order of id. */
+        Page_SkillSummary: {
+            items: {
+                /** @description The name, with a suffix if another skill has that name too. */
+                id: string;
+                name: string;
+                /** @description The file's `summary`, or else the start of its `description`. */
+                summary: string;
+                domain?: string | null;
+                cluster?: string | null;
+                tags: string[];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
         };
         /** @description Whether an agent is alive, since when, and why we think so. */
         Presence: {
@@ -698,6 +1018,7 @@ export interface components {
             task_id?: string | null;
             task_title?: string | null;
             registered_at: components["schemas"]["Timestamp"];
+            imported?: components["schemas"]["Metadata"] | null;
         };
         /** @description Announces an agent, or updates it. A field that is left out keeps its value. */
         Registration: {
@@ -723,6 +1044,13 @@ export interface components {
         Role: "operator" | "viewer" | "caller" | "agent" | "shared";
         /** @enum {string} */
         SchemaVersion: "provider-runtime-manifest/v1";
+        SearchResults: {
+            /** @description Live agents that match well, and then the rest, each by score. */
+            items: components["schemas"]["Hit"][];
+            /** @description Always null. Ask for a higher `limit`. */
+            next?: string | null;
+            ranking: components["schemas"]["Method"];
+        };
         Session: {
             /** @description The name of the caller's key. */
             name: string;
@@ -749,7 +1077,21 @@ export interface components {
          * @description What last changed an agent's presence.
          * @enum {string}
          */
-        Signal: "never_heard" | "registered" | "heartbeat" | "server_restarted" | "timed_out" | "deregistered" | "exited";
+        Signal: "never_heard" | "registered" | "heartbeat" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported";
+        /** @description A skill, with its body. */
+        SkillDetail: components["schemas"]["SkillSummary"] & {
+            body: string;
+        };
+        SkillSummary: {
+            /** @description The name, with a suffix if another skill has that name too. */
+            id: string;
+            name: string;
+            /** @description The file's `summary`, or else the start of its `description`. */
+            summary: string;
+            domain?: string | null;
+            cluster?: string | null;
+            tags: string[];
+        };
         /** @description A file that describes no agent. */
         SkippedFile: {
             path: string;
@@ -832,6 +1174,11 @@ export interface operations {
                 capability?: string[];
                 role?: string;
                 team?: string;
+                /** @description `A` or `B`. */
+                tier?: string;
+                domain?: string;
+                /** @description All of these. */
+                tag?: string[];
                 /** @description Runtime capabilities, such as `tool.mcp`, that a live agent's manifest must support. */
                 requires?: string[];
                 /** @description The provider or adapter that a live agent's manifest must name. */
@@ -955,6 +1302,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Deregistered"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_avatar: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The image. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/svg+xml": string;
                 };
             };
             /** @description An error. */
@@ -1213,6 +1591,35 @@ export interface operations {
             };
         };
     };
+    veritas_export: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description `agent-registry.json`, with every agent that has reported. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     fleet_get: {
         parameters: {
             query?: never;
@@ -1222,7 +1629,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description The fleet folder's status. */
+            /** @description The folders' status. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -1254,7 +1661,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description The fleet folder's status. */
+            /** @description The folders' status. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -1274,13 +1681,52 @@ export interface operations {
             };
         };
     };
+    veritas_import: {
+        parameters: {
+            query?: {
+                /** @description Only say what would happen. */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description What was done with each agent. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     key_list: {
         parameters: {
             query?: {
                 /** @description 100 by default. A page never holds more than 1,000. */
                 limit?: number;
                 /** @description The `next` of the page before. */
-                cursor?: components["schemas"]["KeyId"];
+                cursor?: string;
             };
             header?: never;
             path?: never;
@@ -1410,6 +1856,198 @@ export interface operations {
             };
         };
     };
+    library_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of agents, in order of id. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_LibraryAgent"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    library_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agent. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryDetail"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    library_activate: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agent on the roster. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryAgent"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    library_deactivate: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The agent, back in the library. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryAgent"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search: {
+        parameters: {
+            query: {
+                /** @description A few words, or a whole task, in at most 2,000 characters. */
+                q: string;
+                /** @description 20 by default, and never more than 1,000. */
+                limit?: number;
+                /** @description Any of these. By default, `agent` and `library`. */
+                kind?: components["schemas"]["HitKind"][];
+                /** @description The start of a skill's cluster. */
+                cluster?: string;
+                /** @description Any of these. */
+                presence?: components["schemas"]["PresenceState"][];
+                /** @description Any of these. */
+                activity?: components["schemas"]["Activity"][];
+                /** @description All of these: whole names, in any case, from the profile or the card. */
+                capability?: string[];
+                role?: string;
+                team?: string;
+                /** @description `A` or `B`. */
+                tier?: string;
+                domain?: string;
+                /** @description All of these. */
+                tag?: string[];
+                /** @description Runtime capabilities, such as `tool.mcp`, that a live agent's manifest must support. */
+                requires?: string[];
+                /** @description The provider or adapter that a live agent's manifest must name. */
+                runtime_provider?: string;
+                /** @description A model that a live agent's manifest must list. */
+                runtime_model?: string;
+                /** @description Whether to list archived agents too. */
+                archived?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The best matches. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchResults"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     session_get: {
         parameters: {
             query?: never;
@@ -1521,6 +2159,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SignInLink"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    skill_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                domain?: string;
+                /** @description The start of the cluster's name, such as `cyber:`. */
+                cluster?: string;
+                /** @description All of these. */
+                tag?: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of summaries, in order of id. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_SkillSummary"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    skill_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The skill. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
                 };
             };
             /** @description An error. */

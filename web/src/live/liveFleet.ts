@@ -17,7 +17,7 @@ export interface FleetSnapshot {
   /** Undefined until the first listing is complete. */
   entries: RosterEntry[] | undefined;
   connection: Connection;
-  /** Differs whenever cards may have changed without an event about each agent. */
+  /** Differs whenever files were loaded, or a library agent may have joined or left the roster. */
   cardsVersion: number;
 }
 
@@ -113,6 +113,7 @@ export class LiveFleet {
 
   #apply(event: FleetEvent): void {
     this.#cursor = event.cursor;
+    const before = event.agent && this.#roster.get(event.agent.id);
     if (event.type === "fleet.applied") {
       this.#cardsVersion++;
     } else if (!event.agent) {
@@ -122,6 +123,9 @@ export class LiveFleet {
       this.lastSeen.forget(event.agent.id);
     } else {
       this.#roster.put(event.agent);
+    }
+    if (event.agent && isFromFile(before) !== isFromFile(this.#roster.get(event.agent.id))) {
+      this.#cardsVersion++;
     }
     this.#batch ??= setTimeout(() => this.#publishRoster(), BATCH_MS);
   }
@@ -136,6 +140,10 @@ export class LiveFleet {
     this.#snapshot = { ...this.#snapshot, ...change };
     for (const listener of this.#listeners) listener();
   }
+}
+
+function isFromFile(agent: AgentSummary | null | undefined): boolean {
+  return agent?.card_source === "file" || agent?.card_source === "scan";
 }
 
 function pause(ms: number): Promise<void> {

@@ -33,6 +33,10 @@ export class Roster {
     });
   }
 
+  get(id: string): AgentSummary | undefined {
+    return this.#entries.get(id)?.agent;
+  }
+
   remove(id: string): void {
     this.#entries.delete(id);
   }

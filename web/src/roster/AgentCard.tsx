@@ -5,6 +5,7 @@ import { memo } from "react";
 
 import { LastSeenAge } from "../live/Age";
 import type { RosterEntry } from "../live/roster";
+import { Avatar } from "../ui/Avatar";
 import { QueryLink } from "../ui/QueryLink";
 import { StatusMark } from "../ui/StatusMark";
 
@@ -18,7 +19,9 @@ interface Props {
 
 export const AgentCard = memo(function AgentCard({ entry: { agent, status }, selected }: Props) {
   const task = agent.task_title ?? agent.task_id;
-  const position = [agent.role, agent.team].filter(Boolean).join(" · ");
+  const position = [agent.role, agent.team, agent.tier && `Tier ${agent.tier}`]
+    .filter(Boolean)
+    .join(" · ");
 
   return (
     <QueryLink
@@ -27,6 +30,7 @@ export const AgentCard = memo(function AgentCard({ entry: { agent, status }, sel
       data-status={status}
       aria-current={selected}
     >
+      <Avatar id={agent.id} digest={agent.avatar} />
       <div className="agent-card-title">
         <h2 className="truncate">{agent.name}</h2>
         {agent.standing !== "active" && <span className="chip alarming">{agent.standing}</span>}
@@ -36,17 +40,16 @@ export const AgentCard = memo(function AgentCard({ entry: { agent, status }, sel
         <code className="truncate">{agent.id}</code>
         {position && <span className="truncate">{position}</span>}
       </div>
-      <div className="agent-card-task">
-        {task ? (
-          <>
-            <CornerDownRight />
-            <span className="truncate">{task}</span>
-          </>
-        ) : (
-          <span className="muted">No current task</span>
-        )}
-      </div>
-      <Capabilities names={agent.capabilities} />
+      <p className="agent-card-description">
+        {agent.description ?? (task ? "" : "No current task")}
+      </p>
+      {task && (
+        <div className="agent-card-task">
+          <CornerDownRight />
+          <span className="truncate">{task}</span>
+        </div>
+      )}
+      {agent.capabilities.length > 0 && <Capabilities names={agent.capabilities} />}
       <div className="agent-card-footer">
         {agent.model && (
           <>

@@ -10,40 +10,44 @@ import { formatCountOf } from "../ui/format";
 const POLL_MS = 3000;
 const MOST_SHOWN = 100;
 
-/** What is wrong in the fleet folder. Errors are spelled out at once; warnings wait for a click. */
+/** What is wrong in the agent files. Errors are spelled out at once; warnings wait for a click. */
 export function FleetProblems() {
   const { data: fleet } = useQuery({
     queryKey: ["fleet"],
     queryFn: ({ signal }) => unwrap(api.GET("/v1/fleet", { signal })),
     refetchInterval: POLL_MS,
   });
-  if (!fleet || fleet.problems.length === 0) return null;
+  if (!fleet || fleet.errors + fleet.warnings === 0) return null;
 
-  const errors = fleet.problems.filter(({ severity }) => severity === "error");
-  const warnings = fleet.problems.filter(({ severity }) => severity !== "error");
-  const unshown = fleet.problems.length - MOST_SHOWN;
+  // The list is capped, with errors first. The counts are not.
+  const { errors, warnings, scans } = fleet;
+  const shown = fleet.problems.slice(0, MOST_SHOWN);
+  const unshown = errors + warnings - shown.length;
   const totals = [
-    errors.length > 0 && formatCountOf(errors.length, "error"),
-    warnings.length > 0 && formatCountOf(warnings.length, "warning"),
+    errors > 0 && formatCountOf(errors, "error"),
+    warnings > 0 && formatCountOf(warnings, "warning"),
   ].filter(Boolean);
 
   return (
     <details
       className="fleet-problems"
-      aria-label="Problems in the fleet folder"
-      data-severity={errors.length > 0 ? "error" : "warning"}
-      open={errors.length > 0}
+      aria-label="Problems in agent files"
+      data-severity={errors > 0 ? "error" : "warning"}
+      open={errors > 0}
     >
       <summary>
         <TriangleAlert />
-        <strong>The fleet folder has {totals.join(" and ")}</strong>
+        <strong>The agent files have {totals.join(" and ")}</strong>
         <ChevronDown />
       </summary>
       <ul tabIndex={0} aria-label="Problems">
-        {[...errors, ...warnings].slice(0, MOST_SHOWN).map((problem, index) => (
+        {shown.map((problem, index) => (
           <li key={index}>
             <span data-severity={problem.severity}>{problem.severity}</span>{" "}
-            <code>{problem.line ? `${problem.path}:${problem.line}` : problem.path}</code>{" "}
+            <code title={problem.path}>
+              {shortPath(problem.path, scans)}
+              {problem.line > 0 && `:${problem.line}`}
+            </code>{" "}
             {problem.message}
           </li>
         ))}
@@ -56,4 +60,10 @@ export function FleetProblems() {
       </ul>
     </details>
   );
+}
+
+/** A scanned file's path, from the name of its scanned folder on. */
+function shortPath(path: string, scans: string[]): string {
+  const scan = scans.find((folder) => path.startsWith(`${folder}/`));
+  return scan ? path.slice(scan.lastIndexOf("/") + 1) : path;
 }

@@ -1,14 +1,14 @@
-import type { AgentSummary } from "../api/types";
+import type { AgentSummary, Hit } from "../api/types";
 import type { RosterEntry } from "../live/roster";
-import { type Status, STATUSES } from "../live/status";
+import { isLive, type Status, STATUSES } from "../live/status";
+import { commonestFirst } from "../search/facets";
+import { rank } from "../search/rank";
 
 /** Each field is the query parameter of the same name. An empty one filters nothing. */
 export interface Filters extends Record<Facet, string> {
   q: string;
   status: Status | "";
 }
-
-export const NO_FILTERS = { q: "", status: "", capability: "", role: "", team: "" } as const;
 
 export const FACETS = ["capability", "role", "team"] as const;
 export type Facet = (typeof FACETS)[number];
@@ -29,18 +29,21 @@ export function filtersFrom(query: URLSearchParams): Filters {
   };
 }
 
-export function isFiltering(filters: Filters): boolean {
-  return Object.values(filters).some(Boolean);
-}
-
-export function filterRoster(entries: RosterEntry[], filters: Filters): FilteredRoster {
-  const words = filters.q.toLowerCase().split(/\s+/).filter(Boolean);
+export function filterRoster(
+  entries: RosterEntry[],
+  filters: Filters,
+  hits: Hit[],
+): FilteredRoster {
+  const found = rank(entries, filters.q, hits, {
+    idOf: ({ agent }) => agent.id,
+    textOf: ({ searchText }) => searchText,
+    leads: ({ status }) => isLive(status),
+  });
   const facets = FACETS.filter((facet) => filters[facet]);
   const matches = [];
   const statusCounts = { online: 0, busy: 0, idle: 0, unconfirmed: 0, offline: 0, unseen: 0 };
 
-  for (const entry of entries) {
-    if (!words.every((word) => entry.searchText.includes(word))) continue;
+  for (const entry of found) {
     if (!facets.every((facet) => valuesOf(entry.agent, facet).includes(filters[facet]))) continue;
     statusCounts[entry.status]++;
     if (!filters.status || filters.status === entry.status) matches.push(entry);
@@ -50,11 +53,7 @@ export function filterRoster(entries: RosterEntry[], filters: Filters): Filtered
 
 /** Every value that the fleet has for a facet, the most common first. */
 export function facetValues(entries: RosterEntry[], facet: Facet): string[] {
-  const counts = new Map<string, number>();
-  for (const { agent } of entries) {
-    for (const value of valuesOf(agent, facet)) counts.set(value, (counts.get(value) ?? 0) + 1);
-  }
-  return [...counts].sort(([, a], [, b]) => b - a).map(([value]) => value);
+  return commonestFirst(entries, ({ agent }) => valuesOf(agent, facet));
 }
 
 function valuesOf(agent: AgentSummary, facet: Facet): string[] {

@@ -2,7 +2,7 @@ import { type RefObject, useLayoutEffect, useState } from "react";
 
 // In rem, so that cards grow with the reader's font size.
 const CARD_MIN_WIDTH = 18;
-const CARD_HEIGHT = 9.25;
+const CARD_HEIGHT = 10.75;
 const GAP = 0.625;
 const STICKY_BARS_HEIGHT = 6.625;
 

@@ -9,3 +9,7 @@ export function mayReadFleetFolder({ role }: Session): boolean {
 export function mayCollectKeys({ role }: Session): boolean {
   return role === "operator";
 }
+
+export function mayActivateAgents({ role }: Session): boolean {
+  return role === "operator";
+}

@@ -2,16 +2,19 @@ import { Unplug } from "lucide-react";
 import { useEffect, useState } from "react";
 
 import { errorMessage } from "../api/client";
+import { LibraryPage } from "../library/LibraryPage";
 import { LiveFleetProvider } from "../live/LiveFleetProvider";
 import { RosterPage } from "../roster/RosterPage";
 import { SignInPage } from "../session/SignInPage";
 import { useSession } from "../session/useSession";
 import { useSignInLink } from "../session/useSignInLink";
 import { EmptyState } from "../ui/EmptyState";
+import { useCurrentPage } from "./pages";
 import { Shell } from "./Shell";
 
 /** Chooses between the sign-in page and the console. */
 export function App() {
+  const page = useCurrentPage();
   const link = useSignInLink();
   const { data: session, error, errorUpdateCount } = useSession();
   const [guestWantsIn, setGuestWantsIn] = useState(false);
@@ -40,7 +43,7 @@ export function App() {
     // Another identity may see other things, so it starts from nothing.
     <LiveFleetProvider key={`${session.role} ${session.name}`}>
       <Shell session={session} onSignIn={() => setGuestWantsIn(true)}>
-        <RosterPage session={session} />
+        {page === "library" ? <LibraryPage session={session} /> : <RosterPage session={session} />}
       </Shell>
     </LiveFleetProvider>
   );

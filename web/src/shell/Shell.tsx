@@ -6,8 +6,10 @@ import { ErrorBoundary } from "react-error-boundary";
 
 import type { Session } from "../api/types";
 import { EmptyState } from "../ui/EmptyState";
+import { QueryLink } from "../ui/QueryLink";
 import { Account } from "./Account";
 import { ConnectionBadge, ConnectionBanner } from "./Connection";
+import { PAGES, useCurrentPage } from "./pages";
 
 interface Props {
   session: Session;
@@ -17,23 +19,33 @@ interface Props {
 
 /** What surrounds every page: navigation, the state of the connection, and who is signed in. */
 export function Shell({ session, onSignIn, children }: Props) {
+  const current = useCurrentPage();
   return (
     <>
       <header className="top-bar">
         <span className="brand" title={`Fleetbook ${session.version}`}>
           <img src="/favicon.svg" alt="" width={22} height={22} />
-          Fleetbook
+          <span>Fleetbook</span>
         </span>
         <nav aria-label="Pages">
-          <a href="/" aria-current="page">
-            Agents
-          </a>
+          {PAGES.map(({ page, label }) => (
+            <QueryLink
+              key={page}
+              fresh
+              change={{ page }}
+              aria-current={page === current ? "page" : undefined}
+            >
+              {label}
+            </QueryLink>
+          ))}
         </nav>
         <ConnectionBadge />
         <Account session={session} onSignIn={onSignIn} />
         <ConnectionBanner />
       </header>
-      <ErrorBoundary FallbackComponent={PageFailure}>{children}</ErrorBoundary>
+      <ErrorBoundary resetKeys={[current]} FallbackComponent={PageFailure}>
+        {children}
+      </ErrorBoundary>
     </>
   );
 }

@@ -41,6 +41,15 @@ export class Dashboard {
     return this.cards.filter({ has: this.#page.getByRole("heading", { name, exact: true }) });
   }
 
+  /** The names on one of the library's shelves. */
+  rows(shelf: string): Locator {
+    return this.#page.getByRole("list", { name: shelf }).getByRole("heading");
+  }
+
+  async unfold(section: string): Promise<void> {
+    await this.#page.getByRole("button", { name: section, expanded: false }).click();
+  }
+
   statusCount(label: string): Locator {
     return this.#page.getByRole("group", { name: "Status" }).getByRole("button", { name: label });
   }
@@ -49,4 +58,10 @@ export class Dashboard {
   fact(label: string): Locator {
     return this.panel.locator(`dt:text-is("${label}") + dd`);
   }
+}
+
+export async function expectDrawn(image: Locator): Promise<void> {
+  await expect
+    .poll(() => image.evaluate((img: HTMLImageElement) => img.naturalWidth))
+    .toBeGreaterThan(0);
 }

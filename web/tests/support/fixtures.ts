@@ -10,6 +10,8 @@ import { Server } from "./server";
 interface Fixtures {
   /** Files that are in the fleet folder when the server starts. */
   fleet: Record<string, object | string>;
+  /** Files in a folder named `project`, which the server scans if there are any. */
+  scanned: Record<string, object | string>;
   /** Extra flags for `fleetbook serve`, separated by spaces. */
   flags: string;
   server: Server;
@@ -18,13 +20,18 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   fleet: [{}, { option: true }],
+  scanned: [{}, { option: true }],
   flags: ["", { option: true }],
 
-  server: async ({ fleet, flags }, use) => {
+  server: async ({ fleet, scanned, flags }, use) => {
     const folder = mkdtempSync(join(tmpdir(), "fleetbook-web-"));
-    const server = new Server(folder, flags.split(" ").filter(Boolean));
+    const scan = Object.keys(scanned).length > 0 ? ["--scan", "project"] : [];
+    const server = new Server(folder, [...scan, ...flags.split(" ").filter(Boolean)]);
     try {
       for (const [name, content] of Object.entries(fleet)) server.writeFleetFile(name, content);
+      for (const [name, content] of Object.entries(scanned)) {
+        server.writeFile(join("project", name), content);
+      }
       await server.start();
       await use(server);
     } finally {

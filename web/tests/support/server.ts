@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 const BINARY = resolve(
   process.env.FLEETBOOK_BIN ?? join(import.meta.dirname, "../../../target/debug/fleetbook"),
@@ -61,8 +61,22 @@ export class Server {
   }
 
   writeFleetFile(name: string, content: object | string): void {
-    const text = typeof content === "string" ? content : JSON.stringify(content, null, 2);
-    writeFileSync(join(this.#folder, "fleet", name), text);
+    this.writeFile(join("fleet", name), content);
+  }
+
+  /** `name` is relative to the folder that the server runs in. */
+  writeFile(name: string, content: object | string): void {
+    const path = join(this.#folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content, null, 2));
+  }
+
+  async key(role: string): Promise<string> {
+    const { secret } = await this.call<{ secret: string }>("POST", "/v1/keys", {
+      name: role,
+      role,
+    });
+    return secret;
   }
 
   async register(agent: { id: string } & Record<string, unknown>): Promise<void> {

@@ -1,23 +1,26 @@
 import "./FilterBar.css";
 
 import { Search } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 
-import type { RosterEntry } from "../live/roster";
 import { formatCount, formatCountOf } from "../ui/format";
 import { pushQuery, replaceQuery } from "../ui/queryString";
-import { FacetSelect } from "./FacetSelect";
-import { FACETS, type Filters, isFiltering, NO_FILTERS } from "./filters";
 
 interface Props {
-  entries: RosterEntry[];
-  filters: Filters;
+  /** What is listed, in the singular. */
+  noun: string;
+  /** The query parameters that narrow the list, with the search's text as `q`. */
+  filters: Record<string, string> & { q: string };
   matchCount: number;
+  total: number;
+  /** The `FacetSelect`s. */
+  children: ReactNode;
 }
 
-export function FilterBar({ entries, filters, matchCount }: Props) {
+export function FilterBar({ noun, filters, matchCount, total, children }: Props) {
   const search = useRef<HTMLInputElement>(null);
-  const total = formatCountOf(entries.length, "agent");
+  const all = formatCountOf(total, noun);
+  const filtering = Object.values(filters).some(Boolean);
 
   useEffect(() => {
     function focusOnSlash(event: KeyboardEvent) {
@@ -31,7 +34,7 @@ export function FilterBar({ entries, filters, matchCount }: Props) {
   }, []);
 
   function clear() {
-    pushQuery(NO_FILTERS);
+    pushQuery(Object.fromEntries(Object.keys(filters).map((name) => [name, ""])));
     // The button is about to vanish, and would take the keyboard's place on the page with it.
     search.current?.focus();
   }
@@ -44,26 +47,24 @@ export function FilterBar({ entries, filters, matchCount }: Props) {
           ref={search}
           className="field"
           type="search"
-          aria-label="Search agents"
+          aria-label={`Search ${noun}s`}
           aria-keyshortcuts="/"
-          placeholder="Search agents"
+          placeholder={`Search ${noun}s`}
           spellCheck={false}
           value={filters.q}
           onChange={(event) => replaceQuery({ q: event.target.value })}
         />
         <kbd aria-hidden>/</kbd>
       </div>
-      {FACETS.map((facet) => (
-        <FacetSelect key={facet} facet={facet} entries={entries} chosen={filters[facet]} />
-      ))}
-      {isFiltering(filters) && (
+      {children}
+      {filtering && (
         <button className="button quiet" onClick={clear}>
           Clear filters
         </button>
       )}
       {/* Announced only while filtering: a busy fleet's size would never stop talking. */}
-      <p className="filter-total" aria-live={isFiltering(filters) ? "polite" : "off"}>
-        {isFiltering(filters) ? `${formatCount(matchCount)} of ${total}` : total}
+      <p className="filter-total" aria-live={filtering ? "polite" : "off"}>
+        {filtering ? `${formatCount(matchCount)} of ${all}` : all}
       </p>
     </div>
   );

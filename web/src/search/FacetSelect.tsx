@@ -1,26 +1,23 @@
 import "./FacetSelect.css";
 
 import { ChevronDown } from "lucide-react";
-import { useMemo } from "react";
 
-import type { RosterEntry } from "../live/roster";
 import { formatCount } from "../ui/format";
 import { pushQuery } from "../ui/queryString";
-import { type Facet, facetValues } from "./filters";
 
 /** Agents name their own capabilities, so there may be as many as there are agents. */
 const MOST_OPTIONS = 200;
 
-const LABELS: Record<Facet, string> = { capability: "Capability", role: "Role", team: "Team" };
-
 interface Props {
-  facet: Facet;
-  entries: RosterEntry[];
+  /** The query parameter, which is also the filter's name. */
+  facet: string;
+  /** The most common first. */
+  values: string[];
   chosen: string;
 }
 
-export function FacetSelect({ facet, entries, chosen }: Props) {
-  const values = useMemo(() => facetValues(entries, facet), [entries, facet]);
+export function FacetSelect({ facet, values, chosen }: Props) {
+  if (values.length === 0 && !chosen) return null;
   const options = values.slice(0, MOST_OPTIONS);
   if (chosen && !options.includes(chosen)) options.push(chosen);
   options.sort((a, b) => a.localeCompare(b));
@@ -29,7 +26,7 @@ export function FacetSelect({ facet, entries, chosen }: Props) {
     <div className="facet-select" data-chosen={chosen !== ""}>
       <select
         className="field"
-        aria-label={LABELS[facet]}
+        aria-label={facet.charAt(0).toUpperCase() + facet.slice(1)}
         value={chosen}
         onChange={(event) => pushQuery({ [facet]: event.target.value })}
       >
