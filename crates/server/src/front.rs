@@ -15,6 +15,7 @@ use tower::Service;
 use crate::{
     Site, api, dashboard,
     dialects::veritas,
+    mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
 };
 
@@ -23,6 +24,7 @@ pub struct App {
     pub fleet: Fleet,
     pub site: Site,
     pub metrics: Metrics,
+    pub mcp: Mcp,
     /// Ends the open streams.
     pub stop: CancellationToken,
     /// The connections and sockets that a shutdown waits for.
@@ -57,9 +59,10 @@ impl Front {
                 (Door::Veritas, veritas::handle(&self.app, rest, request, admitted).await)
             }
             (None, Err(failure)) => (Door::Native, failure.into_response()),
-            (None, Ok(())) => {
-                (Door::Native, self.router.clone().call(request).await.into_response())
-            }
+            (None, Ok(())) => match mcp::Route::of(uri.path()) {
+                Some(route) => (Door::Mcp, mcp::handle(&self.app, route, request).await),
+                None => (Door::Native, self.router.clone().call(request).await.into_response()),
+            },
         };
         response
             .headers_mut()

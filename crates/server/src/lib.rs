@@ -1,4 +1,4 @@
-//! The doors: the native API, the dialects and the dashboard, over HTTP.
+//! The doors: the native API, MCP, the dialects and the dashboard, over HTTP.
 //!
 //! A door translates between a wire format and the core, and does nothing else. It holds no rule,
 //! no SQL and no state.
@@ -9,6 +9,7 @@ mod dialects;
 mod failure;
 mod front;
 mod listener;
+pub mod mcp;
 mod monitoring;
 mod request;
 mod site;

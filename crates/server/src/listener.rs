@@ -23,6 +23,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use crate::{
     Site,
     front::{App, Front},
+    mcp::Mcp,
     monitoring::Metrics,
 };
 
@@ -34,8 +35,14 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 /// Serves until `stop`, and then lets the requests under way finish.
 pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: CancellationToken) {
     let tasks = TaskTracker::new();
-    let app =
-        App { fleet, site, metrics: Metrics::new(), stop: stop.clone(), tasks: tasks.clone() };
+    let app = App {
+        fleet,
+        site,
+        metrics: Metrics::new(),
+        mcp: Mcp::new(),
+        stop: stop.clone(),
+        tasks: tasks.clone(),
+    };
     let front = Arc::new(Front::new(Arc::new(app)));
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {

@@ -43,9 +43,10 @@ async fn metrics(Asking { app, caller }: Asking) -> Result<impl IntoResponse, Fa
 pub enum Door {
     Native,
     Veritas,
+    Mcp,
 }
 
-const DOORS: [&str; 2] = ["native", "veritas"];
+const DOORS: [&str; 3] = ["native", "veritas", "mcp"];
 const STATUS_CLASSES: [&str; 5] = ["1xx", "2xx", "3xx", "4xx", "5xx"];
 
 /// Requests are counted as they are answered. All else is read from the fleet when it is asked for.
@@ -53,7 +54,7 @@ pub struct Metrics {
     requests: IntCounterVec,
     durations: HistogramVec,
     /// Looked up once, since a label costs a hash and a lock.
-    by_door: [([IntCounter; 5], Histogram); 2],
+    by_door: [([IntCounter; 5], Histogram); DOORS.len()],
 }
 
 impl Metrics {

@@ -1,0 +1,99 @@
+//! The Model Context Protocol, in every revision from 2024-11-05 to 2026-07-28.
+//!
+//! A transport (`streamable`, `sse`) reads one message (`rpc`), learns its era (`revision`) and
+//! has it answered (`methods`) by a tool of the `registry`. To add tools, write a [`ToolSet`] as
+//! `fleet_tools` does, and list it in [`Mcp::new`].
+
+mod arguments;
+mod fleet_tools;
+pub mod headers;
+mod methods;
+mod output;
+mod registry;
+mod revision;
+pub mod rpc;
+mod schema;
+mod sse;
+mod streamable;
+mod tool;
+mod waits;
+
+use axum::{
+    extract::Request,
+    http::{HeaderValue, Method, Uri, header},
+    response::{IntoResponse, Response},
+};
+pub use output::Output;
+use registry::Registry;
+pub use tool::{Call, Group, Tool, ToolError, ToolSet};
+
+use crate::{api, failure::Failure, front::Shared, request};
+
+/// The tools, and the streams and calls that are open in this process.
+pub struct Mcp {
+    registry: Registry,
+    sessions: sse::Sessions,
+    waits: waits::Waits,
+}
+
+impl Mcp {
+    pub(crate) fn new() -> Self {
+        let registry = Registry::new([fleet_tools::set()]);
+        Self { registry, sessions: sse::Sessions::default(), waits: waits::Waits::default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Route {
+    /// With one group of tools, or all.
+    Streamable(Option<Group>),
+    SseStream,
+    SseMessage,
+}
+
+const ROUTES: [(&str, Route); 5] = [
+    ("/mcp", Route::Streamable(None)),
+    ("/mcp/board", Route::Streamable(Some(Group::Board))),
+    ("/mcp/fleet", Route::Streamable(Some(Group::Fleet))),
+    ("/sse", Route::SseStream),
+    ("/messages", Route::SseMessage),
+];
+
+impl Route {
+    pub fn of(path: &str) -> Option<Self> {
+        ROUTES.iter().find(|(own, _)| *own == path).map(|(_, route)| *route)
+    }
+
+    fn method(self) -> &'static str {
+        if matches!(self, Self::SseStream) { "GET" } else { "POST" }
+    }
+}
+
+/// Every method and path that this door serves.
+pub fn routes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    ROUTES.into_iter().map(|(path, route)| (route.method(), path))
+}
+
+pub(crate) async fn handle(app: &Shared, route: Route, request: Request) -> Response {
+    let answer = async {
+        let (parts, body) = request.into_parts();
+        let (caller, credential) = request::authenticate(app, &parts.headers, None).await?;
+        if parts.method != route.method() {
+            return Ok(wrong_method(route, parts.method, parts.uri).await);
+        }
+        let body = request::body_bytes(body);
+        Ok::<_, Failure>(match route {
+            Route::Streamable(group) => {
+                streamable::post(app, caller, group, &parts.headers, &body.await?).await
+            }
+            Route::SseStream => sse::open(app, &caller, credential)?,
+            Route::SseMessage => sse::post(app, caller, &parts.uri, &body.await?)?,
+        })
+    };
+    answer.await.into_response()
+}
+
+async fn wrong_method(route: Route, method: Method, uri: Uri) -> Response {
+    let allow = [(header::ALLOW, HeaderValue::from_static(route.method()))];
+    (allow, api::method_not_allowed(method, uri).await).into_response()
+}

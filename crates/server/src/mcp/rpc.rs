@@ -1,0 +1,152 @@
+//! JSON-RPC 2.0, as MCP narrows it: no batches, no null ids, and parameters by name.
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::request;
+
+pub enum Message {
+    Request(Id, Invocation),
+    Notification(Invocation),
+    /// An answer to a request of the server's.
+    Response,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
+pub enum Id {
+    Number(serde_json::Number),
+    Text(String),
+}
+
+impl Id {
+    fn read(value: Value) -> Option<Self> {
+        match value {
+            Value::Number(number) if !number.is_f64() => Some(Self::Number(number)),
+            Value::String(text) => Some(Self::Text(text)),
+            _ => None,
+        }
+    }
+}
+
+pub struct Invocation {
+    pub method: String,
+    /// Whole, with the members that we do not know.
+    pub params: Map<String, Value>,
+}
+
+impl Invocation {
+    /// The request that this notification cancels.
+    pub fn cancelled(&self) -> Option<Id> {
+        let id = self.params.get("requestId").filter(|_| self.method == "notifications/cancelled");
+        Id::read(id?.clone())
+    }
+}
+
+impl Message {
+    pub fn read(bytes: &[u8]) -> Result<Self, Rejection> {
+        let reject = |id, code, message: &str| Rejection(id, RpcError::new(code, message));
+        let invalid = |id, message| Err(reject(id, Code::InvalidRequest, message));
+        if bytes.is_empty() {
+            return Err(reject(None, Code::Parse, "The body is empty."));
+        }
+        let mut members = match request::json(bytes) {
+            Ok(Value::Object(members)) => members,
+            Ok(Value::Array(_)) => {
+                return invalid(None, "Send one message at a time, not a batch.");
+            }
+            Ok(_) => return invalid(None, "A message must be an object."),
+            Err(failure) => return Err(reject(None, Code::Parse, &failure.detail)),
+        };
+        let id = members.swap_remove("id").map(Id::read);
+        if members.get("jsonrpc").is_none_or(|version| version != "2.0") {
+            return invalid(id.flatten(), "`jsonrpc` must be \"2.0\".");
+        }
+        let method = match members.swap_remove("method") {
+            Some(Value::String(method)) => method,
+            None if members.contains_key("result") != members.contains_key("error") => {
+                return Ok(Self::Response);
+            }
+            _ => return invalid(id.flatten(), "`method` must be a string."),
+        };
+        let params = match members.swap_remove("params") {
+            Some(Value::Object(params)) => params,
+            None | Some(Value::Null) => Map::new(),
+            Some(_) => return invalid(id.flatten(), "`params` must be an object."),
+        };
+        match id {
+            Some(Some(id)) => Ok(Self::Request(id, Invocation { method, params })),
+            Some(None) => invalid(None, "`id` must be a string or an integer."),
+            None => Ok(Self::Notification(Invocation { method, params })),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    Parse = -32700,
+    InvalidRequest = -32600,
+    MethodNotFound = -32601,
+    InvalidParams = -32602,
+    Internal = -32603,
+    HeaderMismatch = -32020,
+    UnsupportedVersion = -32022,
+}
+
+#[derive(Debug)]
+pub struct RpcError {
+    pub code: Code,
+    pub message: String,
+    pub data: Option<Box<Value>>,
+}
+
+impl RpcError {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: None }
+    }
+
+    /// The response that carries this error, on one line.
+    pub fn reply(&self, id: Option<&Id>) -> String {
+        let mut error = json!({ "code": self.code as i32, "message": self.message });
+        if let Some(data) = &self.data {
+            error["data"] = Value::clone(data);
+        }
+        json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()
+    }
+}
+
+/// A message that is refused before any method sees it, with its id if that could be read.
+pub struct Rejection(pub Option<Id>, pub RpcError);
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        respond(StatusCode::BAD_REQUEST, self.1.reply(self.0.as_ref()).into_bytes())
+    }
+}
+
+/// The response that carries `result`, on one line.
+pub(super) fn reply(id: &Id, result: impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Reply<'a, T> {
+        jsonrpc: &'static str,
+        id: &'a Id,
+        result: T,
+    }
+    let mut text = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut text, &Reply { jsonrpc: "2.0", id, result })
+        .expect("results have only text keys");
+    text
+}
+
+pub(super) fn respond(status: StatusCode, reply: Vec<u8>) -> Response {
+    let mut response = Response::new(reply.into());
+    *response.status_mut() = status;
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
