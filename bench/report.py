@@ -16,6 +16,11 @@ def ratio(name: str, speed: Speed, peer: Speed, least: float) -> None:
     row(name, f"{described(speed)}; **{times:.2f}×**", judged(f"{least:g}×", times >= least))
 
 
+def latency(name: str, speed: Speed, most: float) -> None:
+    result = f"p99 {speed.p99_ms:.2f} ms, mean {1000 / speed.per_second:.2f} ms"
+    row(name, result, judged(f"p99 under {most:g} ms", speed.p99_ms < most))
+
+
 def figure(name: str, value: float, unit: str, most: float | None = None) -> None:
     row(name, f"{value:.3g} {unit}", "" if most is None else judged(f"under {most:g} {unit}", value < most))
 

@@ -6,15 +6,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import files
 import registry
+import servers
 
-SUITES = {"registry": registry.run}
+SUITES = {"registry": registry.run, "files": files.run}
+PROGRAMS = {"registry": ["wrk", "consul", "etcd"], "files": ["wrk"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    release = Path(__file__).resolve().parents[1] / "target/release/fleetbook"
-    parser.add_argument("--binary", type=Path, default=release, help="a release build")
+    parser.add_argument("--binary", type=Path, default=servers.RELEASE_BUILD, help="a release build")
     parser.add_argument("--only", choices=SUITES, help="run one suite")
     parser.add_argument("--agents", type=int, default=10_000, help="a multiple of 20")
     parser.add_argument("--rounds", type=int, default=3, help="the median round counts")
@@ -23,10 +25,11 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.agents <= 0 or arguments.agents % registry.MATCHES:
         parser.error("--agents must be a multiple of 20")
-    for program in (arguments.binary, "wrk", "consul", "etcd"):
+    suites = [arguments.only] if arguments.only else list(SUITES)
+    for program in [arguments.binary, *(program for name in suites for program in PROGRAMS[name])]:
         if not shutil.which(program):
             parser.error(f"cannot find {program}; docs/benchmarks.md says how to get it")
-    for name in [arguments.only] if arguments.only else SUITES:
+    for name in suites:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
             SUITES[name](arguments.binary, Path(folder), arguments.agents, arguments.rounds, arguments.seconds)
 

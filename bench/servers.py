@@ -16,6 +16,7 @@ from pathlib import Path
 from load import Request, send
 
 OPERATOR_KEY = secrets.token_hex(24)
+RELEASE_BUILD = Path(__file__).resolve().parents[1] / "target/release/fleetbook"
 
 
 @dataclass(frozen=True)
