@@ -6,6 +6,7 @@
 mod avatars;
 mod judge;
 mod root;
+mod rules;
 mod walk;
 
 use std::{

@@ -5,15 +5,20 @@
 
 use std::{
     collections::{HashSet, VecDeque},
+    ffi::OsStr,
+    fs::FileType,
+    io,
     path::{Path, PathBuf},
-    sync::mpsc,
+    rc::Rc,
     time::SystemTime,
 };
 
 use fleetbook_model::declaration::FilePlace;
-use ignore::{DirEntry, WalkBuilder};
 
-use super::{Files, FolderError, Root};
+use super::{
+    Files, FolderError, Root,
+    rules::{self, Rules},
+};
 use crate::{
     agents::{Reading, is_agents_folder},
     source,
@@ -82,66 +87,82 @@ struct Walker<'a> {
     links: VecDeque<(usize, PathBuf)>,
 }
 
+/// Something that the walk has yet to look at.
+struct Entry {
+    path: PathBuf,
+    real: PathBuf,
+    kind: FileType,
+    /// Those of the folder that it is in.
+    rules: Rc<Rules>,
+}
+
 impl Walker<'_> {
     /// Walks the file or folder `start`, whose real path is `real`, and leaves its links for later.
     fn enter(&mut self, index: usize, start: &Path, real: &Path) {
         let root = &self.roots[index];
-        let (left_out, builds) = mpsc::channel();
-        let (base, is_in_agents) =
-            (root.path.clone(), root.outer.iter().take(1).any(|it| is_agents_folder(it)));
-        let mut entries = WalkBuilder::new(start);
-        entries
-            .standard_filters(false)
-            .git_ignore(true)
-            .ignore(true)
-            .require_git(false)
-            .add_custom_ignore_filename(".fleetbookignore")
-            .sort_by_file_name(Ord::cmp)
-            .filter_entry(move |entry| {
-                let is_build = is_build_folder(entry, &base, is_in_agents);
-                if is_build {
-                    let _ = left_out.send(entry.path().to_owned());
-                }
-                !is_build && !is_hidden(entry)
-            });
-        let mut links = Vec::new();
-        for entry in entries.build() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    if let (Some(path), Some(cause)) = (place_of(&error), error.io_error()) {
-                        self.fail(index, path, &cause.kind().to_string());
+        let mut pending = match real.metadata() {
+            Ok(metadata) => {
+                let (path, real) = (start.to_owned(), real.to_owned());
+                vec![Entry { path, real, kind: metadata.file_type(), rules: Rc::default() }]
+            }
+            Err(cause) => return self.fail(index, start, &cause.kind().to_string()),
+        };
+        while let Some(entry) = pending.pop() {
+            match entry.kind {
+                _ if self.seen.contains(&entry.real) => continue,
+                kind if kind.is_symlink() => self.links.push_back((index, entry.path)),
+                kind if kind.is_dir() => {
+                    let created = entry.real.metadata().and_then(|metadata| metadata.created());
+                    self.walk.folders.push((entry.real.clone(), created.ok()));
+                    match self.list(index, &entry) {
+                        Ok(entries) => pending.extend(entries.into_iter().rev()),
+                        Err(cause) => self.fail(index, &entry.path, &cause.kind().to_string()),
                     }
-                    continue;
-                }
-            };
-            let below = entry.path().strip_prefix(start).unwrap_or(Path::new(""));
-            let real = if entry.depth() == 0 { real.to_owned() } else { real.join(below) };
-            let kind = if entry.depth() == 0 {
-                real.metadata().ok().map(|it| it.file_type())
-            } else {
-                entry.file_type()
-            };
-            match kind {
-                _ if self.seen.contains(&real) => continue,
-                Some(kind) if kind.is_symlink() => links.push((index, entry.into_path())),
-                Some(kind) if kind.is_dir() => {
-                    let created = real.metadata().and_then(|metadata| metadata.created());
-                    self.walk.folders.push((real.clone(), created.ok()));
                 }
                 // A project's source code is not worth a line each.
-                Some(kind)
-                    if kind.is_file() && (!root.is_scanned() || Files::reads(entry.path())) =>
-                {
-                    let place = root.place(entry.path());
-                    self.walk.files.push(Found { root: index, place, file: entry.into_path() });
+                _ if root.is_scanned() && !Files::reads(&entry.path) => continue,
+                kind if kind.is_file() => {
+                    let place = root.place(&entry.path);
+                    self.walk.files.push(Found { root: index, place, file: entry.path });
                 }
-                _ => continue,
+                _ => self.skip(index, &entry.path, "not a regular file"),
             }
-            self.seen.insert(real);
+            self.seen.insert(entry.real);
         }
-        self.links.extend(links);
-        builds.try_iter().for_each(|folder| self.skip(index, &folder, "a build folder"));
+    }
+
+    /// What is worth a look in `folder`, in order of name.
+    fn list(&mut self, index: usize, folder: &Entry) -> io::Result<Vec<Entry>> {
+        let mut names = Vec::new();
+        for entry in folder.path.read_dir()? {
+            let entry = entry?;
+            // It fails for something that has just been removed.
+            names.extend(entry.file_type().map(|kind| (entry.file_name(), kind)));
+        }
+        names.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        let mut rules = Rc::clone(&folder.rules);
+        for (rank, name) in rules::FILE_NAMES.into_iter().enumerate() {
+            if names.iter().any(|(own, _)| own == name) {
+                let file = folder.path.join(name);
+                if let Err(cause) = Rc::make_mut(&mut rules).add(rank, &file) {
+                    self.skip(index, &file, &format!("an ignore file with no effect: {cause}"));
+                }
+            }
+        }
+        let mut entries = Vec::new();
+        for (name, kind) in names {
+            let path = folder.path.join(&name);
+            if is_hidden(&name) || rules.ignores(&path, kind.is_dir()) {
+                continue;
+            }
+            if !kind.is_file() && is_build_folder(&name, &folder.path, &self.roots[index]) {
+                self.skip(index, &path, "a build folder");
+            } else {
+                let real = folder.real.join(name);
+                entries.push(Entry { path, real, kind, rules: Rc::clone(&rules) });
+            }
+        }
+        Ok(entries)
     }
 
     fn follow(&mut self, index: usize, link: &Path, bounds: Option<&Path>) {
@@ -180,28 +201,20 @@ impl Walker<'_> {
     }
 }
 
-fn is_named(entry: &DirEntry, names: &str) -> bool {
-    names.split(' ').any(|name| entry.file_name() == name)
+fn is_among(name: &OsStr, names: &str) -> bool {
+    names.split(' ').any(|one| name == one)
 }
 
 /// Editors' backups and locks are hidden too, or end in `~`.
-fn is_hidden(entry: &DirEntry) -> bool {
-    let name = entry.file_name().as_encoded_bytes();
-    (name.starts_with(b".") && !is_named(entry, TOOL_FOLDERS)) || name.ends_with(b"~")
+fn is_hidden(name: &OsStr) -> bool {
+    let bytes = name.as_encoded_bytes();
+    (bytes.starts_with(b".") && !is_among(name, TOOL_FOLDERS)) || bytes.ends_with(b"~")
 }
 
-fn is_build_folder(entry: &DirEntry, base: &Path, is_in_agents: bool) -> bool {
-    let above =
-        || entry.path().strip_prefix(base).into_iter().flatten().filter_map(|it| it.to_str());
-    entry.file_type().is_some_and(|kind| !kind.is_file())
-        && (is_named(entry, PACKAGE_FOLDERS)
-            || (is_named(entry, BUILD_FOLDERS) && !is_in_agents && !above().any(is_agents_folder)))
-}
-
-fn place_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => place_of(err),
-        _ => None,
-    }
+fn is_build_folder(name: &OsStr, parent: &Path, root: &Root) -> bool {
+    let below_root =
+        parent.strip_prefix(&root.path).into_iter().flatten().filter_map(OsStr::to_str);
+    let mut above = below_root.chain(root.outer.first().map(String::as_str));
+    is_among(name, PACKAGE_FOLDERS)
+        || (is_among(name, BUILD_FOLDERS) && !above.any(is_agents_folder))
 }

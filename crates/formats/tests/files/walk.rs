@@ -1,6 +1,6 @@
 //! Which files are looked at.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{fs, os::unix::fs::symlink, process::Command};
 
 use expect_test::expect;
 use fleetbook_formats::folder::{Files, Root};
@@ -31,6 +31,35 @@ fn ignore_files_build_folders_and_hidden_files_are_respected() {
             target: skipped: a build folder
             web/node_modules: skipped: a build folder"#]],
     );
+}
+
+#[test]
+fn the_nearest_ignore_file_decides_for_its_own_folder_however_it_was_saved() {
+    let fleet = folder(&[
+        (".gitignore", &b"\xef\xbb\xbf*.old.json\r\n# caf\xe9\r\n[\r\n/top.json\r\n"[..]),
+        ("a/.gitignore", b"!*.old.json"),
+        ("a/x.old.json", br#"{"id": "freed"}"#),
+        ("b/x.old.json", br#"{"id": "old"}"#),
+        ("b/top.json", br#"{"id": "lower"}"#),
+        ("top.json", br#"{"id": "top"}"#),
+    ]);
+    let (_, cards) = load(fleet.path());
+    assert_eq!(cards.iter().map(|card| &*card.id).collect::<Vec<_>>(), ["freed", "lower"]);
+}
+
+#[test]
+fn a_pipe_is_never_opened() {
+    let fleet = folder(&[("a.json", r#"{"id": "a"}"#)]);
+    let pipes = [".gitignore", "pipe.md"].map(|name| fleet.path().join(name));
+    assert!(Command::new("mkfifo").args(pipes).status().unwrap().success());
+    symlink("pipe.md", fleet.path().join(".ignore")).unwrap();
+    let (verdict, cards) = load(fleet.path());
+    assert_eq!(cards.len(), 1);
+    expect![[r#"
+        .gitignore: skipped: an ignore file with no effect: it is not a regular file
+        .ignore: skipped: an ignore file with no effect: it is not a regular file
+        pipe.md: skipped: not a regular file"#]]
+    .assert_eq(&remarks(&verdict).collect::<Vec<_>>().join("\n"));
 }
 
 #[test]
