@@ -54,7 +54,7 @@ impl Source {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
         let line_end = text[start..].find('\n').map_or(text.len(), |end| start + end);
-        let line = text[..line_start].matches('\n').count() + 1;
+        let line = text[..line_start].bytes().filter(|byte| *byte == b'\n').count() + 1;
         let end = text.floor_char_boundary(span.end).clamp(start, line_end);
 
         let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };

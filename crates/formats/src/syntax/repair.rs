@@ -7,7 +7,7 @@
 //! A missing tool list means every tool. So a line that names tools is never taken for prose, and
 //! where it is in doubt the list only shrinks.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use fleetbook_model::{card::tools, input::Step};
 use serde_json::{Map, Value};
@@ -51,14 +51,15 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
         Err(Failure::Syntax(fault)) => fault,
     };
     let entries = entries(text, range.clone());
-    if !(1..=MAX_ENTRIES).contains(&entries.len()) {
+    let count = entries.len();
+    if !(1..=MAX_ENTRIES).contains(&count) {
         return Err(fault);
     }
     let (mut members, mut children, mut slips) = (Map::new(), Vec::new(), Vec::new());
     let mut buried = Vec::new();
     for Entry { key, span } in entries {
         let written = &text[span.clone()];
-        let value = match value_of(written, key) {
+        let value = match value_of(written, key, count) {
             Ok(value) => value,
             Err(Some(limit)) => return Err(Fault { span, ..limit }),
             Err(None) => {
@@ -69,7 +70,8 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
                 buried.extend(
                     written.lines().skip(1).filter(|line| key_of(line.trim_start()) == Some(TOOLS)),
                 );
-                value_of(&reindented(written), key).unwrap_or_else(|_| as_written(written, key))
+                value_of(&reindented(written), key, count)
+                    .unwrap_or_else(|_| as_written(written, key))
             }
         };
         match members.get_mut(key) {
@@ -95,7 +97,7 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
 
 fn entries(text: &str, range: Range<usize>) -> Vec<Entry<'_>> {
     let mut entries: Vec<Entry> = Vec::new();
-    let mut is_in_example = false;
+    let (mut is_in_example, mut margin) = (false, "");
     for (span, line) in lines(text, range) {
         let is_in_prose = entries.last().is_some_and(|entry| PROSE.contains(&entry.key));
         let is_setting = |key: &&str| {
@@ -103,8 +105,9 @@ fn entries(text: &str, range: Range<usize>) -> Vec<Entry<'_>> {
             SETTINGS.contains(key) || !(is_in_prose && (is_in_example || is_spoken))
         };
         // The whole block may be indented, and then its first line tells by how much.
-        let margin = entries.first().map_or(line, |first| &text[first.span.clone()]);
-        let margin = &margin[..margin.len() - margin.trim_start_matches([' ', '\t']).len()];
+        if entries.is_empty() {
+            margin = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+        }
         match (
             key_of(line.strip_prefix(margin).unwrap_or(line)).filter(is_setting),
             entries.last_mut(),
@@ -131,9 +134,10 @@ fn key_of(line: &str) -> Option<&str> {
     (is_word && (is_spaced || is_known)).then_some(key)
 }
 
-/// The value of an entry that is strict YAML by itself. The error is set if it passes a limit.
-fn value_of(entry: &str, key: &str) -> Result<Value, Option<Fault>> {
-    match yaml::parse(entry, 0..entry.len()).map(|document| document.value) {
+/// The value of one of `count` entries, if it is strict YAML by itself. The error is set if it
+/// passes a limit.
+fn value_of(entry: &str, key: &str, count: usize) -> Result<Value, Option<Fault>> {
+    match yaml::parse_piece(entry, 0..entry.len(), count).map(|document| document.value) {
         Ok(Value::Object(mut members)) if members.len() == 1 => members.remove(key).ok_or(None),
         Err(Failure::Limit(fault)) => Err(Some(fault)),
         _ => Err(None),
@@ -182,9 +186,14 @@ fn unquoted(text: &str) -> &str {
 /// Of two values for one key the first stands, but of two tool lists only what both allow.
 fn narrow(key: &str, first: &mut Value, second: &Value) {
     if key == TOOLS {
-        let allowed = tools::switches(second).on;
+        let allowed: HashSet<_> = tools::switches(second).on.into_iter().collect();
         *first = tools::switches(first).on.into_iter().filter(|it| allowed.contains(it)).collect();
     } else if key == DISALLOWED {
-        *first = [tools::switches(first).on, tools::switches(second).on].concat().into();
+        let mut all = match first.take() {
+            Value::Array(all) => all,
+            one => vec![one],
+        };
+        all.extend(tools::switches(second).on.into_iter().map(Value::from));
+        *first = all.into();
     }
 }

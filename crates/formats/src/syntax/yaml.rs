@@ -28,12 +28,19 @@ pub enum Failure {
 
 /// Parses the part `range` of `text`. Places are counted in the whole.
 pub fn parse(text: &str, range: Range<usize>) -> Result<Document, Failure> {
+    parse_piece(text, range, 1)
+}
+
+/// Parses one of a document's `pieces`, which share the limits on aliases between them.
+pub fn parse_piece(text: &str, range: Range<usize>, pieces: usize) -> Result<Document, Failure> {
+    let (values, bytes) =
+        (MAX_ALIASED_VALUES / pieces, (MAX_TEXT_BYTES / pieces).max(2 * range.len()));
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_total_scalar_bytes: MAX_TEXT_BYTES },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_VALUES },
+        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_total_scalar_bytes: bytes },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: values },
     };
     let part = Part { text, start: range.start };
     let root: Node = serde_saphyr::from_str_with_options(&text[range.clone()], options)

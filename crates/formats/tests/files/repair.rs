@@ -97,6 +97,26 @@ fn what_passes_a_limit_is_refused_and_not_repaired() {
     );
 }
 
+#[test]
+fn entries_that_are_repaired_share_one_limit_on_aliases() {
+    let file = |count| {
+        let bomb =
+            format!("[&a [{}], &b [{}], [{}]]", "x,".repeat(9), "*a,".repeat(20), "*b,".repeat(20));
+        let entries: String = (0..count).map(|number| format!("k{number}: {bomb}\n")).collect();
+        format!("---\nname: a: b\n{entries}---")
+    };
+    assert_eq!(card("agents/a.md", file(1)).name, "a: b");
+    let (verdict, cards) = load(folder(&[("agents/a.md", file(100))]).path());
+    assert!(cards.is_empty() && verdict.problems[0].message.contains("passes a limit"));
+}
+
+#[test]
+fn every_list_of_disallowed_tools_counts() {
+    let lists = ["Bash, Edit", "[Write]", "Web"].map(|it| format!("disallowedTools: {it}\n"));
+    let found = card("agents/a.md", format!("---\nname: a\n{}---", lists.concat()));
+    assert_eq!(found.disallowed_tools, ["Bash", "Edit", "Write", "Web"]);
+}
+
 const LINES: [&str; 16] = [
     "description: Use when: é",
     "description: |",
