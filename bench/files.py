@@ -70,7 +70,7 @@ def searches(
         "two words": lambda: writer.topics(1),
         "two words, one misspelt": lambda: [writer.topics(1)[0][:-1] + "q"],
         "a sentence of 15 words": lambda: writer.words(14),
-        "a brief of 200 words": lambda: writer.words(199),
+        "a brief of 200 words, 20 of them unknown": lambda: writer.words(179) + [f"{it}q" for it in writer.topics(20)],
     }
     workloads = []
     for name, words in kinds.items():

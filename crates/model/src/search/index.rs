@@ -141,12 +141,25 @@ impl Index {
             near.extend(starting(&word[..1]).filter(|(term, _)| {
                 term.len() >= 4
                     && term.len().abs_diff(stem.len()) <= 2
-                    && (word.starts_with(&***term) || strsim::osa_distance(&stem, term) <= 1)
+                    && (word.starts_with(&***term) || is_within_a_slip(&stem, term))
             }));
         }
         near.sort_by_key(|(_, postings)| std::cmp::Reverse(postings.len()));
         let near = near.into_iter().take(MAX_NEAR_TERMS).map(|(_, it)| (&**it, NEAR_WEIGHT));
         own.map(|postings| (&**postings, 1.0)).into_iter().chain(near).collect()
+    }
+}
+
+/// Whether one letter added, dropped, changed or swapped with the next makes the two equal. A
+/// general edit distance would take most of the time of a query with many unknown words.
+fn is_within_a_slip(left: &str, right: &str) -> bool {
+    let same = left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count();
+    match (&left.as_bytes()[same..], &right.as_bytes()[same..]) {
+        ([a, b, left @ ..], [c, d, right @ ..]) if (a, b) == (d, c) && left == right => true,
+        (left @ [_, left_rest @ ..], right @ [_, right_rest @ ..]) => {
+            left_rest == right_rest || left_rest == right || left == right_rest
+        }
+        (left, right) => left.len() + right.len() <= 1,
     }
 }
 
@@ -203,6 +216,15 @@ mod tests {
             found.sort_by(|left, right| right.0.total_cmp(&left.0));
             let names: Vec<_> = found.iter().map(|(_, (name, _))| *name).collect();
             assert_eq!(names.join(" "), expected, "{query}");
+        }
+    }
+
+    #[test]
+    fn a_slip_is_an_edit_distance_of_one() {
+        let spelt = |number: u32| format!("{number:b}")[1..].to_owned();
+        for (left, right) in (1..64).flat_map(|a| (1..64).map(move |b| (spelt(a), spelt(b)))) {
+            let expected = strsim::osa_distance(&left, &right) <= 1;
+            assert_eq!(is_within_a_slip(&left, &right), expected, "{left} {right}");
         }
     }
 
