@@ -7,11 +7,13 @@ mod apply;
 mod check;
 mod client;
 mod completions;
+mod connect;
 mod data_folder;
 mod export;
 mod import;
 mod key;
 mod library;
+mod mcp;
 mod new;
 mod org;
 mod output;
@@ -73,6 +75,10 @@ enum Command {
     Apply(apply::Arguments),
     /// Run a program as an agent
     Run(run::Arguments),
+    /// Print the configuration that connects an assistant as an agent
+    Connect(connect::Arguments),
+    /// Serve MCP on standard input and output, as an agent
+    Mcp(mcp::Arguments),
     /// Create a sub-agent, and print the prompt that tells it how to report
     Spawn(spawn::Arguments),
     /// Bring another system's data across
@@ -120,6 +126,8 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Export(arguments) => export::run(arguments).await?,
         Command::Org(arguments) => org::run(arguments).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,
+        Command::Connect(arguments) => connect::run(arguments).await?,
+        Command::Mcp(arguments) => mcp::run(arguments).await?,
         Command::Spawn(arguments) => spawn::run(arguments).await?,
         Command::Key(command) => key::run(command).await?,
         Command::SignIn(arguments) => sign_in::run(arguments).await?,

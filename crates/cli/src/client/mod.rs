@@ -8,7 +8,7 @@ use std::time::Duration;
 pub use error::ClientError;
 use fleetbook_model::{event::EventCursor, key::KeySecret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Method, RequestBuilder, Response, redirect};
+use reqwest::{Method, RequestBuilder, Response, header::CONTENT_TYPE, redirect};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 pub use target::{Connection, Target};
@@ -17,6 +17,8 @@ use target::{KeyOrigin, Locator};
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// Three of the event stream's keep-alive messages.
 const READ_PATIENCE: Duration = Duration::from_secs(45);
+/// Twice the longest that a tool waits.
+const LONG_CALL_PATIENCE: Duration = Duration::from_secs(10 * 60);
 const PAGE_SIZE: usize = 1000;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -49,12 +51,20 @@ struct Page<T> {
 
 impl Client {
     pub fn new(connection: Connection) -> anyhow::Result<Self> {
+        Self::with_patience(connection, READ_PATIENCE)
+    }
+
+    pub fn for_long_calls(connection: Connection) -> anyhow::Result<Self> {
+        Self::with_patience(connection, LONG_CALL_PATIENCE)
+    }
+
+    fn with_patience(connection: Connection, read_patience: Duration) -> anyhow::Result<Self> {
         let locator = Locator::new(connection)?;
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("fleetbook/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_PATIENCE)
-            .read_timeout(READ_PATIENCE);
+            .read_timeout(read_patience);
         if !locator.is_https() {
             // A proxy would see the key in the clear. And a machine may have no certificates to load.
             http = http.no_proxy().tls_certs_only([]);
@@ -80,6 +90,13 @@ impl Client {
             address.extend(utf8_percent_encode(segment, RESERVED));
         }
         Ok(Request { builder: self.http.request(method, address), url, key, key_origin })
+    }
+
+    /// A request to the MCP door, under `key` or none, and never under the client's own.
+    pub fn mcp(&self, key: Option<KeySecret>) -> Result<Request, ClientError> {
+        let url = self.target()?.url;
+        let builder = self.http.post(format!("{url}/mcp"));
+        Ok(Request { builder, url, key, key_origin: KeyOrigin::Issued })
     }
 
     pub fn get(&self, segments: &[&str]) -> Result<Request, ClientError> {
@@ -132,13 +149,28 @@ impl Request {
 
     /// The response, if it is a success.
     pub async fn send(self) -> Result<Response, ClientError> {
+        self.send_for(|response| response.status().is_success()).await
+    }
+
+    /// A body that is plain JSON, whatever its status. JSON-RPC's errors come so.
+    pub async fn json_of_any_status(self) -> Result<Vec<u8>, ClientError> {
+        let url = self.url.clone();
+        let is_json = |response: &Response| {
+            let kind = response.headers().get(CONTENT_TYPE);
+            kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+        };
+        let body = self.send_for(is_json).await?.bytes().await;
+        body.map(Vec::from).map_err(|cause| ClientError::transport(&url, &cause))
+    }
+
+    async fn send_for(self, is_wanted: fn(&Response) -> bool) -> Result<Response, ClientError> {
         let Self { mut builder, url, key, key_origin } = self;
         if let Some(key) = key {
             builder = builder.bearer_auth(key.reveal());
         }
         let response =
             builder.send().await.map_err(|cause| ClientError::transport(&url, &cause))?;
-        if response.status().is_success() {
+        if is_wanted(&response) {
             return Ok(response);
         }
         let status = response.status();

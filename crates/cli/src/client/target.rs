@@ -9,7 +9,7 @@ use url::Url;
 use super::ClientError;
 use crate::data_folder::DataFolder;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     next_help_heading = "Server (its key is read from FLEETBOOK_KEY, or from the data folder)"
 )]

@@ -3,9 +3,10 @@
 use std::{io::Write, path::PathBuf};
 
 use anyhow::Context;
-use serde::Serialize;
 use tempfile::{NamedTempFile, TempDir};
 use tokio::process::Command;
+
+use super::{Holder, Identity};
 
 /// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
 const WITHHELD: [&str; 8] = [
@@ -18,14 +19,6 @@ const WITHHELD: [&str; 8] = [
     "VERITAS_ADMIN_KEY",
     "VERITAS_API_KEYS",
 ];
-
-#[derive(Default, PartialEq, Serialize)]
-pub struct Identity {
-    pub url: String,
-    pub id: String,
-    /// Empty for a guest, which keeps the program's own `fleetbook` commands from seeking a local key.
-    pub key: String,
-}
 
 /// A running program's environment cannot be changed, so its identity is also kept in a file that
 /// only this user can read. The file goes when this is dropped.
@@ -41,20 +34,6 @@ impl Handover {
         Ok(Self { folder, identity: Identity::default() })
     }
 
-    pub fn set(&mut self, identity: Identity) -> anyhow::Result<()> {
-        if identity != self.identity {
-            let replace = || -> anyhow::Result<()> {
-                let mut file = NamedTempFile::new_in(&self.folder)?;
-                writeln!(file, "{}", serde_json::to_string(&identity)?)?;
-                file.persist(self.path())?;
-                Ok(())
-            };
-            replace().with_context(|| format!("cannot write {}", self.path().display()))?;
-            self.identity = identity;
-        }
-        Ok(())
-    }
-
     pub fn give(&self, program: &mut Command) {
         for name in WITHHELD {
             program.env_remove(name);
@@ -68,5 +47,23 @@ impl Handover {
 
     fn path(&self) -> PathBuf {
         self.folder.path().join("agent.json")
+    }
+}
+
+impl Holder for Handover {
+    const WHERE_THE_KEY_IS: &str = "; its key is in $FLEETBOOK_AGENT_FILE";
+
+    fn set(&mut self, identity: Identity) -> anyhow::Result<()> {
+        if identity != self.identity {
+            let replace = || -> anyhow::Result<()> {
+                let mut file = NamedTempFile::new_in(&self.folder)?;
+                writeln!(file, "{}", serde_json::to_string(&identity)?)?;
+                file.persist(self.path())?;
+                Ok(())
+            };
+            replace().with_context(|| format!("cannot write {}", self.path().display()))?;
+            self.identity = identity;
+        }
+        Ok(())
     }
 }

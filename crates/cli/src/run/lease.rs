@@ -5,15 +5,12 @@ use std::time::Duration;
 use fleetbook_model::{identity::InstanceId, key::KeySecret};
 use fleetbook_server::api::InstanceStarted;
 use reqwest::Method;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tokio::{process::Command, time::sleep};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    handover::{Handover, Identity},
-    notice,
-};
+use super::notice;
 use crate::client::{Client, ClientError};
 
 /// However long the timeout, an agent is confirmed this soon after the server restarts.
@@ -22,12 +19,28 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// How long one request may hold up the next heartbeat, or our exit.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub struct Lease {
+#[derive(Default, PartialEq, Serialize)]
+pub struct Identity {
+    pub url: String,
+    pub id: String,
+    /// Empty for a guest, which keeps the program's own `fleetbook` commands from seeking a local key.
+    pub key: String,
+}
+
+/// Whoever acts as the instance, and must hear when its id or key changes.
+pub trait Holder {
+    /// Ends the notice of a new registration.
+    const WHERE_THE_KEY_IS: &str;
+
+    fn set(&mut self, identity: Identity) -> anyhow::Result<()>;
+}
+
+pub struct Lease<H> {
     client: Client,
     /// The id that was asked for. The instance may have a numbered one.
     wanted: String,
     held: InstanceStarted,
-    handover: Handover,
+    holder: H,
 }
 
 #[derive(Deserialize)]
@@ -35,11 +48,10 @@ struct HeartbeatReceipt {
     timeout_ms: u64,
 }
 
-impl Lease {
-    pub async fn start(client: Client, wanted: String) -> anyhow::Result<Self> {
-        let handover = Handover::new()?;
+impl<H: Holder> Lease<H> {
+    pub async fn start(client: Client, wanted: String, holder: H) -> anyhow::Result<Self> {
         let held = client.post(&["agents", &wanted, "instances"])?.reply().await?;
-        let mut lease = Self { client, wanted, held, handover };
+        let mut lease = Self { client, wanted, held, holder };
         lease.publish()?;
         Ok(lease)
     }
@@ -48,8 +60,8 @@ impl Lease {
         &self.held.agent.id
     }
 
-    pub fn hand_to(&self, program: &mut Command) {
-        self.handover.give(program);
+    pub fn holder(&self) -> &H {
+        &self.holder
     }
 
     /// Sends heartbeats until the program has `exited`. Trouble is reported once, when it begins.
@@ -109,10 +121,7 @@ impl Lease {
         let once = format!("after-{lost}");
         let request = request.with(|http| http.header("Idempotency-Key", once).timeout(PATIENCE));
         self.held = request.reply().await?;
-        notice(&format!(
-            "registered again as `{}`; its key is in $FLEETBOOK_AGENT_FILE",
-            self.id()
-        ));
+        notice(&format!("registered again as `{}`{}", self.id(), H::WHERE_THE_KEY_IS));
         Ok(())
     }
 
@@ -145,7 +154,7 @@ impl Lease {
         // The server issues no key only to a `shared` caller, whose own is then the least there is.
         let key = self.held.secret.as_ref().or(target.key.as_ref());
         let key = key.map(KeySecret::reveal).unwrap_or_default().to_owned();
-        self.handover.set(Identity { url: target.url, id: self.id().to_owned(), key })
+        self.holder.set(Identity { url: target.url, id: self.id().to_owned(), key })
     }
 }
 

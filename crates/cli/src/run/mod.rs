@@ -15,7 +15,8 @@ use std::{
 };
 
 use anyhow::anyhow;
-use lease::Lease;
+use handover::Handover;
+pub use lease::{Holder, Identity, Lease};
 use signal_hook::consts::SIGINT;
 use signals::Relay;
 use tokio::process::Command;
@@ -52,14 +53,14 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { id, command, connection }: Arguments) -> anyhow::Result<ExitCode> {
-    let mut lease = Lease::start(Client::new(connection)?, id.clone()).await?;
+    let mut lease = Lease::start(Client::new(connection)?, id.clone(), Handover::new()?).await?;
     if lease.id() != id {
         notice(&format!("`{id}` is already alive, so this is `{}`", lease.id()));
     } else if stderr().is_terminal() {
         notice(&format!("running as `{id}`"));
     }
     let mut program = Command::new(&command[0]);
-    lease.hand_to(program.args(&command[1..]));
+    lease.holder().give(program.args(&command[1..]));
     let ending = supervise(&mut program, &mut lease).await;
     lease.end().await;
     match ending? {
@@ -79,7 +80,7 @@ enum Ending {
     NeverStarted(ErrorKind),
 }
 
-async fn supervise(program: &mut Command, lease: &mut Lease) -> anyhow::Result<Ending> {
+async fn supervise(program: &mut Command, lease: &mut Lease<Handover>) -> anyhow::Result<Ending> {
     let mut relay = Relay::start()?;
     let mut child = match program.spawn() {
         Ok(child) => child,
@@ -104,6 +105,6 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 /// Our lines are marked, since they fall among the program's.
-fn notice(message: &str) {
+pub fn notice(message: &str) {
     output::note(&format!("fleetbook: {message}"));
 }

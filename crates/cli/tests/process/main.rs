@@ -3,6 +3,7 @@
 //! A name that starts with a letter and a digit, such as `l2_`, proves the promise of that number.
 
 mod check;
+mod connect;
 mod connection;
 mod crashes;
 mod files;
@@ -12,6 +13,7 @@ mod keys;
 mod layers;
 mod liveness;
 mod logs;
+mod mcp;
 mod roster;
 mod run;
 mod spawn;

@@ -176,8 +176,16 @@ async fn heartbeat(call: Call) -> Result<Value, ToolError> {
     let id = caller.actor().agent().cloned().or(agent.as_deref().map(AgentId::from));
     let id =
         id.ok_or_else(|| Refusal::invalid("agent", "is needed, since this key is no agent's"))?;
-    let Sighting { agent, timeout, .. } =
-        call.app.fleet.agent_heartbeat(caller, id, &json!(beat), &Spelling::NATIVE).await?;
+    let (fleet, body) = (&call.app.fleet, json!(beat));
+    let send = || fleet.agent_heartbeat(caller, id.clone(), &body, &Spelling::NATIVE);
+    let Sighting { agent, timeout, .. } = match send().await {
+        // A model has no tool for the registration that the refusal asks for.
+        Err(Error::Refused(Refusal::NotRegistered(_))) => {
+            fleet.agent_register(caller, &json!({ "id": id }), &Spelling::NATIVE).await?;
+            send().await?
+        }
+        answer => answer?,
+    };
     Ok(json!({
         "id": agent.id,
         "presence": agent.presence.state,

@@ -16,6 +16,7 @@ mod instances;
 mod keys;
 mod library;
 mod liveness;
+mod mcp;
 mod meaning;
 mod monitoring;
 mod permissions;

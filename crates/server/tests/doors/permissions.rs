@@ -13,6 +13,8 @@ const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"]
 const UNLISTED: [&str; 5] =
     ["GET /health", "GET /api/health", "GET /metrics", "GET /openapi.json", "GET /ws"];
 
+const PING: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
+
 /// Each route, a body that it takes, and what it tells a stranger: another agent with its own key.
 const CASES: &[(&str, &str, &str)] = &[
     ("GET /v1/agents", "", "200"),
@@ -49,6 +51,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /v1/sign-in-links", "", "403 role_forbids"),
     ("GET /metrics", "", "403 role_forbids"),
     ("GET /openapi.json", "", "200"),
+    ("POST /mcp", PING, "200"),
+    ("POST /mcp/board", PING, "200"),
+    ("POST /mcp/fleet", PING, "200"),
+    ("GET /sse", "", "200"),
+    ("POST /messages", PING, "404 session_not_found"),
     ("GET /ws", "", "400 websocket_expected"),
     ("GET /api/agents/register", "", "200"),
     ("POST /api/agents/register", r#"{"id": "{id}", "name": "n"}"#, "403 FORBIDDEN"),
@@ -67,7 +74,11 @@ fn guarded_routes() -> Vec<(String, &'static str, &'static str)> {
         let methods = methods.as_object().unwrap().keys();
         methods.map(move |method| format!("{} {path}", method.to_uppercase()))
     });
-    let all = native.chain(fleetbook_server::veritas_routes()).chain(UNLISTED.map(str::to_owned));
+    let mcp = fleetbook_server::mcp::routes().map(|(method, path)| format!("{method} {path}"));
+    let all = native
+        .chain(mcp)
+        .chain(fleetbook_server::veritas_routes())
+        .chain(UNLISTED.map(str::to_owned));
     let guarded: BTreeSet<_> = all.filter(|route| !PUBLIC.contains(&route.as_str())).collect();
     for (route, ..) in CASES {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
@@ -110,6 +121,7 @@ impl Target {
             .replace("/library/{id}", "/library/stork")
             .replace("/skills/{id}", "/skills/fishing")
             .replace("/search", "/search?q=heron")
+            .replace("/messages", &format!("/messages?session_id={}", self.instance))
             .replace("{id}", &self.id)
             .replace("{instance}", &self.instance);
         client.send(method, &path, body.replace("{id}", &self.id)).await
@@ -198,7 +210,8 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
     callers.iter().for_each(|(name, _)| write!(table, "{name:>9}").unwrap());
     let mut target = Target::new(&app, "heron").await;
     // The second base repeats the first, and a socket is refused by a close code, not a status.
-    let routes = CASES.iter().filter(|(route, ..)| *route != "GET /ws");
+    // Only the key that opened a stream may post to it.
+    let routes = CASES.iter().filter(|(route, ..)| !["GET /ws", "POST /messages"].contains(route));
     for (row, (route, body, _)) in routes.enumerate() {
         write!(table, "\n{route:46}").unwrap();
         for (name, client) in &callers {

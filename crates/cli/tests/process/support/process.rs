@@ -11,7 +11,10 @@ use nix::{
 };
 use serde_json::Value;
 use tempfile::NamedTempFile;
-use tokio::process::{Child, Command};
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, Command},
+};
 
 use super::{assert_contains, in_time, wait_until};
 
@@ -49,6 +52,11 @@ impl Process {
             is_found
         })
         .await;
+    }
+
+    pub async fn send_line(&mut self, line: &str) {
+        let (input, line) = (self.child.stdin.as_mut().unwrap(), format!("{line}\n"));
+        in_time("a process to read", input.write_all(line.as_bytes())).await.unwrap();
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -33,6 +33,15 @@ impl Client {
         stream
     }
 
+    /// Opens MCP's `/sse`, and returns it with the path to post to.
+    pub async fn mcp_stream(&self) -> (EventStream, String) {
+        let response = self.open("GET", "/sse", "".into()).await;
+        assert_eq!(response.status(), 200);
+        let mut stream = EventStream { response, unread: Vec::new(), last_id: String::new() };
+        let opening = in_time("the endpoint", stream.frame()).await.unwrap();
+        (stream, opening.strip_prefix("event: endpoint\ndata: ").unwrap().trim().to_owned())
+    }
+
     /// Opens a WebSocket, or returns the status with which the upgrade was refused.
     pub async fn socket(&self, path: &str) -> Result<Socket, u16> {
         let mut request = self.url("ws", path).into_client_request().unwrap();
@@ -71,14 +80,18 @@ impl EventStream {
         in_time("the next event", reading).await
     }
 
-    async fn message(&mut self) -> Option<Option<Value>> {
+    async fn frame(&mut self) -> Option<String> {
         let end = loop {
             match self.unread.windows(2).position(|pair| pair == b"\n\n") {
                 Some(end) => break end + 2,
                 None => self.unread.extend(self.response.chunk().await.unwrap()?),
             }
         };
-        let message = String::from_utf8(self.unread.drain(..end).collect()).unwrap();
+        Some(String::from_utf8(self.unread.drain(..end).collect()).unwrap())
+    }
+
+    async fn message(&mut self) -> Option<Option<Value>> {
+        let message = self.frame().await?;
         let field = |name| message.lines().find_map(|line| line.strip_prefix(name));
         if let Some(id) = field("id: ") {
             self.last_id = id.to_owned();
