@@ -21,6 +21,17 @@ debian_install() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-web_install() {
-  [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]] || npm ci --prefix web --no-audit --no-fund --loglevel error
+# Installs the npm packages of each folder.
+npm_install() {
+  local folder
+  for folder in "$@"; do
+    [[ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] ||
+      npm ci --prefix "$folder" --no-audit --no-fund --loglevel error
+  done
+}
+
+# Installs into target/python, given the arguments of `pip install`.
+python_install() {
+  python3 -m venv target/python
+  target/python/bin/pip install --quiet --disable-pip-version-check "$@"
 }

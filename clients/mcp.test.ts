@@ -1,0 +1,92 @@
+// The official TypeScript SDK against the binary in FLEETBOOK_BIN, on every transport and in both eras.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { test, type TestContext } from "node:test";
+
+import {
+  Client,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+const PROGRAM = process.env.FLEETBOOK_BIN ?? assert.fail("FLEETBOOK_BIN must name the binary");
+const REVISIONS = { auto: "2026-07-28", legacy: "2025-11-25" } as const;
+
+/** What `fleetbook connect` prints with these flags. */
+type Configure = (...flags: string[]) => any;
+
+const TRANSPORTS: Record<string, (configure: Configure) => Transport> = {
+  http(configure) {
+    const { url, headers } = configure("--http");
+    return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+  },
+  sse(configure) {
+    const { url, headers } = configure("--http");
+    return new SSEClientTransport(new URL("/sse", url), { requestInit: { headers } });
+  },
+  bridge: (configure) => new StdioClientTransport(configure()),
+};
+
+for (const [name, transport] of Object.entries(TRANSPORTS)) {
+  for (const mode of ["auto", "legacy"] as const) {
+    test(`${name}, ${REVISIONS[mode]}`, async (context) => {
+      const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+      try {
+        await client.connect(transport(await serve(context)));
+        assert.equal(client.getNegotiatedProtocolVersion(), REVISIONS[mode]);
+        assert.match(client.getInstructions() ?? "", /fleet_whoami/);
+        await useTheRoster(client);
+      } finally {
+        await client.close();
+      }
+    });
+  }
+}
+
+async function useTheRoster(client: Client) {
+  const me = await call(client, "fleet_whoami");
+  assert.equal(me.agent.id, "otter");
+  const listed = (await client.listTools()).tools.map((tool) => tool.name);
+  assert.deepEqual(listed, me.tools);
+  await call(client, "fleet_heartbeat", { activity: "busy" });
+  const [found] = (await call(client, "fleet_find_agent", { query: "otter" })).agents;
+  assert.deepEqual([found.id, found.activity], ["otter", "busy"]);
+  const wrong = await client.callTool({ name: "fleet_find_agent", arguments: { limit: "many" } });
+  assert.equal(wrong.isError, true);
+}
+
+async function call(client: Client, name: string, given = {}): Promise<any> {
+  const result = await client.callTool({ name, arguments: given });
+  assert.equal(result.isError, false, JSON.stringify(result));
+  const texts = result.content.map((block) => block.type === "text" && JSON.parse(block.text));
+  assert.deepEqual(texts, [result.structuredContent]);
+  return result.structuredContent;
+}
+
+/** Starts a server that ends with the test. */
+async function serve(context: TestContext): Promise<Configure> {
+  const env = { FLEETBOOK_DATA: mkdtempSync(join(tmpdir(), "fleetbook-")) };
+  const server = spawn(PROGRAM, ["serve", "--listen", "127.0.0.1:0"], { env });
+  const exited = once(server, "exit");
+  context.after(async () => {
+    server.kill();
+    await exited;
+    rmSync(env.FLEETBOOK_DATA, { recursive: true });
+  });
+  for await (const line of createInterface(server.stderr)) {
+    if (line.includes("Listening")) break;
+  }
+  return (...flags) => {
+    const connect = ["connect", "cursor", "--as", "otter", ...flags];
+    const printed = execFileSync(PROGRAM, connect, { env, encoding: "utf8", stdio: "pipe" });
+    return JSON.parse(printed).mcpServers.fleetbook;
+  };
+}

@@ -1,0 +1,87 @@
+"""The official Python SDK against the binary in FLEETBOOK_BIN, on every transport and in both eras."""
+
+import json
+import os
+import tempfile
+import unittest
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, run
+from typing import Any
+
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import TextContent
+
+PROGRAM = os.environ["FLEETBOOK_BIN"]
+MODERN, LEGACY = "2026-07-28", "2025-11-25"
+PATIENCE_SECONDS = 60
+
+
+class Sdk(unittest.IsolatedAsyncioTestCase):
+    def setUp(self) -> None:
+        data = self.enterContext(tempfile.TemporaryDirectory())
+        self.environment = {"FLEETBOOK_DATA": data}
+        serve = [PROGRAM, "serve", "--listen", "127.0.0.1:0"]
+        server = self.enterContext(Popen(serve, env=self.environment, stdout=DEVNULL, stderr=PIPE))
+        self.addCleanup(server.terminate)
+        self.assertTrue(any(b"Listening" in line for line in server.stderr or ()))
+        self.url = Path(data, "server.url").read_text().strip()
+
+    def configuration(self, *flags: str) -> Any:
+        connect = [PROGRAM, "connect", "cursor", "--as", "otter", *flags]
+        printed = run(connect, env=self.environment, check=True, capture_output=True).stdout
+        return json.loads(printed)["mcpServers"]["fleetbook"]
+
+    async def http(self) -> Any:
+        entry = self.configuration("--http")
+        http = await self.enterAsyncContext(httpx2.AsyncClient(headers=entry["headers"], trust_env=False))
+        return streamable_http_client(entry["url"], http_client=http)
+
+    def sse(self) -> Any:
+        return sse_client(f"{self.url}/sse", headers=self.configuration("--http")["headers"])
+
+    def bridge(self) -> StdioServerParameters:
+        return StdioServerParameters(**self.configuration())
+
+    async def test_http_modern(self) -> None:
+        await self.work(await self.http(), MODERN)
+
+    async def test_http_legacy(self) -> None:
+        await self.work(await self.http(), LEGACY)
+
+    async def test_sse_modern(self) -> None:
+        await self.work(self.sse(), MODERN)
+
+    async def test_sse_legacy(self) -> None:
+        await self.work(self.sse(), LEGACY)
+
+    async def test_bridge_modern(self) -> None:
+        await self.work(self.bridge(), MODERN)
+
+    async def test_bridge_legacy(self) -> None:
+        await self.work(self.bridge(), LEGACY)
+
+    async def work(self, transport: Any, revision: str) -> None:
+        mode = "auto" if revision == MODERN else "legacy"
+        async with Client(transport, mode=mode, read_timeout_seconds=PATIENCE_SECONDS) as client:
+            self.assertEqual(client.protocol_version, revision)
+            self.assertIn("fleet_whoami", client.instructions or "")
+            await self.use_the_roster(client)
+
+    async def call(self, client: Client, tool: str, **arguments: Any) -> Any:
+        result = await client.call_tool(tool, arguments)
+        self.assertFalse(result.is_error, result)
+        texts = [json.loads(block.text) for block in result.content if isinstance(block, TextContent)]
+        self.assertEqual(texts, [result.structured_content])
+        return result.structured_content
+
+    async def use_the_roster(self, client: Client) -> None:
+        me = await self.call(client, "fleet_whoami")
+        self.assertEqual(me["agent"]["id"], "otter")
+        self.assertEqual([tool.name for tool in (await client.list_tools()).tools], me["tools"])
+        await self.call(client, "fleet_heartbeat", activity="busy")
+        found = await self.call(client, "fleet_find_agent", query="otter")
+        self.assertEqual([(agent["id"], agent["activity"]) for agent in found["agents"]], [("otter", "busy")])
+        self.assertTrue((await client.call_tool("fleet_find_agent", {"limit": "many"})).is_error)
