@@ -108,9 +108,11 @@ pub fn post(app: &Shared, caller: Caller, uri: &Uri, body: &[u8]) -> Result<Resp
         };
         tokio::select! {
             biased;
-            answer = answer => drop(place.send(answer.unwrap_or_else(|error| error.reply(Some(&id)).into()))),
             () = wait.cancelled() => {}
             () = sender.closed() => {}
+            answer = answer => {
+                place.send(answer.unwrap_or_else(|error| error.reply(Some(&id)).into()));
+            }
             () = shared.stop.cancelled() => {}
         }
     });

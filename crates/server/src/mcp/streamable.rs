@@ -45,10 +45,11 @@ pub async fn post(
     }
     let wait = app.mcp.waits.begin(scope(&exchange.caller, headers), &exchange.id);
     tokio::select! {
+        // Once cancelled, a tool must not take one more step, such as a claim.
         biased;
-        response = respond(app, &exchange, request) => response,
         // A cancelled request gets no response, which only a stream can express.
         () = wait.cancelled() => [(header::CONTENT_TYPE, "text/event-stream")].into_response(),
+        response = respond(app, &exchange, request) => response,
         () = app.stop.cancelled() => {
             let error = RpcError::new(Code::Internal, "The server is stopping. Call again later.");
             rpc::respond(StatusCode::SERVICE_UNAVAILABLE, error.reply(Some(&exchange.id)).into())
