@@ -40,15 +40,26 @@ impl Clock for SystemClock {
 pub(crate) struct Clocks {
     clock: Arc<dyn Clock>,
     running: Mutex<RunningClock>,
+    last_stamp: Mutex<Timestamp>,
 }
 
 impl Clocks {
     pub fn start(clock: Arc<dyn Clock>) -> Self {
-        Self { running: Mutex::new(RunningClock::start(clock.monotonic())), clock }
+        Self {
+            running: Mutex::new(RunningClock::start(clock.monotonic())),
+            last_stamp: Mutex::new(Timestamp::from_millis(0)),
+            clock,
+        }
     }
 
     pub fn wall(&self) -> Timestamp {
         self.clock.wall()
+    }
+
+    pub fn stamp(&self, now: Timestamp) -> Timestamp {
+        let mut last = self.last_stamp.lock();
+        *last = now.max(last.next());
+        *last
     }
 
     pub fn running(&self) -> RunningTime {

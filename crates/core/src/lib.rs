@@ -7,6 +7,7 @@
 //! This crate knows no wire protocol, and holds no SQL.
 
 mod access;
+mod board;
 pub mod clock;
 mod draft;
 mod fleet;
@@ -22,6 +23,10 @@ mod upkeep;
 mod watch;
 
 pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation};
+pub use board::{
+    BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
+    Worker,
+};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, tables::LoggedEvent,

@@ -65,6 +65,7 @@ impl Mirror {
         }
         tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
         load_fleet(tx, &mut state)?;
+        load_board(tx, &mut state)?;
         Ok(state)
     }
 
@@ -86,6 +87,20 @@ impl Mirror {
                     keys.insert(KeyId(event.subject.parse().map_err(StoreError::damaged)?));
                 }
                 Topic::Fleet => load_fleet(tx, state)?,
+                Topic::Task => {
+                    let number = event.subject.parse().map_err(StoreError::damaged)?;
+                    tx.tasks(number..=number)?.into_iter().for_each(|entry| state.board.put(entry));
+                }
+                Topic::Note => {
+                    let id = hex::decode(&event.subject).map_err(StoreError::damaged)?;
+                    let id = String::from_utf8_lossy(&id);
+                    match tx.note(&id)? {
+                        Some(note) => state.notes.put(Arc::new(note)),
+                        None => state.notes.remove(&id),
+                    }
+                }
+                Topic::Board => load_board(tx, state)?,
+                Topic::Log => {}
             }
         }
         // All go out before any comes in, since an id or a secret may have passed between rows.
@@ -128,5 +143,12 @@ fn load_fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
     }
     state.revision = revision;
     state.spawn_position = tx.spawn_position()?;
+    Ok(())
+}
+
+fn load_board(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
+    (state.board, state.notes) = Default::default();
+    tx.tasks(0..=i64::MAX)?.into_iter().for_each(|entry| state.board.put(entry));
+    tx.notes()?.into_iter().for_each(|note| state.notes.put(Arc::new(note)));
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use fleetbook_model::{event::EventCursor, settings::Settings};
+use fleetbook_model::{board::Board, event::EventCursor, notes::Notes, settings::Settings};
 use fleetbook_store::tables::Revision;
 
 use crate::{access::Keyring, library::Library, roster::Roster};
@@ -14,6 +14,8 @@ pub(crate) struct State {
     pub cursor: EventCursor,
     pub roster: Roster,
     pub library: Library,
+    pub board: Board,
+    pub notes: Notes,
     pub keys: Keyring,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,

@@ -136,6 +136,7 @@ impl Sweeper {
         }
         if self.sweep.take_if_due(&self.fleet) {
             self.fleet.sweep().await?;
+            self.fleet.claims_sweep().await?;
         }
         Ok(())
     }

@@ -52,6 +52,17 @@ impl Feed {
         self.signal.send_replace(());
     }
 
+    /// What is woken by each commit.
+    pub fn subscribe(&self) -> Result<watch::Receiver<()>, Refusal> {
+        if self.watchers() >= MAX_WATCHERS {
+            return Err(Refusal::LimitReached {
+                what: "open event streams and waiting claims",
+                limit: MAX_WATCHERS,
+            });
+        }
+        Ok(self.signal.subscribe())
+    }
+
     pub fn watchers(&self) -> usize {
         self.signal.receiver_count()
     }
@@ -75,13 +86,7 @@ impl Fleet {
     /// Watches the events that follow `after`, or with `None` those from now on.
     pub async fn watch(&self, caller: &Caller, after: Option<EventCursor>) -> Result<Watch, Error> {
         let head = self.read(caller, Ability::RosterRead)?.cursor;
-        let feed = &self.0.shared.feed;
-        if feed.watchers() >= MAX_WATCHERS {
-            return Err(
-                Refusal::LimitReached { what: "open event streams", limit: MAX_WATCHERS }.into()
-            );
-        }
-        let (cursor, signal) = (after.unwrap_or(head), feed.signal.subscribe());
+        let (cursor, signal) = (after.unwrap_or(head), self.0.shared.feed.subscribe()?);
         let watch = Watch { fleet: self.clone(), caller: caller.clone(), cursor, signal };
         watch.page().await?;
         Ok(watch)

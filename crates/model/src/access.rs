@@ -20,6 +20,8 @@ words! {
         RosterRead = "read the roster",
         FleetRead = "read the fleet's settings, keys and metrics",
         AgentReport = "register, heartbeat or deregister an agent",
+        BoardRead = "read the board",
+        BoardUse = "change the board",
         Spawn = "spawn sub-agents",
         Administer = "change cards, keys or the fleet",
     }
@@ -30,7 +32,10 @@ impl Role {
         match ability {
             Ability::RosterRead => true,
             Ability::FleetRead => matches!(self, Self::Operator | Self::Viewer),
-            Ability::AgentReport => matches!(self, Self::Operator | Self::Agent | Self::Shared),
+            Ability::BoardRead => self != Self::Caller,
+            Ability::AgentReport | Ability::BoardUse => {
+                matches!(self, Self::Operator | Self::Agent | Self::Shared)
+            }
             Ability::Spawn => matches!(self, Self::Operator | Self::Agent),
             Ability::Administer => self == Self::Operator,
         }
@@ -48,6 +53,13 @@ pub struct Subject<'a> {
     pub agent: Option<&'a Agent>,
     pub has_agent_key: &'a dyn Fn() -> bool,
     pub offers_manifest: bool,
+}
+
+impl Subject<'_> {
+    /// Whether the agent has a card or a key, and so is not anyone's to speak for.
+    fn is_protected(&self) -> bool {
+        self.agent.is_some_and(|agent| agent.card.is_some()) || (self.has_agent_key)()
+    }
 }
 
 impl<'a> Actor<'a> {
@@ -94,6 +106,12 @@ impl<'a> Actor<'a> {
         Ok(())
     }
 
+    /// Whether this actor may archive `subject`. An agent may also tidy away one that is nobody's.
+    pub fn archive(self, subject: &Subject) -> Result<(), Refusal> {
+        let is_nobodys = !subject.is_protected() && !subject.agent.is_some_and(Agent::has_manifest);
+        if self.role() == Role::Agent && is_nobodys { Ok(()) } else { self.speak_for(subject) }
+    }
+
     /// Whether this actor may register, heartbeat and deregister `subject`.
     pub fn speak_for(self, subject: &Subject) -> Result<(), Refusal> {
         self.require(Ability::AgentReport)?;
@@ -101,9 +119,7 @@ impl<'a> Actor<'a> {
         match self.role() {
             Role::Operator => Ok(()),
             Role::Shared => {
-                if subject.agent.is_some_and(|agent| agent.card.is_some())
-                    || (subject.has_agent_key)()
-                {
+                if subject.is_protected() {
                     return Err(Refusal::OwnKeyNeeded(id()));
                 }
                 let plain = |name: &str| name.trim().to_lowercase();

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    board::import::BoardAgent,
     card::{Card, CardSource, HeldCard},
     identity::{AgentId, AgentNumber, AgentUuid, InstanceId, KeyId, Slug},
-    presence::{Activity, Presence, Signal, Standing},
+    presence::{Activity, Presence, PresenceState, Signal, Standing},
     profile::Profile,
     refusal::Refusal,
-    report::{Heartbeat, Registration},
+    report::{Enrolment, Heartbeat, Registration},
     time::Timestamp,
 };
 
@@ -29,9 +30,16 @@ pub struct Agent {
     pub profile: Option<Profile>,
     pub instance: Option<Instance>,
     pub presence: Presence,
+    /// Whether it has undertaken to report, so that its silence ends its claims. An agent that is
+    /// known only by its writes has not.
+    #[serde(default)]
+    pub holds_lease: bool,
     pub activity: Activity,
     pub standing: Standing,
     pub archived_at: Option<Timestamp>,
+    /// The agent that has this one's history, and that its writes to the board count for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<AgentId>,
     pub created_at: Timestamp,
     /// As of the last change. Heartbeats that change nothing are kept apart.
     pub last_seen_at: Option<Timestamp>,
@@ -81,6 +89,8 @@ impl Agent {
             profile: None,
             instance: None,
             presence: Presence::unseen(at),
+            holds_lease: false,
+            merged_into: None,
             activity: Activity::Online,
             standing: Standing::Active,
             archived_at: None,
@@ -163,6 +173,7 @@ impl Agent {
         let activity = heartbeat.activity.unwrap_or(self.activity);
         let presence = self.presence.after(Signal::Heartbeat, at);
         if profile.is_none()
+            && self.holds_lease
             && (activity, presence, None) == (self.activity, self.presence, self.archived_at)
         {
             return Ok(None);
@@ -182,13 +193,13 @@ impl Agent {
 
     /// The agent's program has ended, and said so.
     pub fn exit(&mut self, at: Timestamp) {
-        self.presence = self.presence.after(Signal::Exited, at);
+        self.signal(Signal::Exited, at);
         self.instance = None;
     }
 
     /// An agent with a declared card outlives its registration: only the profile goes.
     pub fn deregister(&mut self, at: Timestamp) {
-        self.presence = self.presence.after(Signal::Deregistered, at);
+        self.signal(Signal::Deregistered, at);
         (self.profile, self.instance, self.activity) = (None, None, Activity::Online);
     }
 
@@ -199,10 +210,48 @@ impl Agent {
         self.card = card.map(Arc::new);
     }
 
-    fn heard(&mut self, signal: Signal, at: Timestamp) -> &mut Profile {
+    /// The agent after a write to the board, or `None` if only its last-seen time would change.
+    pub fn after_write(&self, at: Timestamp) -> Option<Self> {
+        (self.presence.state != PresenceState::Alive || self.archived_at.is_some()).then(|| {
+            let mut agent = self.clone();
+            agent.heard(Signal::Wrote, at);
+            agent
+        })
+    }
+
+    pub fn enrol(&mut self, enrolment: &Enrolment, at: Timestamp) {
+        self.heard(Signal::Wrote, at).enrol(enrolment);
+    }
+
+    /// This agent as another board knew it.
+    pub fn import(&mut self, imported: &BoardAgent, now: Timestamp) {
+        self.profile
+            .get_or_insert_with(|| Profile::empty(imported.first_seen_at))
+            .enrol(&imported.profile);
+        if self.presence.state == PresenceState::Unseen {
+            self.presence =
+                Presence { state: PresenceState::Lapsed, reason: Signal::Imported, since: now };
+        }
+        self.created_at = self.created_at.min(imported.first_seen_at);
+        (self.last_seen_at, self.archived_at) = (Some(imported.last_seen_at), imported.archived_at);
+    }
+
+    /// Whether another registry, which last heard this agent at `theirs`, knows something that we
+    /// do not. It had its own clock, so nothing is news about an agent that we hear now.
+    pub fn is_behind(&self, ours: Option<Timestamp>, theirs: Timestamp) -> bool {
+        self.presence.state != PresenceState::Alive && ours < Some(theirs)
+    }
+
+    pub fn signal(&mut self, signal: Signal, at: Timestamp) {
         self.presence = self.presence.after(signal, at);
+        let undertakes = matches!(signal, Signal::Registered | Signal::Heartbeat);
+        self.holds_lease = undertakes || (self.holds_lease && self.presence.is_live());
+    }
+
+    fn heard(&mut self, signal: Signal, at: Timestamp) -> &mut Profile {
+        self.signal(signal, at);
         self.last_seen_at = Some(at);
-        self.archived_at = None;
+        (self.archived_at, self.merged_into) = (None, None);
         self.profile.get_or_insert_with(|| Profile::empty(at))
     }
 }

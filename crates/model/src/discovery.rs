@@ -32,7 +32,7 @@ pub fn fold_case(name: &str) -> String {
     name.to_lowercase()
 }
 
-pub(crate) fn is_same_name(left: &str, right: &str) -> bool {
+pub fn is_same_name(left: &str, right: &str) -> bool {
     left.eq_ignore_ascii_case(right)
         || (!(left.is_ascii() && right.is_ascii()) && fold_case(left) == fold_case(right))
 }

@@ -5,7 +5,18 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use crate::{access::Ability, key::Key, time::Timestamp, view::AgentSummary};
+use crate::{
+    access::Ability,
+    board::{
+        Claim, TaskId, TaskStatus,
+        request::{EdgeEnds, TaskComplete},
+    },
+    identity::AgentId,
+    key::Key,
+    notes::NoteEdge,
+    time::Timestamp,
+    view::AgentSummary,
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Event {
@@ -23,6 +34,43 @@ pub struct Event {
     /// The fleet's new revision, for `fleet.applied`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<i64>,
+    /// For what happened on the board.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub board: Option<Box<BoardChange>>,
+}
+
+/// Each kind of event fills in the fields that apply to it.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct BoardChange {
+    /// The agent that did it; for `claim.expired`, the one that held the claim.
+    pub by: AgentId,
+    pub task_id: Option<TaskId>,
+    /// Of a new task or a note, or the name that an agent gave.
+    pub title: Option<String>,
+    pub updated_at: Option<Timestamp>,
+    pub claim: Option<Claim>,
+    /// Why a task was cancelled. For `claim.expired`: `ttl`, or `lease_ended`.
+    pub reason: Option<String>,
+    pub completion: Option<TaskComplete>,
+    pub prior_status: Option<TaskStatus>,
+    pub prior_outcome: Option<String>,
+    pub finding_id: Option<String>,
+    /// The note that changed, or that a finding links to.
+    pub note_id: Option<String>,
+    pub path: Option<String>,
+    pub tags: Option<Vec<String>>,
+    pub task_edge: Option<EdgeEnds>,
+    pub note_edge: Option<NoteEdge>,
+    /// The duplicate, and the agent that now has its history.
+    #[schema(value_type = Option<Vec<AgentId>>)]
+    pub merged: Option<[AgentId; 2]>,
+}
+
+impl BoardChange {
+    pub fn by(agent: &AgentId) -> Self {
+        Self { by: agent.clone(), ..Self::default() }
+    }
 }
 
 words! {
@@ -36,6 +84,25 @@ words! {
         AgentCardChanged = "agent.card_changed",
         AgentDeregistered = "agent.deregistered",
         AgentRemoved = "agent.removed",
+        AgentArchived = "agent.archived",
+        TaskCreated = "task.created",
+        TaskUpdated = "task.updated",
+        TaskClaimed = "task.claimed",
+        TaskReleased = "task.released",
+        TaskCompleted = "task.completed",
+        TaskCancelled = "task.cancelled",
+        TaskReopened = "task.reopened",
+        TaskLinked = "task.linked",
+        TaskUnlinked = "task.unlinked",
+        ClaimRenewed = "claim.renewed",
+        ClaimExpired = "claim.expired",
+        FindingPosted = "finding.posted",
+        NoteCreated = "note.created",
+        NoteUpdated = "note.updated",
+        NoteDeleted = "note.deleted",
+        NoteEdgeUpserted = "edge.upserted",
+        BoardImported = "board.imported",
+        BoardReattributed = "board.reattributed",
         KeyIssued = "key.issued",
         KeyRevoked = "key.revoked",
         KeyRemoved = "key.removed",
@@ -50,6 +117,12 @@ pub enum Topic {
     Agent,
     Key,
     Fleet,
+    Task,
+    Note,
+    /// Findings and the edges between notes, which are not kept in memory.
+    Log,
+    /// Any number of tasks and notes.
+    Board,
 }
 
 impl EventKind {
@@ -65,13 +138,32 @@ impl EventKind {
             | Self::AgentLapsed
             | Self::AgentCardChanged
             | Self::AgentDeregistered
+            | Self::AgentArchived
             | Self::AgentRemoved => Topic::Agent,
+            Self::TaskCreated
+            | Self::TaskUpdated
+            | Self::TaskClaimed
+            | Self::TaskReleased
+            | Self::TaskCompleted
+            | Self::TaskCancelled
+            | Self::TaskReopened
+            | Self::TaskLinked
+            | Self::TaskUnlinked
+            | Self::ClaimRenewed
+            | Self::ClaimExpired => Topic::Task,
+            Self::NoteCreated | Self::NoteUpdated | Self::NoteDeleted => Topic::Note,
+            Self::FindingPosted | Self::NoteEdgeUpserted => Topic::Log,
+            Self::BoardImported | Self::BoardReattributed => Topic::Board,
         }
     }
 
     /// What a watcher must be able to do to see such an event.
     pub fn ability(self) -> Ability {
-        if self.topic() == Topic::Agent { Ability::RosterRead } else { Ability::FleetRead }
+        match self.topic() {
+            Topic::Agent => Ability::RosterRead,
+            Topic::Key | Topic::Fleet => Ability::FleetRead,
+            Topic::Task | Topic::Note | Topic::Log | Topic::Board => Ability::BoardRead,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The names of things. Each kind has its own type.
 
-use std::{borrow::Borrow, fmt, ops::Deref, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,12 +12,10 @@ use crate::{
     refusal::Refusal,
 };
 
-/// An agent's id: free text, case-sensitive, and fixed for the agent's life.
-#[derive(
-    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
-)]
-#[schema(value_type = String)]
-pub struct AgentId(Arc<str>);
+text_id! {
+    /// An agent's id: free text, case-sensitive, and fixed for the agent's life.
+    AgentId
+}
 
 impl AgentId {
     /// The longest id that an agent may take, in UTF-16 code units.
@@ -36,32 +34,6 @@ impl AgentId {
     /// The id of the `number`th instance that runs beside this agent. `~` needs no escape in a URL.
     pub fn instance(&self, number: usize) -> Self {
         format!("{self}~{number}").as_str().into()
-    }
-}
-
-impl From<&str> for AgentId {
-    fn from(id: &str) -> Self {
-        Self(id.into())
-    }
-}
-
-impl Deref for AgentId {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Borrow<str> for AgentId {
-    fn borrow(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for AgentId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&self.0)
     }
 }
 

@@ -39,12 +39,6 @@ pub struct ImportReport {
 }
 
 impl ImportedAgent {
-    /// Whether this is news about `agent`, which was last heard at `last_seen_at`. The other
-    /// registry had its own clock, so nothing is news about an agent that we hear now.
-    pub fn is_news(&self, agent: &Agent, last_seen_at: Option<Timestamp>) -> bool {
-        agent.presence.state != PresenceState::Alive && last_seen_at < Some(self.last_seen_at)
-    }
-
     /// `agent` as the other registry knew it. We have not heard it, so it is at best unconfirmed.
     pub fn over(&self, agent: Agent, now: Timestamp) -> Agent {
         let mut profile = Profile {
@@ -59,7 +53,9 @@ impl ImportedAgent {
             profile: Some(profile),
             presence: Presence { state, reason: Signal::Imported, since: now },
             activity: self.activity.unwrap_or(Activity::Online),
+            holds_lease: self.activity.is_some(),
             archived_at: None,
+            merged_into: None,
             last_seen_at: Some(self.last_seen_at),
             ..agent
         }

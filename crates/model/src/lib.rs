@@ -4,12 +4,15 @@
 //! identifiers come in as arguments.
 
 #[macro_use]
+mod text_id;
+#[macro_use]
 mod words;
 
 pub mod access;
 pub mod agent;
 pub mod authority;
 pub mod avatar;
+pub mod board;
 pub mod card;
 pub mod declaration;
 pub mod discovery;
@@ -22,6 +25,7 @@ pub mod input;
 pub mod key;
 pub mod library;
 pub mod manifest;
+pub mod notes;
 pub mod org;
 pub mod presence;
 pub mod profile;

@@ -26,6 +26,7 @@ words! {
         NeverHeard = "never_heard",
         Registered = "registered",
         Heartbeat = "heartbeat",
+        Wrote = "wrote",
         ServerRestarted = "server_restarted",
         TimedOut = "timed_out",
         Deregistered = "deregistered",
@@ -53,7 +54,7 @@ impl Presence {
     pub fn after(self, signal: Signal, at: Timestamp) -> Self {
         use PresenceState::{Alive, Lapsed, Unconfirmed};
         let state = match (self.state, signal) {
-            (_, Signal::Registered | Signal::Heartbeat) => Alive,
+            (_, Signal::Registered | Signal::Heartbeat | Signal::Wrote) => Alive,
             (Alive, Signal::ServerRestarted) => Unconfirmed,
             (Alive | Unconfirmed, Signal::TimedOut | Signal::Deregistered | Signal::Exited) => {
                 Lapsed

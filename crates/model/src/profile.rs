@@ -10,13 +10,16 @@ use crate::{
     input::Field,
     manifest::Manifest,
     refusal::Refusal,
-    report::{Heartbeat, Registration},
+    report::{Enrolment, Heartbeat, Registration},
     time::Timestamp,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Profile {
     pub name: Option<String>,
+    /// What sort of program it is, such as `claude-code`.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     pub model: Option<String>,
     pub provider: Option<String>,
     pub version: Option<String>,
@@ -46,6 +49,7 @@ impl Profile {
     pub fn empty(at: Timestamp) -> Self {
         Self {
             name: None,
+            kind: None,
             model: None,
             provider: None,
             version: None,
@@ -88,6 +92,23 @@ impl Profile {
             self.metadata = Some(Metadata::from_members(members));
             self.role = role_in(members);
         }
+    }
+
+    /// Takes in what an agent tells the board. Its capabilities are those in its metadata, if it lists any.
+    pub fn enrol(&mut self, enrolment: &Enrolment) {
+        replace(&mut self.kind, &enrolment.kind);
+        let metadata = enrolment.metadata.clone().filter(|members| !members.is_empty());
+        let listed = metadata.as_ref().and_then(|members| members.get("capabilities")?.as_array());
+        let capabilities = listed.map(|all| {
+            let names = all.iter().filter_map(Value::as_str).take(Registration::MAX_CAPABILITIES);
+            names.map(|name| Capability { name: name.to_owned(), description: None }).collect()
+        });
+        self.register(&Registration {
+            name: enrolment.name.clone(),
+            capabilities,
+            metadata,
+            ..Registration::default()
+        });
     }
 
     /// The profile after a heartbeat, or `None` if the heartbeat changes nothing in it.

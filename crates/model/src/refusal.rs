@@ -1,7 +1,10 @@
 //! Every reason for which Fleetbook says no. Each is the caller's to read and to act on.
 
+use serde_json::{Map, Value};
+
 use crate::{
     access::{Ability, Role},
+    board::BoardRefusal,
     identity::AgentId,
     input::{Issue, Severity},
 };
@@ -74,6 +77,11 @@ pub enum Refusal {
         "The event log does not hold that cursor. List again, and watch from the list's `events_cursor`."
     )]
     CursorGone,
+
+    #[error("No task is ready for this agent.")]
+    NothingReady,
+    #[error(transparent)]
+    Board(#[from] BoardRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -121,6 +129,16 @@ impl Refusal {
             Self::LimitReached { .. } => (Conflict, "limit_reached"),
             Self::IdempotencyMismatch => (Conflict, "idempotency_mismatch"),
             Self::CursorGone => (Gone, "cursor_gone"),
+            Self::NothingReady => (NotFound, "nothing_ready"),
+            Self::Board(refusal) => refusal.code(),
+        }
+    }
+
+    /// What a program needs in order to act on the refusal, such as who holds a claim.
+    pub fn facts(&self) -> Map<String, Value> {
+        match self {
+            Self::Board(refusal) => refusal.facts(),
+            _ => Map::new(),
         }
     }
 }

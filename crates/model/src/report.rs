@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
@@ -103,6 +103,35 @@ impl Registration {
             manifest: manifest(object, spelling),
             session_key: object.optional(spelling.session_key, |key| key.text(0..=200)),
         }
+    }
+}
+
+/// What an agent tells the board of itself. A field that is left out keeps its value.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Enrolment {
+    /// For people to read.
+    pub name: Option<String>,
+    /// What sort of program it is, such as `claude-code`.
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    /// Replaces the stored object, unless it is empty. `capabilities` lists what the agent can do.
+    #[schema(value_type = Option<HashMap<String, Value>>)]
+    pub metadata: Option<Map<String, Value>>,
+}
+
+impl Enrolment {
+    const MAX_TEXT_BYTES: usize = 1000;
+
+    pub fn check(&self) -> Result<(), Refusal> {
+        let long = [("name", &self.name), ("type", &self.kind)]
+            .into_iter()
+            .find(|(_, text)| text.as_ref().is_some_and(|text| text.len() > Self::MAX_TEXT_BYTES));
+        long.map_or(Ok(()), |(field, _)| {
+            Err(Refusal::invalid(
+                field,
+                format!("must have at most {} bytes", Self::MAX_TEXT_BYTES),
+            ))
+        })
     }
 }
 

@@ -2,35 +2,78 @@
 
 use std::{fmt, ops::Add, str::FromStr, time::Duration};
 
-use chrono::{DateTime, SecondsFormat};
+use jiff::{
+    civil::{DateTime, ISOWeekDate, Time},
+    fmt::temporal::{DateTimePrinter, Pieces},
+    tz::Offset,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
-/// A moment on the wall clock, in UTC, to the millisecond.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ToSchema)]
+/// A moment on the wall clock, in UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
 pub struct Timestamp(i64);
 
 impl Timestamp {
-    /// The last moment of the year 9999, where RFC 3339 ends.
-    const LAST_MILLIS: i64 = 253_402_300_799_999;
+    /// The clock gives milliseconds. The microseconds put moments in order, and keep imported ones whole.
+    pub fn from_micros(micros: i64) -> Self {
+        Self(micros.clamp(0, jiff::Timestamp::MAX.as_second() * 1_000_000))
+    }
 
     pub fn from_millis(millis: i64) -> Self {
-        Self(millis.clamp(0, Self::LAST_MILLIS))
+        Self::from_micros(millis.saturating_mul(1000))
+    }
+
+    /// Reads any ISO 8601 date, with or without a time. One with no zone is in UTC.
+    pub fn from_iso(text: &str) -> Option<Self> {
+        let (moment, offset) = match Pieces::parse(text) {
+            Ok(it) => (
+                DateTime::from_parts(it.date(), it.time().unwrap_or(Time::MIN)),
+                it.to_numeric_offset(),
+            ),
+            Err(_) => (text.parse::<ISOWeekDate>().ok()?.date().into(), None),
+        };
+        let since_1970 = moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
+        let micros =
+            since_1970.as_micros() - i128::from(offset.map_or(0, Offset::seconds)) * 1_000_000;
+        micros.try_into().ok().map(Self::from_micros)
+    }
+
+    pub fn micros(self) -> i64 {
+        self.0
     }
 
     pub fn millis(self) -> i64 {
-        self.0
+        self.0 / 1000
+    }
+
+    /// The nearest moment after this one.
+    pub fn next(self) -> Self {
+        Self::from_micros(self.0 + 1)
     }
 
     /// The time since `earlier`, or zero if that is later.
     pub fn since(self, earlier: Self) -> Duration {
-        Duration::from_millis((self.0 - earlier.0).max(0).unsigned_abs())
+        Duration::from_micros((self.0 - earlier.0).max(0).unsigned_abs())
+    }
+
+    /// As Python writes it: `2027-01-01T12:00:00.500000+00:00`, with no fraction for a whole second.
+    pub fn with_offset(self) -> String {
+        let mut text = self.with_digits(if self.0 % 1_000_000 == 0 { 0 } else { 6 });
+        text.pop();
+        text + "+00:00"
     }
 
     fn text(self) -> String {
-        let moment = DateTime::from_timestamp_millis(self.0).unwrap_or_default();
-        moment.to_rfc3339_opts(SecondsFormat::Millis, true)
+        self.with_digits(if self.0 % 1000 == 0 { 3 } else { 6 })
+    }
+
+    fn with_digits(self, digits: u8) -> String {
+        let moment = jiff::Timestamp::from_microsecond(self.0).unwrap_or_default();
+        let mut text = String::with_capacity(32);
+        let _ = DateTimePrinter::new().precision(Some(digits)).print_timestamp(&moment, &mut text);
+        text
     }
 }
 
@@ -39,7 +82,7 @@ impl Add<Duration> for Timestamp {
 
     fn add(self, span: Duration) -> Self {
         let millis = i64::try_from(span.as_millis()).unwrap_or(i64::MAX);
-        Self::from_millis(self.0.saturating_add(millis))
+        Self::from_micros(self.0.saturating_add(millis.saturating_mul(1000)))
     }
 }
 
@@ -57,8 +100,8 @@ impl FromStr for Timestamp {
     type Err = NotATimestamp;
 
     fn from_str(text: &str) -> Result<Self, NotATimestamp> {
-        let moment = DateTime::parse_from_rfc3339(text).map_err(|_| NotATimestamp)?;
-        Ok(Self::from_millis(moment.timestamp_millis()))
+        let moment: jiff::Timestamp = text.parse().map_err(|_| NotATimestamp)?;
+        Ok(Self::from_micros(moment.as_microsecond()))
     }
 }
 
@@ -119,7 +162,30 @@ mod tests {
     fn timestamps_are_written_in_utc_with_three_decimals() {
         let moment: Timestamp = "2027-01-01T14:14:27.7+01:00".parse().unwrap();
         assert_eq!(moment.to_string(), "2027-01-01T13:14:27.700Z");
-        assert_eq!((moment + Duration::MAX).to_string(), "9999-12-31T23:59:59.999Z");
+        assert_eq!((moment + Duration::MAX).to_string(), "9999-12-30T22:00:00.000Z");
+        assert_eq!(moment.next().to_string(), "2027-01-01T13:14:27.700001Z");
+        assert_eq!(moment.with_offset(), "2027-01-01T13:14:27.700000+00:00");
+    }
+
+    #[test]
+    fn iso_times_are_read_in_each_form_that_python_takes() {
+        let read = |text| Timestamp::from_iso(text).map(Timestamp::with_offset);
+        for text in [
+            "2019-12-30",
+            "20191230",
+            "2020-W01-1",
+            "2019-12-30T00",
+            "2019-12-30 00:00",
+            "2019-12-30T02:00+0200",
+            "2019-12-30T05:30:00,000000001+05:30",
+            "2019-12-30T00:00:00Z",
+        ] {
+            assert_eq!(read(text).as_deref(), Some("2019-12-30T00:00:00+00:00"), "{text}");
+        }
+        for text in ["2020-01", "1577836800", " 2020-01-01", "last tuesday", "2020-02-30"] {
+            assert_eq!(read(text), None, "{text}");
+        }
+        assert!(read("0001-01-01") < read("2001-01-01") && read("9999-12-31T23:59:59").is_some());
     }
 
     #[test]

@@ -23,6 +23,17 @@ impl Agent {
         declared.or(self.said(|profile| &profile.name)).unwrap_or(&self.id)
     }
 
+    /// The name that the agent gave, or else its card's. With neither, it has none.
+    pub fn given_name(&self) -> Option<&str> {
+        self.said(|profile| &profile.name)
+            .or(self.declared_card().map(|held| held.card.name.as_str()))
+    }
+
+    /// What sort of program it says it is.
+    pub fn kind(&self) -> Option<&str> {
+        self.said(|profile| &profile.kind)
+    }
+
     pub fn role(&self) -> Option<&str> {
         self.declared(|card| &card.role).or(self.said(|profile| &profile.role))
     }
@@ -152,6 +163,11 @@ pub struct AgentDetail {
     pub profile: Option<Profile>,
     /// The agent that this one is an instance or a sub-agent of.
     pub parent: Option<AgentId>,
+    /// Whether its claims end when it lapses. They do once it has registered or sent a heartbeat.
+    #[serde(default)]
+    pub holds_lease: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<AgentId>,
     pub created_at: Timestamp,
     /// How long the agent may be silent before it lapses.
     pub timeout_ms: u64,
@@ -221,6 +237,8 @@ impl Sighting {
             card: held.map(|held| CardView::new(held, self.shows_whole_card)).unwrap_or_default(),
             profile: self.agent.profile.clone(),
             parent: self.agent.parent().cloned(),
+            holds_lease: self.agent.holds_lease,
+            merged_into: self.agent.merged_into.clone(),
             created_at: self.agent.created_at,
             timeout_ms: self.timeout.as_millis() as u64,
         }

@@ -7,6 +7,7 @@ use fleetbook_model::{
     input::Issue,
     refusal::{Refusal, RefusalClass},
 };
+use serde_json::Value;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -15,11 +16,13 @@ pub struct Failure {
     pub code: &'static str,
     pub detail: String,
     pub issues: Vec<Issue>,
+    /// What a program needs in order to act on it.
+    pub facts: Vec<(String, Value)>,
 }
 
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
-        Self { status, code, detail: detail.into(), issues: Vec::new() }
+        Self { status, code, detail: detail.into(), issues: Vec::new(), facts: Vec::new() }
     }
 
     pub fn bad_request(code: &'static str, detail: impl Into<String>) -> Self {
@@ -57,9 +60,9 @@ impl From<Refusal> for Failure {
             RefusalClass::Conflict => StatusCode::CONFLICT,
             RefusalClass::Gone => StatusCode::GONE,
         };
-        let detail = refusal.to_string();
+        let (detail, facts) = (refusal.to_string(), refusal.facts().into_iter().collect());
         let issues = if let Refusal::Invalid(issues) = refusal { issues } else { Vec::new() };
-        Self { status, code, detail, issues }
+        Self { status, code, detail, issues, facts }
     }
 }
 

@@ -14,7 +14,7 @@ use tower::Service;
 
 use crate::{
     Site, api, dashboard,
-    dialects::veritas,
+    dialects::{lithos, veritas},
     mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
 };
@@ -43,6 +43,7 @@ impl Front {
         let router = api::router()
             .merge(monitoring::router())
             .merge(veritas::socket_router())
+            .merge(lithos::router())
             .method_not_allowed_fallback(api::method_not_allowed)
             .fallback(dashboard::file)
             .with_state(Arc::clone(&app));

@@ -6,6 +6,7 @@
 pub mod api;
 mod dashboard;
 mod dialects;
+mod event_stream;
 mod failure;
 mod front;
 mod listener;

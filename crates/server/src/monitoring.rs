@@ -14,7 +14,7 @@ use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
     Registry, TEXT_FORMAT, TextEncoder, exponential_buckets,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{api::Asking, failure::Failure, front::Shared};
 
@@ -26,11 +26,15 @@ pub fn router() -> Router<Shared> {
 }
 
 async fn health(State(app): State<Shared>) -> impl IntoResponse {
-    if app.fleet.is_healthy() {
-        (StatusCode::OK, Json(json!({ "status": "ok" })))
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "database_unavailable" })))
-    }
+    let (code, status, database) = match app.fleet.is_healthy() {
+        true => (StatusCode::OK, "ok", "ok"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "degraded", "database_unavailable"),
+    };
+    // Lithos's clients look for these three parts, which are all the one database here.
+    let components = ["kb_directory", "search", "knowledge_base"]
+        .map(|name| (name, json!({ "status": database })));
+    let (timestamp, components) = (app.fleet.now().with_offset(), Value::from_iter(components));
+    (code, Json(json!({ "status": status, "timestamp": timestamp, "components": components })))
 }
 
 async fn metrics(Asking { app, caller }: Asking) -> Result<impl IntoResponse, Failure> {

@@ -27,6 +27,11 @@ impl<'a> Tx<'a> {
         self.writes.push((sql, values));
     }
 
+    /// Drops the command's writes so far.
+    pub fn discard(&mut self) {
+        self.writes.clear();
+    }
+
     /// Hands the writes to the database.
     pub(crate) fn finish(self) -> Result<(), StoreError> {
         self.writes.into_iter().try_for_each(|(sql, values)| self.connection.execute(sql, values))
@@ -70,6 +75,11 @@ impl Row {
             Some(Value::Bytes(bytes)) => Ok(bytes),
             _ => Err(StoreError::damaged("expected bytes")),
         }
+    }
+
+    /// Text that is stored as bytes, since it may hold a zero.
+    pub fn id(&mut self) -> Result<String, StoreError> {
+        String::from_utf8(self.bytes()?).map_err(StoreError::damaged)
     }
 
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T, StoreError> {

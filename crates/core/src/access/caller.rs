@@ -76,6 +76,11 @@ impl Caller {
         Self { retry: Some(Box::new(Retry::new(secret, key, request))), ..self }
     }
 
+    /// This caller, for a write that is not the one that its idempotency key stands for.
+    pub(crate) fn anew(&self) -> Self {
+        Self { retry: None, ..self.clone() }
+    }
+
     pub(crate) fn retry(&self) -> Option<&Retry> {
         self.retry.as_deref()
     }

@@ -18,12 +18,18 @@ pub(crate) struct Library {
 
 pub(crate) type Shelf<K, V> = OrdMap<K, Arc<V>>;
 
-/// Part of a list that is in order of id.
+/// Part of a list.
 #[derive(Serialize, ToSchema)]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// The cursor of the next page, if there is one.
     pub next: Option<String>,
+}
+
+impl<T> Default for Page<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), next: None }
+    }
 }
 
 /// The first `limit` records past the id `after` that `show` makes something of.

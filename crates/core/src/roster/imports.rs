@@ -1,7 +1,5 @@
 //! Bringing a Veritas registry across, and writing one.
 
-use std::sync::Arc;
-
 use fleetbook_formats::veritas::registry;
 use fleetbook_model::{
     access::Ability,
@@ -53,7 +51,7 @@ impl Fleet {
 }
 
 fn is_news(imported: &ImportedAgent, entry: &Entry) -> bool {
-    imported.is_news(&entry.agent, entry.pulse.last_seen_at())
+    entry.agent.is_behind(entry.pulse.last_seen_at(), imported.last_seen_at)
 }
 
 impl State {
@@ -81,9 +79,7 @@ impl Draft<'_, '_> {
             }
             Some(_) => return Ok(()),
         };
-        // A new pulse, since the old one would keep the change if the transaction failed.
-        let pulse = Arc::<Pulse>::default();
-        pulse.grant_grace(&self.shared.clocks, Some(imported.last_seen_at));
+        let pulse = Pulse::imported(&self.shared.clocks, imported.last_seen_at);
         self.agent_put_with(kind, imported.over(agent, self.now), pulse);
         Ok(())
     }

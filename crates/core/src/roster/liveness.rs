@@ -92,13 +92,13 @@ impl Fleet {
                 let mut changed = 0;
                 for number in &part {
                     let Some(entry) = draft.state().roster.at(*number) else { continue };
-                    let presence = entry.agent.presence.after(signal, draft.now);
-                    if presence != entry.agent.presence && is_due(draft, entry) {
-                        let last_seen_at = entry.pulse.last_seen_at();
-                        draft.agent_put(
-                            kind,
-                            Agent { presence, last_seen_at, ..Agent::clone(&entry.agent) },
-                        );
+                    let mut agent = Agent {
+                        last_seen_at: entry.pulse.last_seen_at(),
+                        ..Agent::clone(&entry.agent)
+                    };
+                    agent.signal(signal, draft.now);
+                    if agent.presence != entry.agent.presence && is_due(draft, entry) {
+                        draft.agent_put(kind, agent);
                         changed += 1;
                     }
                 }

@@ -33,6 +33,16 @@ impl State {
         })?;
         Ok(entry)
     }
+
+    pub fn check_archive(
+        &self,
+        actor: Actor,
+        agent: &Agent,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        let (id, has_agent_key) = (&agent.id, &|| self.keys.agent_has_key(&agent.id, now));
+        actor.archive(&Subject { id, agent: Some(agent), has_agent_key, offers_manifest: false })
+    }
 }
 
 impl Draft<'_, '_> {

@@ -3,7 +3,7 @@
 //! A heartbeat and a sweep both read the clock while they hold the pulse. So once a sweep has
 //! found an agent overdue, no heartbeat can renew it here: it goes to the writer, after the lapse.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     presence::is_overdue,
@@ -25,6 +25,20 @@ struct Beat {
 }
 
 impl Pulse {
+    /// For an agent that another registry last heard `at`. It is a new pulse, since the old one
+    /// would keep the change if the import failed.
+    pub fn imported(clocks: &Clocks, at: Timestamp) -> Arc<Self> {
+        let pulse = Arc::<Self>::default();
+        pulse.grant_grace(clocks, Some(at));
+        pulse
+    }
+
+    /// Records a sign of life in the writer, where no sweep can be halfway through.
+    pub fn hear(&self, clocks: &Clocks, at: Timestamp) {
+        let mut beat = self.0.lock();
+        (beat.heard, beat.last_seen_at) = (clocks.running(), Some(at));
+    }
+
     /// Records a heartbeat, unless it comes too late to be one that changes nothing.
     pub fn renew(&self, clocks: &Clocks, timeout: Duration, at: Timestamp) -> bool {
         let mut beat = self.0.lock();

@@ -6,10 +6,13 @@ use std::{
 };
 
 use fleetbook_model::{
+    access::Actor,
     agent::Agent,
     library::Skill,
-    search::{Hit, HitKind, Index, Method, Passage, Ranking, Search, Vector},
+    notes::Note,
+    search::{Hit, HitKind, Index, Method, Passage, Ranking, Search, Vector, snippet},
     text::abridged,
+    time::Timestamp,
 };
 use imbl::{OrdMap, ordmap::DiffItem};
 
@@ -34,6 +37,7 @@ enum Subject {
     Agent(Arc<Agent>),
     Library(Box<Agent>),
     Skill(Arc<Skill>),
+    Note(Arc<Note>),
 }
 
 impl Catalogue {
@@ -52,6 +56,7 @@ impl Catalogue {
         self.follow_map(&old.library.skills, &state.library.skills, |it| {
             Subject::Skill(Arc::clone(it))
         });
+        self.follow_map(old.notes.all(), state.notes.all(), |it| Subject::Note(Arc::clone(it)));
     }
 
     fn follow_map<K: Ord, V: PartialEq>(
@@ -111,7 +116,13 @@ impl Catalogue {
         self.slots.iter().flatten()
     }
 
-    pub fn find(&self, search: &Search, meaning: Option<&Vector>) -> (Vec<Hit>, Method) {
+    pub fn find(
+        &self,
+        search: &Search,
+        meaning: Option<&Vector>,
+        actor: Actor,
+        now: Timestamp,
+    ) -> (Vec<Hit>, Method) {
         let (mut ranking, mut method) = (Ranking::default(), Method::Words);
         for (number, (slot, score)) in
             self.slots.iter().zip(self.index.scores(&search.text)).enumerate()
@@ -121,7 +132,10 @@ impl Catalogue {
             if likeness.is_some() {
                 method = Method::Hybrid;
             }
-            if (score > 0.0 || likeness.is_some()) && self.passes(subject, search) {
+            if (score > 0.0 || likeness.is_some())
+                && self.passes(subject, search)
+                && !matches!(subject, Subject::Note(note) if !self.state.shows(note, actor, now))
+            {
                 let is_live = matches!(subject, Subject::Agent(agent) if agent.presence.is_live());
                 ranking.add(number, score, likeness, is_live);
             }
@@ -131,7 +145,7 @@ impl Catalogue {
         (
             first
                 .into_iter()
-                .filter_map(|(number, score)| Some(subject(number)?.hit(score)))
+                .filter_map(|(number, score)| Some(subject(number)?.hit(score, &search.text)))
                 .collect(),
             method,
         )
@@ -146,6 +160,7 @@ impl Catalogue {
                     && search.agents.matches(agent)
                     && !self.state.is_active(&agent.id)
             }
+            Subject::Note(note) => search.wants(HitKind::Note) && search.notes.matches(note),
             Subject::Skill(skill) => {
                 search.wants(HitKind::Skill) && search.skills.matches(&skill.about)
             }
@@ -164,6 +179,7 @@ impl Subject {
         match self {
             Self::Agent(agent) => (HitKind::Agent, &agent.id),
             Self::Library(agent) => (HitKind::Library, &agent.id),
+            Self::Note(note) => (HitKind::Note, &note.id),
             Self::Skill(skill) => (HitKind::Skill, &skill.about.id),
         }
     }
@@ -172,17 +188,19 @@ impl Subject {
         match self {
             Self::Agent(agent) => Passage::of_agent(agent),
             Self::Library(agent) => Passage::of_agent(agent),
+            Self::Note(note) => Passage::of_note(note),
             Self::Skill(skill) => Passage::of_skill(&skill.about),
         }
     }
 
-    fn hit(&self, score: f32) -> Hit {
+    fn hit(&self, score: f32, query: &str) -> Hit {
         let (kind, id) = self.key();
         let of_agent =
             |agent: &Agent| (agent.name().to_owned(), agent.card().and_then(|card| card.blurb()));
         let ((name, description), presence) = match self {
             Self::Agent(agent) => (of_agent(agent), Some(agent.presence)),
             Self::Library(agent) => (of_agent(agent), None),
+            Self::Note(note) => ((note.title.clone(), Some(snippet(&note.content, query))), None),
             Self::Skill(skill) => {
                 ((skill.about.name.clone(), Some(abridged(&skill.about.summary, 200))), None)
             }

@@ -1,4 +1,4 @@
-//! Search over the roster and the library.
+//! Search over the roster, the library and the notes.
 //!
 //! The catalogue is brought up to date when someone searches, from the difference between two
 //! snapshots. So writes pay nothing for it, and a search sees every acknowledged change.
@@ -9,7 +9,7 @@ mod meaning;
 use catalogue::Catalogue;
 use fleetbook_model::{
     access::Ability,
-    search::{Hit, Method, Search},
+    search::{Hit, HitKind, Method, Search},
 };
 use fleetbook_outbound::Embedder;
 use fleetbook_store::StoreError;
@@ -35,10 +35,17 @@ impl Fleet {
         caller: &Caller,
         search: Search,
     ) -> Result<(Vec<Hit>, Method), Error> {
-        self.read(caller, Ability::RosterRead)?;
+        self.read(
+            caller,
+            if search.wants(HitKind::Note) { Ability::BoardRead } else { Ability::RosterRead },
+        )?;
         search.check()?;
         let meaning = self.meaning_of(&search.text).await;
-        self.with_catalogue(move |catalogue| catalogue.find(&search, meaning.as_ref())).await
+        let (caller, now) = (caller.clone(), self.now());
+        self.with_catalogue(move |catalogue| {
+            catalogue.find(&search, meaning.as_ref(), caller.actor(), now)
+        })
+        .await
     }
 
     /// Runs `work` on a catalogue that is up to date. The first time, that takes a while.

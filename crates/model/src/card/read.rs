@@ -10,7 +10,7 @@ use crate::{
     Word,
     authority::{Authority, ToolPattern, names},
     identity::AgentId,
-    input::{Field, MAX_DEPTH, Object, RESERVED_KEY_PREFIX},
+    input::{Field, MAX_DEPTH, Object, RESERVED_KEY_PREFIX, depth, has_reserved_key},
     settings::TIMEOUT_MS,
 };
 
@@ -185,24 +185,6 @@ fn usual_word(field: &Field, usual: &[&str]) -> String {
         field.warn(format!("is {word:?}, which is none of: {}", usual.join(", ")));
     }
     word
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
-}
-
-fn has_reserved_key(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_reserved_key),
-        Value::Object(members) => members
-            .iter()
-            .any(|(key, value)| key.starts_with(RESERVED_KEY_PREFIX) || has_reserved_key(value)),
-        _ => false,
-    }
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use std::{cell::RefCell, ops::RangeInclusive};
 
 pub use issue::{Issue, IssueKind, Measure, Severity, Step};
 pub use parse::parse;
-pub(crate) use parse::{MAX_DEPTH, RESERVED_KEY_PREFIX};
+pub(crate) use parse::{MAX_DEPTH, RESERVED_KEY_PREFIX, depth, has_reserved_key, is_storable};
 use serde_json::{Map, Value};
 
 use crate::{Word, refusal::Refusal};

@@ -18,6 +18,29 @@ pub fn parse(text: &str) -> Result<Value, serde_json::Error> {
     deserializer.end().map(|()| value)
 }
 
+/// Whether a member that did not come through [`parse`] would have passed it.
+pub(crate) fn is_storable(key: &str, value: &Value) -> bool {
+    !key.starts_with(RESERVED_KEY_PREFIX) && depth(value) < MAX_DEPTH && !has_reserved_key(value)
+}
+
+pub(crate) fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+pub(crate) fn has_reserved_key(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_reserved_key),
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, value)| key.starts_with(RESERVED_KEY_PREFIX) || has_reserved_key(value)),
+        _ => false,
+    }
+}
+
 /// Reads a value that has this many lists and objects around it.
 #[derive(Clone, Copy)]
 struct Level(usize);

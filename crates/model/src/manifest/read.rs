@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, sync::LazyLock};
 
-use chrono::NaiveDate;
+use jiff::civil::Date;
 use regex::Regex;
 
 use super::{Evidence, KNOWN_CAPABILITIES, Manifest, Probe, secrets::looks_secret};
@@ -140,7 +140,7 @@ impl Probe {
 
 fn moment(field: &Field) -> String {
     let (text, sound) = field.sound(|field| MOMENT.read(field, |text| text.text(0..=200)));
-    if sound && text[..10].parse::<NaiveDate>().is_err() {
+    if sound && text[..10].parse::<Date>().is_err() {
         field.reject(IssueKind::WrongForm("a date that exists"));
     }
     text

@@ -44,7 +44,7 @@ impl Index {
         let mut lengths = [0; FIELDS];
         let (terms, number) = (&mut self.terms, slot as u32);
         each_stem(&mut self.stems, passage, |field, stem| {
-            lengths[field] += 1;
+            lengths[field] = u16::saturating_add(lengths[field], 1);
             let postings = match terms.get_mut(stem) {
                 Some(postings) => postings,
                 None => terms.entry(stem.into()).or_default(),

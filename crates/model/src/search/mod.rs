@@ -15,12 +15,16 @@ use serde::{Deserialize, Serialize};
 pub use subject::Passage;
 use utoipa::ToSchema;
 pub use vector::Vector;
+pub use words::snippet;
 
-use crate::{discovery::AgentFilter, library::SkillFilter, presence::Presence, refusal::Refusal};
+use crate::{
+    discovery::AgentFilter, library::SkillFilter, notes::NoteFilter, presence::Presence,
+    refusal::Refusal,
+};
 
 words! {
-    /// An agent on the roster, one that waits in the library, or a skill.
-    HitKind { Agent = "agent", Library = "library", Skill = "skill" }
+    /// An agent on the roster, one that waits in the library, a skill, or a note on the board.
+    HitKind { Agent = "agent", Library = "library", Skill = "skill", Note = "note" }
 }
 
 words! {
@@ -28,13 +32,14 @@ words! {
     Method { Words = "words", Hybrid = "hybrid" }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Search {
     pub text: String,
     /// With none, agents on the roster and in the library.
     pub kinds: Vec<HitKind>,
     pub agents: AgentFilter,
     pub skills: SkillFilter,
+    pub notes: NoteFilter,
     pub limit: usize,
 }
 
@@ -54,7 +59,11 @@ impl Search {
     }
 
     pub fn wants(&self, kind: HitKind) -> bool {
-        if self.kinds.is_empty() { kind != HitKind::Skill } else { self.kinds.contains(&kind) }
+        if self.kinds.is_empty() {
+            matches!(kind, HitKind::Agent | HitKind::Library)
+        } else {
+            self.kinds.contains(&kind)
+        }
     }
 }
 
@@ -65,7 +74,7 @@ pub struct Hit {
     /// From 0 to 1. It compares only with the other scores of one search.
     pub score: f32,
     pub kind: HitKind,
-    /// The start of the description, or a skill's summary.
+    /// The start of the description, a skill's summary, or the part of a note that matches.
     pub description: Option<String>,
     /// Only for an agent on the roster.
     pub presence: Option<Presence>,

@@ -1,8 +1,8 @@
-//! What of an agent or a skill is searched. All of it is description, never a prompt or a setting.
+//! What is searched. Of an agent or a skill that is its description, never a prompt or a setting.
 
 use serde_json::Value;
 
-use crate::{agent::Agent, card::Format, library::SkillSummary, text::prefix};
+use crate::{agent::Agent, card::Format, library::SkillSummary, notes::Note, text::prefix};
 
 /// In characters, for each field. What comes later says little about what an agent is for.
 const MAX_FIELD: usize = 2000;
@@ -47,6 +47,12 @@ impl Passage {
         let labels = skill.tags.iter().chain(&skill.domain).chain(&skill.cluster);
         let labels = joined(labels.map(String::as_str));
         Self([skill.name.clone(), labels, joined([&*skill.summary]), String::new()])
+    }
+
+    /// All of a note's text counts.
+    pub fn of_note(note: &Note) -> Self {
+        let tags = joined(note.tags.iter().map(String::as_str));
+        Self([note.title.clone(), tags, note.content.clone(), String::new()])
     }
 
     /// The text whose meaning stands for the whole.

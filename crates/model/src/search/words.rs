@@ -2,6 +2,8 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::text::abridged;
+
 /// Longer runs are digests and encoded data.
 const MAX_WORD: usize = 40;
 
@@ -66,6 +68,19 @@ pub fn of_query(text: &str) -> Vec<String> {
         words.retain(|word| !is_glue(word));
     }
     words
+}
+
+/// The part of `text` around the first of the query's words, or else its start.
+pub fn snippet(text: &str, query: &str) -> String {
+    const LEAD: usize = 60;
+    let stems: Vec<String> = of_query(query).iter().map(|word| stem(word)).collect();
+    let lower = text.to_ascii_lowercase();
+    let first = stems.iter().filter_map(|stem| lower.find(stem)).min().unwrap_or(0);
+    let lead = &text[..text.floor_char_boundary(first.saturating_sub(LEAD))];
+    match lead.rfind(char::is_whitespace) {
+        Some(start) => format!("…{}", abridged(&text[start..], 200)),
+        None => abridged(text, 200),
+    }
 }
 
 #[cfg(test)]

@@ -23,11 +23,12 @@ use std::sync::LazyLock;
 
 pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
-pub(crate) use extract::Asking;
+pub(crate) use extract::{Answer, Asking, ok};
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
 pub use problem::Problem;
 pub(crate) use problem::method_not_allowed;
+pub(crate) use query::{Query, comma_list};
 pub use search::SearchResults;
 pub use session::SignInLink;
 use utoipa::{

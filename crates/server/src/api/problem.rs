@@ -6,6 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use crate::failure::Failure;
@@ -24,6 +25,9 @@ pub struct Problem {
     /// For `invalid_request`: everything that is wrong with the body.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<FieldError>,
+    /// Such as the `holder` of a claim, or the `candidates` for a prefix.
+    #[serde(flatten)]
+    pub facts: Map<String, Value>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -34,13 +38,14 @@ pub struct FieldError {
 }
 
 impl From<Failure> for Problem {
-    fn from(Failure { status, code, detail, issues }: Failure) -> Self {
+    fn from(Failure { status, code, detail, issues, facts }: Failure) -> Self {
         Self {
             kind: "about:blank".to_owned(),
             title: status.canonical_reason().unwrap_or_default().to_owned(),
             status: status.as_u16(),
             code: code.to_owned(),
             detail,
+            facts: facts.into_iter().collect(),
             errors: issues
                 .iter()
                 .map(|issue| FieldError { field: issue.place(), detail: issue.to_string() })

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use fleetbook_model::{
     discovery::AgentFilter,
     library::SkillFilter,
+    notes::NoteFilter,
     search::{Hit, HitKind, Method, Search},
 };
 use serde::{Deserialize, Serialize};
@@ -49,7 +50,7 @@ pub struct SearchResults {
 
 /// Search agents and skills
 ///
-/// Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too.
+/// Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too, and `tag` notes.
 #[utoipa::path(get, path = "/v1/search", tag = "agents", params(SearchQuery, AgentQuery), responses((status = OK, description = "The best matches.", body = SearchResults)))]
 pub async fn search(
     Asking { app, caller }: Asking,
@@ -61,8 +62,9 @@ pub async fn search(
         cluster: query.cluster,
         tags: agents.tags.clone(),
     };
+    let notes = NoteFilter { tags: agents.tags.clone(), ..NoteFilter::default() };
     let limit = page_size(query.limit.or(DEFAULT_LIMIT));
-    let search = Search { text: query.q, kinds: query.kind, agents, skills, limit };
+    let search = Search { text: query.q, kinds: query.kind, agents, skills, notes, limit };
     let (items, ranking) = app.fleet.search(&caller, search).await?;
     ok(SearchResults { items, next: None, ranking })
 }

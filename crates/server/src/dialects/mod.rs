@@ -1,3 +1,4 @@
 //! The wire formats of the systems that Fleetbook replaces.
 
+pub mod lithos;
 pub mod veritas;

@@ -6,7 +6,6 @@ use fleetbook_model::{
     access::Ability,
     discovery::AgentFilter,
     identity::AgentId,
-    library::SkillFilter,
     presence::{Activity, PresenceState},
     refusal::Refusal,
     report::Spelling,
@@ -138,8 +137,8 @@ async fn find_agent(call: Call) -> Result<Value, ToolError> {
     let filter = AgentFilter { capabilities, ..AgentFilter::default() };
     let mut found = Vec::new();
     if let Some(text) = query.filter(is_given) {
-        let (kinds, skills) = (vec![HitKind::Agent], SkillFilter::default());
-        let search = Search { text, kinds, agents: filter, skills, limit };
+        let kinds = vec![HitKind::Agent];
+        let search = Search { text, kinds, agents: filter, limit, ..Search::default() };
         let (hits, _) = fleet.search(caller, search).await?;
         // An agent may have left since the search.
         found.extend(hits.iter().flat_map(|hit| fleet.agent_get(caller, &hit.id.as_str().into())));

@@ -17,6 +17,7 @@ mod sse;
 mod streamable;
 mod tool;
 mod waits;
+mod work_tools;
 
 use axum::{
     extract::Request,
@@ -27,7 +28,7 @@ pub use output::Output;
 use registry::Registry;
 pub use tool::{Call, Group, Tool, ToolError, ToolSet};
 
-use crate::{api, failure::Failure, front::Shared, request};
+use crate::{api, dialects::lithos, failure::Failure, front::Shared, request};
 
 /// The tools, and the streams and calls that are open in this process.
 pub struct Mcp {
@@ -38,7 +39,7 @@ pub struct Mcp {
 
 impl Mcp {
     pub(crate) fn new() -> Self {
-        let registry = Registry::new([fleet_tools::set()]);
+        let registry = Registry::new([fleet_tools::set(), work_tools::set(), lithos::tools()]);
         Self { registry, sessions: sse::Sessions::default(), waits: waits::Waits::default() }
     }
 }

@@ -19,7 +19,16 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
         for cursor in (1..=10).map(cursor) {
             let (kind, at, actor) =
                 (EventKind::FleetApplied, Timestamp::from_millis(0), "a".into());
-            let event = Event { cursor, kind, at, actor, agent: None, key: None, revision: None };
+            let event = Event {
+                cursor,
+                kind,
+                at,
+                actor,
+                agent: None,
+                key: None,
+                revision: None,
+                board: None,
+            };
             tx.event_append(&event, String::new());
         }
         Ok(())

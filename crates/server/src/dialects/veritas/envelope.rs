@@ -74,7 +74,7 @@ impl Envelope {
     /// Errors about the key or the origin are sent bare, as the dialect's clients expect.
     pub fn failure(
         &self,
-        Failure { status, code, detail, issues }: Failure,
+        Failure { status, code, detail, issues, .. }: Failure,
         is_registration: bool,
     ) -> Response {
         let error =

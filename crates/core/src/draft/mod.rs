@@ -3,13 +3,15 @@
 //! Each of the methods here makes one change three times over: in the state, in its row and in
 //! the event log. Commands change things through them alone, so the three cannot drift apart.
 
+mod board;
+
 use std::{borrow::Borrow, collections::BTreeMap, sync::Arc};
 
 use fleetbook_model::{
     access::Actor,
     agent::Agent,
     card::HeldCard,
-    event::{Event, EventCursor, EventKind},
+    event::{BoardChange, Event, EventCursor, EventKind},
     identity::AgentId,
     key::Key,
     settings::Settings,
@@ -38,6 +40,8 @@ pub(crate) struct Draft<'a, 'tx> {
     caller: Option<&'a Caller>,
     state: State,
     events: Vec<LoggedEvent>,
+    /// For the next event.
+    annotation: Option<Box<BoardChange>>,
 }
 
 impl<'a, 'tx> Draft<'a, 'tx> {
@@ -50,8 +54,15 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         command: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let now = shared.clocks.wall();
-        let mut draft =
-            Self { shared, tx, now, caller, state: batch.state.clone(), events: Vec::new() };
+        let mut draft = Self {
+            shared,
+            tx,
+            now,
+            caller,
+            state: batch.state.clone(),
+            events: Vec::new(),
+            annotation: None,
+        };
         let result = command(&mut draft)?;
         batch.state = draft.state;
         batch.events.append(&mut draft.events);
@@ -65,6 +76,23 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     /// The caller. The server's own work has no key, and so no more rights than a guest.
     pub fn actor(&self) -> Actor<'a> {
         self.caller.map_or(Actor(None), Caller::actor)
+    }
+
+    /// Now, or just after the last stamp if that is later. So what is stamped has an order.
+    pub fn stamp(&self) -> Timestamp {
+        self.shared.clocks.stamp(self.now)
+    }
+
+    /// Goes back to the state that the command began with, as if it had done nothing.
+    pub fn undo(&mut self, before: State) {
+        self.state = before;
+        self.events.clear();
+        self.tx.discard();
+    }
+
+    /// Says, in the next event about an agent, what was done on the board.
+    pub fn annotate(&mut self, change: BoardChange) {
+        self.annotation = Some(change.into());
     }
 
     pub fn agent_put(&mut self, kind: EventKind, agent: Agent) -> Entry {
@@ -83,9 +111,13 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         {
             self.tx.card_set(agent.number, agent.card.as_deref());
         }
+        let loses_lease = old.is_some_and(|old| old.agent.holds_lease) && !agent.holds_lease;
         let entry = Entry { agent: Arc::new(agent), pulse };
         self.state.roster.put(Arc::clone(&entry.agent), Arc::clone(&entry.pulse));
         self.record_agent(kind, &entry);
+        if loses_lease {
+            self.claims_forfeit(&entry.agent.id);
+        }
         entry
     }
 
@@ -93,6 +125,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         self.tx.agent_delete(entry.agent.number);
         self.state.roster.remove(entry.agent.number);
         self.record_agent(EventKind::AgentRemoved, entry);
+        self.claims_forfeit(&entry.agent.id);
     }
 
     pub fn key_put(&mut self, kind: EventKind, stored: StoredKey) {
@@ -161,8 +194,16 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     fn record(&mut self, kind: EventKind, subject: String, fill: impl FnOnce(&mut Event)) {
         let cursor = EventCursor { epoch: self.shared.epoch, number: self.state.cursor.number + 1 };
         let actor = self.caller.map_or("fleetbook", |caller| caller.actor().name()).to_owned();
-        let mut event =
-            Event { cursor, kind, at: self.now, actor, agent: None, key: None, revision: None };
+        let mut event = Event {
+            cursor,
+            kind,
+            at: self.now,
+            actor,
+            agent: None,
+            key: None,
+            revision: None,
+            board: self.annotation.take(),
+        };
         fill(&mut event);
         self.events.push(self.tx.event_append(&event, subject));
         self.state.cursor = cursor;

@@ -1,0 +1,186 @@
+//! Bringing another board across, all or nothing.
+
+use std::{
+    collections::{HashMap, HashSet, hash_map},
+    sync::Arc,
+};
+
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    board::{
+        Entry, FindingPlace,
+        import::{BoardAgent, BoardImport, BoardImportReport},
+    },
+    event::{BoardChange, EventKind},
+    notes::AccessFilter,
+    refusal::Refusal,
+};
+use fleetbook_store::tables::FindingKey;
+
+use crate::{Caller, Error, Fleet, draft::Draft, roster::Pulse};
+
+impl Fleet {
+    /// Takes what is new, or newer than ours, so an import can be repeated.
+    pub async fn board_import(
+        &self,
+        caller: &Caller,
+        import: BoardImport,
+        is_dry_run: bool,
+    ) -> Result<BoardImportReport, Error> {
+        caller.actor().require(Ability::Administer)?;
+        import.check()?;
+        let work = self.write(caller, Ability::Administer, move |draft| {
+            let before = draft.state().clone();
+            let mut report = BoardImportReport::default();
+            for agent in &import.agents {
+                report.agents += usize::from(draft.board_agent_import(agent)?);
+            }
+            draft.tasks_import(&import, &mut report)?;
+            draft.findings_import(&import, &mut report)?;
+            draft.notes_import(&import, &mut report)?;
+            if is_dry_run {
+                draft.undo(before);
+            } else if report.has_news() {
+                draft.board_record(
+                    EventKind::BoardImported,
+                    String::new(),
+                    BoardChange::by(&draft.actor().name().into()),
+                );
+            }
+            Ok(BoardImportReport { dry_run: is_dry_run, ..report })
+        });
+        work.await
+    }
+}
+
+impl Draft<'_, '_> {
+    fn board_agent_import(&mut self, imported: &BoardAgent) -> Result<bool, Refusal> {
+        let (kind, mut agent) = match self.state().roster.get(&imported.id) {
+            None => (EventKind::AgentCreated, self.agent_new(&imported.id)?),
+            Some(own)
+                if own.agent.merged_into.is_none()
+                    && own.agent.is_behind(own.pulse.last_seen_at(), imported.last_seen_at) =>
+            {
+                (EventKind::AgentUpdated, Agent::clone(&own.agent))
+            }
+            Some(_) => return Ok(false),
+        };
+        agent.import(imported, self.now);
+        self.agent_put_with(
+            kind,
+            agent,
+            Pulse::imported(&self.shared.clocks, imported.last_seen_at),
+        );
+        Ok(true)
+    }
+
+    /// A task's edges and claims come with it, so what was deleted or released here stays so.
+    fn tasks_import(
+        &mut self,
+        import: &BoardImport,
+        report: &mut BoardImportReport,
+    ) -> Result<(), Refusal> {
+        let before = self.state().board.clone();
+        for task in &import.tasks {
+            let entry = self.state().board.with_imported_task(task)?;
+            report.tasks += self.store_counted(entry);
+        }
+        let after = self.state().board.clone();
+        let is_news = |id| {
+            before.get(id).map(|it| it.task.updated_at)
+                != after.get(id).map(|it| it.task.updated_at)
+        };
+        for edge in &import.edges {
+            match self.state().board.with_imported_edge(edge) {
+                Ok(entry) => {
+                    let is_news = is_news(&edge.from_task_id) || is_news(&edge.to_task_id);
+                    report.edges += self.store_counted(entry.filter(|_| is_news));
+                }
+                Err(cause) => {
+                    report.warnings.push(format!("A `{}` edge was left out: {cause}", edge.kind))
+                }
+            }
+        }
+        for claim in &import.claims {
+            match self.state().board.with_imported_claim(claim, self.fence(), self.now) {
+                Ok(entry) => {
+                    report.claims += self.store_counted(entry.filter(|_| is_news(&claim.task_id)))
+                }
+                Err(cause) => report
+                    .warnings
+                    .push(format!("A claim of `{}` was left out: {cause}", claim.agent)),
+            }
+        }
+        Ok(())
+    }
+
+    fn store_counted(&mut self, entry: Option<Entry>) -> usize {
+        entry.map(|entry| self.task_store(entry)).into_iter().count()
+    }
+
+    fn findings_import(
+        &mut self,
+        import: &BoardImport,
+        report: &mut BoardImportReport,
+    ) -> Result<(), Error> {
+        let mut known: HashMap<_, HashSet<String>> = HashMap::new();
+        for finding in &import.findings {
+            let ids = match known.entry(&finding.task_id) {
+                hash_map::Entry::Occupied(ids) => ids.into_mut(),
+                hash_map::Entry::Vacant(ids) => {
+                    let own = self.tx.findings(
+                        &FindingKey::Task(finding.task_id.to_string()),
+                        FindingPlace(-1, 0),
+                        i64::MAX,
+                    )?;
+                    ids.insert(own.into_iter().map(|(_, own)| own.id).collect())
+                }
+            };
+            if ids.insert(finding.id.clone()) {
+                self.tx.finding_insert(finding);
+                report.findings += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn notes_import(
+        &mut self,
+        import: &BoardImport,
+        report: &mut BoardImportReport,
+    ) -> Result<(), Error> {
+        for note in &import.notes {
+            if self.state().notes.get(&note.id).is_none_or(|own| own.updated_at < note.updated_at) {
+                self.note_store(Arc::new(note.clone()));
+                report.notes += 1;
+            }
+        }
+        for edge in &import.note_edges {
+            let own =
+                self.tx.note_edge([&edge.from_id, &edge.to_id, &edge.kind, &edge.namespace])?;
+            if own.is_none_or(|own| own.updated_at < edge.updated_at) {
+                self.tx.note_edge_put(edge);
+                report.note_edges += 1;
+            }
+        }
+        // The reader is left out of the comparison, since a merge may have changed it.
+        let mut known = HashSet::new();
+        for note in import.accesses.iter().map(|access| &access.doc_id).collect::<HashSet<_>>() {
+            let own = self.tx.accesses(
+                &AccessFilter { doc_id: Some(note.clone()), ..AccessFilter::default() },
+                i64::MAX,
+            )?;
+            known.extend(own.into_iter().map(|own| (note, own.timestamp, own.operation)));
+        }
+        for access in import
+            .accesses
+            .iter()
+            .filter(|it| !known.contains(&(&it.doc_id, it.timestamp, it.operation)))
+        {
+            self.tx.access_insert(access);
+            report.accesses += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,289 @@
+//! Writing, reading and searching notes.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::{Ability, Actor},
+    board::BoardRefusal,
+    event::{BoardChange, EventKind},
+    identity::AgentId,
+    notes::{
+        Access, AccessFilter, MetadataEdit, Note, NoteEdge, NoteEdgeFilter, NoteEdgeUpsert,
+        NoteFilter, NoteWrite, Operation, Relations,
+    },
+    refusal::Refusal,
+    search::{Hit, HitKind, Search},
+    time::Timestamp,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Window, Worker, fresh_id};
+use crate::{Caller, Error, Fleet, Page, state::State};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NoteReading {
+    #[serde(flatten)]
+    pub note: Arc<Note>,
+    /// How often it has been read, this time included.
+    pub read_count: i64,
+}
+
+pub struct NoteHit {
+    pub note: Arc<Note>,
+    /// From 0 to 1.
+    pub score: f32,
+    pub snippet: String,
+}
+
+impl Fleet {
+    /// Creates a note or, given an id, updates one. Its version tells which.
+    pub async fn note_write(
+        &self,
+        worker: &Worker,
+        mut request: NoteWrite,
+        edit: MetadataEdit,
+    ) -> Result<Arc<Note>, Error> {
+        let (state, caller) = (self.state(), &worker.caller);
+        request.id = request
+            .id
+            .map(|id| self.note(&state, caller, &id).map(|note| note.id.clone()))
+            .transpose()?;
+        request.source_task = request
+            .source_task
+            .map(|id| state.board.resolve("source_task", &id).map_or(id, |it| it.to_string()));
+        for id in request.derived_from_ids.iter_mut().flatten() {
+            *id = self.note_id(&state, caller, id)?;
+        }
+        let write = self.work(worker, move |draft, by| {
+            let state = draft.state();
+            let old = request
+                .id
+                .as_deref()
+                .map(|id| state.note(id, draft.actor(), draft.now))
+                .transpose()?;
+            let note = Arc::new(state.notes.written(
+                old.map(|old| &**old),
+                (&request, edit),
+                fresh_id(),
+                by,
+                draft.stamp(),
+            )?);
+            let kind = if old.is_some() { EventKind::NoteUpdated } else { EventKind::NoteCreated };
+            draft.note_put(kind, Arc::clone(&note), by);
+            Ok(note)
+        });
+        write.await
+    }
+
+    pub async fn note_delete(&self, worker: &Worker, id: &str) -> Result<Arc<Note>, Error> {
+        let id = self.note(&self.state(), &worker.caller, id)?.id.clone();
+        let delete = self.work(worker, move |draft, by| {
+            let note = Arc::clone(draft.state().note(&id, draft.actor(), draft.now)?);
+            draft.note_delete(&note, by);
+            Ok(note)
+        });
+        delete.await
+    }
+
+    /// The id of the note at `path`.
+    pub fn note_at(&self, caller: &Caller, path: &str) -> Result<String, Refusal> {
+        let state = self.read(caller, Ability::BoardRead)?;
+        let note =
+            state.notes.at_path(path).filter(|note| state.shows(note, caller.actor(), self.now()));
+        Ok(note.ok_or_else(|| BoardRefusal::NoteNotFound(path.to_owned()))?.id.clone())
+    }
+
+    /// The reading is logged under `reader`, unless the caller's key names an agent.
+    pub async fn note_read(
+        &self,
+        caller: &Caller,
+        id: &str,
+        reader: Option<AgentId>,
+    ) -> Result<NoteReading, Error> {
+        let note = Arc::clone(self.note(&*self.read(caller, Ability::BoardRead)?, caller, id)?);
+        self.accesses_log(caller, reader, Operation::Read, vec![note.id.clone()]).await?;
+        let id = note.id.clone();
+        Ok(NoteReading {
+            read_count: self.0.reader.read(move |tx| tx.read_count(&id)).await?,
+            note,
+        })
+    }
+
+    /// Oldest first, and how many there are in all.
+    pub fn note_list(
+        &self,
+        caller: &Caller,
+        filter: &NoteFilter,
+        window: &Window,
+    ) -> Result<(Page<Arc<Note>>, usize), Refusal> {
+        let (state, now) = (self.read(caller, Ability::BoardRead)?, self.now());
+        let all = state.notes.all().values();
+        let mut found: Vec<_> = all
+            .filter(|note| state.shows(note, caller.actor(), now) && filter.matches(note))
+            .collect();
+        found.sort_by_key(|note| note.created_at);
+        Ok((window.page_by_place(found.iter().copied(), |_| true, Arc::clone)?, found.len()))
+    }
+
+    /// Best first. Each hit is logged as [`Self::note_read`] logs a reading.
+    pub async fn note_search(
+        &self,
+        caller: &Caller,
+        search: Search,
+        reader: Option<AgentId>,
+    ) -> Result<Vec<NoteHit>, Error> {
+        let (hits, _) =
+            self.search(caller, Search { kinds: vec![HitKind::Note], ..search }).await?;
+        self.accesses_log(
+            caller,
+            reader,
+            Operation::SearchResult,
+            hits.iter().map(|hit| hit.id.clone()).collect(),
+        )
+        .await?;
+        let state = self.state();
+        let found = hits.into_iter().filter_map(|Hit { id, score, description, .. }| {
+            let note = Arc::clone(self.note(&state, caller, &id).ok()?);
+            Some(NoteHit { note, score, snippet: description.unwrap_or_default() })
+        });
+        Ok(found.collect())
+    }
+
+    /// The note's id, and the notes around it.
+    pub fn note_relations(
+        &self,
+        caller: &Caller,
+        id: &str,
+        depth: usize,
+    ) -> Result<(String, Relations), Refusal> {
+        let (state, now) = (self.read(caller, Ability::BoardRead)?, self.now());
+        let note = self.note(&state, caller, id)?;
+        Ok((
+            note.id.clone(),
+            state.notes.relations(note, depth, |other| state.shows(other, caller.actor(), now)),
+        ))
+    }
+
+    pub async fn note_edge_upsert(
+        &self,
+        worker: &Worker,
+        mut upsert: NoteEdgeUpsert,
+    ) -> Result<NoteEdge, Error> {
+        for end in [&mut upsert.from_id, &mut upsert.to_id] {
+            *end = self.note_id(&self.state(), &worker.caller, end)?;
+        }
+        upsert.check()?;
+        // An `agent` key speaks only for its own agent.
+        if let Some(own) = worker.caller.actor().agent() {
+            upsert.provenance_actor = Some(own.to_string());
+        }
+        let work = self.work(worker, move |draft, by| {
+            let old = draft.tx.note_edge([
+                &upsert.from_id,
+                &upsert.to_id,
+                &upsert.kind,
+                &upsert.namespace,
+            ])?;
+            let edge = upsert.clone().over(old, fresh_id(), draft.stamp());
+            draft.tx.note_edge_put(&edge);
+            let change = BoardChange { note_edge: Some(edge.clone()), ..BoardChange::by(by) };
+            draft.board_record(EventKind::NoteEdgeUpserted, String::new(), change);
+            Ok(edge)
+        });
+        work.await
+    }
+
+    /// Oldest first.
+    pub async fn note_edge_list(
+        &self,
+        caller: &Caller,
+        mut filter: NoteEdgeFilter,
+        window: &Window,
+    ) -> Result<Page<NoteEdge>, Error> {
+        let state = self.read(caller, Ability::BoardRead)?;
+        for end in [&mut filter.from_id, &mut filter.to_id].into_iter().flatten() {
+            *end = self.note_id(&state, caller, end)?;
+        }
+        let edges = self.0.reader.read(move |tx| tx.note_edges(&filter)).await?;
+        Ok(window.page_by_place(edges.into_iter(), |_| true, |edge| edge)?)
+    }
+
+    /// Who was shown which note, newest first.
+    pub async fn access_list(
+        &self,
+        caller: &Caller,
+        filter: AccessFilter,
+        limit: usize,
+    ) -> Result<Vec<Access>, Error> {
+        self.read(caller, Ability::BoardRead)?;
+        Ok(self.0.reader.read(move |tx| tx.accesses(&filter, limit as i64)).await?)
+    }
+
+    async fn accesses_log(
+        &self,
+        caller: &Caller,
+        reader: Option<AgentId>,
+        operation: Operation,
+        notes: Vec<String>,
+    ) -> Result<(), Error> {
+        let reader = caller
+            .actor()
+            .agent()
+            .cloned()
+            .or(reader.filter(|id| !id.is_empty()))
+            .unwrap_or("unknown".into());
+        let agent_id = self.state().successor(&reader).clone();
+        if self.state().roster.get(&agent_id).is_none() {
+            agent_id.check_length()?;
+        }
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let log = self.maintain(move |draft| {
+            for doc_id in notes.iter().cloned() {
+                draft.tx.access_insert(&Access {
+                    id: 0,
+                    agent_id: agent_id.clone(),
+                    doc_id,
+                    operation,
+                    timestamp: draft.stamp(),
+                });
+            }
+            Ok(())
+        });
+        log.await
+    }
+
+    fn note<'a>(
+        &self,
+        state: &'a State,
+        caller: &Caller,
+        given: &str,
+    ) -> Result<&'a Arc<Note>, Refusal> {
+        state.note(given, caller.actor(), self.now())
+    }
+
+    /// The id that `given` is the start of, or else `given` itself.
+    pub(super) fn note_id(
+        &self,
+        state: &State,
+        caller: &Caller,
+        given: &str,
+    ) -> Result<String, Refusal> {
+        state.notes.resolve_loosely(given, |note| state.shows(note, caller.actor(), self.now()))
+    }
+}
+
+impl State {
+    /// A private note is hidden from those who may not speak for its author, and looks missing.
+    pub fn shows(&self, note: &Note, actor: Actor, now: Timestamp) -> bool {
+        !note.is_private()
+            || actor.role().may(Ability::FleetRead)
+            || self.speak_for(actor, &note.author, false, now).is_ok()
+    }
+
+    fn note(&self, given: &str, actor: Actor, now: Timestamp) -> Result<&Arc<Note>, Refusal> {
+        self.notes.resolve(given, |note| self.shows(note, actor, now))
+    }
+}

@@ -1,0 +1,143 @@
+//! Reading tasks.
+
+use std::{collections::BTreeMap, str::FromStr};
+
+use fleetbook_model::{
+    access::Ability,
+    board::{Edge, Entry, TaskFilter, TaskNumber, TaskStatus, TaskView},
+    refusal::Refusal,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Caller, Fleet, Page, state::State};
+
+/// Which part of a list is asked for.
+#[derive(Debug, Clone, Default)]
+pub struct Window {
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    pub limit: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct BoardStats {
+    /// Those that are not archived.
+    pub agents: usize,
+    pub open_tasks: usize,
+    pub live_claims: usize,
+    /// Those that ran out, and were neither released nor taken over.
+    pub expired_claims: usize,
+    pub notes: usize,
+    pub stale_notes: usize,
+    /// How many notes have each tag.
+    pub tags: BTreeMap<String, usize>,
+}
+
+impl Window {
+    pub(super) fn start<T: FromStr>(&self) -> Result<Option<T>, Refusal> {
+        let cursor = self.cursor.as_deref().map(str::parse).transpose();
+        cursor.map_err(|_| Refusal::invalid("cursor", "must be one that this list gave"))
+    }
+
+    /// The first of `items`, each of which comes with the cursor that follows it.
+    pub(super) fn page<C: ToString, T, U>(
+        &self,
+        mut items: impl Iterator<Item = (C, T)>,
+        show: impl Fn(T) -> U,
+    ) -> Page<U> {
+        let mut last = None;
+        let shown = items.by_ref().take(self.limit).map(|(cursor, item)| {
+            last = Some(cursor);
+            show(item)
+        });
+        let shown = shown.collect();
+        Page { items: shown, next: items.next().and(last).map(|cursor| cursor.to_string()) }
+    }
+
+    /// A page of a list whose order has no key, so that its cursor counts the items before it.
+    pub(super) fn page_by_place<T, U>(
+        &self,
+        items: impl Iterator<Item = T>,
+        is_wanted: impl Fn(&T) -> bool,
+        show: impl Fn(T) -> U,
+    ) -> Result<Page<U>, Refusal> {
+        let rest = (1_usize..).zip(items).skip(self.start()?.unwrap_or(0));
+        Ok(self.page(rest.filter(|(_, item)| is_wanted(item)), show))
+    }
+}
+
+impl Fleet {
+    pub fn task_get(&self, caller: &Caller, id: &str) -> Result<TaskView, Refusal> {
+        let state = self.read(caller, Ability::BoardRead)?;
+        Ok(state.board.view(state.task(id)?, self.now()))
+    }
+
+    /// Newest first.
+    pub fn task_list(
+        &self,
+        caller: &Caller,
+        filter: &TaskFilter,
+        window: &Window,
+    ) -> Result<Page<TaskView>, Refusal> {
+        let (board, now) = (&self.read(caller, Ability::BoardRead)?.board, self.now());
+        let found = board.find(filter, window.start()?.map(TaskNumber), now);
+        Ok(window.page(found.map(|entry| (entry.number.0, entry)), |entry| board.view(entry, now)))
+    }
+
+    /// Oldest first, and level by level if it `is_deep`. With a `status`, only those that have it.
+    pub fn task_children(
+        &self,
+        caller: &Caller,
+        id: &str,
+        is_deep: bool,
+        status: Option<TaskStatus>,
+        window: &Window,
+    ) -> Result<Page<TaskView>, Refusal> {
+        let (state, now) = (self.read(caller, Ability::BoardRead)?, self.now());
+        let children = state.board.children(state.task(id)?, is_deep);
+        window.page_by_place(
+            children,
+            |child| status.is_none_or(|it| it == child.task.status),
+            |child| state.board.view(child, now),
+        )
+    }
+
+    /// The edges that start at a task, and then those that end at it.
+    pub fn task_edges(&self, caller: &Caller, id: &str) -> Result<Vec<Edge>, Refusal> {
+        let state = self.read(caller, Ability::BoardRead)?;
+        Ok(state.board.edges(state.task(id)?))
+    }
+
+    pub fn board_stats(&self, caller: &Caller) -> Result<BoardStats, Refusal> {
+        let (state, now) = (self.read(caller, Ability::BoardRead)?, self.now());
+        let (live_claims, expired_claims) = state.board.claim_counts(now);
+        let notes: Vec<_> = state
+            .notes
+            .all()
+            .values()
+            .filter(|note| state.shows(note, caller.actor(), now))
+            .collect();
+        let mut tags = BTreeMap::new();
+        notes
+            .iter()
+            .flat_map(|note| &note.tags)
+            .for_each(|tag| *tags.entry(tag.clone()).or_default() += 1);
+        Ok(BoardStats {
+            agents: state.roster.iter().filter(|entry| entry.agent.archived_at.is_none()).count(),
+            open_tasks: state.board.open_count(),
+            live_claims,
+            expired_claims,
+            notes: notes.len(),
+            stale_notes: notes.iter().filter(|note| note.is_stale(now)).count(),
+            tags,
+        })
+    }
+}
+
+impl State {
+    /// The task whose id is `given`, or starts with it.
+    fn task(&self, given: &str) -> Result<&Entry, Refusal> {
+        self.board.require(&self.board.resolve("task_id", given)?)
+    }
+}

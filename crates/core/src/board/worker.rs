@@ -1,0 +1,123 @@
+//! Who a write to the board is by.
+
+use fleetbook_model::{
+    access::{Ability, Role},
+    event::EventKind,
+    identity::AgentId,
+    refusal::Refusal,
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+
+/// A caller, and the agent that it acts as. Only [`Fleet::worker`] makes one.
+#[derive(Clone)]
+pub struct Worker {
+    pub(super) caller: Caller,
+    pub(super) id: AgentId,
+    /// False for an operator who acts under its key's name, and is on no roster.
+    pub(super) is_agent: bool,
+}
+
+impl Worker {
+    pub fn id(&self) -> &AgentId {
+        &self.id
+    }
+
+    pub(super) fn require_agent(&self) -> Result<(), Refusal> {
+        if self.is_agent { Ok(()) } else { Err(Refusal::invalid("agent", "is required")) }
+    }
+}
+
+impl Fleet {
+    /// An `agent` key acts as its own agent, whichever is `named`. Other keys act as the one that
+    /// they name, or as the one that it was merged into.
+    pub fn worker(&self, caller: &Caller, named: Option<AgentId>) -> Result<Worker, Refusal> {
+        let (state, actor) = (self.read(caller, Ability::BoardUse)?, caller.actor());
+        let (id, is_agent) = match (actor.agent(), named) {
+            (Some(own), _) => (own.clone(), true),
+            (None, Some(named)) => (state.successor(&named).clone(), true),
+            (None, None) if actor.role() == Role::Operator => (actor.name().into(), false),
+            (None, None) => return Err(Refusal::invalid("agent", "is required")),
+        };
+        if is_agent && state.speak_for(actor, &id, false, self.now())?.is_none() {
+            id.check_length()?;
+        }
+        Ok(Worker { caller: caller.clone(), id, is_agent })
+    }
+
+    /// Commits a worker's command. Even one that is refused shows that its agent is there.
+    pub(super) async fn work<T>(
+        &self,
+        worker: &Worker,
+        command: impl Fn(&mut Draft, &AgentId) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let (id, is_agent) = (worker.id.clone(), worker.is_agent);
+        let done = self.write(&worker.caller, Ability::BoardUse, move |draft| {
+            if is_agent {
+                draft.touch(&id)?;
+            }
+            command(draft, &id)
+        });
+        let done = done.await;
+        if let Err(Error::Refused(_)) = done {
+            self.touch(worker).await?;
+        }
+        done
+    }
+
+    /// Counts a sign of life from a worker that has nothing to write.
+    pub(super) async fn touch(&self, worker: &Worker) -> Result<(), Error> {
+        let (state, now, id) =
+            (self.read(&worker.caller, Ability::BoardUse)?, self.now(), worker.id.clone());
+        if !worker.is_agent {
+            return Ok(());
+        }
+        let entry = state.speak_for(worker.caller.actor(), &id, false, now)?;
+        let shared = &self.0.shared;
+        let is_heard = entry.is_some_and(|entry| {
+            entry.agent.after_write(now).is_none()
+                && entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now)
+        });
+        if !is_heard {
+            self.write(
+                &worker.caller.anew(),
+                Ability::BoardUse,
+                move |draft| Ok(draft.touch(&id)?),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    /// The agent that `id` was merged into, or else `id` itself.
+    pub(super) fn successor<'a>(&'a self, id: &'a AgentId) -> &'a AgentId {
+        let next = |id: &&AgentId| {
+            Some(&self.roster.get(self.roster.get(id)?.agent.merged_into.as_ref()?)?.agent.id)
+        };
+        // An agent is only merged into one that is not merged itself, so there is no cycle.
+        std::iter::successors(Some(id), next).last().unwrap_or(id)
+    }
+}
+
+impl Draft<'_, '_> {
+    /// Creates the agent, or brings it back, if need be.
+    fn touch(&mut self, id: &AgentId) -> Result<(), Refusal> {
+        let (kind, agent) = match self.state().speak_for(self.actor(), id, false, self.now)? {
+            Some(entry) => {
+                entry.pulse.hear(&self.shared.clocks, self.now);
+                (EventKind::AgentAlive, entry.agent.after_write(self.now))
+            }
+            None => (EventKind::AgentCreated, self.agent_new(id)?.after_write(self.now)),
+        };
+        if let Some(agent) = agent {
+            self.agent_heard(kind, agent);
+        }
+        Ok(())
+    }
+}

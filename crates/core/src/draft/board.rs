@@ -1,0 +1,73 @@
+//! A draft's changes to the board.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    board::{ClaimState, Entry},
+    event::{BoardChange, EventKind},
+    identity::AgentId,
+    notes::Note,
+};
+
+use super::Draft;
+
+impl Draft<'_, '_> {
+    pub fn task_put(&mut self, kind: EventKind, entry: Entry, change: BoardChange) {
+        let (task, subject) = (&entry.task, entry.number.0.to_string());
+        let change = BoardChange {
+            task_id: Some(task.id.clone()),
+            updated_at: Some(task.updated_at),
+            ..change
+        };
+        self.task_store(entry);
+        self.board_record(kind, subject, change);
+    }
+
+    /// For one of many changes. An event of the topic `Board` must follow, and stands for them all.
+    pub fn task_store(&mut self, entry: Entry) {
+        self.tx.task_put(self.state.board.at(entry.number), &entry);
+        self.state.board.put(entry);
+    }
+
+    pub fn note_put(&mut self, kind: EventKind, note: Arc<Note>, by: &AgentId) {
+        self.note_record(kind, &note, by);
+        self.note_store(note);
+    }
+
+    /// As [`Self::task_store`].
+    pub fn note_store(&mut self, note: Arc<Note>) {
+        self.tx.note_put(&note);
+        self.state.notes.put(note);
+    }
+
+    pub fn note_delete(&mut self, note: &Note, by: &AgentId) {
+        self.tx.note_delete(&note.id);
+        self.state.notes.remove(&note.id);
+        self.note_record(EventKind::NoteDeleted, note, by);
+    }
+
+    pub fn board_record(&mut self, kind: EventKind, subject: String, change: BoardChange) {
+        self.record(kind, subject, |event| event.board = Some(change.into()));
+    }
+
+    /// Ends the claims of an agent whose lease has ended, in the same transaction.
+    pub(super) fn claims_forfeit(&mut self, agent: &AgentId) {
+        let numbers: Vec<_> = self.state.board.held_by(agent).map(|entry| entry.number).collect();
+        for number in numbers {
+            self.claims_end(number, ClaimState::Lost, |claim| claim.agent == *agent);
+        }
+    }
+
+    /// Everyone on the board hears of a note, so a private one's event names only its id.
+    fn note_record(&mut self, kind: EventKind, note: &Note, by: &AgentId) {
+        let public = Some(note).filter(|note| !note.is_private());
+        let change = BoardChange {
+            note_id: Some(note.id.clone()),
+            title: public.map(|note| note.title.clone()),
+            path: public.map(|note| note.path.clone()),
+            tags: public.map(|note| note.tags.clone()),
+            ..BoardChange::by(by)
+        };
+        self.board_record(kind, hex::encode(&note.id), change);
+    }
+}

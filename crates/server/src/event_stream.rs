@@ -1,0 +1,61 @@
+//! A watch, sent as server-sent events.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use axum::{
+    body::Body,
+    http::{HeaderMap, HeaderName, header},
+    response::{IntoResponse, Response},
+};
+use fleetbook_core::{Error, LoggedEvent, Watch};
+use fleetbook_model::refusal::Refusal;
+use futures_util::{Stream, StreamExt, stream};
+
+use crate::front::App;
+
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// Where a client that reconnects says that it had got to.
+pub fn last_id(headers: &HeaderMap) -> Option<String> {
+    let id = headers.get("last-event-id").filter(|id| !id.is_empty())?;
+    Some(String::from_utf8_lossy(id.as_bytes()).into_owned())
+}
+
+/// Sends `opening`, and then the `frame` of each event that has one. `farewell` is for a client
+/// that has fallen behind what the log holds.
+pub fn respond(
+    app: &App,
+    opening: String,
+    watch: Watch,
+    farewell: fn() -> String,
+    frame: impl Fn(&Arc<LoggedEvent>) -> Option<String> + Send + 'static,
+) -> Response {
+    let frames = stream::unfold(Some((watch, frame)), move |state| async move {
+        let (mut watch, frame) = state?;
+        let until = tokio::time::Instant::now() + KEEP_ALIVE;
+        loop {
+            let text: String = match tokio::time::timeout_at(until, watch.next()).await {
+                Ok(Ok(events)) => events.iter().filter_map(&frame).collect(),
+                Ok(Err(Error::Refused(Refusal::CursorGone))) => return Some((farewell(), None)),
+                // The client learns why when it comes back.
+                Ok(Err(_)) => return None,
+                Err(_) => ": still watching\n\n".to_owned(),
+            };
+            if !text.is_empty() {
+                return Some((text, Some((watch, frame))));
+            }
+        }
+    });
+    of_frames(app, stream::iter([opening]).chain(frames))
+}
+
+/// A reply that goes on until `frames` end, or the server stops.
+pub fn of_frames(app: &App, frames: impl Stream<Item = String> + Send + 'static) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "text/event-stream"),
+        (header::CACHE_CONTROL, "no-store"),
+        (HeaderName::from_static("x-accel-buffering"), "no"),
+    ];
+    let body = frames.take_until(app.stop.clone().cancelled_owned());
+    (headers, Body::from_stream(body.map(Ok::<_, Infallible>))).into_response()
+}

@@ -1,0 +1,82 @@
+//! Who was shown which note.
+
+use fleetbook_model::{
+    identity::AgentId,
+    notes::{Access, AccessFilter},
+    time::Timestamp,
+};
+
+use crate::{
+    StoreError, Tx,
+    driver::Value::{Bytes, Integer, Text},
+    transaction::Row,
+};
+
+impl Tx<'_> {
+    pub fn access_insert(
+        &mut self,
+        Access { agent_id, doc_id, operation, timestamp, .. }: &Access,
+    ) {
+        self.write(
+            "INSERT INTO note_accesses (number, at, note, agent, operation)
+                VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM note_accesses), ?1, ?2, ?3, ?4)",
+            vec![
+                Integer(timestamp.micros()),
+                Bytes(doc_id.as_bytes().into()),
+                Bytes(agent_id.as_bytes().into()),
+                Text(operation.to_string()),
+            ],
+        );
+    }
+
+    /// Newest first.
+    pub fn accesses(
+        &mut self,
+        filter: &AccessFilter,
+        limit: i64,
+    ) -> Result<Vec<Access>, StoreError> {
+        macro_rules! select {
+            ($condition:literal) => {
+                concat!(
+                    "SELECT number, agent, note, operation, at FROM note_accesses WHERE at > ?1 ",
+                    $condition,
+                    " ORDER BY at DESC, number DESC LIMIT ?2"
+                )
+            };
+        }
+        let sql = match (&filter.agent_id, &filter.doc_id) {
+            (Some(_), Some(_)) => select!("AND agent = ?3 AND note = ?4"),
+            (Some(_), None) => select!("AND agent = ?3"),
+            (None, Some(_)) => select!("AND note = ?3"),
+            (None, None) => select!(""),
+        };
+        let mut values = vec![Integer(filter.after.map_or(-1, Timestamp::micros)), Integer(limit)];
+        values.extend(
+            filter
+                .agent_id
+                .as_deref()
+                .into_iter()
+                .chain(filter.doc_id.as_deref())
+                .map(|id| Bytes(id.into())),
+        );
+        self.query(sql, values, |row| {
+            Ok(Access {
+                id: row.integer()?,
+                agent_id: row.id()?.as_str().into(),
+                doc_id: row.id()?,
+                operation: row.text()?.parse().map_err(StoreError::damaged)?,
+                timestamp: Timestamp::from_micros(row.integer()?),
+            })
+        })
+    }
+
+    pub fn read_count(&mut self, note: &str) -> Result<i64, StoreError> {
+        let sql = "SELECT COUNT(*) FROM note_accesses WHERE note = ?1 AND operation = 'read'";
+        Ok(self.query(sql, vec![Bytes(note.into())], Row::integer)?.pop().unwrap_or(0))
+    }
+
+    pub fn accesses_reattribute(&mut self, from: &AgentId, to: &AgentId) {
+        let ids = vec![Bytes(from.as_bytes().into()), Bytes(to.as_bytes().into())];
+        self.write("UPDATE note_accesses SET agent = ?2 WHERE agent = ?1", ids);
+    }
+}

@@ -1,0 +1,85 @@
+//! Findings.
+
+use fleetbook_model::{
+    board::{Finding, FindingPlace},
+    identity::AgentId,
+};
+
+use crate::{
+    StoreError, Tx,
+    driver::Value::{Bytes, Integer, Null},
+    transaction::json,
+};
+
+/// What findings are looked up under.
+#[derive(Debug, Clone)]
+pub enum FindingKey {
+    Task(String),
+    Note(String),
+    Tag(String),
+}
+
+impl Tx<'_> {
+    pub fn finding_insert(&mut self, finding: &Finding) {
+        let at = || Integer(finding.created_at.micros());
+        let note = finding.knowledge_id.as_deref().map_or(Null, |id| Bytes(id.into()));
+        self.write(
+            "INSERT INTO findings (number, at, task, note, agent, record)
+                VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM findings), ?1, ?2, ?3, ?4, ?5)",
+            vec![
+                at(),
+                Bytes(finding.task_id.as_bytes().into()),
+                note,
+                Bytes(finding.agent.as_bytes().into()),
+                json(finding),
+            ],
+        );
+        for tag in &finding.tags {
+            self.write(
+                "INSERT INTO finding_tags (tag, at, number) VALUES (?1, ?2, (SELECT MAX(number) FROM findings))
+                    ON CONFLICT DO NOTHING",
+                vec![Bytes(tag.as_bytes().into()), at()],
+            );
+        }
+    }
+
+    /// Up to `limit` findings past `after`, oldest first.
+    pub fn findings(
+        &mut self,
+        key: &FindingKey,
+        after: FindingPlace,
+        limit: i64,
+    ) -> Result<Vec<(FindingPlace, Finding)>, StoreError> {
+        let (sql, key) = match key {
+            FindingKey::Task(id) => (
+                "SELECT at, number, agent, record FROM findings
+                    WHERE task = ?1 AND (at, number) > (?2, ?3) ORDER BY at, number LIMIT ?4",
+                id,
+            ),
+            FindingKey::Note(id) => (
+                "SELECT at, number, agent, record FROM findings
+                    WHERE note = ?1 AND (at, number) > (?2, ?3) ORDER BY at, number LIMIT ?4",
+                id,
+            ),
+            FindingKey::Tag(tag) => (
+                "SELECT tags.at, tags.number, agent, record FROM finding_tags AS tags JOIN findings USING (number)
+                    WHERE tag = ?1 AND (tags.at, tags.number) > (?2, ?3) ORDER BY tags.at, tags.number LIMIT ?4",
+                tag,
+            ),
+        };
+        self.query(
+            sql,
+            vec![Bytes(key.as_bytes().into()), Integer(after.0), Integer(after.1), Integer(limit)],
+            |row| {
+                let place = FindingPlace(row.integer()?, row.integer()?);
+                let agent = row.id()?.as_str().into();
+                Ok((place, Finding { agent, ..row.json()? }))
+            },
+        )
+    }
+
+    pub fn findings_reattribute(&mut self, from: &AgentId, to: &AgentId) {
+        let ids = vec![Bytes(from.as_bytes().into()), Bytes(to.as_bytes().into())];
+        self.write("UPDATE findings SET agent = ?2 WHERE agent = ?1", ids);
+    }
+}
