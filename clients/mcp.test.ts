@@ -44,6 +44,7 @@ for (const [name, transport] of Object.entries(TRANSPORTS)) {
         assert.equal(client.getNegotiatedProtocolVersion(), REVISIONS[mode]);
         assert.match(client.getInstructions() ?? "", /fleet_whoami/);
         await useTheRoster(client);
+        await useTheBoard(client);
       } finally {
         await client.close();
       }
@@ -61,6 +62,24 @@ async function useTheRoster(client: Client) {
   assert.deepEqual([found.id, found.activity], ["otter", "busy"]);
   const wrong = await client.callTool({ name: "fleet_find_agent", arguments: { limit: "many" } });
   assert.equal(wrong.isError, true);
+}
+
+async function useTheBoard(client: Client) {
+  const agent = "otter";
+  const { task_id } = await call(client, "lithos_task_create", { title: "Count the fish", agent });
+  const claim = await call(client, "lithos_task_claim", { task_id, agent, aspect: "count" });
+  assert.equal(claim.success, true);
+  await call(client, "lithos_finding_post", { task_id, agent, summary: "Twelve" });
+  const [finding] = (await call(client, "lithos_finding_list", { task_id })).findings;
+  assert.deepEqual([finding.agent, finding.summary], [agent, "Twelve"]);
+
+  const refusal = await call(client, "lithos_finding_list", { task_id, since: "yesterday" });
+  assert.deepEqual([refusal.status, refusal.code], ["error", "invalid_input"]);
+  const nobody = await client.callTool({ name: "lithos_agent_info", arguments: { id: "nobody" } });
+  assert.deepEqual([nobody.content, nobody.structuredContent], [[], { result: null }]);
+
+  await call(client, "lithos_task_complete", { task_id, agent });
+  assert.equal((await call(client, "lithos_task_get", { task_id })).task.status, "completed");
 }
 
 async function call(client: Client, name: string, given = {}): Promise<any> {

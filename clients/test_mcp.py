@@ -69,6 +69,7 @@ class Sdk(unittest.IsolatedAsyncioTestCase):
             self.assertEqual(client.protocol_version, revision)
             self.assertIn("fleet_whoami", client.instructions or "")
             await self.use_the_roster(client)
+            await self.use_the_board(client)
 
     async def call(self, client: Client, tool: str, **arguments: Any) -> Any:
         result = await client.call_tool(tool, arguments)
@@ -85,3 +86,20 @@ class Sdk(unittest.IsolatedAsyncioTestCase):
         found = await self.call(client, "fleet_find_agent", query="otter")
         self.assertEqual([(agent["id"], agent["activity"]) for agent in found["agents"]], [("otter", "busy")])
         self.assertTrue((await client.call_tool("fleet_find_agent", {"limit": "many"})).is_error)
+
+    async def use_the_board(self, client: Client) -> None:
+        created = await self.call(client, "lithos_task_create", title="Count the fish", agent="otter")
+        task_id = created["task_id"]
+        work = {"task_id": task_id, "agent": "otter"}
+        self.assertTrue((await self.call(client, "lithos_task_claim", **work, aspect="count"))["success"])
+        await self.call(client, "lithos_finding_post", **work, summary="Twelve")
+        findings = (await self.call(client, "lithos_finding_list", task_id=task_id))["findings"]
+        self.assertEqual([(finding["agent"], finding["summary"]) for finding in findings], [("otter", "Twelve")])
+
+        refusal = await self.call(client, "lithos_finding_list", task_id=task_id, since="yesterday")
+        self.assertEqual((refusal["status"], refusal["code"]), ("error", "invalid_input"))
+        nobody = await client.call_tool("lithos_agent_info", {"id": "nobody"})
+        self.assertEqual((nobody.content, nobody.structured_content), ([], {"result": None}))
+
+        await self.call(client, "lithos_task_complete", **work)
+        self.assertEqual((await self.call(client, "lithos_task_get", task_id=task_id))["task"]["status"], "completed")

@@ -6,6 +6,7 @@ mod messages;
 mod modern;
 mod sse;
 mod tools;
+mod waits;
 
 use serde_json::{Value, json};
 

@@ -73,6 +73,17 @@ async fn a_number_may_come_as_text_and_null_is_as_good_as_absent() {
 }
 
 #[tokio::test]
+async fn a_boolean_may_come_as_text() {
+    let app = TestApp::start().await;
+    let otter = app.user("otter", "agent").await;
+    otter.tool("lithos_task_create", json!({ "title": "Fish" })).await;
+    for (flag, claims) in [("true", json!([])), ("false", Value::Null)] {
+        let listed = otter.tool("lithos_task_list", json!({ "with_claims": flag })).await;
+        assert_eq!(listed["tasks"][0]["claims"], claims);
+    }
+}
+
+#[tokio::test]
 async fn a_wrong_argument_is_an_error_in_prose_that_names_it() {
     let app = TestApp::start().await;
     for (tool, arguments, words) in [
@@ -81,6 +92,9 @@ async fn a_wrong_argument_is_an_error_in_prose_that_names_it() {
         ("fleet_find_agent", json!({ "limit": -1 }), "`limit`: invalid value"),
         ("fleet_find_agent", json!({ "query": 5 }), "`query` must be a string"),
         ("fleet_find_agent", json!({ "q": null }), "`q` is unknown (it takes query, capability"),
+        ("lithos_task_get", json!({ "task_id": null }), "`task_id` is required"),
+        ("lithos_task_list", json!({ "with_claims": 1 }), "`with_claims` must be true or false"),
+        ("lithos_task_list", json!({ "metadata_match": "{}" }), "`metadata_match` must be an"),
         ("fleet_heartbeat", json!({ "activity": "asleep" }), "`activity`: unknown variant"),
     ] {
         let error = app.operator().tool_error(tool, arguments).await;
