@@ -29,7 +29,7 @@ pub use board::{
 };
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
-    CommandError as Error, Location, Sharing, StoreError, tables::LoggedEvent,
+    CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
 };
 pub use folder::FolderStatus;
 pub use library::Page;

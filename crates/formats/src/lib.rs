@@ -6,6 +6,7 @@
 mod agents;
 mod document;
 pub mod folder;
+pub mod lithos;
 mod source;
 mod syntax;
 pub mod veritas;

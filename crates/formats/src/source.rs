@@ -1,6 +1,6 @@
 //! A file's text, and problems shown against it.
 
-use std::ops::Range;
+use std::{fs::File, io::Read, ops::Range, path::Path};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use fleetbook_model::{declaration::FileProblem, input::Severity};
@@ -80,4 +80,26 @@ impl Source {
 pub fn unreadable(path: &str, message: String) -> FileProblem {
     let source = Source { path: path.to_owned(), text: String::new() };
     source.error(Fault { span: 0..0, message })
+}
+
+/// A file's text: UTF-8, or UTF-16 with a byte order mark. On failure, whatever could be made of
+/// its start, and the cause.
+pub fn text(file: &Path, max_mib: usize) -> Result<String, (Option<String>, String)> {
+    let (mut bytes, max_bytes) = (Vec::with_capacity(16 * 1024), max_mib * 1024 * 1024);
+    File::open(file)
+        .and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| (None, error.kind().to_string()))?;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    };
+    match has_errors {
+        _ if bytes.len() > max_bytes => {
+            Err((Some(text), format!("is larger than the limit of {max_mib} MiB")))
+        }
+        true => Err((Some(text), "is not UTF-8 text; save it as UTF-8".into())),
+        false => Ok(text),
+    }
 }

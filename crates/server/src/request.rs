@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use crate::{failure::Failure, front::App};
 
 pub const MAX_BODY_MIB: usize = 1;
+/// For each 64 MiB that a body may have.
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Lets a request in by its key, else by its cookie, else as a guest.
@@ -84,14 +85,15 @@ pub async fn body_within(body: Body, mib: usize) -> Result<Bytes, Failure> {
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, limit).collect()).await {
+    let patience = BODY_PATIENCE * mib.div_ceil(64) as u32;
+    match tokio::time::timeout(patience, Limited::new(body, limit).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(_)) => Err(Failure::bad_request("body_incomplete", "The body was cut short.")),
         Err(_) => Err(Failure::new(
             StatusCode::REQUEST_TIMEOUT,
             "body_too_slow",
-            "The body did not arrive within 30 s.",
+            format!("The body did not arrive within {} s.", patience.as_secs()),
         )),
     }
 }

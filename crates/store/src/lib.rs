@@ -5,6 +5,7 @@
 
 mod driver;
 mod error;
+pub mod lithos;
 mod migrations;
 mod reader;
 pub mod tables;

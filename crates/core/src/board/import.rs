@@ -1,15 +1,12 @@
 //! Bringing another board across, all or nothing.
 
-use std::{
-    collections::{HashMap, HashSet, hash_map},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
     board::{
-        Entry, FindingPlace,
+        Edge, Entry, FindingPlace,
         import::{BoardAgent, BoardImport, BoardImportReport},
     },
     event::{BoardChange, EventKind},
@@ -25,11 +22,13 @@ impl Fleet {
     pub async fn board_import(
         &self,
         caller: &Caller,
-        import: BoardImport,
+        mut import: BoardImport,
         is_dry_run: bool,
     ) -> Result<BoardImportReport, Error> {
         caller.actor().require(Ability::Administer)?;
         import.check()?;
+        // Findings are compared a task at a time, and their index then grows at one end only.
+        import.findings.sort_by(|left, right| left.task_id.cmp(&right.task_id));
         let work = self.write(caller, Ability::Administer, move |draft| {
             let before = draft.state().clone();
             let mut report = BoardImportReport::default();
@@ -91,26 +90,35 @@ impl Draft<'_, '_> {
             before.get(id).map(|it| it.task.updated_at)
                 != after.get(id).map(|it| it.task.updated_at)
         };
+        let mut passed_over = 0;
         for edge in &import.edges {
+            let Edge { from_task_id: from, to_task_id: to, kind, .. } = edge;
             match self.state().board.with_imported_edge(edge) {
-                Ok(entry) => {
-                    let is_news = is_news(&edge.from_task_id) || is_news(&edge.to_task_id);
-                    report.edges += self.store_counted(entry.filter(|_| is_news));
+                Ok(entry) if is_news(from) || is_news(to) => {
+                    report.edges += self.store_counted(entry)
                 }
-                Err(cause) => {
-                    report.warnings.push(format!("A `{}` edge was left out: {cause}", edge.kind))
-                }
+                Ok(entry) => passed_over += usize::from(entry.is_some()),
+                Err(cause) => report
+                    .warnings
+                    .push(format!("The `{kind}` edge from {from} to {to} was left out: {cause}")),
             }
         }
         for claim in &import.claims {
             match self.state().board.with_imported_claim(claim, self.fence(), self.now) {
+                Ok(entry) if is_news(&claim.task_id) => report.claims += self.store_counted(entry),
                 Ok(entry) => {
-                    report.claims += self.store_counted(entry.filter(|_| is_news(&claim.task_id)))
+                    passed_over += usize::from(entry.is_some() && self.now < claim.expires_at)
                 }
                 Err(cause) => report
                     .warnings
                     .push(format!("A claim of `{}` was left out: {cause}", claim.agent)),
             }
+        }
+        if passed_over > 0 {
+            report.warnings.push(format!(
+                "Edges and live claims left out, because their tasks are no newer than ours and \
+                 they may have been removed here: {passed_over}."
+            ));
         }
         Ok(())
     }
@@ -124,20 +132,11 @@ impl Draft<'_, '_> {
         import: &BoardImport,
         report: &mut BoardImportReport,
     ) -> Result<(), Error> {
-        let mut known: HashMap<_, HashSet<String>> = HashMap::new();
-        for finding in &import.findings {
-            let ids = match known.entry(&finding.task_id) {
-                hash_map::Entry::Occupied(ids) => ids.into_mut(),
-                hash_map::Entry::Vacant(ids) => {
-                    let own = self.tx.findings(
-                        &FindingKey::Task(finding.task_id.to_string()),
-                        FindingPlace(-1, 0),
-                        i64::MAX,
-                    )?;
-                    ids.insert(own.into_iter().map(|(_, own)| own.id).collect())
-                }
-            };
-            if ids.insert(finding.id.clone()) {
+        for findings in import.findings.chunk_by(|left, right| left.task_id == right.task_id) {
+            let key = FindingKey::Task(findings[0].task_id.to_string());
+            let own = self.tx.findings(&key, FindingPlace(-1, 0), i64::MAX)?;
+            let mut ids: HashSet<_> = own.iter().map(|(_, own)| &own.id).collect();
+            for finding in findings.iter().filter(|finding| ids.insert(&finding.id)) {
                 self.tx.finding_insert(finding);
                 report.findings += 1;
             }
@@ -169,6 +168,7 @@ impl Draft<'_, '_> {
         for note in import.accesses.iter().map(|access| &access.doc_id).collect::<HashSet<_>>() {
             let own = self.tx.accesses(
                 &AccessFilter { doc_id: Some(note.clone()), ..AccessFilter::default() },
+                (i64::MAX, 0),
                 i64::MAX,
             )?;
             known.extend(own.into_iter().map(|own| (note, own.timestamp, own.operation)));

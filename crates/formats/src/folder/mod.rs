@@ -11,8 +11,7 @@ mod walk;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fs::{File, Metadata},
-    io::Read,
+    fs::Metadata,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
@@ -25,9 +24,12 @@ use rayon::prelude::*;
 pub use root::{FolderError, Root};
 use walk::{Found, Walk};
 
-use crate::agents::{self, Reading, Setting, Syntax};
+use crate::{
+    agents::{self, Reading, Setting, Syntax},
+    source,
+};
 
-const MAX_FILE_BYTES: usize = 1024 * 1024;
+const MAX_FILE_MIB: usize = 1;
 
 /// What was read from some folders, before it is judged as a whole.
 #[derive(Default)]
@@ -173,24 +175,6 @@ fn read_document(found: &Found, root: &Root) -> (Reading, Option<Text>) {
     }
 }
 
-/// A file's text: UTF-8, or UTF-16 with a byte order mark. On failure, whatever could be made of
-/// its start, and the cause.
 fn text(file: &Path) -> Result<String, (Option<String>, String)> {
-    let mut bytes = Vec::with_capacity(16 * 1024);
-    File::open(file)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| (None, error.kind().to_string()))?;
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-    let text = if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into()
-    };
-    match has_errors {
-        _ if bytes.len() > MAX_FILE_BYTES => {
-            Err((Some(text), "is larger than the limit of 1 MiB".into()))
-        }
-        true => Err((Some(text), "is not UTF-8 text; save it as UTF-8".into())),
-        false => Ok(text),
-    }
+    source::text(file, MAX_FILE_MIB)
 }

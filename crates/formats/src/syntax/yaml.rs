@@ -33,6 +33,20 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Document, Failure> {
 
 /// Parses one of a document's `pieces`, which share the limits on aliases between them.
 pub fn parse_piece(text: &str, range: Range<usize>, pieces: usize) -> Result<Document, Failure> {
+    parse_keeping(text, range, pieces, &TEXT_KEYS)
+}
+
+/// Parses what does not describe an agent, so that a number is a number under any key.
+pub fn parse_data(text: &str, range: Range<usize>) -> Result<Document, Failure> {
+    parse_keeping(text, range, 1, &[])
+}
+
+fn parse_keeping(
+    text: &str,
+    range: Range<usize>,
+    pieces: usize,
+    text_keys: &[&str],
+) -> Result<Document, Failure> {
     let (values, bytes) =
         (MAX_ALIASED_VALUES / pieces, (MAX_TEXT_BYTES / pieces).max(2 * range.len()));
     let options = serde_saphyr::options! {
@@ -42,7 +56,7 @@ pub fn parse_piece(text: &str, range: Range<usize>, pieces: usize) -> Result<Doc
         budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_total_scalar_bytes: bytes },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: values },
     };
-    let part = Part { text, start: range.start };
+    let part = Part { text, start: range.start, text_keys };
     let root: Node = serde_saphyr::from_str_with_options(&text[range.clone()], options)
         .map_err(|error| part.failure(&error))?;
     let (value, children) = part.convert(root);
@@ -56,6 +70,7 @@ pub fn write(value: &Value) -> String {
 struct Part<'a> {
     text: &'a str,
     start: usize,
+    text_keys: &'a [&'a str],
 }
 
 impl Part<'_> {
@@ -110,7 +125,7 @@ impl Part<'_> {
             Node::Map(members) => {
                 let members = members.into_iter().map(|(key, member)| {
                     let (mut value, below) = self.convert(member.value);
-                    if value.is_number() && TEXT_KEYS.contains(&&*key.value) {
+                    if value.is_number() && self.text_keys.contains(&&*key.value) {
                         value = self.text.get(self.span(member.defined)).map_or(value, Value::from);
                     }
                     let span = self.span(key.referenced).start..self.span(member.referenced).end;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::{Board, Claim, ClaimState, Edge, Entry, Finding, Hold, Link, Task, TaskId};
@@ -15,6 +16,9 @@ use crate::{
     report::Enrolment,
     time::Timestamp,
 };
+
+/// The database indexes ids, and an index takes only so much.
+const MAX_ID_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -76,9 +80,46 @@ impl BoardImportReport {
     }
 }
 
+impl Note {
+    /// The id of an imported note whose file gives none. It is the same in every import.
+    pub fn id_at(path: &str) -> String {
+        let digest = Sha256::digest(path);
+        let bytes = std::array::from_fn(|index| digest[index]);
+        uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
+    }
+}
+
 impl BoardImport {
+    /// The most that one import may come to, as JSON.
+    pub const MAX_MIB: usize = 512;
+
     /// Whether all of it could be stored and read back. It did not come through the parser for bodies.
     pub fn check(&self) -> Result<(), Refusal> {
+        self.check_ids()?;
+        self.check_values()
+    }
+
+    fn check_ids(&self) -> Result<(), Refusal> {
+        fn check<T>(list: &str, items: &[T], bytes: fn(&T) -> usize) -> Result<(), Refusal> {
+            let long = items.iter().position(|item| bytes(item) > MAX_ID_BYTES);
+            long.map_or(Ok(()), |index| {
+                let cause = format!("has ids, links or tags of more than {MAX_ID_BYTES} bytes");
+                Err(Refusal::invalid(&format!("{list}[{index}]"), cause))
+            })
+        }
+        check("agents", &self.agents, |it| it.id.len())?;
+        check("findings", &self.findings, |it| {
+            let others = it.tags.iter().chain(&it.knowledge_id).map(String::len);
+            others.fold(it.task_id.len(), usize::max)
+        })?;
+        check("notes", &self.notes, |it| it.id.len())?;
+        check("note_edges", &self.note_edges, |it| {
+            it.from_id.len() + it.to_id.len() + it.kind.len() + it.namespace.len()
+        })?;
+        check("accesses", &self.accesses, |it| it.doc_id.len().max(it.agent_id.len()))
+    }
+
+    fn check_values(&self) -> Result<(), Refusal> {
         let agents =
             self.agents.iter().filter_map(|it| Some((&*it.id, it.profile.metadata.as_ref()?)));
         let tasks = self.tasks.iter().map(|it| (&*it.id, &it.metadata));

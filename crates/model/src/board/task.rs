@@ -203,6 +203,14 @@ impl Task {
         Ok(())
     }
 
+    /// The ids that its metadata lists as an older board's did, each with the key that it is under.
+    pub fn named_blockers(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        SCHEDULING_KEYS.into_iter().flat_map(|key| {
+            let listed = self.metadata.get(key).map(members).unwrap_or_default();
+            listed.iter().filter_map(Value::as_str).map(move |id| (key, id))
+        })
+    }
+
     /// For an open timer gate, when it opens by itself.
     pub(super) fn opens_at(&self) -> Option<Timestamp> {
         self.metadata

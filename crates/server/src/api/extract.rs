@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{HeaderValue, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
@@ -32,10 +32,10 @@ impl FromRequestParts<Shared> for Asking {
 }
 
 /// A request that writes. Its body is read only once its key has been accepted.
-pub struct Writing {
+pub struct Writing<B = Value> {
     pub app: Shared,
     pub caller: Caller,
-    pub body: Value,
+    pub body: B,
 }
 
 impl FromRequest<Shared> for Writing {
@@ -53,6 +53,18 @@ impl Writing {
         app: &Shared,
         limit: fn(&Caller) -> Result<usize, Failure>,
     ) -> Result<Self, Failure> {
+        let Writing { app, caller, body } = Writing::unparsed(request, app, limit).await?;
+        Ok(Self { app, caller, body: request::json(&body)? })
+    }
+}
+
+impl Writing<Bytes> {
+    /// For a body too large to hold as a tree of values.
+    pub async fn unparsed(
+        request: Request,
+        app: &Shared,
+        limit: fn(&Caller) -> Result<usize, Failure>,
+    ) -> Result<Self, Failure> {
         let (parts, body) = request.into_parts();
         let (mut caller, credential) = request::authenticate(app, &parts.headers, None).await?;
         let bytes = request::body_within(body, limit(&caller)?).await?;
@@ -63,10 +75,11 @@ impl Writing {
                     "An Idempotency-Key has 1 to 255 bytes.",
                 ));
             }
-            let request = &[parts.method.as_str().as_bytes(), parts.uri.path().as_bytes(), &bytes];
+            let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
+            let request = &[parts.method.as_str().as_bytes(), target.as_bytes(), &bytes];
             caller = caller.once(&credential, Idempotency { key, request });
         }
-        Ok(Self { app: Arc::clone(app), caller, body: request::json(&bytes)? })
+        Ok(Self { app: Arc::clone(app), caller, body: bytes })
     }
 }
 
