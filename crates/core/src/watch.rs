@@ -107,15 +107,17 @@ impl Watch {
             self.signal.mark_unchanged();
             let mut events = self.page().await?;
             // Checked after the page is read, so that nothing later than a revocation is sent.
-            self.fleet.read(&self.caller, Ability::RosterRead)?;
+            let state = self.fleet.read(&self.caller, Ability::RosterRead)?;
             let Some(last) = events.last() else {
+                drop(state);
                 if tokio::time::timeout(RECHECK, self.signal.changed()).await.is_err() {
                     self.fleet.catch_up().await?;
                 }
                 continue;
             };
             self.cursor = last.cursor;
-            events.retain(|event| self.caller.actor().role().may(event.kind.ability()));
+            let (actor, now) = (self.caller.actor(), self.fleet.now());
+            events.retain(|event| state.shows_event(event, actor, now));
             if !events.is_empty() {
                 return Ok(events);
             }

@@ -62,6 +62,8 @@ pub struct BoardChange {
     pub tags: Option<Vec<String>>,
     pub task_edge: Option<EdgeEnds>,
     pub note_edge: Option<NoteEdge>,
+    /// The authors of the private notes that this tells of. Only who may read those is sent it.
+    pub private_to: Option<Vec<AgentId>>,
     /// The duplicate, and the agent that now has its history.
     #[schema(value_type = Option<Vec<AgentId>>)]
     pub merged: Option<[AgentId; 2]>,

@@ -123,6 +123,11 @@ impl Enrolment {
     const MAX_TEXT_BYTES: usize = 1000;
 
     pub fn check(&self) -> Result<(), Refusal> {
+        let listed = self.metadata.as_ref().and_then(|all| all.get("capabilities")?.as_array());
+        if listed.is_some_and(|all| all.len() > Registration::MAX_CAPABILITIES) {
+            let message = format!("must have at most {} items", Registration::MAX_CAPABILITIES);
+            return Err(Refusal::invalid("metadata.capabilities", message));
+        }
         let long = [("name", &self.name), ("type", &self.kind)]
             .into_iter()
             .find(|(_, text)| text.as_ref().is_some_and(|text| text.len() > Self::MAX_TEXT_BYTES));

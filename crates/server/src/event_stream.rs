@@ -3,7 +3,7 @@
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     http::{HeaderMap, HeaderName, header},
     response::{IntoResponse, Response},
 };
@@ -50,7 +50,10 @@ pub fn respond(
 }
 
 /// A reply that goes on until `frames` end, or the server stops.
-pub fn of_frames(app: &App, frames: impl Stream<Item = String> + Send + 'static) -> Response {
+pub fn of_frames<F: Into<Bytes> + 'static>(
+    app: &App,
+    frames: impl Stream<Item = F> + Send + 'static,
+) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/event-stream"),
         (header::CACHE_CONTROL, "no-store"),

@@ -41,8 +41,9 @@ impl Fleet {
     ) -> Result<Enrolled, Error> {
         worker.require_agent()?;
         enrolment.check()?;
-        let (id, name) = (worker.id.clone(), enrolment.name.clone());
+        let (own, name) = (worker.clone(), enrolment.name.clone());
         let enrol = self.write(&worker.caller, Ability::BoardUse, move |draft| {
+            let id = own.id_in(draft.state());
             let is_new = draft.state().roster.get(&id).is_none();
             let mut agent = draft.agent_to_report(&id, false)?;
             agent.enrol(&enrolment, draft.now);

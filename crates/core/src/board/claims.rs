@@ -77,6 +77,7 @@ impl Fleet {
         patience: Patience,
     ) -> Result<Option<Claimed>, Error> {
         worker.require_agent()?;
+        terms.check()?;
         let asked = Arc::new((TaskFilter::within(scope)?, terms));
         let (deadline, mut changed) =
             (Instant::now() + patience.span()?, self.0.shared.feed.subscribe()?);
@@ -84,16 +85,17 @@ impl Fleet {
             changed.mark_unchanged();
             self.touch(worker).await?;
             // A repeated request gets its first reply from the writer, whatever the board holds now.
-            if worker.caller.retry().is_some()
-                || self.state().next_for(&worker.id, &asked.0, self.now()).is_some()
-            {
+            let is_any = |state: &State| {
+                state.next_for(&worker.id_in(state), &asked.0, self.now()).is_some()
+            };
+            if worker.caller.retry().is_some() || is_any(&self.state()) {
                 let asked = Arc::clone(&asked);
                 let claim = self.work(worker, move |draft, by| {
                     let next = draft
                         .state()
                         .next_for(by, &asked.0, draft.now)
                         .ok_or(Refusal::NothingReady)?;
-                    let claimed = next.claimed(by, &asked.1, draft.fence(), draft.now)?;
+                    let claimed = next.handed_to(by, &asked.1, draft.fence(), draft.now)?;
                     Ok(draft.claim_put(EventKind::TaskClaimed, claimed, None))
                 });
                 match claim.await {

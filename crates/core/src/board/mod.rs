@@ -3,12 +3,14 @@
 //! A write is made by a [`Worker`], and counts as a sign of that agent's life. Ids are resolved
 //! before the write and everything exclusive is decided inside it.
 
+mod accesses;
 mod agents;
 mod claims;
 mod edges;
 mod findings;
 mod import;
 mod notes;
+mod privacy;
 mod queries;
 mod tasks;
 mod worker;

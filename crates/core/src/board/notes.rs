@@ -8,8 +8,8 @@ use fleetbook_model::{
     event::{BoardChange, EventKind},
     identity::AgentId,
     notes::{
-        Access, AccessFilter, MetadataEdit, Note, NoteEdge, NoteEdgeFilter, NoteEdgeUpsert,
-        NoteFilter, NoteWrite, Operation, Relations,
+        MetadataEdit, Note, NoteEdge, NoteEdgeFilter, NoteEdgeUpsert, NoteFilter, NoteWrite,
+        Operation, Relations,
     },
     refusal::Refusal,
     search::{Hit, HitKind, Search},
@@ -66,8 +66,8 @@ impl Fleet {
                 old.map(|old| &**old),
                 (&request, edit),
                 fresh_id(),
-                by,
-                draft.stamp(),
+                (by, draft.stamp()),
+                |other| state.shows(other, draft.actor(), draft.now),
             )?);
             let kind = if old.is_some() { EventKind::NoteUpdated } else { EventKind::NoteCreated };
             draft.note_put(kind, Arc::clone(&note), by);
@@ -77,7 +77,8 @@ impl Fleet {
     }
 
     pub async fn note_delete(&self, worker: &Worker, id: &str) -> Result<Arc<Note>, Error> {
-        let id = self.note(&self.state(), &worker.caller, id)?.id.clone();
+        // A repeated request must reach the writer for its first reply, though the note is gone.
+        let id = self.note_id(&self.state(), &worker.caller, id)?;
         let delete = self.work(worker, move |draft, by| {
             let note = Arc::clone(draft.state().note(&id, draft.actor(), draft.now)?);
             draft.note_delete(&note, by);
@@ -89,8 +90,7 @@ impl Fleet {
     /// The id of the note at `path`.
     pub fn note_at(&self, caller: &Caller, path: &str) -> Result<String, Refusal> {
         let state = self.read(caller, Ability::BoardRead)?;
-        let note =
-            state.notes.at_path(path).filter(|note| state.shows(note, caller.actor(), self.now()));
+        let note = state.notes.at_path(path, |note| state.shows(note, caller.actor(), self.now()));
         Ok(note.ok_or_else(|| BoardRefusal::NoteNotFound(path.to_owned()))?.id.clone())
     }
 
@@ -131,10 +131,12 @@ impl Fleet {
         &self,
         caller: &Caller,
         search: Search,
+        least_score: f32,
         reader: Option<AgentId>,
     ) -> Result<Vec<NoteHit>, Error> {
-        let (hits, _) =
+        let (mut hits, _) =
             self.search(caller, Search { kinds: vec![HitKind::Note], ..search }).await?;
+        hits.retain(|hit| hit.score >= least_score);
         self.accesses_log(
             caller,
             reader,
@@ -179,6 +181,10 @@ impl Fleet {
             upsert.provenance_actor = Some(own.to_string());
         }
         let work = self.work(worker, move |draft, by| {
+            let is_hidden = |end: &&String| draft.state().hides(end, draft.actor(), draft.now);
+            if let Some(end) = [&upsert.from_id, &upsert.to_id].into_iter().find(is_hidden) {
+                return Err(Refusal::from(BoardRefusal::NoteNotFound(end.clone())).into());
+            }
             let old = draft.tx.note_edge([
                 &upsert.from_id,
                 &upsert.to_id,
@@ -187,7 +193,9 @@ impl Fleet {
             ])?;
             let edge = upsert.clone().over(old, fresh_id(), draft.stamp());
             draft.tx.note_edge_put(&edge);
-            let change = BoardChange { note_edge: Some(edge.clone()), ..BoardChange::by(by) };
+            let private_to = draft.state().private_to(&[&edge.from_id, &edge.to_id]);
+            let change =
+                BoardChange { note_edge: Some(edge.clone()), private_to, ..BoardChange::by(by) };
             draft.board_record(EventKind::NoteEdgeUpserted, String::new(), change);
             Ok(edge)
         });
@@ -205,54 +213,10 @@ impl Fleet {
         for end in [&mut filter.from_id, &mut filter.to_id].into_iter().flatten() {
             *end = self.note_id(&state, caller, end)?;
         }
-        let edges = self.0.reader.read(move |tx| tx.note_edges(&filter)).await?;
+        let mut edges = self.0.reader.read(move |tx| tx.note_edges(&filter)).await?;
+        let (state, now) = (self.state(), self.now());
+        edges.retain(|edge| state.shows_edge(edge, caller.actor(), now));
         Ok(window.page_by_place(edges.into_iter(), |_| true, |edge| edge)?)
-    }
-
-    /// Who was shown which note, newest first.
-    pub async fn access_list(
-        &self,
-        caller: &Caller,
-        filter: AccessFilter,
-        limit: usize,
-    ) -> Result<Vec<Access>, Error> {
-        self.read(caller, Ability::BoardRead)?;
-        Ok(self.0.reader.read(move |tx| tx.accesses(&filter, limit as i64)).await?)
-    }
-
-    async fn accesses_log(
-        &self,
-        caller: &Caller,
-        reader: Option<AgentId>,
-        operation: Operation,
-        notes: Vec<String>,
-    ) -> Result<(), Error> {
-        let reader = caller
-            .actor()
-            .agent()
-            .cloned()
-            .or(reader.filter(|id| !id.is_empty()))
-            .unwrap_or("unknown".into());
-        let agent_id = self.state().successor(&reader).clone();
-        if self.state().roster.get(&agent_id).is_none() {
-            agent_id.check_length()?;
-        }
-        if notes.is_empty() {
-            return Ok(());
-        }
-        let log = self.maintain(move |draft| {
-            for doc_id in notes.iter().cloned() {
-                draft.tx.access_insert(&Access {
-                    id: 0,
-                    agent_id: agent_id.clone(),
-                    doc_id,
-                    operation,
-                    timestamp: draft.stamp(),
-                });
-            }
-            Ok(())
-        });
-        log.await
     }
 
     fn note<'a>(
@@ -276,13 +240,6 @@ impl Fleet {
 }
 
 impl State {
-    /// A private note is hidden from those who may not speak for its author, and looks missing.
-    pub fn shows(&self, note: &Note, actor: Actor, now: Timestamp) -> bool {
-        !note.is_private()
-            || actor.role().may(Ability::FleetRead)
-            || self.speak_for(actor, &note.author, false, now).is_ok()
-    }
-
     fn note(&self, given: &str, actor: Actor, now: Timestamp) -> Result<&Arc<Note>, Refusal> {
         self.notes.resolve(given, |note| self.shows(note, actor, now))
     }

@@ -1,6 +1,6 @@
 //! Creating, changing and closing tasks.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use fleetbook_model::{
     board::{
@@ -38,7 +38,8 @@ impl Fleet {
             request.depends_on.iter().flatten().map(|id| (EdgeType::Blocks, "depends_on", id));
         let links =
             before.chain(parent).map(|(kind, field, id)| Ok((kind, board.resolve(field, id)?)));
-        let links: Vec<_> = links.collect::<Result<_, Refusal>>()?;
+        let (mut links, mut seen) = (links.collect::<Result<Vec<_>, Refusal>>()?, HashSet::new());
+        links.retain(|link| seen.insert(link.clone()));
         self.work(worker, move |draft, by| Ok(draft.task_add(&request, &links, by)?)).await
     }
 

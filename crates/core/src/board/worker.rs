@@ -24,6 +24,12 @@ impl Worker {
         &self.id
     }
 
+    /// Its agent may have been merged into another while it waited.
+    pub(super) fn id_in(&self, state: &State) -> AgentId {
+        let is_named = self.is_agent && self.caller.actor().agent().is_none();
+        if is_named { state.successor(&self.id) } else { &self.id }.clone()
+    }
+
     pub(super) fn require_agent(&self) -> Result<(), Refusal> {
         if self.is_agent { Ok(()) } else { Err(Refusal::invalid("agent", "is required")) }
     }
@@ -55,9 +61,10 @@ impl Fleet {
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
-        let (id, is_agent) = (worker.id.clone(), worker.is_agent);
+        let own = worker.clone();
         let done = self.write(&worker.caller, Ability::BoardUse, move |draft| {
-            if is_agent {
+            let id = own.id_in(draft.state());
+            if own.is_agent {
                 draft.touch(&id)?;
             }
             command(draft, &id)
@@ -71,24 +78,20 @@ impl Fleet {
 
     /// Counts a sign of life from a worker that has nothing to write.
     pub(super) async fn touch(&self, worker: &Worker) -> Result<(), Error> {
-        let (state, now, id) =
-            (self.read(&worker.caller, Ability::BoardUse)?, self.now(), worker.id.clone());
+        let (state, now) = (self.read(&worker.caller, Ability::BoardUse)?, self.now());
         if !worker.is_agent {
             return Ok(());
         }
-        let entry = state.speak_for(worker.caller.actor(), &id, false, now)?;
+        let entry = state.speak_for(worker.caller.actor(), &worker.id_in(&state), false, now)?;
         let shared = &self.0.shared;
         let is_heard = entry.is_some_and(|entry| {
             entry.agent.after_write(now).is_none()
                 && entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now)
         });
         if !is_heard {
-            self.write(
-                &worker.caller.anew(),
-                Ability::BoardUse,
-                move |draft| Ok(draft.touch(&id)?),
-            )
-            .await?;
+            let own = worker.clone();
+            let touch = move |draft: &mut Draft| Ok(draft.touch(&own.id_in(draft.state()))?);
+            self.write(&worker.caller.anew(), Ability::BoardUse, touch).await?;
         }
         Ok(())
     }

@@ -42,6 +42,10 @@ impl Draft<'_, '_> {
 
     pub fn note_delete(&mut self, note: &Note, by: &AgentId) {
         self.tx.note_delete(&note.id);
+        // Nothing would hide its edges any more.
+        if note.is_private() {
+            self.tx.note_edges_delete(&note.id);
+        }
         self.state.notes.remove(&note.id);
         self.note_record(EventKind::NoteDeleted, note, by);
     }
@@ -58,14 +62,13 @@ impl Draft<'_, '_> {
         }
     }
 
-    /// Everyone on the board hears of a note, so a private one's event names only its id.
     fn note_record(&mut self, kind: EventKind, note: &Note, by: &AgentId) {
-        let public = Some(note).filter(|note| !note.is_private());
         let change = BoardChange {
             note_id: Some(note.id.clone()),
-            title: public.map(|note| note.title.clone()),
-            path: public.map(|note| note.path.clone()),
-            tags: public.map(|note| note.tags.clone()),
+            title: Some(note.title.clone()),
+            path: Some(note.path.clone()),
+            tags: Some(note.tags.clone()),
+            private_to: note.is_private().then(|| vec![note.author.clone()]),
             ..BoardChange::by(by)
         };
         self.board_record(kind, hex::encode(&note.id), change);

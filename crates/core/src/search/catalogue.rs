@@ -112,8 +112,10 @@ impl Catalogue {
         self.free.push(number);
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.iter().flatten()
+    /// Those whose text may leave this server: all but private notes.
+    pub fn shareable(&self) -> impl Iterator<Item = &Slot> {
+        let all = self.slots.iter().flatten();
+        all.filter(|slot| !matches!(&slot.subject, Subject::Note(note) if note.is_private()))
     }
 
     pub fn find(

@@ -61,7 +61,7 @@ impl Fleet {
     async fn meanings_fill(&self, embedder: &Embedder) -> Result<usize, Failure> {
         let lacking = self.with_catalogue(|catalogue| {
             let lacking =
-                catalogue.slots().filter(|slot| slot.meaning.get().is_none()).take(AT_ONCE);
+                catalogue.shareable().filter(|slot| slot.meaning.get().is_none()).take(AT_ONCE);
             lacking.map(|slot| (slot.gist(), Arc::clone(&slot.meaning))).collect::<Vec<_>>()
         });
         let mut lacking = lacking.await?;
@@ -96,7 +96,7 @@ impl Fleet {
 
     async fn meanings_prune(&self, embedder: &Embedder) -> Result<(), Failure> {
         let gists =
-            self.with_catalogue(|all| all.slots().map(|slot| slot.gist()).collect::<Vec<_>>());
+            self.with_catalogue(|all| all.shareable().map(|slot| slot.gist()).collect::<Vec<_>>());
         let used: HashSet<_> = gists.await?.iter().map(|gist| embedder.digest(gist)).collect();
         Ok(self
             .maintain(move |draft| Ok(draft.tx.embeddings_retain(|it| used.contains(&it))?))

@@ -49,12 +49,24 @@ impl Hold {
         self.state == ClaimState::Held && now < self.claim.expires_at
     }
 
+    fn is_lost_by(&self, agent: &AgentId) -> bool {
+        self.state == ClaimState::Lost && self.claim.agent == *agent
+    }
+
     fn is(&self, agent: &AgentId, aspect: &str) -> bool {
         self.claim.agent == *agent && self.claim.aspect == aspect
     }
 }
 
 impl ClaimTerms {
+    pub fn check(&self) -> Result<(), Refusal> {
+        if self.aspect().len() > MAX_ASPECT_BYTES {
+            let message = format!("must have at most {MAX_ASPECT_BYTES} bytes");
+            return Err(Refusal::invalid("aspect", message));
+        }
+        Ok(())
+    }
+
     fn aspect(&self) -> &str {
         self.aspect.as_deref().unwrap_or(DEFAULT_ASPECT)
     }
@@ -78,13 +90,8 @@ impl Entry {
         now: Timestamp,
     ) -> Result<(Self, Claim), Refusal> {
         self.task.check_open()?;
+        terms.check()?;
         let aspect = terms.aspect();
-        if aspect.len() > MAX_ASPECT_BYTES {
-            return Err(Refusal::invalid(
-                "aspect",
-                format!("must have at most {MAX_ASPECT_BYTES} bytes"),
-            ));
-        }
         match self.live_claims(now).find(|claim| claim.aspect == aspect) {
             Some(own) if own.agent == *agent => return self.renewed(agent, terms, now),
             Some(Claim { agent, aspect, expires_at, .. }) => {
@@ -96,8 +103,9 @@ impl Entry {
             }
             None => {}
         }
-        let mut holds: Vec<_> =
-            self.holds.iter().filter(|hold| !hold.is(agent, aspect)).cloned().collect();
+        let mut holds = self.holds.to_vec();
+        // An agent that claims anew knows of what it has lost.
+        holds.retain(|hold| !hold.is(agent, aspect) && !hold.is_lost_by(agent));
         holds
             .iter_mut()
             .filter(|hold| hold.claim.aspect == aspect)
@@ -116,6 +124,21 @@ impl Entry {
         };
         holds.push(Hold { claim: claim.clone(), state: ClaimState::Held });
         Ok((self.with_holds(holds), claim))
+    }
+
+    /// Claims a task that is handed out whole, so it passes from all whose claims have run out,
+    /// whatever their aspects.
+    pub fn handed_to(
+        &self,
+        agent: &AgentId,
+        terms: &ClaimTerms,
+        fence: i64,
+        now: Timestamp,
+    ) -> Result<(Self, Claim), Refusal> {
+        let mut holds = self.holds.to_vec();
+        let ended = holds.iter_mut().filter(|hold| !hold.is_live(now));
+        ended.for_each(|hold| hold.state = ClaimState::Lost);
+        self.with_holds(holds).claimed(agent, terms, fence, now)
     }
 
     /// The time counts from now, so this can also shorten a claim.
@@ -181,10 +204,7 @@ impl Entry {
         let task = Arc::new(self.task.closed(status, words, now)?);
         self.check_not_ousted(agent, now)?;
         // Who lost a claim is still remembered, or a late update could overwrite the result.
-        let lost = self
-            .holds
-            .iter()
-            .filter(|hold| hold.state == ClaimState::Lost && hold.claim.agent != *agent);
+        let lost = self.holds.iter().filter(|hold| hold.state == ClaimState::Lost);
         Ok(Self { task, ..self.with_holds(lost.cloned().collect()) })
     }
 
@@ -205,13 +225,8 @@ impl Entry {
         }
     }
 
-    /// A claim that the agent has made since shows that it knows.
     fn check_not_ousted(&self, agent: &AgentId, now: Timestamp) -> Result<(), Refusal> {
-        let own = || self.holds.iter().filter(|hold| hold.claim.agent == *agent);
-        let is_superseded = |lost: &Hold| {
-            own().any(|hold| hold.is_live(now) && hold.claim.fence > lost.claim.fence)
-        };
-        let lost = own().find(|hold| hold.state == ClaimState::Lost && !is_superseded(hold));
+        let lost = self.holds.iter().find(|hold| hold.is_lost_by(agent));
         lost.map_or(Ok(()), |lost| Err(self.loss(lost, now)))
     }
 

@@ -62,7 +62,8 @@ impl Notes {
         is_visible: impl Fn(&Note) -> bool,
     ) -> Relations {
         let linked = |from: &Note| {
-            from.links().filter_map(|link| Some(self.target(&link.target)?.id.clone())).collect()
+            let targets = from.links().filter_map(|link| self.target(&link.target, &is_visible));
+            targets.map(|target| target.id.clone()).collect()
         };
         let sources = |from: &Note| from.derived_from_ids.clone();
         let ([outgoing, incoming], [sources, derived]) = (
@@ -80,10 +81,10 @@ impl Notes {
         }
     }
 
-    fn target(&self, name: &str) -> Option<&Note> {
-        let named = |kind| self.named(kind, &title_slug(name)).next();
+    fn target(&self, name: &str, is_visible: impl Fn(&Note) -> bool) -> Option<&Note> {
+        let named = |kind| self.named(kind, &title_slug(name)).find(|note| is_visible(note));
         let found = self
-            .at_path(name)
+            .at_path(name, &is_visible)
             .or_else(|| self.get(name))
             .or_else(|| named(Name::Short))
             .or_else(|| named(Name::Title));

@@ -111,7 +111,7 @@ pub struct Access {
     /// Its place in the log. An import leaves it out.
     #[serde(default)]
     pub id: i64,
-    /// As the reader named itself, unless its key names an agent.
+    /// The agent that read it, or the name of a key that may not speak for the agent that it named.
     pub agent_id: AgentId,
     pub doc_id: String,
     pub operation: Operation,

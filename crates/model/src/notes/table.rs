@@ -22,7 +22,7 @@ pub(super) enum Name {
 #[derive(Clone, Default)]
 pub struct Notes {
     by_id: OrdMap<String, Arc<Note>>,
-    /// An imported board may have two notes under one name.
+    /// A private or an imported note may share a name with another.
     names: OrdSet<(Name, String, String)>,
 }
 
@@ -37,10 +37,10 @@ impl Notes {
         self.by_id.get(id)
     }
 
-    pub fn at_path(&self, path: &str) -> Option<&Arc<Note>> {
-        self.named(Name::Path, path)
-            .next()
-            .or_else(|| self.named(Name::Path, &format!("{path}.md")).next())
+    pub fn at_path(&self, path: &str, is_visible: impl Fn(&Note) -> bool) -> Option<&Arc<Note>> {
+        let mut found =
+            self.named(Name::Path, path).chain(self.named(Name::Path, &format!("{path}.md")));
+        found.find(|note| is_visible(note))
     }
 
     /// The note whose id is `given` or starts with it, among those that are `is_visible`.

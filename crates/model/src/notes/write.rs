@@ -1,6 +1,6 @@
 //! Writing and changing a note.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -27,7 +27,7 @@ const RESERVED_KEYS: &str = "id title author created_at updated_at tags aliases 
     access_scope note_type status summaries entities entities_extractor";
 
 /// On an update, a field that is left out keeps its value.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct NoteWrite {
     /// The note to update, or the start of its id. With none, a note is created.
     pub id: Option<String>,
@@ -76,19 +76,23 @@ pub enum MetadataEdit {
 }
 
 impl Notes {
-    /// The note that `request` makes of `old`, or with `None` a new one under `fresh_id`.
+    /// The note that `request` makes of `old`, or with `None` a new one under `fresh_id`. Its
+    /// names clash only with notes that are `is_visible`, or a refusal would tell of the others.
     pub fn written(
         &self,
         old: Option<&Note>,
         (request, edit): (&NoteWrite, MetadataEdit),
         fresh_id: String,
-        by: &AgentId,
-        now: Timestamp,
+        (by, now): (&AgentId, Timestamp),
+        is_visible: impl Fn(&Note) -> bool,
     ) -> Result<Note, Refusal> {
         request.check()?;
         let mut note = match old {
             Some(old) if request.expected_version.is_some_and(|version| version != old.version) => {
                 return Err(BoardRefusal::NoteChanged(old.version).into());
+            }
+            Some(_) if request.changes_nothing() => {
+                return Err(Refusal::invalid("title", "or another field to change is required"));
             }
             Some(old) => Note {
                 version: old.version + 1,
@@ -104,14 +108,17 @@ impl Notes {
         note.credit(by);
         check_size(&note.tags, &note.metadata)?;
         // Only a name that is new to this note can clash, so imported namesakes stay editable.
-        let had: Vec<_> = old.iter().flat_map(|old| old.names()).collect();
+        // To the others, all the names of a note that was private are new.
+        let known = old.filter(|old| !old.is_private() || note.is_private());
+        let had: Vec<_> = known.iter().flat_map(|old| old.names()).collect();
+        let is_rival = |other: &&Arc<Note>| other.id != note.id && is_visible(other);
         for (kind, what, code) in [
             (Name::Url, "source URL", "duplicate"),
             (Name::Title, "title", "slug_collision"),
             (Name::Path, "path", "path_collision"),
         ] {
             let mut new = note.names().filter(|name| name.0 == kind && !had.contains(name));
-            if let Some(other) = new.find_map(|(_, name)| self.named(kind, &name).next()) {
+            if let Some(other) = new.find_map(|(_, name)| self.named(kind, &name).find(is_rival)) {
                 return Err(BoardRefusal::NoteExists { what, code, id: other.id.clone() }.into());
             }
         }
@@ -120,6 +127,15 @@ impl Notes {
 }
 
 impl NoteWrite {
+    fn changes_nothing(&self) -> bool {
+        *self
+            == Self {
+                id: self.id.clone(),
+                expected_version: self.expected_version,
+                ..Self::default()
+            }
+    }
+
     fn check(&self) -> Result<(), Refusal> {
         let require = |is_so: bool, field: &str, message: &str| {
             if is_so { Ok(()) } else { Err(Refusal::invalid(field, message)) }

@@ -1,11 +1,10 @@
 //! The transport of 2024-11-05: `GET /sse` opens a stream, whose first event says where to POST.
 //! Every response then comes down that stream.
 
-use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::{
-    body::Body,
-    http::{HeaderName, StatusCode, Uri, header},
+    http::{StatusCode, Uri},
     response::{IntoResponse, Response},
 };
 use fleetbook_core::{Caller, Credential};
@@ -19,7 +18,7 @@ use tokio::{
 use uuid::Uuid;
 
 use super::{methods::Exchange, revision::Era, rpc::Message, waits::Scope};
-use crate::{failure::Failure, front::Shared};
+use crate::{event_stream, failure::Failure, front::Shared};
 
 const MAX_SESSIONS: usize = 1000;
 /// How many of one session's requests may be under way, or answered and not yet read.
@@ -53,14 +52,7 @@ pub fn open(app: &Shared, caller: &Caller, credential: Credential) -> Result<Res
     let opening = format!("event: endpoint\ndata: /messages/?session_id={}\n\n", id.simple());
     let frames =
         stream::unfold(session, async |mut session| Some((session.next().await?, session)));
-    let body =
-        stream::iter([opening.into()]).chain(frames).take_until(app.stop.clone().cancelled_owned());
-    let headers = [
-        (header::CONTENT_TYPE, "text/event-stream"),
-        (header::CACHE_CONTROL, "no-store"),
-        (HeaderName::from_static("x-accel-buffering"), "no"),
-    ];
-    Ok((headers, Body::from_stream(body.map(Ok::<_, Infallible>))).into_response())
+    Ok(event_stream::of_frames(app, stream::iter([opening.into()]).chain(frames)))
 }
 
 impl Session {

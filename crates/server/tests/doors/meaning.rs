@@ -91,6 +91,22 @@ async fn meaning_finds_what_words_miss_and_no_text_is_embedded_twice() {
 }
 
 #[tokio::test]
+async fn b4_a_private_note_is_never_sent_to_the_model() {
+    let model = Model::start().await;
+    let app = model.fleet("v1").await;
+    let otter = app.user("otter", "agent").await;
+    for (title, scope) in [("Stash", "agent_private"), ("Dams", "shared")] {
+        let note = json!({ "title": title, "content": "Mud", "access_scope": scope });
+        otter.tool("lithos_write", note).await;
+        // A search brings the catalogue up to date, which puts the private note first in line.
+        search(&app, "mud").await;
+    }
+    let _upkeep = app.upkeep_in_background();
+    wait_until("the shared note is sent", async || model.count("Dams") > 0).await;
+    assert_eq!(model.count("Stash"), 0);
+}
+
+#[tokio::test]
 async fn g1_a_redirect_is_not_followed_and_search_goes_on_by_words() {
     let model = Model::start().await;
     let app = model.fleet("moved").await;

@@ -29,28 +29,31 @@ impl Tx<'_> {
         );
     }
 
-    /// Newest first.
+    /// Newest first, from before a microsecond and a row.
     pub fn accesses(
         &mut self,
         filter: &AccessFilter,
+        before: (i64, i64),
         limit: i64,
     ) -> Result<Vec<Access>, StoreError> {
         macro_rules! select {
             ($condition:literal) => {
                 concat!(
                     "SELECT number, agent, note, operation, at FROM note_accesses WHERE at > ?1 ",
+                    "AND (at, number) < (?3, ?4) ",
                     $condition,
                     " ORDER BY at DESC, number DESC LIMIT ?2"
                 )
             };
         }
         let sql = match (&filter.agent_id, &filter.doc_id) {
-            (Some(_), Some(_)) => select!("AND agent = ?3 AND note = ?4"),
-            (Some(_), None) => select!("AND agent = ?3"),
-            (None, Some(_)) => select!("AND note = ?3"),
+            (Some(_), Some(_)) => select!("AND agent = ?5 AND note = ?6"),
+            (Some(_), None) => select!("AND agent = ?5"),
+            (None, Some(_)) => select!("AND note = ?5"),
             (None, None) => select!(""),
         };
         let mut values = vec![Integer(filter.after.map_or(-1, Timestamp::micros)), Integer(limit)];
+        values.extend([before.0, before.1].map(Integer));
         values.extend(
             filter
                 .agent_id
@@ -68,6 +71,17 @@ impl Tx<'_> {
                 timestamp: Timestamp::from_micros(row.integer()?),
             })
         })
+    }
+
+    /// Drops all but the last `kept`.
+    pub fn accesses_prune(&mut self, kept: i64) {
+        // With only an upper bound, PostgreSQL would read the whole table.
+        self.write(
+            "DELETE FROM note_accesses
+                WHERE number BETWEEN (SELECT MIN(number) FROM note_accesses)
+                    AND (SELECT MAX(number) FROM note_accesses) - ?1",
+            vec![Integer(kept)],
+        );
     }
 
     pub fn read_count(&mut self, note: &str) -> Result<i64, StoreError> {

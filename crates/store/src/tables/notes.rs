@@ -58,6 +58,11 @@ impl Tx<'_> {
         Ok(self.note_edges(&NoteEdgeFilter { from_id, to_id, kind, namespace })?.pop())
     }
 
+    pub fn note_edges_delete(&mut self, end: &str) {
+        let sql = "DELETE FROM note_edges WHERE source = ?1 OR target = ?1";
+        self.write(sql, vec![Bytes(end.into())]);
+    }
+
     pub fn note_edge_put(&mut self, edge: &NoteEdge) {
         let key = [&edge.from_id, &edge.to_id, &edge.kind, &edge.namespace]
             .map(|part| Bytes(part.as_bytes().into()));

@@ -12,7 +12,7 @@ use fleetbook_model::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::records::Iso;
+use super::{arguments::given, records::Iso};
 use crate::{
     api::{Asking, Query, comma_list},
     event_stream,
@@ -37,7 +37,7 @@ pub async fn watch(
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
     caller.actor().require(Ability::BoardRead)?;
-    let since = event_stream::last_id(&headers).or(query.since.clone());
+    let since = event_stream::last_id(&headers).or(given(query.since.clone()));
     let resumed = match since.as_deref().map(cursor_in) {
         Some(None) => Err(Refusal::CursorGone.into()),
         cursor => app.fleet.watch(&caller, cursor.flatten()).await,

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{
     Answer,
-    arguments::{OnTask, Paging, reader, writer},
+    arguments::{OnTask, Paging, given, reader, writer},
     records::Iso,
 };
 use crate::mcp::{Call, Output, Tool};
@@ -85,7 +85,7 @@ async fn list(call: Call) -> Answer {
     let filter = FindingFilter {
         since: board::time("since", since.as_deref())?,
         task_id: task_id.as_deref().filter(|id| !id.is_empty()).map(Into::into),
-        knowledge_id,
+        knowledge_id: given(knowledge_id),
         tags: tags.unwrap_or_default(),
     };
     call.list(

@@ -139,10 +139,12 @@ async fn edges(call: Call) -> Answer {
     }
     let types = types.iter().flatten().map(|kind| board::word("types", "invalid_edge_type", kind));
     let (types, id): (Vec<EdgeType>, _) = (types.collect::<Result<_, _>>()?, call.task_id()?);
+    // One whole id may be the start of another.
+    let id = or_empty(fleet.task_get(&call.caller, &id).map(|it| Some(it.task.id.to_string())))?
+        .unwrap_or(id);
     let rows =
         or_empty(fleet.task_edges(&call.caller, &id))?.into_iter().filter_map(|edge: Edge| {
-            let direction =
-                if edge.from_task_id.starts_with(&id) { "outgoing" } else { "incoming" };
+            let direction = if *edge.from_task_id == *id { "outgoing" } else { "incoming" };
             let is_wanted = wanted.iter().all(|it| it == direction)
                 && (types.is_empty() || types.contains(&edge.kind));
             let mut row = is_wanted.then(|| json!(edge))?;

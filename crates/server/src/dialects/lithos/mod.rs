@@ -14,7 +14,7 @@ mod tasks;
 
 use axum::{Router, routing::get};
 use fleetbook_core::Error;
-use fleetbook_model::{board::BoardRefusal, refusal::Refusal};
+use fleetbook_model::{board::BoardRefusal, refusal::Refusal, time::Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
@@ -48,16 +48,13 @@ pub fn router() -> Router<Shared> {
 
 /// Its clients expect a failure as an ordinary result, and branch on `code`.
 fn envelope(error: Error, code: Option<&str>) -> Value {
-    let changed_at = match &error {
-        Error::Refused(Refusal::Board(BoardRefusal::TaskChanged(at))) => Some(at.with_offset()),
-        _ => None,
-    };
     let Failure { code: own, detail, facts, .. } = error.into();
     let code = code.unwrap_or(if own == "invalid_request" { "invalid_input" } else { own });
     let mut envelope = json!({ "status": "error", "code": code, "message": detail });
-    let facts =
-        facts.into_iter().chain(changed_at.map(|at| ("current_updated_at".to_owned(), at.into())));
-    facts.for_each(|(key, value)| envelope[key] = value);
+    for (key, value) in facts {
+        let time = value.as_str().filter(|_| key.ends_with("_at")).and_then(Timestamp::from_iso);
+        envelope[key] = time.map_or(value, |at| at.with_offset().into());
+    }
     envelope
 }
 

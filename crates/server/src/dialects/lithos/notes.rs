@@ -215,22 +215,20 @@ async fn search(call: Call) -> Answer {
     }
     let (notes, limit) = filter(&call, 10)?;
     let search = Search { text: query, notes, limit: limit.min(MAX_RESULTS), ..Search::default() };
-    let hits = fleet.note_search(&call.caller, search, agent_id).await?;
-    let rows = hits.iter().filter(|hit| threshold <= Some(hit.score)).map(
-        |NoteHit { note, score, snippet }| {
-            json!({
-                "id": note.id,
-                "title": note.title,
-                "snippet": snippet,
-                "score": score,
-                "path": note.path,
-                "source_url": note.source_url.as_deref().unwrap_or_default(),
-                "updated_at": Iso(note.updated_at),
-                "is_stale": note.is_stale(fleet.now()),
-                "derived_from_ids": note.derived_from_ids,
-            })
-        },
-    );
+    let hits = fleet.note_search(&call.caller, search, threshold.unwrap_or(0.0), agent_id).await?;
+    let rows = hits.iter().map(|NoteHit { note, score, snippet }| {
+        json!({
+            "id": note.id,
+            "title": note.title,
+            "snippet": snippet,
+            "score": score,
+            "path": note.path,
+            "source_url": note.source_url.as_deref().unwrap_or_default(),
+            "updated_at": Iso(note.updated_at),
+            "is_stale": note.is_stale(fleet.now()),
+            "derived_from_ids": note.derived_from_ids,
+        })
+    });
     Ok(json!({ "results": rows.collect::<Value>() }).into())
 }
 

@@ -34,15 +34,19 @@ pub fn tools() -> Vec<Tool> {
 }
 
 async fn create(call: Call) -> Answer {
-    let (fleet, request) = (&call.app.fleet, call.part::<TaskCreate>()?);
+    let (fleet, mut request) = (&call.app.fleet, call.part::<TaskCreate>()?);
+    // The answer has the whole ids, and the new task's own could make a prefix ambiguous.
+    for id in request.depends_on.iter_mut().flatten().chain(&mut request.parent_task_id) {
+        if let Ok(found) = fleet.task_get(&call.caller, id) {
+            *id = found.task.id.to_string();
+        }
+    }
     let (before, parent) = (request.depends_on.clone(), request.parent_task_id.clone());
     let task = fleet.task_create(&call.worker()?, request).await?.task;
     let mut result =
         json!({ "task_id": task.id, "title": task.title, "updated_at": Iso(task.updated_at) });
-    let whole =
-        |id: &String| fleet.task_get(&call.caller, id).map_or(json!(id), |it| json!(it.task.id));
-    before.iter().for_each(|ids| result["depends_on"] = ids.iter().map(whole).collect());
-    parent.iter().for_each(|id| result["parent_task_id"] = whole(id));
+    before.iter().for_each(|ids| result["depends_on"] = json!(ids));
+    parent.iter().for_each(|id| result["parent_task_id"] = json!(id));
     Ok(result.into())
 }
 
@@ -88,7 +92,7 @@ async fn list(call: Call) -> Answer {
     let which: Which = call.part()?;
     let filter = TaskFilter {
         created_by: given(which.agent).map(|id| id.as_str().into()),
-        claimed_by: which.claimed_by,
+        claimed_by: which.claimed_by.filter(|id| !id.is_empty()),
         status: given(which.status)
             .map(|it| board::word("status", "invalid_input", &it))
             .transpose()?,

@@ -20,24 +20,26 @@ pub struct EventStream {
 pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 
 impl Client {
+    pub async fn stream(&self, path: &str) -> EventStream {
+        let response = self.open("GET", path, "".into()).await;
+        assert_eq!(response.status(), 200);
+        EventStream { response, unread: Vec::new(), last_id: String::new() }
+    }
+
     /// Watches the events from now on.
     pub async fn watch(&self) -> EventStream {
         self.watch_after("").await
     }
 
     pub async fn watch_after(&self, cursor: &str) -> EventStream {
-        let response = self.open("GET", &format!("/v1/events?after={cursor}"), "".into()).await;
-        assert_eq!(response.status(), 200);
-        let mut stream = EventStream { response, unread: Vec::new(), last_id: String::new() };
+        let mut stream = self.stream(&format!("/v1/events?after={cursor}")).await;
         assert_eq!(stream.message().await, Some(None), "a stream opens with a cursor alone");
         stream
     }
 
     /// Opens MCP's `/sse`, and returns it with the path to post to.
     pub async fn mcp_stream(&self) -> (EventStream, String) {
-        let response = self.open("GET", "/sse", "".into()).await;
-        assert_eq!(response.status(), 200);
-        let mut stream = EventStream { response, unread: Vec::new(), last_id: String::new() };
+        let mut stream = self.stream("/sse").await;
         let opening = in_time("the endpoint", stream.frame()).await.unwrap();
         (stream, opening.strip_prefix("event: endpoint\ndata: ").unwrap().trim().to_owned())
     }
