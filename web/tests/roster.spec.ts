@@ -21,6 +21,29 @@ test("an agent appears, works and leaves without a reload", async ({ page, serve
   await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
 });
 
+test("the roster follows agents that write to the board, and are archived", async ({
+  page,
+  server,
+  dashboard,
+}) => {
+  await dashboard.open();
+  await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
+  const write = (path: string, body?: object) =>
+    server.call<{ id: string }>("POST", `/v1/${path}?agent=scribe`, body);
+  const { id } = await write("tasks", { title: "Copy the scrolls" });
+  await write(`tasks/${id}/claim`);
+  await write(`tasks/${id}/findings`, { summary: "One is torn" });
+  await write("notes", { title: "Scrolls", content: "Handle with care." });
+  await write(`tasks/${id}/complete`);
+  await dashboard.card("scribe").click();
+  await expect(page.getByText("it wrote to the board")).toBeVisible();
+
+  await server.call("POST", "/v1/agents/scribe/archive");
+  await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
+  await write(`tasks/${id}/reopen`);
+  await expect(dashboard.card("scribe")).toContainText("Online");
+});
+
 test("ages follow quiet heartbeats, whatever the browser's clock says", async ({
   page,
   server,

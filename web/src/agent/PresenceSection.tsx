@@ -16,6 +16,7 @@ const REASONS: Record<Presence["reason"], string> = {
   never_heard: "it has never been heard from",
   registered: "it registered",
   heartbeat: "it sent a heartbeat",
+  wrote: "it wrote to the board",
   server_restarted: "it has not been heard from since the server restarted",
   timed_out: "its heartbeats stopped",
   deregistered: "it deregistered",

@@ -44,6 +44,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take an agent off the lists until its next write
+         * @description Its history and its claims stay.
+         */
+        post: operations["agent_archive"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/avatar": {
         parameters: {
             query?: never;
@@ -164,6 +184,83 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Merge a duplicate agent into another
+         * @description The other gets its tasks, claims, findings, notes and later writes. It cannot be undone.
+         */
+        post: operations["agent_merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/board": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count what is on the board */
+        get: operations["board_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/board/archive-idle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Archive the agents that have been silent for a time
+         * @description It spares those with a live claim, those never heard from, and those that the key may not archive.
+         */
+        post: operations["agent_archive_idle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/claims/next": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Claim the next ready task
+         * @description It is the oldest that nobody holds and that the agent's capabilities fit. Closing the connection ends a wait.
+         */
+        post: operations["task_claim_next"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/events": {
         parameters: {
             query?: never;
@@ -175,8 +272,8 @@ export interface paths {
          * Watch events
          * @description Server-sent events, in order, with no gaps or repeats. Each message's `id` is its cursor, and
          *     `Last-Event-ID` wins over `after`. A cursor that the log no longer holds gets 410 or, on an
-         *     open stream, a last message named `list_again`. Only operators and viewers see events that are
-         *     not about an agent.
+         *     open stream, a last message named `list_again`. Events about keys and the fleet's files are
+         *     for operators and viewers, and a `caller` key sees only those about agents.
          */
         get: operations["event_watch"];
         put?: never;
@@ -196,6 +293,26 @@ export interface paths {
         };
         /** Export the roster as a Veritas registry */
         get: operations["veritas_export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List findings
+         * @description Give a task, a note or a tag.
+         */
+        get: operations["finding_list"];
         put?: never;
         post?: never;
         delete?: never;
@@ -232,6 +349,28 @@ export interface paths {
         put?: never;
         /** Read the server's folders now, and apply them */
         post: operations["fleet_apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/imports/board": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import a board
+         * @description The body, of at most 512 MiB, is what `fleetbook import lithos` reads from a data folder. One bad
+         *     record refuses the whole. Only what is new, or newer than ours, is taken, so an import can be
+         *     repeated.
+         */
+        post: operations["board_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -370,6 +509,110 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/note-accesses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who was shown which note */
+        get: operations["note_access_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/note-edges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the edges between notes */
+        get: operations["note_edge_list"];
+        /** Say how two notes relate, or change what was said */
+        put: operations["note_edge_upsert"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/notes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List notes
+         * @description To search their text, use `/v1/search` with `kind=note`.
+         */
+        get: operations["note_list"];
+        put?: never;
+        /**
+         * Write a note
+         * @description With an `id`, it changes that note, and `metadata` replaces all of the note's.
+         */
+        post: operations["note_write"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/notes/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a note
+         * @description The reading is logged under the acting agent. The first 6 or more characters of an id will do.
+         */
+        get: operations["note_read"];
+        put?: never;
+        post?: never;
+        /** Delete a note for good */
+        delete: operations["note_delete"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a note
+         * @description `metadata` is merged by key, and a null removes. The body has no `id`.
+         */
+        patch: operations["note_update"];
+        trace?: never;
+    };
+    "/v1/notes/{id}/relations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the notes around one
+         * @description They are found by the `[[links]]` in their text, and by what they draw on.
+         */
+        get: operations["note_relations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/search": {
         parameters: {
             query?: never;
@@ -378,8 +621,8 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Search agents and skills
-         * @description Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too.
+         * Search agents, skills and notes
+         * @description Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too, and `tag` notes.
          */
         get: operations["search"];
         put?: never;
@@ -503,6 +746,254 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List tasks */
+        get: operations["task_list"];
+        put?: never;
+        /** Create a task */
+        post: operations["task_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a task, with its claims and blockers
+         * @description Wherever a task's id is taken, its first 6 or more characters will do.
+         */
+        get: operations["task_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a task's title, description, tags or metadata */
+        patch: operations["task_update"];
+        trace?: never;
+    };
+    "/v1/tasks/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Close a task as not to be done
+         * @description The tasks that wait for it stay blocked.
+         */
+        post: operations["task_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/children": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a task's children */
+        get: operations["task_children"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/claim": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Claim an aspect of a task
+         * @description If another agent holds it, the problem `claim_failed` names the `holder`.
+         */
+        post: operations["task_claim"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/complete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Close a task as done
+         * @description Its claims end.
+         */
+        post: operations["task_complete"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/edges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a task's edges */
+        get: operations["task_edge_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/edges/{type}/{to}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Join two tasks
+         * @description A cycle, or a second parent, is refused. Of an edge that is there already, only the metadata changes.
+         */
+        put: operations["task_link"];
+        post?: never;
+        /** Delete an edge between two tasks */
+        delete: operations["task_unlink"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Post a finding
+         * @description It needs no claim, and under a whole id the task need not exist yet.
+         */
+        post: operations["finding_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give up a claim, and leave the task open */
+        post: operations["claim_release"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/renew": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Keep a claim for longer */
+        post: operations["claim_renew"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/reopen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Open a closed task again
+         * @description Its outcome moves to a finding.
+         */
+        post: operations["task_reopen"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/spawn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create a task that follows from this one
+         * @description It takes over this one's project, tags and context.
+         */
+        post: operations["task_spawn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -512,10 +1003,18 @@ export interface components {
          * @enum {string}
          */
         Activity: "online" | "busy" | "idle";
+        AgentArchived: {
+            id: components["schemas"]["AgentId"];
+            archived_at: components["schemas"]["Timestamp"];
+            already_archived: boolean;
+        };
         /** @description Everything about one agent. */
         AgentDetail: components["schemas"]["AgentSummary"] & components["schemas"]["CardView"] & {
             profile?: components["schemas"]["Profile"] | null;
             parent?: components["schemas"]["AgentId"] | null;
+            /** @description Whether its claims end when it lapses. They do once it has registered or sent a heartbeat. */
+            holds_lease?: boolean;
+            merged_into?: components["schemas"]["AgentId"] | null;
             created_at: components["schemas"]["Timestamp"];
             /**
              * Format: int64
@@ -532,6 +1031,15 @@ export interface components {
             next?: string | null;
             /** @description Watch from the first page's value, and the pages plus the events equal the roster. */
             events_cursor: components["schemas"]["EventCursor"];
+        };
+        AgentMerge: {
+            /** @description The agent to keep. */
+            into: components["schemas"]["AgentId"];
+        };
+        AgentMerged: {
+            id: components["schemas"]["AgentId"];
+            /** @description The agent that now has the duplicate's history. */
+            into: components["schemas"]["AgentId"];
         };
         /**
          * @description An agent's rank in a team of agents.
@@ -587,6 +1095,97 @@ export interface components {
             cannotModify: string[];
             /** @default [] */
             requiresApprovalFor: string[];
+        };
+        Blocker: {
+            kind: components["schemas"]["BlockerKind"];
+            task_id: components["schemas"]["TaskId"];
+            type: components["schemas"]["EdgeType"];
+            status: components["schemas"]["TaskStatus"];
+            message: string;
+        };
+        /**
+         * @description A cancelled blocker is `blocker_unsatisfiable`: someone must reopen it or delete the edge.
+         * @enum {string}
+         */
+        BlockerKind: "task" | "gate" | "blocker_unsatisfiable";
+        BoardAgent: {
+            id: components["schemas"]["AgentId"];
+            profile: components["schemas"]["Enrolment"];
+            first_seen_at: components["schemas"]["Timestamp"];
+            last_seen_at: components["schemas"]["Timestamp"];
+            archived_at?: components["schemas"]["Timestamp"] | null;
+        };
+        /** @description Each kind of event fills in the fields that apply to it. */
+        BoardChange: {
+            /** @description The agent that did it; for `claim.expired`, the one that held the claim. */
+            by: components["schemas"]["AgentId"];
+            task_id?: components["schemas"]["TaskId"] | null;
+            /** @description Of a new task or a note, or the name that an agent gave. */
+            title?: string | null;
+            updated_at?: components["schemas"]["Timestamp"] | null;
+            claim?: components["schemas"]["Claim"] | null;
+            /** @description Why a task was cancelled. For `claim.expired`: `ttl`, or `lease_ended`. */
+            reason?: string | null;
+            completion?: components["schemas"]["TaskComplete"] | null;
+            prior_status?: components["schemas"]["TaskStatus"] | null;
+            prior_outcome?: string | null;
+            finding_id?: string | null;
+            /** @description The note that changed, or that a finding links to. */
+            note_id?: string | null;
+            path?: string | null;
+            tags?: string[] | null;
+            task_edge?: components["schemas"]["EdgeEnds"] | null;
+            note_edge?: components["schemas"]["NoteEdge"] | null;
+            /** @description The authors of the private notes that this tells of. Only who may read those is sent it. */
+            private_to?: components["schemas"]["AgentId"][] | null;
+            /** @description The duplicate, and the agent that now has its history. */
+            merged?: components["schemas"]["AgentId"][] | null;
+        };
+        BoardImport: {
+            /** @default [] */
+            agents: components["schemas"]["BoardAgent"][];
+            /** @default [] */
+            tasks: components["schemas"]["Task"][];
+            /** @default [] */
+            claims: components["schemas"]["TaskClaim"][];
+            /** @default [] */
+            edges: components["schemas"]["TaskEdge"][];
+            /** @default [] */
+            findings: components["schemas"]["Finding"][];
+            /** @default [] */
+            notes: components["schemas"]["Note"][];
+            /** @default [] */
+            note_edges: components["schemas"]["NoteEdge"][];
+            /** @default [] */
+            accesses: components["schemas"]["NoteAccess"][];
+        };
+        /** @description How many of each were new, or newer than ours. The rest were here already. */
+        BoardImportReport: {
+            /** @description Whether this only says what would happen. */
+            dry_run: boolean;
+            agents: number;
+            tasks: number;
+            claims: number;
+            edges: number;
+            findings: number;
+            notes: number;
+            note_edges: number;
+            accesses: number;
+            warnings: string[];
+        };
+        BoardStats: {
+            /** @description Those that are not archived. */
+            agents: number;
+            open_tasks: number;
+            live_claims: number;
+            /** @description Those that ran out, and were neither released nor taken over. */
+            expired_claims: number;
+            notes: number;
+            stale_notes: number;
+            /** @description How many notes have each tag. */
+            tags: {
+                [key: string]: number;
+            };
         };
         BoundAgent: {
             id: components["schemas"]["AgentId"];
@@ -668,10 +1267,50 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        Claim: {
+            agent: components["schemas"]["AgentId"];
+            aspect: string;
+            claimed_at: components["schemas"]["Timestamp"];
+            expires_at: components["schemas"]["Timestamp"];
+            /**
+             * Format: int64
+             * @description Higher for each later claim. An outside system can refuse a write with a lower one than it has seen.
+             */
+            fence: number;
+        };
+        ClaimNext: components["schemas"]["Scope"] & components["schemas"]["ClaimTerms"] & components["schemas"]["Patience"];
+        ClaimRelease: {
+            /** @description By default, `work`. */
+            aspect?: string | null;
+        };
+        ClaimTerms: {
+            /** @description The part of the task, such as `review`. Each has one holder. By default, `work`. */
+            aspect?: string | null;
+            /**
+             * Format: int64
+             * @description From now: 60 by default, and kept within 1 to 480.
+             */
+            ttl_minutes?: number | null;
+        };
+        Claimed: {
+            task: components["schemas"]["Task"];
+            claim: components["schemas"]["Claim"];
+        };
         Deregistered: {
             /** @description False if a card keeps the agent on the roster. */
             removed: boolean;
         };
+        EdgeEnds: {
+            /** @description The blocker, gate, parent or source. */
+            from_task_id: string;
+            to_task_id: string;
+            type: components["schemas"]["EdgeType"];
+        };
+        /**
+         * @description `blocks` and `waits_on_gate` hold a task up until the other is completed.
+         * @enum {string}
+         */
+        EdgeType: "blocks" | "parent_child" | "discovered_from" | "waits_on_gate";
         /** @description Where an agent is reached. */
         Endpoints: {
             /** @description An OpenAI-compatible chat endpoint. */
@@ -680,6 +1319,17 @@ export interface components {
             health?: string | null;
         } & {
             [key: string]: unknown;
+        };
+        /** @description What an agent tells the board of itself. A field that is left out keeps its value. */
+        Enrolment: {
+            /** @description For people to read. */
+            name?: string | null;
+            /** @description What sort of program it is, such as `claude-code`. */
+            type?: string | null;
+            /** @description Replaces the stored object, unless it is empty. `capabilities` lists what the agent can do. */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
         };
         Event: {
             cursor: components["schemas"]["EventCursor"];
@@ -694,10 +1344,11 @@ export interface components {
              * @description The fleet's new revision, for `fleet.applied`.
              */
             revision?: number | null;
+            board?: components["schemas"]["BoardChange"] | null;
         };
         EventCursor: string;
         /** @enum {string} */
-        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.deregistered" | "agent.removed" | "key.issued" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
+        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "key.issued" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
         Evidence: {
             id: string;
             state: components["schemas"]["Support"];
@@ -722,6 +1373,23 @@ export interface components {
             message: string;
             /** @description The message, the place and the source line, laid out for a terminal. */
             report: string;
+        };
+        Finding: {
+            id: string;
+            /** @description No task need have this id yet. */
+            task_id: components["schemas"]["TaskId"];
+            agent: components["schemas"]["AgentId"];
+            summary: string;
+            knowledge_id?: string | null;
+            tags?: string[];
+            created_at: components["schemas"]["Timestamp"];
+        };
+        FindingPost: {
+            /** @description What was found, in brief. Put the detail in a note. */
+            summary: string;
+            /** @description A note's id or the start of one. Any other text is kept as it is. */
+            knowledge_id?: string | null;
+            tags?: string[] | null;
         };
         Findings: {
             /** @description How many files the last loading had to read. */
@@ -790,15 +1458,28 @@ export interface components {
              */
             score: number;
             kind: components["schemas"]["HitKind"];
-            /** @description The start of the description, or a skill's summary. */
+            /** @description The start of the description, a skill's summary, or the part of a note that matches. */
             description?: string | null;
             presence?: components["schemas"]["Presence"] | null;
         };
         /**
-         * @description An agent on the roster, one that waits in the library, or a skill.
+         * @description An agent on the roster, one that waits in the library, a skill, or a note on the board.
          * @enum {string}
          */
-        HitKind: "agent" | "library" | "skill";
+        HitKind: "agent" | "library" | "skill" | "note";
+        IdleArchive: {
+            /**
+             * Format: int32
+             * @description How long an agent must have been silent.
+             */
+            idle_seconds: number;
+            /** @description Whether only to say which agents would be archived. */
+            dry_run?: boolean | null;
+        };
+        IdleArchived: {
+            archived: components["schemas"]["AgentId"][];
+            dry_run: boolean;
+        };
         ImportReport: {
             /** @description Whether this only says what would happen. */
             dry_run: boolean;
@@ -917,6 +1598,159 @@ export interface components {
          * @description The most that an agent may spend in one act, in dollars. `-1` means no financial authority.
          */
         MoneyCeiling: number;
+        Neighbour: {
+            id: string;
+            title: string;
+        };
+        Note: {
+            id: string;
+            title: string;
+            /** @description A name to file it under, such as `pricing/vendors.md`. No file has it. */
+            path: string;
+            /** @description Markdown. */
+            content: string;
+            author: components["schemas"]["AgentId"];
+            /** @description The others who have changed it. */
+            contributors: components["schemas"]["AgentId"][];
+            tags: string[];
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+            /** Format: int64 */
+            version: number;
+            source_task?: string | null;
+            source_url?: string | null;
+            derived_from_ids: string[];
+            expires_at?: components["schemas"]["Timestamp"] | null;
+            /** @description `confidence`, `namespace`, `access_scope`, `note_type`, `status`, `summaries`, `aliases` and the like. */
+            traits: {
+                [key: string]: unknown;
+            };
+            metadata: {
+                [key: string]: unknown;
+            };
+        };
+        /** @description That someone was shown a note. */
+        NoteAccess: {
+            /**
+             * Format: int64
+             * @description Its place in the log. An import leaves it out.
+             */
+            id?: number;
+            /** @description The agent that read it, or the name of a key that may not speak for the agent that it named. */
+            agent_id: components["schemas"]["AgentId"];
+            doc_id: string;
+            operation: components["schemas"]["Operation"];
+            timestamp: components["schemas"]["Timestamp"];
+        };
+        NoteEdge: {
+            edge_id: string;
+            from_id: string;
+            to_id: string;
+            type: string;
+            /** Format: double */
+            weight: number;
+            namespace: string;
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+            provenance_actor?: string | null;
+            provenance_type?: string | null;
+            /** @description An object, a list or null. */
+            evidence?: unknown;
+            conflict_state?: string | null;
+        };
+        /** @description There is one edge for each pair of ends, type and namespace. */
+        NoteEdgeUpsert: {
+            /** @description A note's id, or the start of one. */
+            from_id: string;
+            to_id: string;
+            /** @description Such as `related_to`, `supports` or `contradicts`. */
+            type: string;
+            /** Format: double */
+            weight: number;
+            /** @description Such as `default`. */
+            namespace: string;
+            /** @description Who asserts the edge. */
+            provenance_actor?: string | null;
+            /** @description How they came to it. */
+            provenance_type?: string | null;
+            /** @description An object or a list. */
+            evidence?: unknown;
+            conflict_state?: string | null;
+        };
+        NoteReading: components["schemas"]["Note"] & {
+            /**
+             * Format: int64
+             * @description How often it has been read, this time included.
+             */
+            read_count: number;
+        };
+        /** @description A note without its text. */
+        NoteSummary: {
+            id: string;
+            title: string;
+            path: string;
+            author: components["schemas"]["AgentId"];
+            tags: string[];
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+            /** Format: int64 */
+            version: number;
+            /** @description Whether its `expires_at` has passed. */
+            stale: boolean;
+        };
+        /** @description On an update, a field that is left out keeps its value. */
+        NoteWrite: {
+            /** @description The note to update, or the start of its id. With none, a note is created. */
+            id?: string | null;
+            /** @description No two notes have one title. */
+            title?: string | null;
+            /** @description Markdown. `[[Title]]` links to another note. */
+            content?: string | null;
+            tags?: string[] | null;
+            /** @description For a new note: a folder, or a whole path that ends in `.md`. */
+            path?: string | null;
+            /** @description The task that the note came from. */
+            source_task?: string | null;
+            /** @description No two notes have one. Empty text clears it. */
+            source_url?: string | null;
+            /** @description The notes that this one draws on. */
+            derived_from_ids?: string[] | null;
+            /**
+             * Format: double
+             * @description How long until the note is stale.
+             */
+            ttl_hours?: number | null;
+            /** @description When the note becomes stale. Empty text clears it. */
+            expires_at?: string | null;
+            /**
+             * Format: int64
+             * @description If given, an update is refused unless this is still the note's version.
+             */
+            expected_version?: number | null;
+            /**
+             * Format: double
+             * @description From 0 to 1.
+             */
+            confidence?: number | null;
+            /** Format: int64 */
+            schema_version?: number | null;
+            namespace?: string | null;
+            /** @description `shared`, `task`, or `agent_private` to hide it from other agents' keys. */
+            access_scope?: string | null;
+            /** @description `observation`, `agent_finding`, `summary`, `concept`, `task_record` or `hypothesis`. */
+            note_type?: string | null;
+            /** @description `active`, `archived` or `quarantined`. */
+            status?: string | null;
+            /** @description `short` and `long` texts. */
+            summaries?: {
+                [key: string]: unknown;
+            } | null;
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        /** @enum {string} */
+        Operation: "read" | "search_result";
         /** @description An agent's place in the org chart. */
         Org: {
             /** @default null */
@@ -942,7 +1776,22 @@ export interface components {
                 [key: string]: unknown;
             };
         };
-        /** @description Part of a list that is in order of id. */
+        /** @description Part of a list. */
+        Page_Finding: {
+            items: {
+                id: string;
+                /** @description No task need have this id yet. */
+                task_id: components["schemas"]["TaskId"];
+                agent: components["schemas"]["AgentId"];
+                summary: string;
+                knowledge_id?: string | null;
+                tags?: string[];
+                created_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_LibraryAgent: {
             items: {
                 id: components["schemas"]["AgentId"];
@@ -958,7 +1807,63 @@ export interface components {
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
-        /** @description Part of a list that is in order of id. */
+        /** @description Part of a list. */
+        Page_NoteAccess: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description Its place in the log. An import leaves it out.
+                 */
+                id?: number;
+                /** @description The agent that read it, or the name of a key that may not speak for the agent that it named. */
+                agent_id: components["schemas"]["AgentId"];
+                doc_id: string;
+                operation: components["schemas"]["Operation"];
+                timestamp: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_NoteEdge: {
+            items: {
+                edge_id: string;
+                from_id: string;
+                to_id: string;
+                type: string;
+                /** Format: double */
+                weight: number;
+                namespace: string;
+                created_at: components["schemas"]["Timestamp"];
+                updated_at: components["schemas"]["Timestamp"];
+                provenance_actor?: string | null;
+                provenance_type?: string | null;
+                /** @description An object, a list or null. */
+                evidence?: unknown;
+                conflict_state?: string | null;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_NoteSummary: {
+            items: {
+                id: string;
+                title: string;
+                path: string;
+                author: components["schemas"]["AgentId"];
+                tags: string[];
+                created_at: components["schemas"]["Timestamp"];
+                updated_at: components["schemas"]["Timestamp"];
+                /** Format: int64 */
+                version: number;
+                /** @description Whether its `expires_at` has passed. */
+                stale: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_SkillSummary: {
             items: {
                 /** @description The name, with a suffix if another skill has that name too. */
@@ -972,6 +1877,38 @@ export interface components {
             }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_TaskEdge: {
+            items: {
+                from_task_id: components["schemas"]["TaskId"];
+                to_task_id: components["schemas"]["TaskId"];
+                type: components["schemas"]["EdgeType"];
+                metadata: {
+                    [key: string]: unknown;
+                };
+                created_by: components["schemas"]["AgentId"];
+                created_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_TaskView: {
+            items: (components["schemas"]["Task"] & {
+                /** @description Only the live ones. */
+                claims: components["schemas"]["Claim"][];
+                blockers: components["schemas"]["Blocker"][];
+            })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        Patience: {
+            /**
+             * Format: int32
+             * @description How long to wait for a task if none is ready: 0 by default, and at most 300.
+             */
+            wait_seconds?: number | null;
         };
         /** @description Whether an agent is alive, since when, and why we think so. */
         Presence: {
@@ -1002,9 +1939,13 @@ export interface components {
             detail: string;
             /** @description For `invalid_request`: everything that is wrong with the body. */
             errors?: components["schemas"]["FieldError"][];
+        } & {
+            [key: string]: unknown;
         };
         Profile: {
             name?: string | null;
+            /** @description What sort of program it is, such as `claude-code`. */
+            type?: string | null;
             model?: string | null;
             provider?: string | null;
             version?: string | null;
@@ -1035,6 +1976,15 @@ export interface components {
             manifest?: components["schemas"]["Manifest"];
             session_key?: string;
         };
+        /** @description The notes within some steps of one. */
+        Relations: {
+            outgoing: components["schemas"]["Neighbour"][];
+            incoming: components["schemas"]["Neighbour"][];
+            sources: components["schemas"]["Neighbour"][];
+            derived: components["schemas"]["Neighbour"][];
+            /** @description The ids that it draws on and no note has. */
+            unresolved_sources: string[];
+        };
         /** @enum {string} */
         RiskTier: "low" | "medium" | "high" | "critical";
         /**
@@ -1044,6 +1994,17 @@ export interface components {
         Role: "operator" | "viewer" | "caller" | "agent" | "shared";
         /** @enum {string} */
         SchemaVersion: "provider-runtime-manifest/v1";
+        /** @description Which of the ready or blocked tasks are meant. */
+        Scope: {
+            /** @description Only tasks with this `metadata.project`. */
+            project?: string | null;
+            /** @description Only tasks with all of these. */
+            tags?: string[] | null;
+            /** @description Only tasks whose metadata has these values, alone or in a list. */
+            metadata_match?: {
+                [key: string]: unknown;
+            } | null;
+        };
         SearchResults: {
             /** @description Live agents that match well, and then the rest, each by score. */
             items: components["schemas"]["Hit"][];
@@ -1077,7 +2038,7 @@ export interface components {
          * @description What last changed an agent's presence.
          * @enum {string}
          */
-        Signal: "never_heard" | "registered" | "heartbeat" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported";
+        Signal: "never_heard" | "registered" | "heartbeat" | "wrote" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported";
         /** @description A skill, with its body. */
         SkillDetail: components["schemas"]["SkillSummary"] & {
             body: string;
@@ -1143,9 +2104,131 @@ export interface components {
         };
         /** @enum {string} */
         Support: "supported" | "advisory" | "unsupported" | "unknown";
+        Task: {
+            id: components["schemas"]["TaskId"];
+            title: string;
+            description?: string | null;
+            status: components["schemas"]["TaskStatus"];
+            task_type: components["schemas"]["TaskType"];
+            created_by: components["schemas"]["AgentId"];
+            created_at: components["schemas"]["Timestamp"];
+            resolved_at?: components["schemas"]["Timestamp"] | null;
+            /** @description It grows with every change but a claim's or an edge's. */
+            updated_at: components["schemas"]["Timestamp"];
+            tags: string[];
+            metadata: {
+                [key: string]: unknown;
+            };
+            outcome?: string | null;
+            cancel_reason?: string | null;
+        };
+        TaskCancel: {
+            /** @description It is kept with the task. */
+            reason?: string | null;
+        };
+        /** @description A task after a change, and the others that the change freed or held up. */
+        TaskChanged: {
+            task: components["schemas"]["TaskView"];
+            unblocked: components["schemas"]["TaskId"][];
+            reblocked: components["schemas"]["TaskId"][];
+        };
+        TaskClaim: {
+            task_id: components["schemas"]["TaskId"];
+            agent: components["schemas"]["AgentId"];
+            aspect: string;
+            claimed_at: components["schemas"]["Timestamp"];
+            expires_at: components["schemas"]["Timestamp"];
+        };
+        TaskComplete: {
+            /** @description What came of the task. */
+            outcome?: string | null;
+            /** @description The notes that helped. These three are only passed on, in the event. */
+            cited_nodes?: string[] | null;
+            /** @description The notes that misled. */
+            misleading_nodes?: string[] | null;
+            receipt_id?: string | null;
+        };
+        TaskCreate: {
+            title: string;
+            description?: string | null;
+            tags?: string[] | null;
+            /**
+             * @description `project` groups tasks. `capabilities` lists what an agent needs to be handed this one. A
+             *     gate needs `gate_type` (human, timer, ci, pr or external_task), and a timer `ready_at`.
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            task_type?: components["schemas"]["TaskType"] | null;
+            /** @description The tasks that must be completed first. */
+            depends_on?: string[] | null;
+            parent_task_id?: string | null;
+            /** @description An id of 36 to 200 characters, such as one that findings were posted to. By default, a new UUID. */
+            task_id?: string | null;
+        };
+        TaskEdge: {
+            from_task_id: components["schemas"]["TaskId"];
+            to_task_id: components["schemas"]["TaskId"];
+            type: components["schemas"]["EdgeType"];
+            metadata: {
+                [key: string]: unknown;
+            };
+            created_by: components["schemas"]["AgentId"];
+            created_at: components["schemas"]["Timestamp"];
+        };
+        /** @description A UUID, unless the task's creator chose another id. */
+        TaskId: string;
+        TaskLink: {
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        TaskPair: {
+            from: components["schemas"]["Task"];
+            to: components["schemas"]["Task"];
+        };
+        TaskSpawn: {
+            title: string;
+            description?: string | null;
+            /** @description `discovered_from` (the default), or `blocks` to make the new task wait for its source. */
+            relation_type?: string | null;
+            /** @description Whether to copy `metadata.project`. True by default. */
+            inherit_project?: boolean | null;
+            /** @description Whether to copy the tags. True by default. */
+            inherit_tags?: boolean | null;
+            /** @description Whether to copy `priority`, `parallelizable` and `phase` from the metadata. True by default. */
+            inherit_context?: boolean | null;
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        /** @enum {string} */
+        TaskStatus: "open" | "completed" | "cancelled";
+        /** @enum {string} */
+        TaskType: "task" | "epic" | "gate";
+        TaskUpdate: {
+            title?: string | null;
+            description?: string | null;
+            /** @description Replaces all the tags. */
+            tags?: string[] | null;
+            add_tags?: string[] | null;
+            remove_tags?: string[] | null;
+            /** @description Merged by key. A null removes. */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description If given, the update is refused unless this is still the task's `updated_at`. */
+            expected_updated_at?: string | null;
+        };
+        /** @description A task as it stands at one moment. */
+        TaskView: components["schemas"]["Task"] & {
+            /** @description Only the live ones. */
+            claims: components["schemas"]["Claim"][];
+            blockers: components["schemas"]["Blocker"][];
+        };
         /**
          * Format: date-time
-         * @description A moment on the wall clock, in UTC, to the millisecond.
+         * @description A moment on the wall clock, in UTC.
          */
         Timestamp: string;
         /** @description A tool that an agent may use: `server.tool`, or `server.*` for all of a server's. */
@@ -1302,6 +2385,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Deregistered"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_archive: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description When it was archived. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentArchived"];
                 };
             };
             /** @description An error. */
@@ -1559,6 +2679,161 @@ export interface operations {
             };
         };
     };
+    agent_merge: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentMerge"];
+            };
+        };
+        responses: {
+            /** @description The two agents. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentMerged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    board_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The counts. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BoardStats"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_archive_idle: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["IdleArchive"];
+            };
+        };
+        responses: {
+            /** @description Which were archived. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IdleArchived"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_claim_next: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ClaimNext"] | null;
+            };
+        };
+        responses: {
+            /** @description The task and the claim. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Claimed"];
+                };
+            };
+            /** @description No task was ready in time. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     event_watch: {
         parameters: {
             query?: {
@@ -1620,6 +2895,47 @@ export interface operations {
             };
         };
     };
+    finding_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                task_id?: components["schemas"]["TaskId"];
+                /** @description The note that it links to. */
+                knowledge_id?: string;
+                /** @description All of these. */
+                tag?: string[];
+                /** @description Posted after this ISO 8601 time. To poll, give the last `created_at` that you saw. */
+                since?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of findings, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Finding"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     fleet_get: {
         parameters: {
             query?: never;
@@ -1668,6 +2984,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FleetStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    board_import: {
+        parameters: {
+            query?: {
+                /** @description Only say what would happen. */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BoardImport"];
+            };
+        };
+        responses: {
+            /** @description How much was taken. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BoardImportReport"];
                 };
             };
             /** @description An error. */
@@ -1989,6 +3344,361 @@ export interface operations {
             };
         };
     };
+    note_access_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description The reader. */
+                agent_id?: components["schemas"]["AgentId"];
+                /** @description The note. */
+                doc_id?: string;
+                /** @description After this ISO 8601 time. */
+                since?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of the log, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_NoteAccess"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_edge_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                from_id?: string;
+                to_id?: string;
+                type?: string;
+                namespace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of edges, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_NoteEdge"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_edge_upsert: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoteEdgeUpsert"];
+            };
+        };
+        responses: {
+            /** @description The edge. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoteEdge"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description All of these. */
+                tag?: string[];
+                author?: components["schemas"]["AgentId"];
+                path_prefix?: string;
+                /** @description In any case. */
+                title_contains?: string;
+                /** @description A JSON object of values that its metadata must have, alone or in a list. */
+                metadata_match?: string;
+                /** @description Changed at or after this ISO 8601 time. */
+                since?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of notes, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_NoteSummary"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_write: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoteWrite"];
+            };
+        };
+        responses: {
+            /** @description The changed note. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+            /** @description The new note. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_read: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The note. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoteReading"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_delete: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The note as it last was. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_update: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoteWrite"];
+            };
+        };
+        responses: {
+            /** @description The note. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    note_relations: {
+        parameters: {
+            query?: {
+                /** @description How many steps to follow: 1 by default, and kept within 1 to 3. */
+                depth?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The notes within `depth` steps. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Relations"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     search: {
         parameters: {
             query: {
@@ -2296,6 +4006,650 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                status?: components["schemas"]["TaskStatus"];
+                task_type?: components["schemas"]["TaskType"];
+                readiness?: "ready" | "blocked";
+                created_by?: components["schemas"]["AgentId"];
+                /** @description An agent that holds a live claim on it. */
+                claimed_by?: components["schemas"]["AgentId"];
+                /** @description Its `metadata.project`. */
+                project?: string;
+                /** @description All of these. */
+                tag?: string[];
+                /** @description A JSON object of values that its metadata must have, alone or in a list. */
+                metadata_match?: string;
+                /** @description Created at or after this ISO 8601 time. */
+                since?: string;
+                /** @description Closed at or after this ISO 8601 time. */
+                resolved_since?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tasks, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_create: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TaskCreate"];
+            };
+        };
+        responses: {
+            /** @description The task. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The task. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_update: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TaskUpdate"];
+            };
+        };
+        responses: {
+            /** @description The task. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskChanged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_cancel: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TaskCancel"] | null;
+            };
+        };
+        responses: {
+            /** @description The task. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskChanged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_children: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                status?: components["schemas"]["TaskStatus"];
+                /** @description Whether to list their children too, and so on. */
+                recursive?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tasks, level by level and oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_claim: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ClaimTerms"] | null;
+            };
+        };
+        responses: {
+            /** @description The task and the claim. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Claimed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_complete: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TaskComplete"] | null;
+            };
+        };
+        responses: {
+            /** @description The task, and those that are now ready. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskChanged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_edge_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The edges that start at the task, and then those that end at it. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TaskEdge"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_link: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The blocker, gate, parent or source. */
+                id: string;
+                type: components["schemas"]["EdgeType"];
+                to: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TaskLink"] | null;
+            };
+        };
+        responses: {
+            /** @description The two tasks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskPair"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_unlink: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The blocker, gate, parent or source. */
+                id: string;
+                type: components["schemas"]["EdgeType"];
+                to: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The two tasks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskPair"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    finding_post: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FindingPost"];
+            };
+        };
+        responses: {
+            /** @description The finding. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Finding"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    claim_release: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ClaimRelease"] | null;
+            };
+        };
+        responses: {
+            /** @description The task, and the claim as it last was. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Claimed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    claim_renew: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ClaimTerms"] | null;
+            };
+        };
+        responses: {
+            /** @description The task and the claim. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Claimed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_reopen: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The task, and those that wait for it again. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskChanged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    task_spawn: {
+        parameters: {
+            query?: {
+                /** @description The agent that acts. An `agent` key acts as its own, whichever is named. */
+                agent?: string;
+            };
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TaskSpawn"];
+            };
+        };
+        responses: {
+            /** @description The new task. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskView"];
+                };
             };
             /** @description An error. */
             default: {

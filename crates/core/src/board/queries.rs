@@ -109,6 +109,16 @@ impl Fleet {
         Ok(state.board.edges(state.task(id)?))
     }
 
+    /// A page of [`Self::task_edges`].
+    pub fn task_edge_list(
+        &self,
+        caller: &Caller,
+        id: &str,
+        window: &Window,
+    ) -> Result<Page<Edge>, Refusal> {
+        window.page_by_place(self.task_edges(caller, id)?.into_iter(), |_| true, |edge| edge)
+    }
+
     pub fn board_stats(&self, caller: &Caller) -> Result<BoardStats, Refusal> {
         let (state, now) = (self.read(caller, Ability::BoardRead)?, self.now());
         let (live_claims, expired_claims) = state.board.claim_counts(now);

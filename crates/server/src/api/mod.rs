@@ -2,6 +2,8 @@
 
 mod agents;
 mod avatars;
+mod board;
+mod body;
 mod cards;
 mod events;
 mod extract;
@@ -23,6 +25,7 @@ use std::sync::LazyLock;
 
 pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
+pub use board::{AgentArchived, AgentMerged, ClaimNext, IdleArchived, NoteSummary};
 pub(crate) use extract::{Answer, Asking, ok};
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
@@ -66,6 +69,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(skills::skill_get))
         .routes(routes!(imports::veritas_import))
         .routes(routes!(imports::veritas_export))
+        .routes(routes!(imports::board_import))
         .routes(routes!(cards::card_put, cards::card_delete))
         .routes(routes!(instances::instance_start))
         .routes(routes!(instances::instance_end))
@@ -79,6 +83,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(keys::key_collect))
         .routes(routes!(session::session_get, session::session_open, session::session_close))
         .routes(routes!(session::sign_in_link_create))
+        .merge(board::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {
@@ -93,7 +98,8 @@ pub fn openapi_json() -> String {
     document.components.get_or_insert_default().add_security_scheme("key", bearer);
     for path in document.paths.paths.values_mut() {
         path.get.iter_mut().for_each(add_problem);
-        for operation in [&mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
+        let writes = [&mut path.post, &mut path.put, &mut path.patch, &mut path.delete];
+        for operation in writes.into_iter().flatten() {
             add_problem(operation);
             if operation.security.is_none() {
                 add_idempotency_key(operation);

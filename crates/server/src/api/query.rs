@@ -2,7 +2,10 @@
 
 use std::{fmt::Display, num::NonZeroUsize, str::FromStr};
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{
+    extract::FromRequestParts,
+    http::{Uri, request::Parts},
+};
 use fleetbook_model::{
     discovery::AgentFilter,
     manifest::RuntimeNeeds,
@@ -20,7 +23,7 @@ impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Failure> {
-        read(parts, |_| true).map(Self)
+        read(&parts.uri, |_| true).map(Self)
     }
 }
 
@@ -36,15 +39,15 @@ impl<A: DeserializeOwned + Named, B: DeserializeOwned> FromRequestParts<Shared> 
 
     async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Failure> {
         let is_first = |name: &str| A::NAMES.contains(&name);
-        Ok(Self(read(parts, is_first)?, read(parts, |name| !is_first(name))?))
+        Ok(Self(read(&parts.uri, is_first)?, read(&parts.uri, |name| !is_first(name))?))
     }
 }
 
-fn read<T: DeserializeOwned>(
-    parts: &Parts,
+pub(super) fn read<T: DeserializeOwned>(
+    uri: &Uri,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<T, Failure> {
-    let pairs = parts.uri.query().unwrap_or_default().split('&');
+    let pairs = uri.query().unwrap_or_default().split('&');
     let given = pairs.filter(|pair| match pair.split_once('=') {
         Some((name, value)) => !value.is_empty() && is_wanted(name),
         None => is_wanted(pair),

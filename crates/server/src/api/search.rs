@@ -48,7 +48,7 @@ pub struct SearchResults {
     pub ranking: Method,
 }
 
-/// Search agents and skills
+/// Search agents, skills and notes
 ///
 /// Names, descriptions, capabilities and skills are searched. `domain` and `tag` filter skills too, and `tag` notes.
 #[utoipa::path(get, path = "/v1/search", tag = "agents", params(SearchQuery, AgentQuery), responses((status = OK, description = "The best matches.", body = SearchResults)))]

@@ -10,8 +10,15 @@ use crate::support::{Client, Reply, Setup, TestApp, seconds, text};
 /// The routes that need no key, besides the dashboard's files. Add to it only after thought.
 const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"];
 /// The routes that are in neither the OpenAPI document nor a dialect's table.
-const UNLISTED: [&str; 5] =
-    ["GET /health", "GET /api/health", "GET /metrics", "GET /openapi.json", "GET /ws"];
+const UNLISTED: [&str; 7] = [
+    "GET /health",
+    "GET /api/health",
+    "GET /metrics",
+    "GET /openapi.json",
+    "GET /ws",
+    "GET /events",
+    "GET /audit",
+];
 
 const PING: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
 
@@ -36,6 +43,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("GET /v1/skills", "", "200"),
     ("GET /v1/skills/{id}", "", "403 skill_not_declared"),
     ("POST /v1/imports/veritas", r#"{"agents": {}}"#, "403 role_forbids"),
+    ("POST /v1/imports/board", "{}", "403 role_forbids"),
     ("GET /v1/exports/veritas", "", "403 role_forbids"),
     ("GET /v1/last-seen", "", "200"),
     ("POST /v1/spawns", r#"{"spawner": "{id}"}"#, "403 other_agent"),
@@ -56,6 +64,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /mcp/fleet", PING, "200"),
     ("GET /sse", "", "200"),
     ("POST /messages", PING, "404 session_not_found"),
+    ("GET /events", "", "200"),
+    ("GET /audit", "", "200"),
     ("GET /ws", "", "400 websocket_expected"),
     ("GET /api/agents/register", "", "200"),
     ("POST /api/agents/register", r#"{"id": "{id}", "name": "n"}"#, "403 FORBIDDEN"),
@@ -67,8 +77,47 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /api/agents/register/{id}/heartbeat", "", "403 FORBIDDEN"),
 ];
 
-/// Every route that needs a key, with its case.
-fn guarded_routes() -> Vec<(String, &'static str, &'static str)> {
+/// The board is shared, so a stranger may write to it, and these refuse by role. They are in an
+/// order in which one agent can do them all to one [`Chores`].
+const BOARD_CASES: &[(&str, &str)] = &[
+    ("GET /v1/board", ""),
+    ("GET /v1/tasks", ""),
+    ("POST /v1/tasks", r#"{"title": "t"}"#),
+    ("GET /v1/tasks/{id}", ""),
+    ("PATCH /v1/tasks/{id}", r#"{"title": "t"}"#),
+    ("POST /v1/tasks/{id}/spawn", r#"{"title": "t"}"#),
+    ("GET /v1/tasks/{id}/children", ""),
+    ("GET /v1/tasks/{id}/edges", ""),
+    ("PUT /v1/tasks/{id}/edges/{type}/{to}", ""),
+    ("DELETE /v1/tasks/{id}/edges/{type}/{to}", ""),
+    ("POST /v1/tasks/{id}/claim", ""),
+    ("POST /v1/tasks/{id}/renew", ""),
+    ("POST /v1/tasks/{id}/release", ""),
+    ("POST /v1/claims/next", ""),
+    ("POST /v1/tasks/{id}/complete", ""),
+    ("POST /v1/tasks/{id}/reopen", ""),
+    ("POST /v1/tasks/{id}/cancel", ""),
+    ("POST /v1/tasks/{id}/findings", r#"{"summary": "s"}"#),
+    ("GET /v1/findings", ""),
+    ("GET /v1/notes", ""),
+    ("POST /v1/notes", r#"{"title": "by {agent}", "content": "c"}"#),
+    ("GET /v1/notes/{id}", ""),
+    ("PATCH /v1/notes/{id}", r#"{"content": "c"}"#),
+    ("GET /v1/notes/{id}/relations", ""),
+    ("DELETE /v1/notes/{id}", ""),
+    ("GET /v1/note-edges", ""),
+    (
+        "PUT /v1/note-edges",
+        r#"{"from_id": "a", "to_id": "b", "type": "t", "weight": 1, "namespace": "n"}"#,
+    ),
+    ("GET /v1/note-accesses", ""),
+    ("POST /v1/agents/{id}/archive", ""),
+    ("POST /v1/agents/{id}/merge", r#"{"into": "{agent}"}"#),
+    ("POST /v1/board/archive-idle", r#"{"idle_seconds": 60}"#),
+];
+
+/// Every route that needs a key, with its case. The board's have no answer for a stranger.
+fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
     let native = document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
         let methods = methods.as_object().unwrap().keys();
@@ -80,11 +129,15 @@ fn guarded_routes() -> Vec<(String, &'static str, &'static str)> {
         .chain(fleetbook_server::veritas_routes())
         .chain(UNLISTED.map(str::to_owned));
     let guarded: BTreeSet<_> = all.filter(|route| !PUBLIC.contains(&route.as_str())).collect();
-    for (route, ..) in CASES {
+    let cases: Vec<_> =
+        (CASES.iter().map(|&(route, body, stranger)| (route, body, Some(stranger))))
+            .chain(BOARD_CASES.iter().map(|&(route, body)| (route, body, None)))
+            .collect();
+    for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
     }
     let with_case = |route: String| {
-        let case = CASES.iter().find(|(own, ..)| *own == route.replace("/api/v1/", "/api/"));
+        let case = cases.iter().find(|(own, ..)| *own == route.replace("/api/v1/", "/api/"));
         let (_, body, stranger) = case.unwrap_or_else(|| panic!("{route} needs a denial case"));
         (route, *body, *stranger)
     };
@@ -128,6 +181,39 @@ impl Target {
     }
 }
 
+/// Two tasks, a note and their author, for one caller to work on as `agent`.
+struct Chores {
+    agent: String,
+    tasks: [String; 2],
+    note: String,
+}
+
+impl Chores {
+    async fn new(app: &TestApp, agent: &str) -> Self {
+        let create = async |what: &str, body| {
+            let path = format!("/v1/{what}?agent={agent}-old");
+            text(&app.operator().post(&path, body).await.expect(201)["id"])
+        };
+        let task = || create("tasks", json!({ "title": "t" }));
+        let note = create("notes", json!({ "title": agent, "content": "c" })).await;
+        Self { agent: agent.to_owned(), tasks: [task().await, task().await], note }
+    }
+
+    async fn ask(&self, client: &Client, route: &str, body: &str) -> Reply {
+        let (method, path) = route.split_once(' ').unwrap();
+        let mut path = path
+            .replace("/tasks/{id}", &format!("/tasks/{}", self.tasks[0]))
+            .replace("{type}/{to}", &format!("blocks/{}", self.tasks[1]))
+            .replace("/notes/{id}", &format!("/notes/{}", self.note))
+            .replace("/agents/{id}", &format!("/agents/{}-old", self.agent))
+            .replace("/v1/findings", "/v1/findings?tag=t");
+        if method != "GET" {
+            path += &format!("?agent={}", self.agent);
+        }
+        client.send(method, &path, body.replace("{agent}", &self.agent)).await
+    }
+}
+
 #[tokio::test]
 async fn s1_every_route_refuses_a_missing_unknown_expired_or_revoked_key() {
     let mut app = TestApp::start().await;
@@ -168,6 +254,7 @@ async fn s1_a_stranger_changes_nothing_and_is_refused_alike_whether_the_target_e
     let before = app.cursor().await;
 
     for (route, body, expected) in guarded_routes() {
+        let Some(expected) = expected else { continue };
         let reply = target.ask(&stranger, &route, body).await;
         assert_eq!(reply.outcome(), expected, "{route}");
         if reply.status == 403 {
@@ -223,6 +310,19 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
             if is_allowed && !route.starts_with("GET") {
                 target = Target::new(&app, &format!("heron-{row}-{name}")).await;
             }
+        }
+    }
+    let mut workers = Vec::new();
+    for (name, client) in callers {
+        let client = client.unwrap_or_else(|| app.holder(&target.key));
+        workers.push((name, client, Chores::new(&app, name).await));
+    }
+    for (route, body) in BOARD_CASES {
+        write!(table, "\n{route:46}").unwrap();
+        for (name, client, chores) in &workers {
+            let reply = chores.ask(client, route, body).await;
+            assert!(reply.status < 300 || reply.status == 403, "{route} as {name}: {}", reply.text);
+            write!(table, "{:>9}", if reply.status < 300 { "yes" } else { "-" }).unwrap();
         }
     }
     expect_file!["who-may-do-what.txt"].assert_eq(&(table + "\n"));
