@@ -12,15 +12,22 @@ use fleetbook_model::{
 use serde_json::Value;
 
 use crate::{
+    board,
     client::{Client, Connection},
     output,
-    text::{self, list, optional},
+    text::{self, list, optional, section},
 };
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(disable_help_subcommand = true)]
 pub struct Arguments {
-    /// The agent's id, in its exact case
-    id: String,
+    #[command(subcommand)]
+    command: Option<board::agents::Command>,
+
+    /// The agent's id, in its exact case; put `--` before `archive` or `merge`
+    #[arg(required = true)]
+    id: Option<String>,
 
     /// Print a JSON object
     #[arg(long)]
@@ -31,7 +38,11 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let request = Client::new(arguments.connection)?.get(&["agents", &arguments.id])?;
+    if let Some(command) = arguments.command {
+        return board::agents::run(command).await;
+    }
+    let id = arguments.id.unwrap_or_default();
+    let request = Client::new(arguments.connection)?.get(&["agents", &id])?;
     if arguments.json {
         return output::print_json(&request.reply::<Value>().await?);
     }
@@ -146,11 +157,4 @@ fn manifest_section(manifest: &Manifest) -> String {
             ("Advisory", with(Support::Advisory)),
         ],
     )
-}
-
-/// A fact with no value is left out.
-fn section(heading: &str, facts: &[(&str, String)]) -> String {
-    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
-    let lines = facts.map(|(label, value)| format!("  {label:<16}{}\n", text::line(value)));
-    format!("{}\n{}", text::line(heading), lines.collect::<String>())
 }

@@ -4,6 +4,7 @@
 mod agent;
 mod agents;
 mod apply;
+mod board;
 mod check;
 mod client;
 mod completions;
@@ -59,9 +60,9 @@ enum Command {
     Schema,
     /// List agents
     Agents(agents::Arguments),
-    /// Show one agent, with its card and profile
+    /// Show one agent, or archive or merge agents
     Agent(agent::Arguments),
-    /// Find agents and skills by what they are for
+    /// Find agents, skills and notes by what they are for
     Search(search::Arguments),
     /// List the agents that wait in the library, or activate one
     Library(library::Arguments),
@@ -69,6 +70,12 @@ enum Command {
     Skills(skills::Arguments),
     /// Show who reports to whom
     Org(org::Arguments),
+    /// Create, claim, close and list the board's tasks
+    Task(board::Arguments<board::tasks::Command>),
+    /// Post and list what was found on a task
+    Finding(board::Arguments<board::findings::Command>),
+    /// Write, read and list the fleet's notes
+    Note(board::Arguments<board::notes::Command>),
     /// Print events as they happen
     Watch(watch::Arguments),
     /// Make the server read its folders now
@@ -125,6 +132,9 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Import(command) => import::run(command).await?,
         Command::Export(arguments) => export::run(arguments).await?,
         Command::Org(arguments) => org::run(arguments).await?,
+        Command::Task(arguments) => board::tasks::run(arguments).await?,
+        Command::Finding(arguments) => board::findings::run(arguments).await?,
+        Command::Note(arguments) => board::notes::run(arguments).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,
         Command::Connect(arguments) => connect::run(arguments).await?,
         Command::Mcp(arguments) => mcp::run(arguments).await?,

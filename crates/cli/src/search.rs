@@ -1,10 +1,11 @@
-//! `fleetbook search`: agents and skills, by what they are for.
+//! `fleetbook search`: agents, skills and notes, by what they are for.
 
 use fleetbook_model::search::{Hit, HitKind};
 use fleetbook_server::api::SearchResults;
 
 use crate::{
     agents::Filter,
+    board,
     client::{Client, Connection},
     output, table, text, words,
 };
@@ -45,12 +46,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     let row = |hit: &Hit| {
         let status = hit.presence.map_or(hit.kind.to_string(), |it| it.state.to_string());
-        [
-            hit.id.clone(),
-            status,
-            format!("{:.2}", hit.score),
-            text::optional(hit.description.as_ref()),
-        ]
+        let (mut id, mut description) = (hit.id.clone(), text::optional(hit.description.as_ref()));
+        if hit.kind == HitKind::Note {
+            // A note's id says nothing of it, and its excerpt may span lines.
+            let excerpt = description.split_whitespace().collect::<Vec<_>>().join(" ");
+            (id, description) = (board::short(&id), format!("{}: {excerpt}", hit.name));
+        }
+        [id, status, format!("{:.2}", hit.score), description]
     };
     table::print(
         ["ID", "STATUS", "SCORE", "DESCRIPTION"],

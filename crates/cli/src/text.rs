@@ -62,6 +62,13 @@ pub fn optional(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+/// A heading over its facts. One with no value is left out.
+pub fn section(heading: &str, facts: &[(&str, String)]) -> String {
+    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
+    let lines = facts.map(|(label, value)| format!("  {label:<16}{}\n", line(value)));
+    format!("{}\n{}", line(heading), lines.collect::<String>())
+}
+
 pub fn now() -> Timestamp {
     SystemClock::default().wall()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fleetbook_model::{
-    event::{Event, EventCursor},
+    event::{Event, EventCursor, EventKind},
     presence::PresenceState,
     view::AgentSummary,
 };
@@ -12,7 +12,7 @@ use serde_json::json;
 use sse_stream::{Sse, SseByteStream};
 
 use crate::{
-    agents,
+    agents, board,
     client::{Client, ClientError, Connection},
     output::{self, Pipe},
     text,
@@ -137,7 +137,8 @@ impl Watch {
 
 fn event_line(data: &str) -> String {
     // A newer server has kinds of event that this version cannot lay out.
-    let Ok(Event { kind, at, actor, agent, key, revision, .. }) = serde_json::from_str(data) else {
+    let Ok(Event { kind, at, actor, agent, key, revision, board, .. }) = serde_json::from_str(data)
+    else {
         return text::line(data);
     };
     let mut parts = Vec::new();
@@ -149,6 +150,12 @@ fn event_line(data: &str) -> String {
     }
     parts.extend(key.map(|key| format!("{}: {} key ({})", key.name, key.role, key.kind)));
     parts.extend(revision.map(|number| format!("revision {number}")));
-    parts.push(format!("by {actor}"));
+    parts.extend(board.iter().flat_map(|change| board::events::parts(change)));
+    // A claim runs out by nobody's doing, so its holder is not named as the cause.
+    let worker = board.filter(|it| kind != EventKind::ClaimExpired && *it.by != *actor);
+    parts.push(match worker.filter(|change| !change.by.is_empty()) {
+        Some(change) => format!("by {actor} as {}", change.by),
+        None => format!("by {actor}"),
+    });
     text::line(&format!("{at}  {kind:<18}  {}", parts.join("  ")))
 }

@@ -37,8 +37,9 @@ impl ClientError {
         Self::Unreachable { url: url.to_owned(), cause }
     }
 
-    /// The server's own words, except where they speak of a header that the person never wrote.
-    pub(super) fn refused(Problem { status, code, detail, .. }: Problem, key: &KeyOrigin) -> Self {
+    /// The server's own words, except where they speak of what the person never wrote.
+    pub(super) fn refused(problem: Problem, key: &KeyOrigin) -> Self {
+        let Problem { status, code, detail, facts, .. } = problem;
         const REMEDY: &str = "an operator makes one with `fleetbook key create NAME --role ROLE`";
         let message = match (code.as_str(), key) {
             ("key_missing", KeyOrigin::Variable) => {
@@ -51,6 +52,14 @@ impl ClientError {
                 "the operator key in {} is missing or revoked; the server makes another when it starts",
                 folder.display()
             ),
+            ("invalid_request", _) if detail == "`agent` is required" => {
+                "this key belongs to no agent; name the one that acts with --as ID".to_owned()
+            }
+            ("ambiguous_id_prefix", _) => {
+                let candidates = facts.get("candidates").and_then(|all| all.as_array());
+                let ids = candidates.into_iter().flatten().filter_map(|it| it["id"].as_str());
+                format!("{}: {}", detail.trim_end_matches('.'), crate::text::list(ids))
+            }
             _ => detail.trim_end_matches('.').to_owned(),
         };
         Self::Refused { status, code, message }

@@ -8,9 +8,8 @@ use std::time::Duration;
 pub use error::ClientError;
 use fleetbook_model::{event::EventCursor, key::KeySecret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Method, RequestBuilder, Response, header::CONTENT_TYPE, redirect};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use reqwest::{Method, RequestBuilder, Response, StatusCode, header::CONTENT_TYPE, redirect};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use target::{Connection, Target};
 use target::{KeyOrigin, Locator};
 
@@ -35,9 +34,11 @@ pub struct Request {
     key_origin: KeyOrigin,
 }
 
-/// Every page of a list.
+/// The pages of a list, joined.
 pub struct Listing<T> {
     pub items: Vec<T>,
+    /// Whether a limit cut it short.
+    pub has_more: bool,
     /// For the roster, where to watch from so that no later change is missed.
     pub events_cursor: Option<EventCursor>,
 }
@@ -117,17 +118,28 @@ impl Client {
         resource: &str,
         filter: &[(&str, String)],
     ) -> Result<Listing<T>, ClientError> {
-        let mut listing = Listing { items: Vec::new(), events_cursor: None };
+        self.list_at(&[resource], filter, usize::MAX).await
+    }
+
+    /// Follows the pages of the list at `segments`, until it ends or has given `most` items.
+    pub async fn list_at<T: DeserializeOwned>(
+        &self,
+        segments: &[&str],
+        filter: &(impl Serialize + ?Sized),
+        most: usize,
+    ) -> Result<Listing<T>, ClientError> {
+        let mut listing = Listing { items: Vec::new(), has_more: false, events_cursor: None };
         let mut cursor = None;
         loop {
-            let paging = [("limit", Some(PAGE_SIZE.to_string())), ("cursor", cursor)];
-            let request = self.get(&[resource])?.with(|http| http.query(filter).query(&paging));
+            let limit = PAGE_SIZE.min(most - listing.items.len());
+            let paging = [("limit", Some(limit.to_string())), ("cursor", cursor)];
+            let request = self.get(segments)?.with(|http| http.query(filter).query(&paging));
             let page: Page<T> = request.reply().await?;
             listing.items.extend(page.items);
             listing.events_cursor = listing.events_cursor.or(page.events_cursor);
             cursor = page.next;
-            if cursor.is_none() {
-                return Ok(listing);
+            if cursor.is_none() || listing.items.len() >= most {
+                return Ok(Listing { has_more: cursor.is_some(), ..listing });
             }
         }
     }
@@ -138,7 +150,7 @@ impl Request {
         Self { builder: change(self.builder), ..self }
     }
 
-    pub fn body(self, body: &Value) -> Self {
+    pub fn body(self, body: &impl Serialize) -> Self {
         self.with(|http| http.json(body))
     }
 
@@ -182,8 +194,20 @@ impl Request {
 
     pub async fn reply<T: DeserializeOwned>(self) -> Result<T, ClientError> {
         let url = self.url.clone();
-        let body = self.send().await?.bytes().await;
-        let body = body.map_err(|cause| ClientError::transport(&url, &cause))?;
-        serde_json::from_slice(&body).map_err(|cause| ClientError::Unreadable { url, cause })
+        read(self.send().await?, url).await
     }
+
+    /// `None` for a success with no content.
+    pub async fn reply_if_any<T: DeserializeOwned>(self) -> Result<Option<T>, ClientError> {
+        let url = self.url.clone();
+        match self.send().await? {
+            response if response.status() == StatusCode::NO_CONTENT => Ok(None),
+            response => read(response, url).await.map(Some),
+        }
+    }
+}
+
+async fn read<T: DeserializeOwned>(response: Response, url: String) -> Result<T, ClientError> {
+    let body = response.bytes().await.map_err(|cause| ClientError::transport(&url, &cause))?;
+    serde_json::from_slice(&body).map_err(|cause| ClientError::Unreadable { url, cause })
 }

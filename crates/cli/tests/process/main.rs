@@ -2,6 +2,7 @@
 //!
 //! A name that starts with a letter and a digit, such as `l2_`, proves the promise of that number.
 
+mod board;
 mod check;
 mod connect;
 mod connection;
