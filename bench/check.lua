@@ -1,8 +1,9 @@
 -- For wrk: sends the requests in a file in turn, and checks every reply.
 -- Arguments: the file, the status to expect, text that a body must hold, and how many times.
+-- Then a marker, which is replaced by a number that no other request has, and the first such number.
 
 local requests, status_wanted, text_wanted, times_wanted = {}, 0, "", 0
-local sent, threads = 0, {}
+local marker, serial, sent, threads = "", 0, 0, {}
 wrong, first_wrong = 0, ""
 
 function setup(thread)
@@ -14,11 +15,14 @@ function init(arguments)
       table.insert(requests, request)
    end
    status_wanted, text_wanted, times_wanted = tonumber(arguments[2]), arguments[3], tonumber(arguments[4])
+   marker, serial = arguments[5], tonumber(arguments[6])
 end
 
 function request()
-   sent = sent % #requests + 1
-   return requests[sent]
+   sent, serial = sent % #requests + 1, serial + 1
+   local text = requests[sent]
+   local from, to = text:find(marker, 1, true)
+   return from and text:sub(1, from - 1) .. ("%.0f"):format(serial) .. text:sub(to + 1) or text
 end
 
 function response(status, _, body)

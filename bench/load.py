@@ -1,14 +1,19 @@
 """Requests, and how fast a server answers them under wrk."""
 
 import http.client
+import itertools
 import json
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+# In a request, this becomes a number of the same length that no other request of any run has.
+SERIAL = "<the-serial>"
+FIRST_SERIALS = itertools.count(10 ** (len(SERIAL) - 1), 10**8)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ def send(port: int, requests: Iterable[Request]) -> list[Any]:
 class Speed:
     per_second: float
     p99_ms: float
+    # The server's processor time for each request, which a busy machine distorts less than a rate.
+    cpu_us: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +73,7 @@ class Workload:
     text: str
     times: int = 1
     connections: int = 64
+    cpu_seconds: Callable[[], float] = float
 
     def run(self, seconds: int) -> Speed:
         with tempfile.NamedTemporaryFile("w", newline="") as file:
@@ -73,13 +81,14 @@ class Workload:
             file.flush()
             script = Path(__file__).with_name("check.lua")
             load = ["-t1", f"-c{self.connections}", f"-d{seconds}s", "--timeout", "10s", "-s", str(script)]
-            checks = [file.name, str(self.status), self.text, str(self.times)]
+            checks = [file.name, str(self.status), self.text, str(self.times), SERIAL, str(next(FIRST_SERIALS))]
             command = ["wrk", *load, f"http://127.0.0.1:{self.port}", "--", *checks]
+            before = self.cpu_seconds()
             output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         rate, p99, failed, first = output.partition("RESULT ")[2].split(" ", 3)
         if int(failed) > 0 or float(rate) == 0:
             raise SystemExit(f"{self.name}: {failed} wrong replies, so no result. The first: {first[:500]}")
-        return Speed(float(rate), float(p99))
+        return Speed(float(rate), float(p99), (self.cpu_seconds() - before) * 1e6 / (float(rate) * seconds))
 
 
 def medians(workloads: Sequence[Workload], rounds: int, seconds: int) -> dict[Workload, Speed]:
@@ -89,6 +98,7 @@ def medians(workloads: Sequence[Workload], rounds: int, seconds: int) -> dict[Wo
         workload: Speed(
             statistics.median(speed.per_second for speed in speeds),
             statistics.median(speed.p99_ms for speed in speeds),
+            statistics.median(speed.cpu_us for speed in speeds),
         )
         for workload, speeds in zip(workloads, zip(*runs, strict=True), strict=True)
     }

@@ -22,11 +22,13 @@ def latency(name: str, speed: Speed, most: float) -> None:
 
 
 def figure(name: str, value: float, unit: str, most: float | None = None) -> None:
-    row(name, f"{value:.3g} {unit}", "" if most is None else judged(f"under {most:g} {unit}", value < most))
+    number = f"{value:.3g}" if value < 999 else f"{value:,.0f}"
+    row(name, f"{number} {unit}", "" if most is None else judged(f"under {most:g} {unit}", value < most))
 
 
 def described(speed: Speed) -> str:
-    return f"{round(speed.per_second, -2):,.0f}/s, p99 {speed.p99_ms:.1f} ms"
+    cpu = f", {speed.cpu_us:.0f} µs of processor time each" if speed.cpu_us else ""
+    return f"{round(speed.per_second, -2):,.0f}/s, p99 {speed.p99_ms:.1f} ms{cpu}"
 
 
 def judged(target: str, is_met: bool) -> str:

@@ -6,12 +6,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import board
 import files
 import registry
 import servers
 
-SUITES = {"registry": registry.run, "files": files.run}
-PROGRAMS = {"registry": ["wrk", "consul", "etcd"], "files": ["wrk"]}
+SUITES = {"registry": registry.run, "files": files.run, "board": board.run}
+PROGRAMS = {"registry": ["wrk", "consul", "etcd"], "files": ["wrk"], "board": ["wrk", "etcd"]}
 
 
 def main() -> None:

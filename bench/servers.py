@@ -30,6 +30,10 @@ class Server:
         (kib,) = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
         return int(kib) / 1024
 
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
 
 def fleetbook(binary: Path, folder: Path, *flags: str | Path) -> AbstractContextManager[Server]:
     port = free_port()
