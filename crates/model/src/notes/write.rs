@@ -91,7 +91,7 @@ impl Notes {
             Some(old) if request.expected_version.is_some_and(|version| version != old.version) => {
                 return Err(BoardRefusal::NoteChanged(old.version).into());
             }
-            Some(_) if request.changes_nothing() => {
+            Some(_) if request.changes_nothing(edit) => {
                 return Err(Refusal::invalid("title", "or another field to change is required"));
             }
             Some(old) => Note {
@@ -127,11 +127,14 @@ impl Notes {
 }
 
 impl NoteWrite {
-    fn changes_nothing(&self) -> bool {
+    fn changes_nothing(&self, edit: MetadataEdit) -> bool {
+        let metadata =
+            self.metadata.clone().filter(|it| edit == MetadataEdit::Merge && it.is_empty());
         *self
             == Self {
                 id: self.id.clone(),
                 expected_version: self.expected_version,
+                metadata,
                 ..Self::default()
             }
     }

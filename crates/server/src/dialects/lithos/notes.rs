@@ -31,7 +31,7 @@ pub fn tools() -> Vec<Tool> {
         writer("lithos_note_update", update, "Change a note's title, tags, status or metadata, and leave its text.").takes::<Patch>().destructive(),
         writer("lithos_delete", delete, "Delete a note for good.").takes::<OnNote>().destructive(),
         reader("lithos_read", read, "One note, by its id or its path.").takes::<Reading>().takes::<Reader>(),
-        reader("lithos_search", search, "Search the notes, best first.").takes::<Query>().takes::<Which>().takes::<Reader>(),
+        reader("lithos_search", search, "Search the notes, best first.").takes::<Query>().takes::<GraphQuery>().takes::<Which>().takes::<Reader>(),
         reader("lithos_list", list, "The notes without their text, oldest first, and how many there are.").takes::<Listing>().takes::<Which>(),
         reader("lithos_tags", tags, "How many notes have each tag.").takes::<Prefix>(),
     ]
@@ -199,6 +199,16 @@ struct Query {
     mode: Option<String>,
     /// The least score, from 0 to 1.
     threshold: Option<f32>,
+}
+
+/// Some clients send these whatever the mode.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "only the graph mode has a use for them")]
+struct GraphQuery {
+    /// Ignored.
+    seed_ids: Option<Vec<String>>,
+    /// Ignored.
+    graph_depth: Option<i64>,
 }
 
 async fn search(call: Call) -> Answer {

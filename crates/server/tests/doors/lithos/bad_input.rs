@@ -123,7 +123,7 @@ async fn bad_times_words_and_cursors_get_the_envelope() {
         ),
         ("task_claim", json!({ "task_id": whole("none") }), "claim_failed"),
         ("task_renew", json!({ "task_id": whole("none") }), "claim_not_found"),
-        ("search", json!({ "query": "a", "mode": "graph" }), "invalid_mode"),
+        ("search", json!({ "query": "a", "mode": "graph", "graph_depth": 2 }), "invalid_mode"),
     ];
     let invalid = invalid.map(|(tool, arguments)| (tool, arguments, "invalid_input"));
     for (tool, arguments, expected) in invalid.into_iter().chain(own) {

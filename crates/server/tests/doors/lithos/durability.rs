@@ -122,3 +122,20 @@ async fn d1_a_write_that_the_database_fails_leaves_nothing() {
     assert_eq!(everything(&otter, &open).await, before);
     assert_eq!(newcomer.on("task_reopen", &done).await, "ok");
 }
+
+#[tokio::test]
+async fn whatever_metadata_is_taken_can_be_loaded_again() {
+    let mut app = TestApp::with_guests().await;
+    let [otter] = Hand::guests(&app, ["otter"]);
+    let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!({ "a": inner }));
+    let kept = json!({ "deep": nested(55), "big": u64::MAX, "small": 5e-324, "": [null] });
+    let reserved = json!({ "a": { "$serde_json::private::RawValue": 1 } });
+    let task = otter.task("Fish", json!({ "metadata": kept })).await;
+    for metadata in [nested(100), reserved] {
+        let arguments = json!({ "task_id": task, "agent": "otter", "metadata": metadata });
+        let call = json!({ "name": "lithos_task_update", "arguments": arguments });
+        assert_eq!(otter.client.rpc("tools/call", call).await.status, 400);
+    }
+    app.restart().await;
+    assert_eq!(otter.status(&task).await["metadata"], kept);
+}

@@ -21,7 +21,9 @@ async fn a_note_is_written_changed_read_and_deleted() {
         json!({ "status": "version_conflict", "current_version": 2 }),
     );
     newt.act("note_update", json!({ "id": id, "title": "Weirs", "metadata": { "a": null } })).await;
-    assert_eq!(code(&newt.attempt("note_update", json!({ "id": id })).await), "invalid_input");
+    for nothing in [json!({ "id": id }), json!({ "id": id, "metadata": {} })] {
+        assert_eq!(code(&newt.attempt("note_update", nothing).await), "invalid_input");
+    }
 
     otter.ask("read", json!({ "id": id })).await;
     let read = otter.ask("read", json!({ "path": "works/beaver-dams", "max_length": 2 })).await;

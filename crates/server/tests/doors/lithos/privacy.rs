@@ -120,6 +120,8 @@ async fn b4_a_shared_key_sees_those_of_the_agents_that_it_may_speak_for() {
     let app = TestApp::with_guests().await;
     let [otter, newt] = Hand::guests(&app, ["otter", "newt"]);
     otter.note("Stash", "", private()).await;
+    let own = json!({ "title": "Plans", "content": "", "access_scope": "agent_private" });
+    app.operator().post("/v1/notes", own).await.expect(201);
     let count = async || items(&newt.ask("list", json!({})).await["items"]).len();
     assert_eq!(count().await, 1);
     app.user("otter", "agent").await;
