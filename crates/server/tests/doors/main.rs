@@ -16,6 +16,7 @@ mod imports;
 mod instances;
 mod keys;
 mod library;
+mod lithos;
 mod liveness;
 mod mcp;
 mod meaning;
