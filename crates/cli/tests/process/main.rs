@@ -12,6 +12,7 @@ mod folder;
 mod help;
 mod keys;
 mod layers;
+mod lithos_import;
 mod liveness;
 mod logs;
 mod mcp;

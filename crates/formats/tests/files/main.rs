@@ -1,6 +1,7 @@
 //! Files in, cards out. `UPDATE_EXPECT=1` rewrites the expectations.
 
 mod kinds;
+mod lithos;
 mod readers;
 mod repair;
 mod walk;

@@ -4,6 +4,7 @@
 
 mod avatars;
 mod bad_input;
+mod board_import;
 mod board_api;
 mod browsers;
 mod cards;
