@@ -1,5 +1,6 @@
 """The board: findings and claims beside etcd's durable puts, and reading a large board."""
 
+import itertools
 import os
 import random
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,9 @@ import servers
 from files import command, expect
 from lithos_data import AGENTS, CHILDREN, PROJECTS, SUMMARY, Epic
 from load import SERIAL, Request, Workload, medians, send
+
+# A task, and the key to visit it under.
+Visit = tuple[str, str]
 
 PAGE = 50
 # A reply holds this once for each task. MCP's second copy, as text, has its quotes escaped.
@@ -80,13 +84,24 @@ def posts(ours: servers.Server, keys: Sequence[str], epics: Sequence[Epic], coun
 
 
 def claims(ours: servers.Server, keys: Sequence[str], epics: Sequence[Epic]) -> list[Workload]:
-    """Each is on a new aspect, so that none is only a renewal. A task gathers a few of them in a long run."""
-    visits, body = shuffled(keys, epics), {"aspect": SERIAL}
-    mcp = [tool("task_claim", key, {"task_id": task, **body}) for task, key in visits]
-    native = [Request("POST", f"/v1/tasks/{task}/claim", body, key) for task, key in reversed(visits)]
+    """Each is on a new aspect, so that none is only a renewal. A task gathers a few of them in a long run.
+
+    A fleet works through its tasks roughly in order. At random, each claim writes a page of its own.
+    """
+    ordered, scattered, body = in_order(keys, epics), shuffled(keys, epics), {"aspect": SERIAL}
+    native = [Request("POST", f"/v1/tasks/{task}/claim", body, key) for task, key in reversed(ordered)]
+
+    def mcp(visits: Sequence[Visit]) -> list[Request]:
+        return [tool("task_claim", key, {"task_id": task, **body}) for task, key in visits]
+
+    cases = [
+        ("oldest first, MCP", mcp(ordered)),
+        ("newest first, native API", native),
+        ("at random, MCP", mcp(scattered)),
+    ]
     return [
-        Workload(f"Take a claim, {door}", ours.port, requests, 200, '"fence":', cpu_seconds=ours.cpu_seconds)
-        for door, requests in [("MCP", mcp), ("native API", native)]
+        Workload(f"Claim tasks {name}", ours.port, requests, 200, '"fence":', cpu_seconds=ours.cpu_seconds)
+        for name, requests in cases
     ]
 
 
@@ -106,11 +121,14 @@ def reads(ours: servers.Server, key: str, epics: Sequence[Epic]) -> list[Workloa
     ]
 
 
-def shuffled(keys: Sequence[str], epics: Sequence[Epic]) -> list[tuple[str, str]]:
-    """Every child task in a random order, each with a key to visit it under."""
-    tasks = [child for epic in epics for child in epic.children]
-    random.Random(1).shuffle(tasks)
-    return [(task, keys[number % len(keys)]) for number, task in enumerate(tasks)]
+def in_order(keys: Sequence[str], epics: Sequence[Epic]) -> list[Visit]:
+    return list(zip((child for epic in epics for child in epic.children), itertools.cycle(keys)))
+
+
+def shuffled(keys: Sequence[str], epics: Sequence[Epic]) -> list[Visit]:
+    visits = in_order(keys, epics)
+    random.Random(1).shuffle(visits)
+    return visits
 
 
 def tool(name: str, key: str, arguments: Mapping[str, object]) -> Request:

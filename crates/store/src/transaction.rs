@@ -16,11 +16,12 @@ use crate::{
 pub struct Tx<'a> {
     connection: &'a mut dyn Connection,
     writes: Vec<(&'static str, Vec<Value>)>,
+    pub(crate) has_spilled: bool,
 }
 
 impl<'a> Tx<'a> {
     pub(crate) fn new(connection: &'a mut dyn Connection) -> Self {
-        Self { connection, writes: Vec::new() }
+        Self { connection, writes: Vec::new(), has_spilled: false }
     }
 
     pub(crate) fn write(&mut self, sql: &'static str, values: Vec<Value>) {
@@ -29,12 +30,15 @@ impl<'a> Tx<'a> {
 
     /// Drops the command's writes so far.
     pub fn discard(&mut self) {
+        assert!(!self.has_spilled, "spilled writes go only with the whole transaction");
         self.writes.clear();
     }
 
-    /// Hands the writes to the database.
-    pub(crate) fn finish(self) -> Result<(), StoreError> {
-        self.writes.into_iter().try_for_each(|(sql, values)| self.connection.execute(sql, values))
+    /// Hands the writes so far to the database, for a command with too many to hold. If it is
+    /// refused after this, that is a fault, and the transaction is rolled back.
+    pub fn spill(&mut self) -> Result<(), StoreError> {
+        self.has_spilled = true;
+        self.writes.drain(..).try_for_each(|(sql, values)| self.connection.execute(sql, values))
     }
 
     pub(crate) fn query<T>(

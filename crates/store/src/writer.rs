@@ -93,7 +93,8 @@ impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Jo
         let outcome = catch_unwind(AssertUnwindSafe(|| (self.command)(&mut tx, batch)));
         self.outcome = outcome.map_err(|_| StoreError::Panicked)?;
         match &self.outcome {
-            Ok(_) => tx.finish(),
+            Ok(_) => tx.spill(),
+            Err(CommandError::Refused(_)) if tx.has_spilled => Err(StoreError::Panicked),
             Err(CommandError::Refused(_)) => Ok(()),
             Err(CommandError::Store(error)) => Err(error.clone()),
         }

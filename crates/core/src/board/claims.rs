@@ -96,7 +96,7 @@ impl Fleet {
                         .next_for(by, &asked.0, draft.now)
                         .ok_or(Refusal::NothingReady)?;
                     let claimed = next.handed_to(by, &asked.1, draft.fence(), draft.now)?;
-                    Ok(draft.claim_put(EventKind::TaskClaimed, claimed, None))
+                    Ok(draft.claim_put_last(EventKind::TaskClaimed, claimed))
                 });
                 match claim.await {
                     Err(Error::Refused(Refusal::NothingReady)) => {}
@@ -143,7 +143,7 @@ impl Fleet {
             let (number, now) = (draft.state().board.require(&id)?.number, draft.now);
             draft.claims_end(number, ClaimState::Expired, |claim| claim.expires_at <= now);
             let changed = change(draft, by, draft.state().board.require(&id)?)?;
-            Ok(draft.claim_put(kind, changed, None))
+            Ok(draft.claim_put_last(kind, changed))
         });
         work.await
     }
@@ -169,26 +169,21 @@ impl Draft<'_, '_> {
         is_due: impl Fn(&Claim) -> bool,
     ) {
         let reason = if state == ClaimState::Lost { "lease_ended" } else { "ttl" };
-        while let Some(ended) =
+        while let Some((entry, claim)) =
             self.state().board.at(task).and_then(|entry| entry.ended(state, &is_due))
         {
-            self.claim_put(EventKind::ClaimExpired, ended, Some(reason));
+            self.task_put(EventKind::ClaimExpired, entry, claim_change(claim, Some(reason)));
         }
     }
 
-    fn claim_put(
-        &mut self,
-        kind: EventKind,
-        (entry, claim): (Entry, Claim),
-        reason: Option<&str>,
-    ) -> Claimed {
+    fn claim_put_last(&mut self, kind: EventKind, (entry, claim): (Entry, Claim)) -> Claimed {
         let task = Arc::clone(&entry.task);
-        let change = BoardChange {
-            claim: Some(claim.clone()),
-            reason: reason.map(str::to_owned),
-            ..BoardChange::by(&claim.agent)
-        };
-        self.task_put(kind, entry, change);
+        self.task_put_last(kind, entry, claim_change(claim.clone(), None));
         Claimed { task, claim }
     }
+}
+
+fn claim_change(claim: Claim, reason: Option<&str>) -> BoardChange {
+    let by = BoardChange::by(&claim.agent);
+    BoardChange { claim: Some(claim), reason: reason.map(str::to_owned), ..by }
 }

@@ -38,9 +38,11 @@ impl Fleet {
                 ..BoardChange::by(by)
             };
             draft.board_record(EventKind::FindingPosted, String::new(), change);
-            Ok((finding, draft.state().board.get(&task).map(|entry| entry.task.title.clone())))
+            Ok(finding)
         });
-        work.await
+        let finding = work.await?;
+        let title = self.state().board.get(&finding.task_id).map(|entry| entry.task.title.clone());
+        Ok((finding, title))
     }
 
     /// Oldest first. The filter's ids may be the starts of ids.

@@ -31,13 +31,13 @@ impl Fleet {
         import.findings.sort_by(|left, right| left.task_id.cmp(&right.task_id));
         let work = self.write(caller, Ability::Administer, move |draft| {
             let before = draft.state().clone();
-            let mut report = BoardImportReport::default();
+            let mut report = BoardImportReport { dry_run: is_dry_run, ..Default::default() };
             for agent in &import.agents {
                 report.agents += usize::from(draft.board_agent_import(agent)?);
             }
             draft.tasks_import(&import, &mut report)?;
-            draft.findings_import(&import, &mut report)?;
             draft.notes_import(&import, &mut report)?;
+            draft.findings_import(&import, &mut report)?;
             if is_dry_run {
                 draft.undo(before);
             } else if report.has_news() {
@@ -47,7 +47,7 @@ impl Fleet {
                     BoardChange::by(&draft.actor().name().into()),
                 );
             }
-            Ok(BoardImportReport { dry_run: is_dry_run, ..report })
+            Ok(report)
         });
         work.await
     }
@@ -127,6 +127,7 @@ impl Draft<'_, '_> {
         entry.map(|entry| self.task_store(entry)).into_iter().count()
     }
 
+    /// There may be millions, so they are not held back, and nothing may be refused after them.
     fn findings_import(
         &mut self,
         import: &BoardImport,
@@ -140,6 +141,7 @@ impl Draft<'_, '_> {
                 self.tx.finding_insert(finding);
                 report.findings += 1;
             }
+            if report.dry_run { self.tx.discard() } else { self.tx.spill()? }
         }
         Ok(())
     }

@@ -13,13 +13,25 @@ use super::Draft;
 
 impl Draft<'_, '_> {
     pub fn task_put(&mut self, kind: EventKind, entry: Entry, change: BoardChange) {
+        self.task_record(kind, &entry, change);
+        self.task_store(entry);
+    }
+
+    /// For a command's last step, since its own state will not show the change. That is made once
+    /// the command has succeeded, in place, which spares it a copy of each index's path.
+    pub fn task_put_last(&mut self, kind: EventKind, entry: Entry, change: BoardChange) {
+        self.task_record(kind, &entry, change);
+        self.tx.task_put(self.state.board.at(entry.number), &entry);
+        self.last_task = Some(entry);
+    }
+
+    fn task_record(&mut self, kind: EventKind, entry: &Entry, change: BoardChange) {
         let (task, subject) = (&entry.task, entry.number.0.to_string());
         let change = BoardChange {
             task_id: Some(task.id.clone()),
             updated_at: Some(task.updated_at),
             ..change
         };
-        self.task_store(entry);
         self.board_record(kind, subject, change);
     }
 

@@ -42,6 +42,8 @@ pub(crate) struct Draft<'a, 'tx> {
     events: Vec<LoggedEvent>,
     /// For the next event.
     annotation: Option<Box<BoardChange>>,
+    /// See [`Self::task_put_last`].
+    last_task: Option<fleetbook_model::board::Entry>,
 }
 
 impl<'a, 'tx> Draft<'a, 'tx> {
@@ -62,9 +64,11 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             state: batch.state.clone(),
             events: Vec::new(),
             annotation: None,
+            last_task: None,
         };
         let result = command(&mut draft)?;
         batch.state = draft.state;
+        draft.last_task.into_iter().for_each(|entry| batch.state.board.put(entry));
         batch.events.append(&mut draft.events);
         Ok(result)
     }
@@ -85,7 +89,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
 
     /// Goes back to the state that the command began with, as if it had done nothing.
     pub fn undo(&mut self, before: State) {
-        self.state = before;
+        (self.state, self.last_task) = (before, None);
         self.events.clear();
         self.tx.discard();
     }

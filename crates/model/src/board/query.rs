@@ -90,7 +90,7 @@ impl Board {
         let (keys, start) =
             (filter.keys(), TaskNumber(before.map_or(i64::MAX, |it| it.0.saturating_sub(1))));
         let candidates: Box<dyn Iterator<Item = &Entry>> = match keys.is_empty() {
-            true => Box::new(self.entries.range(..=start).rev().map(|(_, (entry, _))| entry)),
+            true => Box::new(self.entries.range(..=start).rev().map(|(_, staged)| &staged.0)),
             false => Box::new(
                 self.labels.of_all(keys, start, Order::NewestFirst).filter_map(|it| self.at(it)),
             ),

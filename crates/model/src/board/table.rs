@@ -1,6 +1,6 @@
 //! The tasks in memory, and their indexes.
 
-use std::{ops::Bound, sync::Arc};
+use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
@@ -31,8 +31,9 @@ pub struct Entry {
 /// Its collections are persistent, so a copy costs next to nothing.
 #[derive(Clone, Default)]
 pub struct Board {
-    pub(super) entries: OrdMap<TaskNumber, (Entry, Stage)>,
-    by_id: OrdMap<TaskId, TaskNumber>,
+    /// A change copies a node's values, so each is one pointer.
+    pub(super) entries: OrdMap<TaskNumber, Arc<(Entry, Stage)>>,
+    by_id: OrdMap<IdKey, TaskNumber>,
     pub(super) labels: Labels,
     /// When each held claim runs out.
     expiries: OrdSet<(Timestamp, TaskNumber)>,
@@ -40,15 +41,26 @@ pub struct Board {
     pub(super) expired_count: usize,
 }
 
+/// Sorts as its id does. With the id's first bytes in place, a search follows no pointer to compare.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct IdKey(u64, TaskId);
+
+impl IdKey {
+    fn new(id: TaskId) -> Self {
+        let start = std::array::from_fn(|index| id.as_bytes().get(index).copied().unwrap_or(0));
+        Self(u64::from_be_bytes(start), id)
+    }
+}
+
 impl Board {
     pub const MAX_TASKS: usize = 2_000_000;
 
     pub fn at(&self, number: TaskNumber) -> Option<&Entry> {
-        self.entries.get(&number).map(|(entry, _)| entry)
+        self.entries.get(&number).map(|staged| &staged.0)
     }
 
     pub fn get(&self, id: &TaskId) -> Option<&Entry> {
-        self.at(*self.by_id.get(id)?)
+        self.at(*self.by_id.get(&IdKey::new(id.clone()))?)
     }
 
     pub fn require(&self, id: &TaskId) -> Result<&Entry, Refusal> {
@@ -56,7 +68,7 @@ impl Board {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.values().map(|(entry, _)| entry)
+        self.entries.values().map(|staged| &staged.0)
     }
 
     /// The id that `given` is, or is the start of. No task need have a whole one.
@@ -64,15 +76,16 @@ impl Board {
         if given.chars().count() >= FULL_ID_LENGTH {
             return TaskId::full(field, given);
         }
-        let from = self.by_id.range::<_, str>((Bound::Included(given), Bound::Unbounded));
-        let titled = from.filter_map(|(id, number)| Some((&**id, &*self.at(*number)?.task.title)));
+        let from = self.by_id.range(IdKey::new(given.into())..);
+        let titled =
+            from.filter_map(|(IdKey(_, id), number)| Some((&**id, &*self.at(*number)?.task.title)));
         let found = by_prefix(field, given, titled)?;
         Ok(found.ok_or_else(|| BoardRefusal::NoTaskWithPrefix(given.to_owned()))?.into())
     }
 
     /// An entry for a task that the board does not have yet.
     pub fn admit(&self, task: Task) -> Result<Entry, Refusal> {
-        if self.by_id.contains_key(&task.id) {
+        if self.get(&task.id).is_some() {
             return Err(BoardRefusal::TaskExists(task.id).into());
         }
         if self.entries.len() >= Self::MAX_TASKS {
@@ -91,7 +104,7 @@ impl Board {
         let standing = |task: &Task| (task.status, task.opens_at().is_some());
         let old = self.at(number).map(|old| standing(&old.task));
         if old.is_none() {
-            self.by_id.insert(entry.task.id.clone(), number);
+            self.by_id.insert(IdKey::new(entry.task.id.clone()), number);
         }
         let has_moved = old != Some(standing(&entry.task));
         self.index(entry);
@@ -103,8 +116,9 @@ impl Board {
 
     fn index(&mut self, entry: Entry) {
         let (number, stage) = (entry.number, self.stage(&entry));
-        let old = self.entries.insert(number, (entry.clone(), stage));
-        let is_same_task = old.as_ref().is_some_and(|(old, _)| {
+        let old = self.entries.insert(number, Arc::new((entry.clone(), stage)));
+        let old = old.as_deref();
+        let is_same_task = old.is_some_and(|(old, _)| {
             Arc::ptr_eq(&old.task, &entry.task) && Arc::ptr_eq(&old.links, &entry.links)
         });
         let keys = |entry: &Entry, stage| {
@@ -114,7 +128,7 @@ impl Board {
             }
             keys
         };
-        let old_keys = old.as_ref().map(|(old, stage)| keys(old, *stage)).unwrap_or_default();
+        let old_keys = old.map(|(old, stage)| keys(old, *stage)).unwrap_or_default();
         self.labels.replace(number, old_keys, keys(&entry, stage));
         for hold in old.iter().flat_map(|(old, _)| &*old.holds) {
             self.expiries.remove(&(hold.claim.expires_at, number));

@@ -81,6 +81,16 @@ async fn a_statement_that_the_database_refuses_fails_its_command_alone() {
 }
 
 #[tokio::test]
+async fn a_command_that_is_refused_after_it_has_spilled_still_leaves_nothing() {
+    let refuse_late: Ending = |tx| {
+        tx.spill()?;
+        Err(Refusal::KeyNotFound.into())
+    };
+    let group = run_together(&[("a", SUCCEED), ("b", refuse_late), ("c", SUCCEED)]).await;
+    assert_eq!((group.published, group.rows), (vec![vec!["a"], vec!["c"]], 2));
+}
+
+#[tokio::test]
 async fn a_panic_fails_its_command_alone() {
     let group = run_together(&[("a", SUCCEED), ("b", |_| panic!("a bug")), ("c", SUCCEED)]).await;
     assert_eq!(group.outcomes, ["ok", &StoreError::Panicked.to_string(), "ok"]);
