@@ -1,4 +1,5 @@
-//! The data folder: the database, and the two files by which a local command finds its server.
+//! The data folder: the database, the vault's key, the two files by which a local command finds its
+//! server, and a stop that waits for the next start.
 
 use std::{
     fs::{self, DirBuilder, File, TryLockError},
@@ -9,9 +10,12 @@ use std::{
 
 use anyhow::{Context, bail};
 use fleetbook_model::key::KeySecret;
+use serde_json::Value;
 
 const DATABASE: &str = "fleetbook.db";
 const LOCK: &str = "server.lock";
+const MASTER_KEY: &str = "master.key";
+const PENDING_STOP: &str = "stop.json";
 const OPERATOR_KEY: &str = "operator.key";
 const SERVER_URL: &str = "server.url";
 
@@ -87,6 +91,34 @@ impl DataFolder {
         self.write(OPERATOR_KEY, secret.reveal())
     }
 
+    /// The vault's key, in hex. It is made the first time, and never replaced.
+    pub fn master_key(&self) -> anyhow::Result<String> {
+        if !self.0.join(MASTER_KEY).try_exists()? {
+            self.write(MASTER_KEY, &hex::encode(rand::random::<[u8; 32]>()))?;
+        }
+        self.read(MASTER_KEY)
+            .with_context(|| format!("cannot read {}", self.0.join(MASTER_KEY).display()))
+    }
+
+    /// Leaves a request for a stop switch, for a server to carry out before it lets anyone in.
+    pub fn pending_stop_set(&self, _no_server: &Claim, request: &Value) -> anyhow::Result<()> {
+        self.write(PENDING_STOP, &request.to_string())
+    }
+
+    /// A request that cannot be read stops the start, since the fleet may be meant to stand still.
+    pub fn pending_stop(&self) -> anyhow::Result<Option<Value>> {
+        let path = self.0.join(PENDING_STOP);
+        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
+        path.try_exists()?
+            .then(read)
+            .transpose()
+            .with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn pending_stop_clear(&self) -> io::Result<()> {
+        fs::remove_file(self.0.join(PENDING_STOP))
+    }
+
     fn read(&self, name: &str) -> Option<String> {
         fs::read_to_string(self.0.join(name)).ok().map(|text| text.trim().to_owned())
     }
@@ -97,8 +129,9 @@ impl DataFolder {
         let replace = || -> io::Result<()> {
             let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
             writeln!(file, "{line}")?;
+            file.as_file().sync_all()?;
             file.persist(&path)?;
-            Ok(())
+            File::open(&self.0)?.sync_all()
         };
         replace().with_context(|| format!("cannot write {}", path.display()))
     }

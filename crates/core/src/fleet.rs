@@ -1,18 +1,28 @@
 //! The handle to a running fleet, and the two ways into it: a checked read and a checked write.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use arc_swap::ArcSwap;
 use fleetbook_formats::folder::FolderError;
 use fleetbook_model::{
-    access::Ability, agent::Agent, presence::PresenceState, refusal::Refusal, time::Timestamp,
+    access::Ability,
+    agent::Agent,
+    presence::PresenceState,
+    refusal::Refusal,
+    time::{RunningTime, Timestamp},
 };
-use fleetbook_outbound::Embedder;
+use fleetbook_outbound::{Embedder, Guard};
 use fleetbook_store::{Location, Reader, Sharing, StoreError, Writer, tables::LoggedEvent};
+use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Caller, Error,
+    Caller, Error, SealingKey, Silence,
+    broker::Bells,
     clock::{Clock, Clocks},
     draft::Draft,
     folder::Folders,
@@ -37,6 +47,10 @@ pub struct Options {
     /// With one, search ranks by meaning too.
     pub embedder: Option<Embedder>,
     pub clock: Arc<dyn Clock>,
+    /// Says which addresses may be dialled.
+    pub guard: Guard,
+    /// What the vault is encrypted under.
+    pub master_key: SealingKey,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,15 +76,25 @@ pub(crate) struct Parts {
     pub allows_guests: bool,
     /// Whether another process can write to the database while we run.
     pub is_remote: bool,
+    pub guard: Guard,
+    pub master_key: SealingKey,
+    pub silence: Mutex<Option<Silence>>,
+    pub webhook_failure: Mutex<Option<String>>,
+    /// Held while the journal is checked, so that its start is not pruned meanwhile.
+    pub journal_start: tokio::sync::RwLock<()>,
 }
 
 /// What the writer's thread and the request handlers both use.
 pub(crate) struct Shared {
     pub state: ArcSwap<State>,
     pub feed: Feed,
+    pub bells: Bells,
     pub clocks: Clocks,
     /// Marks the events that this run writes.
     pub epoch: u32,
+    pub started_at: Timestamp,
+    /// For how many milliseconds earlier runs watched this fleet.
+    watched_before: OnceLock<u64>,
     timeout: Option<Duration>,
 }
 
@@ -79,6 +103,12 @@ impl Shared {
         self.feed.extend(events);
         self.state.store(Arc::new(state));
         self.feed.wake();
+    }
+
+    /// In milliseconds, over all runs.
+    pub fn watched_time(&self) -> u64 {
+        let running = self.clocks.running().since(RunningTime::default());
+        self.watched_before.get().unwrap_or(&0) + running.as_millis() as u64
     }
 
     /// How long `agent` may be silent.
@@ -97,6 +127,11 @@ pub struct Vitals {
     pub is_writer_busy: bool,
     pub watchers: usize,
     pub folder_errors: usize,
+    pub audit_entries: i64,
+    pub messages_waiting: usize,
+    pub approvals_pending: usize,
+    pub switches: usize,
+    pub is_mass_silence: bool,
 }
 
 impl Fleet {
@@ -107,6 +142,9 @@ impl Fleet {
         let shared = Arc::new(Shared {
             state: ArcSwap::default(),
             feed: Feed::default(),
+            bells: Bells::default(),
+            started_at: options.clock.wall(),
+            watched_before: OnceLock::new(),
             clocks: Clocks::start(options.clock),
             epoch: rand::random_range(1..=u32::MAX),
             timeout: options.timeout,
@@ -118,6 +156,7 @@ impl Fleet {
             Writer::open(options.database.clone(), options.sharing, Mirror(Arc::clone(&shared)))
                 .await?;
         let reader = Reader::open(options.database).await?;
+        let _ = shared.watched_before.set(reader.read(|tx| tx.watched_time()).await?);
         let allows_guests = options.allows_guests;
         let fleet = Self(Arc::new(Parts {
             shared,
@@ -128,6 +167,11 @@ impl Fleet {
             reloads,
             allows_guests,
             is_remote,
+            guard: options.guard,
+            master_key: options.master_key,
+            silence: Mutex::default(),
+            webhook_failure: Mutex::default(),
+            journal_start: Default::default(),
         }));
         fleet.maintain(|_| Ok(())).await?;
         fleet.unconfirm_all().await?;
@@ -162,6 +206,11 @@ impl Fleet {
             is_writer_busy: progress.is_stalled_since(progress),
             watchers: self.0.shared.feed.watchers(),
             folder_errors: self.0.folders.error_count(),
+            audit_entries: state.journal.number,
+            messages_waiting: state.post.counts.values().sum(),
+            approvals_pending: state.post.pending.len(),
+            switches: state.switches.0.len(),
+            is_mass_silence: self.0.silence.lock().is_some(),
         })
     }
 

@@ -8,10 +8,12 @@
 
 mod access;
 mod board;
+mod broker;
 pub mod clock;
 mod draft;
 mod fleet;
 mod folder;
+mod gate;
 mod index;
 mod library;
 mod mirror;
@@ -20,6 +22,7 @@ mod roster;
 mod search;
 mod state;
 mod upkeep;
+mod vault;
 mod watch;
 
 pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation};
@@ -27,12 +30,15 @@ pub use board::{
     BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
     Worker,
 };
+pub use broker::{ApprovalFilter, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
 };
 pub use folder::FolderStatus;
+pub use gate::{AuditOrder, Explanation, Recorded};
 pub use library::Page;
 pub use roster::{AgentPage, Avatar, Spawned, StartedInstance};
 pub use upkeep::Upkeep;
+pub use vault::SealingKey;
 pub use watch::Watch;

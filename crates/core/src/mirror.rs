@@ -2,22 +2,24 @@
 //!
 //! Our own commits are taken in as they end. Anyone else's (another writer's, or one of ours
 //! whose acknowledgement was lost) are noticed when a transaction begins, and followed through
-//! the event log.
+//! the event log. What the broker holds is loaded again when the journal has moved without us.
 
 use std::{collections::HashSet, sync::Arc};
 
 use fleetbook_model::{
     card::HeldCard,
     event::Topic,
+    gate::Switches,
     identity::{AgentNumber, KeyId},
     library::Skill,
+    mail::Inbox,
 };
 use fleetbook_store::{
     StoreError, Tx, View,
     tables::{LoggedEvent, StoredAgent},
 };
 
-use crate::{fleet::Shared, roster::Pulse, state::State};
+use crate::{broker::Post, fleet::Shared, roster::Pulse, state::State};
 
 /// Further behind than this, it is quicker to load everything.
 const MAX_FOLLOWED: i64 = 5000;
@@ -28,6 +30,8 @@ pub(crate) struct Mirror(pub Arc<Shared>);
 pub(crate) struct Batch {
     pub state: State,
     pub events: Vec<LoggedEvent>,
+    /// The inboxes that got a message.
+    pub rung: Vec<Inbox>,
 }
 
 impl View for Mirror {
@@ -36,24 +40,36 @@ impl View for Mirror {
     fn begin(&mut self, tx: &mut Tx) -> Result<Batch, StoreError> {
         let mut state = State::clone(&self.0.state.load());
         let head = tx.event_head()?;
-        if head != state.cursor {
+        let (is_behind, mut missed) = (head != state.cursor, None);
+        if is_behind {
             let is_near =
                 state.cursor.number > 0 && head.number - state.cursor.number <= MAX_FOLLOWED;
-            let missed = if is_near { tx.events_after(state.cursor, MAX_FOLLOWED)? } else { None };
+            missed = if is_near { tx.events_after(state.cursor, MAX_FOLLOWED)? } else { None };
             match &missed {
                 Some(events) => self.follow(tx, &mut state, events)?,
                 None => state = self.load(tx, &state)?,
             }
             state.cursor = head;
+        }
+        let journal = tx.journal_head()?;
+        if journal != state.journal {
+            let switches = tx.switches()?.into_iter().map(|switch| (switch.key.clone(), switch));
+            (state.switches, state.post) = (Switches(switches.collect()), Post::load(tx)?);
+            state.journal = journal;
+            self.0.state.store(Arc::new(state.clone()));
+        }
+        if is_behind {
             self.0.publish(state.clone(), missed.unwrap_or_default());
         }
-        Ok(Batch { state, events: Vec::new() })
+        Ok(Batch { state, events: Vec::new(), rung: Vec::new() })
     }
 
-    fn publish(&mut self, batch: Batch) {
-        if !batch.events.is_empty() {
-            self.0.publish(batch.state, batch.events);
+    fn publish(&mut self, Batch { state, events, rung }: Batch) {
+        match events.is_empty() {
+            true => self.0.state.store(Arc::new(state)),
+            false => self.0.publish(state, events),
         }
+        self.0.bells.ring(&rung);
     }
 }
 
@@ -100,7 +116,7 @@ impl Mirror {
                     }
                 }
                 Topic::Board => load_board(tx, state)?,
-                Topic::Log => {}
+                Topic::Log | Topic::Approval | Topic::Control => {}
             }
         }
         // All go out before any comes in, since an id or a secret may have passed between rows.

@@ -6,23 +6,19 @@
 
 use std::time::Duration;
 
-use chacha20poly1305::{
-    ChaCha20Poly1305, Nonce,
-    aead::{Aead, KeyInit, Payload},
-};
 use fleetbook_model::refusal::Refusal;
 use fleetbook_store::StoreError;
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, draft::Draft};
+use crate::{Error, SealingKey, draft::Draft};
 
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone)]
 pub(crate) struct Retry {
     slot: [u8; 32],
-    seal: [u8; 32],
+    seal: SealingKey,
     request: [u8; 32],
 }
 
@@ -30,7 +26,7 @@ impl Retry {
     pub fn new(secret: &str, idempotency_key: &[u8], request: &[&[u8]]) -> Self {
         Self {
             slot: digest(&[b"slot", secret.as_bytes(), idempotency_key]),
-            seal: digest(&[b"seal", secret.as_bytes(), idempotency_key]),
+            seal: digest(&[b"seal", secret.as_bytes(), idempotency_key]).into(),
             request: digest(request),
         }
     }
@@ -40,22 +36,14 @@ impl Retry {
         draft: &mut Draft,
         command: impl FnOnce(&mut Draft) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let cipher = ChaCha20Poly1305::new(&self.seal.into());
         if let Some(stored) = draft.tx.reply(&self.slot)? {
-            let (nonce, msg) = stored
-                .split_first_chunk::<12>()
-                .ok_or_else(|| StoreError::damaged("a short reply"))?;
-            let reply = cipher.decrypt(&Nonce::from(*nonce), Payload { msg, aad: &self.request });
-            let reply = reply.map_err(|_| Refusal::IdempotencyMismatch)?;
+            let reply =
+                self.seal.open(&stored, &self.request).ok_or(Refusal::IdempotencyMismatch)?;
             return Ok(serde_json::from_slice(&reply).map_err(StoreError::damaged)?);
         }
         let result = command(draft)?;
         let reply = serde_json::to_vec(&result).expect("replies have only text keys");
-        let nonce: [u8; 12] = rand::random();
-        let sealed =
-            cipher.encrypt(&Nonce::from(nonce), Payload { msg: &reply, aad: &self.request });
-        let stored =
-            [&nonce[..], &sealed.expect("a reply is far below the cipher's limit")].concat();
+        let stored = self.seal.seal(&reply, &self.request);
         draft.tx.reply_insert(&self.slot, draft.now + KEPT_FOR, stored);
         Ok(result)
     }

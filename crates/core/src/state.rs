@@ -2,10 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use fleetbook_model::{board::Board, event::EventCursor, notes::Notes, settings::Settings};
+use fleetbook_model::{
+    board::Board, event::EventCursor, gate::Switches, journal::Head, notes::Notes,
+    settings::Settings,
+};
 use fleetbook_store::tables::Revision;
 
-use crate::{access::Keyring, library::Library, roster::Roster};
+use crate::{access::Keyring, broker::Post, library::Library, roster::Roster};
 
 /// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
 /// and a change to one copy leaves the others alone.
@@ -17,6 +20,9 @@ pub(crate) struct State {
     pub board: Board,
     pub notes: Notes,
     pub keys: Keyring,
+    pub journal: Head,
+    pub post: Post,
+    pub switches: Switches,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,
     pub spawn_position: usize,

@@ -7,7 +7,7 @@ use fleetbook_store::Progress;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Fleet};
+use crate::{Error, Fleet, broker::Courier};
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
@@ -19,6 +19,7 @@ pub struct Upkeep {
     winder: Winder,
     sweeper: Sweeper,
     cleaner: Cleaner,
+    courier: Courier,
 }
 
 impl Upkeep {
@@ -27,6 +28,7 @@ impl Upkeep {
         Self {
             winder: Winder { fleet: fleet.clone(), seen: Default::default() },
             sweeper: Sweeper { fleet: fleet.clone(), sweep: every(sweep_interval) },
+            courier: Courier::new(fleet.clone()),
             cleaner: Cleaner {
                 fleet: fleet.clone(),
                 flush: every(FLUSH_INTERVAL),
@@ -37,55 +39,43 @@ impl Upkeep {
 
     /// Does everything that is due. Whoever moves the clock calls it every [`RunningClock::TICK`].
     pub async fn tick(&mut self) -> Result<(), Error> {
-        self.winder.tick();
+        self.winder.tick().await?;
         self.sweeper.tick().await?;
-        self.cleaner.tick().await
+        self.cleaner.tick().await?;
+        self.courier.tick().await
     }
 
     /// Ticks in real time until `stop`, and follows the folders and the embeddings. The jobs do not wait for each other.
     pub async fn run(self, stop: CancellationToken) {
-        let Self { mut winder, mut sweeper, mut cleaner } = self;
+        let Self { winder, sweeper, cleaner, courier } = self;
         let fleet = winder.fleet.clone();
-        let ticks = || {
-            let mut ticks = interval(RunningClock::TICK);
-            ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-            ticks
-        };
-        let wind = async {
-            let mut ticks = ticks();
-            loop {
-                ticks.tick().await;
-                winder.tick();
-            }
-        };
-        let sweep = async {
-            let mut ticks = ticks();
-            loop {
-                ticks.tick().await;
-                rest_after(sweeper.tick().await).await;
-            }
-        };
-        let clean = async {
-            let mut ticks = ticks();
-            loop {
-                ticks.tick().await;
-                rest_after(cleaner.tick().await).await;
-            }
-        };
         let jobs = async {
-            tokio::join!(wind, sweep, clean, fleet.folder_follow(), fleet.meaning_follow())
+            let ticking = async {
+                tokio::join!(repeat(winder), repeat(sweeper), repeat(cleaner), repeat(courier))
+            };
+            tokio::join!(ticking, fleet.folder_follow(), fleet.meaning_follow())
         };
         stop.run_until_cancelled(jobs).await;
     }
 }
 
-async fn rest_after(result: Result<(), Error>) {
-    if let Err(error) = result {
-        tracing::error!(
-            error = &error as &dyn std::error::Error,
-            "Upkeep failed, and will try again"
-        );
-        tokio::time::sleep(Duration::from_secs(1)).await;
+pub(crate) trait Job {
+    async fn tick(&mut self) -> Result<(), Error>;
+}
+
+/// Runs `job` at each tick, and rests after a failure.
+async fn repeat(mut job: impl Job) {
+    let mut ticks = interval(RunningClock::TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        ticks.tick().await;
+        if let Err(error) = job.tick().await {
+            tracing::error!(
+                error = &error as &dyn std::error::Error,
+                "Upkeep failed, and will try again"
+            );
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
     }
 }
 
@@ -112,13 +102,14 @@ struct Winder {
     seen: [Progress; 2],
 }
 
-impl Winder {
-    fn tick(&mut self) {
+impl Job for Winder {
+    async fn tick(&mut self) -> Result<(), Error> {
         let now = [self.fleet.0.writer.progress(), self.fleet.0.reader.progress()];
         if !now.iter().zip(self.seen).any(|(now, earlier)| now.is_stalled_since(earlier)) {
             self.fleet.0.shared.clocks.wind();
         }
         self.seen = now;
+        Ok(())
     }
 }
 
@@ -127,7 +118,7 @@ struct Sweeper {
     sweep: Schedule,
 }
 
-impl Sweeper {
+impl Job for Sweeper {
     async fn tick(&mut self) -> Result<(), Error> {
         if !self.fleet.is_healthy() {
             // Running time stands still until the database is seen to work, so someone must try.
@@ -137,6 +128,10 @@ impl Sweeper {
         if self.sweep.take_if_due(&self.fleet) {
             self.fleet.sweep().await?;
             self.fleet.claims_sweep().await?;
+            self.fleet.standings_sweep().await?;
+            self.fleet.approvals_sweep().await?;
+            self.fleet.health_sweep().await?;
+            self.fleet.silence_sweep().await?;
         }
         Ok(())
     }
@@ -148,7 +143,7 @@ struct Cleaner {
     prune: Schedule,
 }
 
-impl Cleaner {
+impl Job for Cleaner {
     async fn tick(&mut self) -> Result<(), Error> {
         if self.flush.take_if_due(&self.fleet) {
             self.fleet.last_seen_flush().await?;
@@ -166,6 +161,8 @@ impl Cleaner {
                     .maintain(move |draft| Ok(draft.tx.events_prune(first_kept, PRUNED_AT_ONCE)?))
                     .await?
             {}
+            self.fleet.post_tidy().await?;
+            self.fleet.audit_prune().await?;
         }
         Ok(())
     }

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use crate::source::{Fault, Source};
 
-/// The keys that a problem between files can be about.
-const LANDMARKS: [&str; 7] = ["id", "name", "extends", "org", "sla", "skills", "avatar"];
+/// The keys that a problem between files, or a verdict, can be about.
+const LANDMARKS: [&str; 8] =
+    ["id", "name", "extends", "org", "sla", "skills", "avatar", "authority"];
 
 pub struct Document {
     pub value: Value,
@@ -51,12 +52,24 @@ impl Page {
         self.source.problem(issue.severity, fault)
     }
 
+    /// The line of the value at a JSON `pointer`, if the file gives it.
+    pub fn line_of(&self, pointer: &str) -> Option<usize> {
+        let found = pointer.split('/').skip(1).try_fold(&self.outline, |outline, name| {
+            let step = name.parse().map_or_else(|_| Step::Key(name.to_owned()), Step::Index);
+            outline.children.iter().find(|(place, _)| *place == step).map(|(_, child)| child)
+        })?;
+        Some(
+            self.source.text.bytes().take(found.span.start).filter(|byte| *byte == b'\n').count()
+                + 1,
+        )
+    }
+
     /// Only what is needed to show problems between files, which is small enough to keep.
     pub fn landmarks(mut self) -> Self {
         let children = &mut self.outline.children;
         children.retain(|(step, _)| matches!(step, Step::Key(key) if LANDMARKS.contains(&&**key)));
         for (step, child) in children.iter_mut() {
-            if !matches!(step, Step::Key(key) if key == "org" || key == "sla") {
+            if !matches!(step, Step::Key(key) if ["org", "sla", "authority"].contains(&&**key)) {
                 child.children = Vec::new();
             }
         }

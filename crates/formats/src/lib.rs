@@ -4,6 +4,7 @@
 //! what is in force is the core's concern.
 
 mod agents;
+pub mod audit;
 mod document;
 pub mod folder;
 pub mod lithos;

@@ -18,11 +18,13 @@ words! {
     /// A kind of request, in words that follow "may not".
     Ability {
         RosterRead = "read the roster",
-        FleetRead = "read the fleet's settings, keys and metrics",
+        FleetRead = "read the fleet's settings, keys, audit log and metrics",
         AgentReport = "register, heartbeat or deregister an agent",
         BoardRead = "read the board",
         BoardUse = "change the board",
         Spawn = "spawn sub-agents",
+        Mail = "send or acknowledge messages, or decide approvals",
+        MailRead = "read inboxes, approvals or verdicts",
         Administer = "change cards, keys or the fleet",
     }
 }
@@ -36,7 +38,8 @@ impl Role {
             Ability::AgentReport | Ability::BoardUse => {
                 matches!(self, Self::Operator | Self::Agent | Self::Shared)
             }
-            Ability::Spawn => matches!(self, Self::Operator | Self::Agent),
+            Ability::Spawn | Ability::Mail => matches!(self, Self::Operator | Self::Agent),
+            Ability::MailRead => matches!(self, Self::Operator | Self::Viewer | Self::Agent),
             Ability::Administer => self == Self::Operator,
         }
     }

@@ -184,6 +184,13 @@ impl Agent {
         Ok(Some(agent))
     }
 
+    /// Whether this agent timed out, and `next` differs from it only in being back.
+    pub fn only_returns_in(&self, next: &Self) -> bool {
+        self.presence.reason == Signal::TimedOut
+            && (&self.profile, self.activity, self.archived_at)
+                == (&next.profile, next.activity, next.archived_at)
+    }
+
     pub fn check_instance(&self, instance: InstanceId) -> Result<(), Refusal> {
         if self.instance.map(|held| held.id) != Some(instance) {
             return Err(Refusal::InstanceReplaced(self.id.clone()));

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{card::Card, input::Field};
+use crate::{card::Card, input::Field, money::Money};
 
 /// An agent's ceilings and prohibitions. The default is the least authority.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -64,7 +64,7 @@ words! {
 }
 
 impl RiskTier {
-    fn read(field: &Field) -> Self {
+    pub(crate) fn read(field: &Field) -> Self {
         if field.value().is_some_and(|value| value == "blocking") {
             return Self::Critical;
         }
@@ -76,19 +76,15 @@ impl RiskTier {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, ToSchema)]
 #[serde(from = "f64")]
 #[schema(value_type = f64)]
-pub struct MoneyCeiling(Option<u64>);
+pub struct MoneyCeiling(Option<Money>);
 
 impl MoneyCeiling {
-    const MICROS_PER_DOLLAR: u64 = 1_000_000;
-    /// Up to here, a JSON number holds every micro-dollar exactly.
-    const MAX_DOLLARS: i64 = 1_000_000_000;
-
     pub fn micros(self) -> u64 {
-        self.0.unwrap_or(0)
+        self.0.unwrap_or_default().micros()
     }
 
     fn read(field: &Field) -> Self {
-        let (dollars, sound) = field.sound(|field| field.number(i64::MIN..=Self::MAX_DOLLARS));
+        let (dollars, sound) = field.sound(|field| field.number(i64::MIN..=Money::MAX_DOLLARS));
         if sound && dollars < 0.0 && dollars != -1.0 {
             field.refuse("must be -1 (no financial authority) or an amount of 0 or more");
         }
@@ -98,13 +94,13 @@ impl MoneyCeiling {
 
 impl Default for MoneyCeiling {
     fn default() -> Self {
-        Self(Some(0))
+        Self(Some(Money::default()))
     }
 }
 
 impl From<f64> for MoneyCeiling {
     fn from(dollars: f64) -> Self {
-        Self((dollars >= 0.0).then(|| (dollars * Self::MICROS_PER_DOLLAR as f64).round() as u64))
+        Self((dollars >= 0.0).then(|| dollars.into()))
     }
 }
 
@@ -112,12 +108,7 @@ impl Serialize for MoneyCeiling {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             None => serializer.serialize_i64(-1),
-            Some(micros) if micros.is_multiple_of(Self::MICROS_PER_DOLLAR) => {
-                serializer.serialize_u64(micros / Self::MICROS_PER_DOLLAR)
-            }
-            Some(micros) => {
-                serializer.serialize_f64(micros as f64 / Self::MICROS_PER_DOLLAR as f64)
-            }
+            Some(money) => money.serialize(serializer),
         }
     }
 }
@@ -126,14 +117,7 @@ impl fmt::Display for MoneyCeiling {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             None => formatter.write_str("no money"),
-            Some(micros) => {
-                let (dollars, part) =
-                    (micros / Self::MICROS_PER_DOLLAR, micros % Self::MICROS_PER_DOLLAR);
-                match format!("{part:06}").trim_end_matches('0') {
-                    "" => write!(formatter, "${dollars}"),
-                    cents => write!(formatter, "${dollars}.{cents:0<2}"),
-                }
-            }
+            Some(money) => money.fmt(formatter),
         }
     }
 }

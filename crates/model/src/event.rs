@@ -11,8 +11,10 @@ use crate::{
         Claim, TaskId, TaskStatus,
         request::{EdgeEnds, TaskComplete},
     },
+    gate::Switch,
     identity::AgentId,
     key::Key,
+    mail::Approval,
     notes::NoteEdge,
     time::Timestamp,
     view::AgentSummary,
@@ -37,6 +39,11 @@ pub struct Event {
     /// For what happened on the board.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub board: Option<Box<BoardChange>>,
+    /// Without its message's payload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Box<Approval>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switch: Option<Box<Switch>>,
 }
 
 /// Each kind of event fills in the fields that apply to it.
@@ -105,6 +112,12 @@ words! {
         NoteEdgeUpserted = "edge.upserted",
         BoardImported = "board.imported",
         BoardReattributed = "board.reattributed",
+        ApprovalRequested = "approval.requested",
+        ApprovalMoved = "approval.moved",
+        ApprovalSettled = "approval.settled",
+        SwitchSet = "switch.set",
+        SwitchLifted = "switch.lifted",
+        WebhookChanged = "webhook.changed",
         KeyIssued = "key.issued",
         KeyRevoked = "key.revoked",
         KeyRemoved = "key.removed",
@@ -125,6 +138,9 @@ pub enum Topic {
     Log,
     /// Any number of tasks and notes.
     Board,
+    Approval,
+    /// The stop switches and the webhook.
+    Control,
 }
 
 impl EventKind {
@@ -156,14 +172,25 @@ impl EventKind {
             Self::NoteCreated | Self::NoteUpdated | Self::NoteDeleted => Topic::Note,
             Self::FindingPosted | Self::NoteEdgeUpserted => Topic::Log,
             Self::BoardImported | Self::BoardReattributed => Topic::Board,
+            Self::ApprovalRequested | Self::ApprovalMoved | Self::ApprovalSettled => {
+                Topic::Approval
+            }
+            Self::SwitchSet | Self::SwitchLifted | Self::WebhookChanged => Topic::Control,
         }
+    }
+
+    /// Whether the audit log gets an entry for each such event. Approvals write their own, and
+    /// agents' everyday reports and their work on the board get none.
+    pub fn is_administrative(self) -> bool {
+        matches!(self.topic(), Topic::Key | Topic::Fleet | Topic::Board | Topic::Control)
+            || matches!(self, Self::AgentCardChanged | Self::AgentRemoved | Self::AgentArchived)
     }
 
     /// What a watcher must be able to do to see such an event.
     pub fn ability(self) -> Ability {
         match self.topic() {
             Topic::Agent => Ability::RosterRead,
-            Topic::Key | Topic::Fleet => Ability::FleetRead,
+            Topic::Key | Topic::Fleet | Topic::Approval | Topic::Control => Ability::FleetRead,
             Topic::Task | Topic::Note | Topic::Log | Topic::Board => Ability::BoardRead,
         }
     }

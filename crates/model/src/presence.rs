@@ -74,3 +74,50 @@ impl Presence {
 pub fn is_overdue(heard: RunningTime, timeout: Duration, now: RunningTime) -> bool {
     now.since(heard) >= timeout
 }
+
+/// Whether so many of the agents that held a lease are `silent` that the cause may be ours.
+pub fn is_mass_silence(silent: usize, of: usize) -> bool {
+    silent >= 2 && silent * 100 >= of * 55
+}
+
+/// How steadily an agent has been beating. One that keeps lapsing must prove itself before a
+/// heartbeat brings it back, so that it is not given work between its silences.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Steadiness {
+    /// Beats in a row, each within the timeout of the one before.
+    beats: u32,
+    /// Lapses with no long run of beats between them.
+    lapses: u32,
+    /// When it last lapsed while it held a lease.
+    fell_at: Option<RunningTime>,
+}
+
+impl Steadiness {
+    const LAPSES_TO_FLAP: u32 = 3;
+    const BEATS_TO_RETURN: u32 = 3;
+    const BEATS_TO_FORGIVE: u32 = 10;
+    const LATELY: Duration = Duration::from_secs(15 * 60);
+
+    pub fn beat(&mut self, is_in_time: bool) {
+        self.beats = if is_in_time { self.beats.saturating_add(1) } else { 1 };
+        if self.beats >= Self::BEATS_TO_FORGIVE {
+            self.lapses = 0;
+        }
+    }
+
+    pub fn lapse(&mut self, held_lease: bool, now: RunningTime) {
+        *self = Self {
+            beats: 0,
+            lapses: self.lapses + u32::from(held_lease),
+            fell_at: held_lease.then_some(now),
+        };
+    }
+
+    pub fn is_flapping(self) -> bool {
+        self.lapses >= Self::LAPSES_TO_FLAP && self.beats < Self::BEATS_TO_RETURN
+    }
+
+    pub fn fell_lately(self, now: RunningTime) -> bool {
+        self.fell_at.is_some_and(|at| now.since(at) < Self::LATELY)
+    }
+}

@@ -7,6 +7,7 @@ use crate::{
     board::BoardRefusal,
     identity::AgentId,
     input::{Issue, Severity},
+    mail::MailRefusal,
 };
 
 const HOW_TO_GET_A_KEY: &str = "An operator makes one with `fleetbook key create NAME --role ROLE`, \
@@ -82,6 +83,8 @@ pub enum Refusal {
     NothingReady,
     #[error(transparent)]
     Board(#[from] BoardRefusal),
+    #[error(transparent)]
+    Mail(#[from] MailRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -131,6 +134,7 @@ impl Refusal {
             Self::CursorGone => (Gone, "cursor_gone"),
             Self::NothingReady => (NotFound, "nothing_ready"),
             Self::Board(refusal) => refusal.code(),
+            Self::Mail(refusal) => refusal.code(),
         }
     }
 
@@ -138,6 +142,7 @@ impl Refusal {
     pub fn facts(&self) -> Map<String, Value> {
         match self {
             Self::Board(refusal) => refusal.facts(),
+            Self::Mail(refusal) => refusal.facts(),
             _ => Map::new(),
         }
     }

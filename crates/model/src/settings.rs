@@ -4,7 +4,10 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::{Field, IssueKind};
+use crate::{
+    input::{Field, IssueKind},
+    policy::Policy,
+};
 
 /// The bounds of a heartbeat timeout: a tenth of a second to thirty days.
 pub const TIMEOUT_MS: RangeInclusive<i64> = 100..=30 * 24 * 60 * 60 * 1000;
@@ -21,6 +24,8 @@ pub struct Settings {
     pub spawn_names: Vec<String>,
     pub spawn_ttl: Duration,
     pub events_kept: i64,
+    /// From `policy.toml`.
+    pub policy: Policy,
 }
 
 impl Default for Settings {
@@ -30,6 +35,7 @@ impl Default for Settings {
             spawn_names: DEFAULT_SPAWN_NAMES.map(str::to_owned).into(),
             spawn_ttl: Duration::from_secs(8 * 60 * 60),
             events_kept: 250_000,
+            policy: Policy::default(),
         }
     }
 }
@@ -63,7 +69,7 @@ impl Settings {
     }
 }
 
-fn duration(field: &Field, millis: RangeInclusive<i64>) -> Duration {
+pub(crate) fn duration(field: &Field, millis: RangeInclusive<i64>) -> Duration {
     let text = field.value().and_then(|value| value.as_str());
     let Some(span) = text.and_then(|text| humantime::parse_duration(text).ok()) else {
         field.reject(IssueKind::WrongForm("a length of time in quotes, such as \"90s\" or \"5m\""));

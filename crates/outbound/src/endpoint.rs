@@ -9,7 +9,7 @@ use std::{
 };
 
 use fleetbook_model::{egress::Barred, key::KeySecret};
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::{Host, Url};
@@ -29,6 +29,15 @@ pub enum DialError {
     Status(StatusCode),
     #[error("its reply is not {0}")]
     Reply(&'static str),
+}
+
+impl DialError {
+    /// Whether the other side refused the request itself, rather than failing or asking for time.
+    pub fn is_rejection(&self) -> bool {
+        let is_passing =
+            |status| matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
+        matches!(*self, Self::Status(status) if !status.is_server_error() && !is_passing(status))
+    }
 }
 
 impl From<reqwest::Error> for DialError {
@@ -68,20 +77,26 @@ impl Endpoint {
         Ok(Self { url, key, client: client.build()? })
     }
 
-    /// `patience` covers the whole reply.
+    /// Begins a POST. `patience` covers the whole reply.
+    pub fn request(&self, patience: Duration) -> RequestBuilder {
+        let request = self.client.post(self.url.clone()).timeout(patience);
+        self.key.iter().fold(request, |request, key| request.bearer_auth(key.reveal()))
+    }
+
+    pub async fn send(request: RequestBuilder) -> Result<Response, DialError> {
+        let response = request.send().await?;
+        if !response.status().is_success() {
+            return Err(DialError::Status(response.status()));
+        }
+        Ok(response)
+    }
+
     pub async fn post<T: DeserializeOwned>(
         &self,
         body: &Value,
         patience: Duration,
     ) -> Result<T, DialError> {
-        let mut request = self.client.post(self.url.clone()).json(body).timeout(patience);
-        if let Some(key) = &self.key {
-            request = request.bearer_auth(key.reveal());
-        }
-        let mut response = request.send().await?;
-        if !response.status().is_success() {
-            return Err(DialError::Status(response.status()));
-        }
+        let mut response = Self::send(self.request(patience).json(body)).await?;
         let mut reply = Vec::new();
         while let Some(part) = response.chunk().await? {
             if reply.len() + part.len() > MAX_REPLY_BYTES {

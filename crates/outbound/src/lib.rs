@@ -5,7 +5,9 @@
 mod embeddings;
 mod endpoint;
 mod guard;
+mod webhook;
 
 pub use embeddings::Embedder;
 pub use endpoint::DialError;
 pub use guard::Guard;
+pub use webhook::Webhook;

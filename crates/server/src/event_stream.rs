@@ -13,7 +13,7 @@ use futures_util::{Stream, StreamExt, stream};
 
 use crate::front::App;
 
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
+pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// Where a client that reconnects says that it had got to.
 pub fn last_id(headers: &HeaderMap) -> Option<String> {

@@ -35,6 +35,10 @@ impl Failure {
         Self::new(StatusCode::NOT_FOUND, "route_not_found", detail)
     }
 
+    pub fn stopping() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "The server is stopping.")
+    }
+
     pub fn foreign_host() -> Self {
         let detail = "The Host header does not name this server. To use another name, start it with --public-url or --allow-host.";
         Self::new(StatusCode::FORBIDDEN, "host_refused", detail)

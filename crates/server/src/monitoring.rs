@@ -107,6 +107,11 @@ impl Metrics {
         for (name, help, value) in [
             ("fleetbook_events_total", "Events recorded.", vitals.events.unsigned_abs()),
             (
+                "fleetbook_audit_entries_total",
+                "Entries written to the audit log.",
+                vitals.audit_entries.unsigned_abs(),
+            ),
+            (
                 "fleetbook_store_transactions_total",
                 "Groups of commands that the writer has run.",
                 vitals.transactions,
@@ -123,6 +128,18 @@ impl Metrics {
                 usize::from(vitals.is_writer_busy),
             ),
             ("fleetbook_event_watchers", "Open event streams.", vitals.watchers),
+            ("fleetbook_messages_waiting", "Messages in inboxes.", vitals.messages_waiting),
+            (
+                "fleetbook_approvals_pending",
+                "Approvals that nobody has decided.",
+                vitals.approvals_pending,
+            ),
+            ("fleetbook_stop_switches", "Stop switches that are set.", vitals.switches),
+            (
+                "fleetbook_mass_silence",
+                "1 while most agents have just timed out.",
+                usize::from(vitals.is_mass_silence),
+            ),
             (
                 "fleetbook_fleet_folder_errors",
                 "Errors in the fleet folder's files.",

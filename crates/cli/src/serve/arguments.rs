@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::{builder::BoolishValueParser, value_parser};
-use fleetbook_core::Location;
+use fleetbook_core::{Location, SealingKey};
 use fleetbook_model::{
     access::Role,
     key::{GivenKey, KeyKind},
@@ -18,6 +18,8 @@ use fleetbook_model::{
 use fleetbook_outbound::{Embedder, Guard};
 use tracing_subscriber::filter::Targets;
 use url::Url;
+
+use crate::data_folder::DataFolder;
 
 use super::logging::LogFormat;
 
@@ -140,11 +142,21 @@ pub fn database(url: &str) -> anyhow::Result<Location> {
 }
 
 /// Not a clap parser either.
-pub fn embedder(url: &str, model: String, listener: SocketAddr) -> anyhow::Result<Embedder> {
+pub fn embedder(url: &str, model: String, guard: Guard) -> anyhow::Result<Embedder> {
     let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let base = base.context("--embeddings-url takes an http or https URL")?;
     let key = variable("FLEETBOOK_EMBEDDINGS_KEY").map(|key| key.as_str().into());
-    Embedder::new(base, model, key, Guard { listener }).context("cannot use --embeddings-url")
+    Embedder::new(base, model, key, guard).context("cannot use --embeddings-url")
+}
+
+pub fn master_key(data: &DataFolder) -> anyhow::Result<SealingKey> {
+    let digits = variable("FLEETBOOK_MASTER_KEY").map_or_else(|| data.master_key(), Ok)?;
+    let key: Option<[u8; 32]> = hex::FromHex::from_hex(digits).ok();
+    Ok(key
+        .context(
+            "FLEETBOOK_MASTER_KEY, or else master.key in the data folder, must be 64 hex digits",
+        )?
+        .into())
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -10,6 +10,7 @@ use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Du
 use anyhow::{Context, anyhow, ensure};
 pub use arguments::Arguments;
 use fleetbook_core::{Credential, Fleet, Location, Options, Sharing, Upkeep, clock::SystemClock};
+use fleetbook_outbound::Guard;
 use fleetbook_server::Site;
 use signals::StopSignals;
 use tokio::net::{TcpListener, TcpSocket};
@@ -43,9 +44,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let _claim = data.claim()?;
     let listener = listen(arguments.listen)?;
     let address = listener.local_addr()?;
+    let guard = Guard { listener: address };
     let embeddings = arguments.embeddings_url.zip(arguments.embeddings_model);
     let embedder =
-        embeddings.map(|(url, model)| arguments::embedder(&url, model, address)).transpose()?;
+        embeddings.map(|(url, model)| arguments::embedder(&url, model, guard)).transpose()?;
     let site = Site::new(address, arguments.public_url, arguments.allow_host);
 
     let database = arguments
@@ -61,6 +63,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         timeout: arguments.heartbeat_timeout_ms.map(Duration::from_millis),
         embedder,
         clock: Arc::new(SystemClock::default()),
+        guard,
+        master_key: arguments::master_key(&data)?,
     });
     let started = signals.unless_stopped(starting).await;
     let fleet =
@@ -75,6 +79,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let operator = fleet
         .authenticate(&Credential::Key(data.operator_key().context("the operator key is missing")?))
         .await?;
+    if let Some(request) = data.pending_stop()? {
+        fleet
+            .switch_set(&operator, &request)
+            .await
+            .context("cannot set the stop that was left for this start")?;
+        data.pending_stop_clear()?;
+    }
     let link = match preparation.is_first_run {
         true => Some(fleet.sign_in_link_create(&operator).await?.secret),
         false => None,

@@ -35,13 +35,13 @@ pub struct BoardStats {
 }
 
 impl Window {
-    pub(super) fn start<T: FromStr>(&self) -> Result<Option<T>, Refusal> {
+    pub(crate) fn start<T: FromStr>(&self) -> Result<Option<T>, Refusal> {
         let cursor = self.cursor.as_deref().map(str::parse).transpose();
         cursor.map_err(|_| Refusal::invalid("cursor", "must be one that this list gave"))
     }
 
     /// The first of `items`, each of which comes with the cursor that follows it.
-    pub(super) fn page<C: ToString, T, U>(
+    pub(crate) fn page<C: ToString, T, U>(
         &self,
         mut items: impl Iterator<Item = (C, T)>,
         show: impl Fn(T) -> U,

@@ -66,6 +66,7 @@ impl Fleet {
             let id = own.id_in(draft.state());
             if own.is_agent {
                 draft.touch(&id)?;
+                draft.state().check_running(&id)?;
             }
             command(draft, &id)
         });
@@ -110,7 +111,7 @@ impl State {
 
 impl Draft<'_, '_> {
     /// Creates the agent, or brings it back, if need be.
-    fn touch(&mut self, id: &AgentId) -> Result<(), Refusal> {
+    pub(crate) fn touch(&mut self, id: &AgentId) -> Result<(), Refusal> {
         let (kind, agent) = match self.state().speak_for(self.actor(), id, false, self.now)? {
             Some(entry) => {
                 entry.pulse.hear(&self.shared.clocks, self.now);

@@ -4,6 +4,7 @@
 //! the event log. Commands change things through them alone, so the three cannot drift apart.
 
 mod board;
+mod broker;
 
 use std::{borrow::Borrow, collections::BTreeMap, sync::Arc};
 
@@ -14,6 +15,7 @@ use fleetbook_model::{
     event::{BoardChange, Event, EventCursor, EventKind},
     identity::AgentId,
     key::Key,
+    mail::Inbox,
     settings::Settings,
     time::Timestamp,
     view::AgentSummary,
@@ -40,6 +42,7 @@ pub(crate) struct Draft<'a, 'tx> {
     caller: Option<&'a Caller>,
     state: State,
     events: Vec<LoggedEvent>,
+    rung: Vec<Inbox>,
     /// For the next event.
     annotation: Option<Box<BoardChange>>,
     /// See [`Self::task_put_last`].
@@ -63,6 +66,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             caller,
             state: batch.state.clone(),
             events: Vec::new(),
+            rung: Vec::new(),
             annotation: None,
             last_task: None,
         };
@@ -70,6 +74,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         batch.state = draft.state;
         draft.last_task.into_iter().for_each(|entry| batch.state.board.put(entry));
         batch.events.append(&mut draft.events);
+        batch.rung.append(&mut draft.rung);
         Ok(result)
     }
 
@@ -191,13 +196,17 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         self.record(kind, agent.number.0.to_string(), |event| event.agent = Some(summary));
     }
 
+    fn actor_name(&self) -> &'a str {
+        self.caller.map_or("fleetbook", |caller| caller.actor().name())
+    }
+
     fn record_key(&mut self, kind: EventKind, key: &Key) {
         self.record(kind, key.id.to_string(), |event| event.key = Some(key.clone()));
     }
 
     fn record(&mut self, kind: EventKind, subject: String, fill: impl FnOnce(&mut Event)) {
         let cursor = EventCursor { epoch: self.shared.epoch, number: self.state.cursor.number + 1 };
-        let actor = self.caller.map_or("fleetbook", |caller| caller.actor().name()).to_owned();
+        let actor = self.actor_name().to_owned();
         let mut event = Event {
             cursor,
             kind,
@@ -207,9 +216,12 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             key: None,
             revision: None,
             board: self.annotation.take(),
+            approval: None,
+            switch: None,
         };
         fill(&mut event);
         self.events.push(self.tx.event_append(&event, subject));
         self.state.cursor = cursor;
+        self.audit(&event);
     }
 }

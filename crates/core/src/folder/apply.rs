@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use fleetbook_formats::folder::{Files, Verdict};
-use fleetbook_model::{card::HeldCard, declaration::InForce, identity::AgentId, refusal::Refusal};
+use fleetbook_model::{
+    card::HeldCard, declaration::InForce, identity::AgentId, policy::Policy, refusal::Refusal,
+    settings::Settings,
+};
 
 use super::status::Findings;
 use crate::{draft::Draft, state::State};
@@ -26,7 +29,7 @@ impl State {
 impl Draft<'_, '_> {
     pub(super) fn files_apply(&mut self, files: &Files) -> Result<Findings, Refusal> {
         let before = self.state().clone();
-        let Verdict { cards, skills, settings, problems, skipped } =
+        let Verdict { cards, skills, settings, policy, problems, skipped } =
             files.judge(&before.in_force());
         let is_on_roster =
             |id: &AgentId, held: &HeldCard| !held.is_library() || before.is_active(id);
@@ -48,7 +51,9 @@ impl Draft<'_, '_> {
         let changed = changes.len()
             + self.shelf_replace(|library| &mut library.agents, shelved)
             + self.shelf_replace(|library| &mut library.skills, skills);
-        let settings = settings.unwrap_or_else(|| before.settings().clone());
+        let last = (before.revision.is_some() || !files.has_fleet_folder).then(|| before.policy());
+        let policy = policy.unwrap_or_else(|| Policy::kept(last));
+        let settings = Settings { policy, ..settings.unwrap_or_else(|| before.settings().clone()) };
         if changed > 0 || before.revision.is_none() || settings != *before.settings() {
             self.revision_add(settings, &changes);
         }

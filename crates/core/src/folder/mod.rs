@@ -41,6 +41,10 @@ impl Folders {
         })
     }
 
+    pub async fn line_of(&self, path: Option<&str>, pointer: &str) -> Option<usize> {
+        self.files.lock().await.as_ref()?.line_of(path?, pointer)
+    }
+
     pub fn error_count(&self) -> usize {
         self.findings.lock().errors
     }

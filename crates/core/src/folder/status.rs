@@ -8,7 +8,7 @@ use fleetbook_model::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{fleet::Parts, state::State};
+use crate::{Silence, fleet::Parts, state::State};
 
 /// A scanned project may have any number of each. `fleetbook check` lists them all.
 const MAX_LISTED: usize = 1000;
@@ -30,6 +30,8 @@ pub struct FolderStatus {
     /// How many agents the library has, active or not.
     pub library: usize,
     pub skills: usize,
+    /// An alert, while most agents have just timed out.
+    pub mass_silence: Option<Silence>,
     #[serde(flatten)]
     pub findings: Findings,
 }
@@ -68,6 +70,7 @@ impl FolderStatus {
                 .count(),
             library: state.library.agents.len(),
             skills: state.library.skills.len(),
+            mass_silence: *parts.silence.lock(),
             findings: findings.clone(),
         }
     }

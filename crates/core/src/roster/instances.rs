@@ -93,7 +93,7 @@ impl Fleet {
 impl Draft<'_, '_> {
     /// The first numbered instance of `first` that is new, or is no longer running.
     fn numbered_instance(&self, first: &Agent) -> Result<Agent, Refusal> {
-        let lineage = self.state().roster.lineage(first);
+        let lineage = self.state().gate().chart.lineage(first);
         if lineage.filter(|agent| agent.is_numbered_instance()).count() >= Agent::MAX_INSTANCE_DEPTH
         {
             return Err(Refusal::LimitReached {

@@ -38,8 +38,9 @@ impl Fleet {
         let lapsed = self
             .signal_each(silent, Signal::TimedOut, EventKind::AgentLapsed, is_still_silent)
             .await?;
-        if lapsed > 0 {
-            tracing::info!(agents = lapsed, "Silent agents lapsed");
+        lapsed.iter().for_each(|was| was.pulse.lapse(&shared.clocks, was.agent.holds_lease));
+        if !lapsed.is_empty() {
+            tracing::info!(agents = lapsed.len(), "Silent agents lapsed");
         }
         Ok(())
     }
@@ -78,18 +79,19 @@ impl Fleet {
             .collect()
     }
 
-    /// Applies `signal` to each agent for which `is_due` holds inside the transaction.
+    /// Applies `signal` to each agent for which `is_due` holds inside the transaction. Returns
+    /// those that changed, as they were.
     async fn signal_each(
         &self,
         numbers: Vec<AgentNumber>,
         signal: Signal,
         kind: EventKind,
         is_due: fn(&Draft, &Entry) -> bool,
-    ) -> Result<usize, Error> {
-        let mut changed = 0;
+    ) -> Result<Vec<Entry>, Error> {
+        let mut changed = Vec::new();
         for part in numbers.chunks(AT_ONCE).map(<[_]>::to_vec) {
             let apply = self.maintain(move |draft| {
-                let mut changed = 0;
+                let mut changed = Vec::new();
                 for number in &part {
                     let Some(entry) = draft.state().roster.at(*number) else { continue };
                     let mut agent = Agent {
@@ -98,13 +100,13 @@ impl Fleet {
                     };
                     agent.signal(signal, draft.now);
                     if agent.presence != entry.agent.presence && is_due(draft, entry) {
+                        changed.push(entry.clone());
                         draft.agent_put(kind, agent);
-                        changed += 1;
                     }
                 }
                 Ok(changed)
             });
-            changed += apply.await?;
+            changed.extend(apply.await?);
         }
         Ok(changed)
     }

@@ -6,7 +6,7 @@
 use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
-    presence::is_overdue,
+    presence::{Steadiness, is_overdue},
     time::{RunningTime, Timestamp},
 };
 use parking_lot::Mutex;
@@ -22,6 +22,7 @@ struct Beat {
     last_seen_at: Option<Timestamp>,
     /// The last-seen time that the database has.
     stored_at: Option<Timestamp>,
+    steadiness: Steadiness,
 }
 
 impl Pulse {
@@ -46,14 +47,37 @@ impl Pulse {
         let is_in_time = !is_overdue(beat.heard, timeout, now);
         if is_in_time {
             (beat.heard, beat.last_seen_at) = (now, Some(at));
+            beat.steadiness.beat(true);
         }
         is_in_time
+    }
+
+    /// Records a heartbeat from an agent that has lapsed, and says whether it must go on beating
+    /// before it counts as back.
+    pub fn holds_back(&self, clocks: &Clocks, timeout: Duration, at: Timestamp) -> bool {
+        let mut beat = self.0.lock();
+        if beat.steadiness.is_flapping() {
+            let now = clocks.running();
+            let is_in_time = !is_overdue(beat.heard, timeout, now);
+            beat.steadiness.beat(is_in_time);
+            (beat.heard, beat.last_seen_at) = (now, Some(at));
+        }
+        beat.steadiness.is_flapping()
+    }
+
+    pub fn lapse(&self, clocks: &Clocks, held_lease: bool) {
+        self.0.lock().steadiness.lapse(held_lease, clocks.running());
+    }
+
+    pub fn steadiness(&self) -> Steadiness {
+        self.0.lock().steadiness
     }
 
     /// Records a sign of life that the writer is storing with the agent.
     pub fn restart(&self, clocks: &Clocks, at: Timestamp) {
         let mut beat = self.0.lock();
-        *beat = Beat { heard: clocks.running(), last_seen_at: Some(at), stored_at: Some(at) };
+        *beat =
+            Beat { heard: clocks.running(), last_seen_at: Some(at), stored_at: Some(at), ..*beat };
     }
 
     /// Gives the agent a whole timeout from now, without claiming to have heard it.
@@ -63,6 +87,7 @@ impl Pulse {
             heard: clocks.running(),
             last_seen_at: beat.last_seen_at.max(stored_at),
             stored_at,
+            ..*beat
         };
     }
 

@@ -83,9 +83,14 @@ impl Fleet {
         let entry = state.speak_for(caller.actor(), id, heartbeat.manifest.is_some(), now)?;
         let entry = entry.ok_or_else(|| Refusal::NotRegistered(id.clone()))?;
         let change = entry.agent.after(heartbeat, now)?;
-        let is_in_time =
-            entry.pulse.renew(&shared.clocks, shared.timeout_of(&state, &entry.agent), now);
-        Ok((is_in_time && change.is_none()).then(|| shared.sighting(&state, caller.actor(), entry)))
+        let timeout = shared.timeout_of(&state, &entry.agent);
+        let is_answered = match change {
+            Some(next) if entry.agent.only_returns_in(&next) => {
+                entry.pulse.holds_back(&shared.clocks, timeout, now)
+            }
+            change => entry.pulse.renew(&shared.clocks, timeout, now) && change.is_none(),
+        };
+        Ok(is_answered.then(|| shared.sighting(&state, caller.actor(), entry)))
     }
 
     /// Removes an agent, and says whether it is gone: one with a declared card only loses its profile.

@@ -33,6 +33,7 @@ impl Fleet {
         let request = SpawnRequest::read(body)?;
         let spawn = self.write(caller, Ability::Spawn, move |draft| {
             let spawner = draft.spawner(request.spawner.as_ref())?;
+            spawner.iter().try_for_each(|spawner| draft.state().check_running(&spawner.id))?;
             spawner.iter().try_for_each(|spawner| draft.check_room_below(spawner))?;
             let id = draft.spawn_name_take(spawner.as_deref());
             let card =
@@ -90,7 +91,7 @@ impl Draft<'_, '_> {
     }
 
     fn check_room_below(&self, spawner: &Agent) -> Result<(), Refusal> {
-        let lineage = self.state().roster.lineage(spawner);
+        let lineage = self.state().gate().chart.lineage(spawner);
         if lineage.filter(|agent| agent.is_sub_agent()).count() >= MAX_DEPTH {
             return Err(Refusal::LimitReached { what: "levels of sub-agents", limit: MAX_DEPTH });
         }
@@ -128,8 +129,9 @@ impl Draft<'_, '_> {
             // Instances that outlived an agent of this name would come under the sub-agent's card.
             return roster.children(id).is_empty() && self.state().library_card(id).is_err();
         };
+        let chart = self.state().gate().chart;
         let is_ancestor =
-            spawner.is_some_and(|spawner| roster.lineage(spawner).any(|agent| agent.id == *id));
+            spawner.is_some_and(|spawner| chart.lineage(spawner).any(|agent| agent.id == *id));
         let spawner = spawner.map(|agent| &agent.id);
         !is_ancestor && spawn::yields_name(holder, roster.descendants(holder), spawner, self.now)
     }

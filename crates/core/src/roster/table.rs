@@ -35,6 +35,7 @@ pub(crate) struct Roster {
     by_id: HashMap<AgentId, AgentNumber>,
     slugs: HashSet<Slug>,
     by_capability: Index<Arc<str>, AgentNumber>,
+    by_type: Index<String, AgentNumber>,
     /// An instance may outlive its parent, whose id another agent may then take. A true parent
     /// has the lower number.
     by_parent: Index<AgentId, AgentNumber>,
@@ -84,16 +85,14 @@ impl Roster {
         )
     }
 
+    /// The agents whose cards have the type `kind`.
+    pub fn of_type(&self, kind: &str) -> impl Iterator<Item = &Entry> {
+        self.by_type.set(kind).into_iter().flatten().filter_map(|number| self.at(*number))
+    }
+
     /// The instances and sub-agents of `parent`.
     pub fn children(&self, parent: &AgentId) -> Vec<Entry> {
         self.by_parent.get(parent).filter_map(|number| self.at(*number)).cloned().collect()
-    }
-
-    /// `agent`, its parent, and so on upward.
-    pub fn lineage<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
-        iter::successors(Some(agent), move |child| {
-            Some(&*self.get(child.parent()?)?.agent).filter(|parent| parent.number < child.number)
-        })
     }
 
     /// The children of `agent`, theirs, and so on downward.
@@ -125,7 +124,13 @@ impl Roster {
     /// Adds an agent or replaces it. Its id, slug and parent never change.
     pub fn put(&mut self, agent: Arc<Agent>, pulse: Arc<Pulse>) {
         let number = agent.number;
-        match self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse }) {
+        let old = self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse });
+        let (was, is) = (old.as_ref().and_then(|old| type_of(&old.agent)), type_of(&agent));
+        if was != is {
+            was.into_iter().for_each(|kind| self.by_type.remove(kind, &number));
+            is.into_iter().for_each(|kind| self.by_type.insert(kind.clone(), number));
+        }
+        match old {
             Some(old) if old.agent.capabilities().eq(agent.capabilities()) => return,
             Some(old) => self.unindex_capabilities(&old.agent),
             None => {
@@ -146,6 +151,7 @@ impl Roster {
         let Some(Entry { agent, .. }) = self.by_number.remove(&number) else { return };
         self.by_id.remove(&agent.id);
         self.slugs.remove(&agent.slug);
+        type_of(&agent).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
         agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
         self.unindex_capabilities(&agent);
     }
@@ -155,4 +161,8 @@ impl Roster {
             .capabilities()
             .for_each(|name| self.by_capability.remove(&fold_case(name).into(), &agent.number));
     }
+}
+
+fn type_of(agent: &Agent) -> Option<&String> {
+    agent.card()?.kind.as_ref()
 }

@@ -48,7 +48,11 @@ pub enum Kind {
     Foreign(Format),
     Skill,
     Settings,
+    Policy,
 }
+
+pub const SETTINGS: &str = "fleetbook.toml";
+pub const POLICY: &str = "policy.toml";
 
 /// What is known of a file before it is read.
 pub struct Setting<'a> {
@@ -90,6 +94,7 @@ impl Setting<'_> {
     /// The error says why the file is skipped.
     pub fn kind(&self, value: &Value) -> Result<Kind, &'static str> {
         let kind = match self.syntax {
+            _ if self.place.relative() == POLICY => Kind::Policy,
             _ if self.is_settings() => Kind::Settings,
             _ if !value.is_object() => return Err("no agent: it holds no map of keys"),
             Syntax::Markdown => self.markdown_kind(value)?,
@@ -102,7 +107,7 @@ impl Setting<'_> {
                 .ok_or("no agent: it has the keys of neither a card nor an A2A card")?,
         };
         match kind {
-            Kind::Settings if self.place.is_scanned => {
+            Kind::Settings | Kind::Policy if self.place.is_scanned => {
                 Err("settings have no effect from a scanned folder")
             }
             Kind::Overlay if self.place.is_scanned => {
@@ -230,7 +235,7 @@ impl Setting<'_> {
     }
 
     fn is_settings(&self) -> bool {
-        self.place.relative() == "fleetbook.toml"
+        [SETTINGS, POLICY].contains(&self.place.relative())
     }
 
     fn is_skill(&self) -> bool {

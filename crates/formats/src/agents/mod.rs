@@ -15,11 +15,12 @@ use fleetbook_model::{
     fiche,
     input::{self, Field, Severity},
     library::Skill,
+    policy::Policy,
     settings::Settings,
     text::Text,
 };
 use kind::Kind;
-pub use kind::{Setting, Syntax, is_agents_folder};
+pub use kind::{POLICY, SETTINGS, Setting, Syntax, is_agents_folder};
 use serde_json::Value;
 
 use crate::{
@@ -36,7 +37,8 @@ pub enum Content {
     Card(HeldCard),
     Overlay(Arc<Overlay>),
     Skill(Arc<Skill>),
-    Settings(Settings),
+    Settings(Box<Settings>),
+    Policy(Box<Policy>),
     /// Why the file is none of these.
     Skipped(String),
     /// It is meant to be one of these, and has an error.
@@ -165,7 +167,10 @@ impl Reader {
     ) -> Option<(Content, Option<Text>)> {
         let (format, (value, body)) = match kind {
             Kind::Settings => {
-                return Some((Content::Settings(self.read(&value, Settings::read)?), None));
+                return Some((Content::Settings(self.read(&value, Settings::read)?.into()), None));
+            }
+            Kind::Policy => {
+                return Some((Content::Policy(self.read(&value, Policy::read)?.into()), None));
             }
             Kind::Overlay => {
                 let overlay = self.read(&value, |field| Overlay::read(field, &place.path))?;

@@ -11,11 +11,15 @@ use fleetbook_model::{
     identity::AgentId,
     input::{Issue, Severity},
     library::Skill,
+    policy::Policy,
     settings::Settings,
 };
 
 use super::Files;
-use crate::{agents::Content, source};
+use crate::{
+    agents::{Content, POLICY, SETTINGS},
+    source,
+};
 
 /// More of one file's problems with others would say nothing new, and each costs a search.
 const MAX_ISSUES_IN_FILE: usize = 200;
@@ -28,6 +32,8 @@ pub struct Verdict {
     pub skills: BTreeMap<String, Arc<Skill>>,
     /// `None` if the settings could not be read, in which case the old ones stay.
     pub settings: Option<Settings>,
+    /// `None` if it could not be read.
+    pub policy: Option<Policy>,
     /// In order of file and line.
     pub problems: Vec<FileProblem>,
     pub skipped: Vec<SkippedFile>,
@@ -38,6 +44,7 @@ impl Files {
         let (mut declared, mut problems, mut skipped) =
             (Declared::default(), Vec::new(), Vec::new());
         let mut settings = self.has_fleet_folder.then(Settings::default);
+        let mut policy = self.has_fleet_folder.then(Policy::default);
         // A folder that is gone for the moment is a bad edit, not the removal of every card.
         declared.broken.is_fleet_folder_absent = !self.has_fleet_folder;
         for (root, error) in &self.lost {
@@ -53,7 +60,8 @@ impl Files {
                 Content::Card(held) => declared.cards.push(held),
                 Content::Overlay(overlay) => declared.overlays.push(overlay),
                 Content::Skill(skill) => declared.skills.push(skill),
-                Content::Settings(given) => settings = Some(given.clone()),
+                Content::Settings(given) => settings = Some(Settings::clone(given)),
+                Content::Policy(given) => policy = Some(Policy::clone(given)),
                 // So is a file that held a card and no longer reads as one.
                 Content::Skipped(reason) if held.contains(&**path) => {
                     declared.broken.paths.insert(path);
@@ -67,7 +75,8 @@ impl Files {
                 Content::Broken => _ = declared.broken.paths.insert(path),
             }
         }
-        settings = settings.filter(|_| !declared.broken.paths.contains("fleetbook.toml"));
+        settings = settings.filter(|_| !declared.broken.paths.contains(SETTINGS));
+        policy = policy.filter(|_| !declared.broken.paths.contains(POLICY));
 
         let Resolution { mut cards, skills, mut issues } =
             declaration::resolve(&declared, in_force);
@@ -91,7 +100,7 @@ impl Files {
         }
         problems.sort_by(|left, right| order(left).cmp(&order(right)));
         problems.dedup();
-        Verdict { cards, skills, settings, problems, skipped }
+        Verdict { cards, skills, settings, policy, problems, skipped }
     }
 }
 

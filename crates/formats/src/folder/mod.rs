@@ -40,7 +40,7 @@ pub struct Files {
     images: BTreeMap<String, Stamped<Result<TextId, String>>>,
     /// The roots that could not be read.
     lost: Vec<(Root, FolderError)>,
-    has_fleet_folder: bool,
+    pub has_fleet_folder: bool,
     /// Every folder that was looked into, and what tells it from an earlier one at its path.
     pub folders: Vec<(PathBuf, Option<SystemTime>)>,
     /// How many files were read this time.
@@ -104,6 +104,11 @@ impl Files {
             has_changed,
         };
         (files, pass.texts.into_values().collect())
+    }
+
+    /// The line at which the card in the file `path` gives the value at a JSON `pointer`.
+    pub fn line_of(&self, path: &str, pointer: &str) -> Option<usize> {
+        self.readings.get(path)?.value.page.as_ref()?.line_of(pointer)
     }
 
     /// Whether a change to the contents of the file at `path` could matter.

@@ -8,6 +8,7 @@ mod cards;
 mod events;
 mod extract;
 mod fleet;
+mod gate;
 mod imports;
 mod instances;
 mod keys;
@@ -27,6 +28,7 @@ pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
 pub use board::{AgentArchived, AgentMerged, ClaimNext, IdleArchived, NoteSummary};
 pub(crate) use extract::{Answer, Asking, ok};
+pub use gate::{Acknowledged, Acknowledgement};
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
 pub use problem::Problem;
@@ -84,6 +86,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(session::session_get, session::session_open, session::session_close))
         .routes(routes!(session::sign_in_link_create))
         .merge(board::routes())
+        .merge(gate::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

@@ -7,6 +7,7 @@
 mod arguments;
 mod fleet_tools;
 pub mod headers;
+mod mail_tools;
 mod methods;
 mod output;
 mod registry;
@@ -39,7 +40,12 @@ pub struct Mcp {
 
 impl Mcp {
     pub(crate) fn new() -> Self {
-        let registry = Registry::new([fleet_tools::set(), work_tools::set(), lithos::tools()]);
+        let registry = Registry::new([
+            fleet_tools::set(),
+            work_tools::set(),
+            mail_tools::set(),
+            lithos::tools(),
+        ]);
         Self { registry, sessions: sse::Sessions::default(), waits: waits::Waits::default() }
     }
 }

@@ -19,7 +19,7 @@ async fn l1_an_agent_lapses_no_sooner_than_its_timeout_and_within_one_more_sweep
         agents.push((id, millis(timeout), Duration::ZERO));
     }
     let (mut near_lower_bound, mut past_upper_bound) = (0, 0);
-    for _ in 0..500 {
+    for step in 0..500 {
         let span = millis(random.random_range(1..200));
         app.advance(span).await;
         let alive = app.find("presence=alive").await;
@@ -36,7 +36,13 @@ async fn l1_an_agent_lapses_no_sooner_than_its_timeout_and_within_one_more_sweep
             }
             if random.random_bool(0.06) {
                 let activity = if random.random_bool(0.2) { "busy" } else { "idle" };
-                app.beat(id, json!({ "activity": activity })).await;
+                // A beat with news brings back even an agent that is flapping.
+                let news = if alive.contains(id) {
+                    json!({ "activity": activity })
+                } else {
+                    json!({ "task_id": step.to_string() })
+                };
+                app.beat(id, news).await;
                 *silence = Duration::ZERO;
             }
         }

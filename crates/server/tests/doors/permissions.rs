@@ -116,7 +116,34 @@ const BOARD_CASES: &[(&str, &str)] = &[
     ("POST /v1/board/archive-idle", r#"{"idle_seconds": 60}"#),
 ];
 
-/// Every route that needs a key, with its case. The board's have no answer for a stranger.
+/// These are aimed at an agent and at an approval that it waits for, which a stranger cannot see.
+const GATE_CASES: &[(&str, &str)] = &[
+    ("POST /v1/messages", r#"{"from": "{id}", "subtype": "note"}"#),
+    ("POST /v1/why", r#"{"from": "{id}", "subtype": "note"}"#),
+    ("GET /v1/why/{number}", ""),
+    ("GET /v1/agents/{id}/inbox", ""),
+    ("GET /v1/agents/{id}/inbox/stream", ""),
+    ("POST /v1/agents/{id}/inbox/ack", r#"{"numbers": []}"#),
+    ("GET /v1/inbox", ""),
+    ("GET /v1/inbox/stream", ""),
+    ("POST /v1/inbox/ack", r#"{"numbers": []}"#),
+    ("GET /v1/approvals", ""),
+    ("GET /v1/approvals/{id}", ""),
+    ("POST /v1/approvals/{id}/decision", r#"{"approve": true}"#),
+    ("GET /v1/switches", ""),
+    ("POST /v1/switches", r#"{"scope": "agent", "target": "{id}"}"#),
+    ("POST /v1/switches/resume", r#"{"scope": "agent", "target": "{id}"}"#),
+    ("GET /v1/policy", ""),
+    ("GET /v1/sla", ""),
+    ("PUT /v1/webhook", r#"{"url": "http://{hook}/"}"#),
+    ("GET /v1/webhook", ""),
+    ("DELETE /v1/webhook", ""),
+    ("GET /v1/audit", ""),
+    ("GET /v1/audit/export", ""),
+    ("GET /v1/audit/verification", ""),
+];
+
+/// Every route that needs a key, with its case. Only the first list says what a stranger is told.
 fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
     let native = document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
@@ -131,7 +158,7 @@ fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let guarded: BTreeSet<_> = all.filter(|route| !PUBLIC.contains(&route.as_str())).collect();
     let cases: Vec<_> =
         (CASES.iter().map(|&(route, body, stranger)| (route, body, Some(stranger))))
-            .chain(BOARD_CASES.iter().map(|&(route, body)| (route, body, None)))
+            .chain(BOARD_CASES.iter().chain(GATE_CASES).map(|&(route, body)| (route, body, None)))
             .collect();
     for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
@@ -175,6 +202,8 @@ impl Target {
             .replace("/skills/{id}", "/skills/fishing")
             .replace("/search", "/search?q=heron")
             .replace("/messages", &format!("/messages?session_id={}", self.instance))
+            .replace("/approvals/{id}", "/approvals/1")
+            .replace("{number}", "1")
             .replace("{id}", &self.id)
             .replace("{instance}", &self.instance);
         client.send(method, &path, body.replace("{id}", &self.id)).await
@@ -323,6 +352,23 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
             let reply = chores.ask(client, route, body).await;
             assert!(reply.status < 300 || reply.status == 403, "{route} as {name}: {}", reply.text);
             write!(table, "{:>9}", if reply.status < 300 { "yes" } else { "-" }).unwrap();
+        }
+    }
+    let hook = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let letter = json!({ "from": target.id, "subtype": "note", "amount_usd": 1 });
+    let held =
+        app.operator().post("/v1/messages", letter).await.expect(202)["approval"].to_string();
+    for (route, body) in GATE_CASES {
+        write!(table, "\n{route:46}").unwrap();
+        let route = route
+            .replace("{number}", &held)
+            .replace("approvals/{id}", &format!("approvals/{held}"));
+        let body = body.replace("{hook}", &hook.local_addr().unwrap().to_string());
+        for (name, client, _) in &workers {
+            let status = target.ask(client, &route, &body).await.status;
+            let is_hidden = (*name, status) == ("stranger", 404);
+            assert!(status < 300 || status == 403 || is_hidden, "{route} as {name}: {status}");
+            write!(table, "{:>9}", if status < 300 { "yes" } else { "-" }).unwrap();
         }
     }
     expect_file!["who-may-do-what.txt"].assert_eq(&(table + "\n"));

@@ -174,7 +174,11 @@ impl Connection for Postgres {
     fn script(&mut self, sql: &str) -> Result<(), StoreError> {
         self.flush()?;
         self.run(|session| {
-            session.script(&sql.replace("INTEGER", "BIGINT").replace("BLOB", "BYTEA"))
+            session.script(
+                &sql.replace("INTEGER", "BIGINT")
+                    .replace("BLOB", "BYTEA")
+                    .replace(" WITHOUT ROWID", ""),
+            )
         })
     }
 

@@ -2,13 +2,19 @@
 
 mod accesses;
 mod agents;
+mod approvals;
 mod events;
 mod findings;
+mod health;
+mod journal;
 mod keys;
 mod library;
+mod messages;
 mod notes;
 mod replies;
 mod revisions;
+mod secrets;
+mod switches;
 mod tasks;
 mod texts;
 
@@ -18,3 +24,4 @@ pub use findings::FindingKey;
 pub use keys::StoredKey;
 pub use library::Shelved;
 pub use revisions::Revision;
+pub use secrets::SealedSecret;

@@ -28,6 +28,8 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
                 key: None,
                 revision: None,
                 board: None,
+                approval: None,
+                switch: None,
             };
             tx.event_append(&event, String::new());
         }

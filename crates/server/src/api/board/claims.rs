@@ -66,8 +66,6 @@ impl ClaimNext {
 pub async fn task_claim_next(Working { app, worker, body }: Working) -> Result<Response, Failure> {
     let ClaimNext { scope, terms, patience } = ClaimNext::read(&body)?;
     let claim = app.fleet.task_claim_next(&worker, scope, terms, patience);
-    let claimed = app.stop.run_until_cancelled(claim).await.ok_or_else(|| {
-        Failure::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "The server is stopping.")
-    })?;
+    let claimed = app.stop.run_until_cancelled(claim).await.ok_or_else(Failure::stopping)?;
     Ok(claimed?.map_or(StatusCode::NO_CONTENT.into_response(), |it| ok(it).into_response()))
 }

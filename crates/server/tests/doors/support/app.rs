@@ -135,6 +135,7 @@ impl TestApp {
         let setup = self.setup.clone();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         *self.address.lock().unwrap() = listener.local_addr().unwrap();
+        let guard = Guard { listener: self.address() };
         let options = Options {
             database: self.database.location(),
             sharing: if setup.is_shared { Sharing::Shared } else { Sharing::Sole },
@@ -144,7 +145,6 @@ impl TestApp {
             allows_guests: setup.guests,
             timeout: setup.timeout,
             embedder: setup.embeddings_url.map(|url| {
-                let guard = Guard { listener: self.address() };
                 Embedder::new(
                     url.parse().unwrap(),
                     "tiny".to_owned(),
@@ -154,6 +154,8 @@ impl TestApp {
                 .unwrap()
             }),
             clock: self.clock.clone(),
+            guard,
+            master_key: [7; 32].into(),
         };
         let fleet = Fleet::start(options).await.unwrap();
         let prepared = fleet.keys_prepare(setup.given_keys, self.operator_key.clone()).await;

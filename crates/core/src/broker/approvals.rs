@@ -1,0 +1,156 @@
+//! Reading approvals, and deciding them.
+
+use fleetbook_model::{
+    access::{Ability, Actor},
+    gate::Approver,
+    identity::AgentId,
+    journal::Facts,
+    mail::{Approval, ApprovalState, Decision, MailRefusal, Message},
+    refusal::Refusal,
+    scrub,
+};
+use serde_json::Value;
+
+use super::plan::{Envelope, Fate};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+
+/// How many stored approvals one page looks through.
+const SCANNED: usize = 5000;
+
+#[derive(Debug, Clone, Default)]
+pub struct ApprovalFilter {
+    /// With none, those that are pending.
+    pub states: Vec<ApprovalState>,
+    pub agent: Option<AgentId>,
+    /// Only those that have reached a human.
+    pub for_human: bool,
+}
+
+impl Fleet {
+    /// Oldest first, and without their payloads. An agent sees its own, and those from below it.
+    pub async fn approval_list(
+        &self,
+        caller: &Caller,
+        filter: &ApprovalFilter,
+        window: &Window,
+    ) -> Result<Page<Approval>, Error> {
+        let (state, after) = (self.read(caller, Ability::MailRead)?, window.start()?.unwrap_or(0));
+        let is_wanted = |it: &&Approval| {
+            (filter.states.is_empty() || filter.states.contains(&it.state))
+                && filter.agent.as_ref().is_none_or(|id| *id == it.agent)
+                && (!filter.for_human || it.asked.is_none())
+                && state.shows_approval(caller.actor(), it)
+        };
+        let page = |all: &mut dyn Iterator<Item = &Approval>| {
+            window.page(all.filter(is_wanted).map(|it| (it.id, it)), Approval::clone)
+        };
+        if filter.states.iter().all(|state| *state == ApprovalState::Pending) {
+            let rest = state.post.pending.range(i64::saturating_add(after, 1)..);
+            return Ok(page(&mut rest.map(|(_, approval)| &**approval)));
+        }
+        let stored = self.0.reader.read(move |tx| tx.approvals(after, SCANNED as i64)).await?;
+        let Page { items, next } = page(&mut stored.iter());
+        Ok(Page { items, next: next.or(stored.get(SCANNED - 1).map(|last| last.id.to_string())) })
+    }
+
+    pub async fn approval_get(&self, caller: &Caller, id: i64) -> Result<Approval, Error> {
+        let state = self.read(caller, Ability::MailRead)?;
+        let found = self.0.reader.read(move |tx| tx.approval(id)).await?;
+        let shown = found.filter(|approval| state.shows_approval(caller.actor(), approval));
+        Ok(shown.ok_or(Refusal::from(MailRefusal::ApprovalNotFound(id)))?)
+    }
+
+    /// An approved message is judged again and delivered, in the same transaction.
+    pub async fn approval_decide(
+        &self,
+        caller: &Caller,
+        id: i64,
+        body: &Value,
+    ) -> Result<Approval, Error> {
+        caller.actor().require(Ability::Mail)?;
+        let decision = Decision::read(body)?;
+        let decided = self.write(caller, Ability::Mail, move |it| it.decide(id, &decision)).await;
+        if let Err(Error::Refused(refusal @ Refusal::Mail(MailRefusal::MayNotDecide(_)))) = &decided
+        {
+            let facts = Facts {
+                agent: caller.actor().agent().cloned(),
+                approval: Some(id),
+                detail: Some(scrub::excerpt(&refusal.to_string())),
+                ..Facts::default()
+            };
+            let record = move |it: &mut Draft| Ok(it.journal("approval.attempted", facts.clone()));
+            self.write(&caller.anew(), Ability::Mail, record).await?;
+        }
+        decided
+    }
+}
+
+impl State {
+    fn shows_approval(&self, actor: Actor, approval: &Approval) -> bool {
+        let Some(id) = actor.agent() else { return true };
+        let (chart, sender) =
+            (self.gate().chart, self.same_agent(&approval.agent, approval.agent_uuid));
+        let pair = chart.agent(id).zip(sender.ok());
+        pair.is_some_and(|(reader, sender)| {
+            reader.uuid == sender.uuid || chart.is_above(reader, sender)
+        })
+    }
+}
+
+impl Draft<'_, '_> {
+    fn decide(&mut self, id: i64, decision: &Decision) -> Result<Approval, Error> {
+        let refuse = |refusal: MailRefusal| Error::from(Refusal::from(refusal));
+        self.touch_own()?;
+        let (state, actor, now) = (self.state().clone(), self.actor(), self.now);
+        let approval = self.tx.approval(id)?.ok_or(refuse(MailRefusal::ApprovalNotFound(id)))?;
+        let approver = state.sender(actor, None)?.map_or(Approver::Human, Approver::Agent);
+        let sender = state.same_agent(&approval.agent, approval.agent_uuid)?;
+        let letter = approval.message.clone();
+        let addressee = letter.to.as_deref().zip(approval.addressee_uuid);
+        let addressee = addressee.map(|(id, uuid)| state.same_agent(&id.into(), uuid)).transpose();
+        let envelope = Envelope {
+            letter: &letter,
+            sender: Some(sender),
+            addressee: addressee.clone().unwrap_or(None),
+        };
+        // Policy and cards may have changed, so the act is read anew.
+        let alone = state.plan(envelope, None);
+
+        if let Some(why) =
+            state.gate().why_not_approver(approver, &alone.act, sender, &alone.verdict)
+        {
+            return Err(refuse(MailRefusal::MayNotDecide(why)));
+        }
+        if approval.state != ApprovalState::Pending || approval.expires_at <= now {
+            let is_over = approval.state == ApprovalState::Pending;
+            let state = if is_over { ApprovalState::Expired } else { approval.state };
+            return Err(refuse(MailRefusal::AlreadyDecided(state)));
+        }
+
+        let by = actor.agent().map_or(actor.name(), |id| id);
+        let (outcome, reason) = match addressee {
+            _ if !decision.approve => (ApprovalState::Refused, decision.reason.clone()),
+            Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
+            Ok(_) => {
+                let plan = state.plan(envelope, Some(approver));
+                let (kind, facts) = state.facts(envelope, &plan);
+                let detail = Some(format!("approved by `{by}`"));
+                let number = self.journal(kind, Facts { approval: Some(id), detail, ..facts });
+                if let Fate::Deliver(permit) = plan.fate {
+                    let message = Message {
+                        in_reply_to: approval.in_reply_to.clone(),
+                        approved_by: Some(by.to_owned()),
+                        ..Message::new(number, &letter, &plan.act, Some(sender), by, now)
+                    };
+                    self.deliver(permit, message, false)?;
+                    (ApprovalState::Approved, decision.reason.clone())
+                } else {
+                    (ApprovalState::Denied, Some(plan.verdict.cause()))
+                }
+            }
+        };
+        let approval = approval.settled(outcome, Some(by), reason, now);
+        self.settle(&approval);
+        Ok(approval.outline())
+    }
+}

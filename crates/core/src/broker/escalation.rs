@@ -1,0 +1,150 @@
+//! An approval's way up the org chart, until someone decides it or it expires.
+
+use fleetbook_model::{
+    agent::Agent,
+    gate::{Act, Verdict},
+    journal::Facts,
+    mail::{
+        Approval, ApprovalState, Inbox, Letter, Message, Notice, Outcome, Posted, Receipt, Routing,
+    },
+    refusal::Refusal,
+    time::Timestamp,
+};
+
+use super::plan::Envelope;
+use crate::{Error, Fleet, draft::Draft, state::State};
+
+const AT_ONCE: usize = 200;
+
+/// What is due to happen to a pending approval.
+enum Turn<'a> {
+    Expire(&'static str),
+    Ask(Option<&'a Agent>),
+}
+
+impl Fleet {
+    pub(crate) async fn approvals_sweep(&self) -> Result<(), Error> {
+        let (state, now) = (self.state(), self.now());
+        let due = state.post.pending.values().filter(|it| state.turn(it, now).is_some());
+        for part in due.map(|it| it.id).collect::<Vec<_>>().chunks(AT_ONCE).map(<[_]>::to_vec) {
+            self.maintain(move |draft| part.iter().try_for_each(|id| draft.approval_turn(*id)))
+                .await?;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn turn(&self, approval: &Approval, now: Timestamp) -> Option<Turn<'_>> {
+        let Ok(agent) = self.same_agent(&approval.agent, approval.agent_uuid) else {
+            return Some(Turn::Expire("its sender has been removed"));
+        };
+        if approval.expires_at <= now {
+            return Some(Turn::Expire("nobody decided in time"));
+        }
+        let (gate, asked) = (self.gate(), approval.asked.as_ref()?);
+        let verdict = gate.judge(&approval.act, Some(agent));
+        let is_late = now.since(approval.asked_at) >= gate.policy.limits.manager_timeout;
+        let is_able = |it: &Agent| gate.can_be_asked(it, &approval.act, agent, &verdict);
+        if !is_late && gate.chart.agent(asked).is_some_and(is_able) {
+            return None;
+        }
+        let above = gate.chart.managers(agent).skip_while(|it| it.id != *asked).skip(1);
+        Some(Turn::Ask({ above }.find(|it| is_able(it))))
+    }
+}
+
+impl Draft<'_, '_> {
+    /// Keeps a message back, and asks `manager` or with none a human.
+    pub(super) fn hold(
+        &mut self,
+        envelope: Envelope,
+        agent: &Agent,
+        act: Act,
+        verdict: &Verdict,
+        manager: Option<&Agent>,
+        message: Message,
+    ) -> Result<Receipt, Refusal> {
+        let (state, routing) = (self.state(), Routing::one(manager));
+        for (count, limit, what) in [
+            (
+                state.post.pending_of(agent.uuid),
+                Approval::MAX_PER_AGENT,
+                "pending approvals for one agent",
+            ),
+            (state.post.pending.len(), Approval::MAX_PENDING, "pending approvals"),
+        ] {
+            if count >= limit {
+                return Err(Refusal::LimitReached { what, limit });
+            }
+        }
+        manager.map_or(Ok(()), |_| state.check_room(&routing))?;
+        let to = envelope.addressee.map(|agent| agent.id.to_string());
+        let approval = Approval {
+            id: message.number,
+            state: ApprovalState::Pending,
+            agent: agent.id.clone(),
+            agent_uuid: agent.uuid,
+            message: Letter { to, ..envelope.letter.clone() },
+            addressee_uuid: envelope.addressee.map(|agent| agent.uuid),
+            in_reply_to: message.in_reply_to.clone(),
+            act,
+            cause: verdict.cause(),
+            asked: None,
+            asked_at: self.now,
+            created_at: self.now,
+            expires_at: self.now + state.policy().limits.approval_timeout,
+            decided_by: None,
+            decided_at: None,
+            reason: None,
+        };
+        // This copy is only there to catch repeats.
+        let message = Message { payload: Default::default(), ..message };
+        let posted = Posted::new(message, Some(Inbox::of(Some(agent))), Vec::new());
+        let posted = Posted { recipients: routing.ids(), approval: Some(approval.id), ..posted };
+        self.message_put(&posted, true);
+        self.ask(approval, manager);
+        Ok(posted.receipt(Outcome::Escalated))
+    }
+
+    /// A human finds it in the list of approvals, and hears of it through the webhook.
+    fn ask(&mut self, approval: Approval, manager: Option<&Agent>) {
+        let asked = manager.map(|manager| manager.id.clone());
+        let approval = Approval { asked, asked_at: self.now, ..approval };
+        self.approval_put(&approval);
+        let (notice, facts) = (Notice::of_approval(&approval), Facts::of_approval(&approval));
+        if manager.is_some() {
+            self.notify(notice, &Routing::one(manager), facts);
+        } else {
+            let number = self.journal(&notice.subtype, Facts { human: Some(true), ..facts });
+            self.announce(notice, number);
+        }
+    }
+
+    /// Stores an approval that has come to its end, and tells its sender.
+    pub(super) fn settle(&mut self, approval: &Approval) {
+        let state = self.state().clone();
+        let agents = state.same_agent(&approval.agent, approval.agent_uuid).into_iter().collect();
+        self.approval_put(approval);
+        let routing = Routing { agents, has_human: false };
+        self.notify(Notice::of_approval(approval), &routing, Facts::of_approval(approval));
+    }
+
+    fn approval_turn(&mut self, id: i64) -> Result<(), Error> {
+        let state = self.state().clone();
+        let turn = state.post.pending.get(&id).and_then(|it| state.turn(it, self.now));
+        match turn.zip(self.tx.approval(id)?) {
+            Some((Turn::Ask(manager), approval)) => self.ask(approval, manager),
+            Some((Turn::Expire(why), approval)) => {
+                self.settle(&approval.settled(
+                    ApprovalState::Expired,
+                    None,
+                    Some(why.into()),
+                    self.now,
+                ));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! The broker: messages pass the gate, are routed and recorded, and wait in inboxes.
+
+mod approvals;
+mod bells;
+mod escalation;
+mod inbox;
+mod monitor;
+mod plan;
+mod post;
+mod send;
+mod upkeep;
+mod webhook;
+
+pub use approvals::ApprovalFilter;
+pub(crate) use bells::Bells;
+pub use inbox::{Mailbox, Subscription};
+pub use monitor::Silence;
+pub(crate) use post::Post;
+pub(crate) use webhook::{Courier, WEBHOOK};
+pub use webhook::{WebhookSecret, WebhookStatus};

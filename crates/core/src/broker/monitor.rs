@@ -1,0 +1,138 @@
+//! The SLA monitor, and the alert for a fleet that falls silent all at once.
+
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    identity::AgentNumber,
+    journal::Facts,
+    mail::{Notice, Posted, Routing},
+    presence::{self, PresenceState},
+    refusal::Refusal,
+    sla::{Health, SlaReport},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+
+const AT_ONCE: usize = 500;
+
+/// Most of the fleet has timed out within minutes. The cause is more likely a network than they.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = MassSilence)]
+pub struct Silence {
+    pub silent: usize,
+    /// How many held a lease, these among them.
+    pub of: usize,
+}
+
+impl Fleet {
+    /// How each agent whose card has an `sla` is doing.
+    pub fn sla_list(&self, caller: &Caller, window: &Window) -> Result<Page<SlaReport>, Refusal> {
+        let (state, now) = (self.read(caller, Ability::FleetRead)?, self.0.shared.watched_time());
+        let agents = state.roster.range(window.start()?.map(AgentNumber), None);
+        let reports = agents.filter(|it| it.agent.declared_card().is_some()).filter_map(|it| {
+            let span = state.policy().limits.sla_window;
+            Some((it.agent.number.0, state.health(&it.agent).report(&it.agent, now, span)?))
+        });
+        Ok(window.page(reports, |report| report))
+    }
+
+    /// Tells managers and dependants what has changed since they were last told.
+    pub(crate) async fn health_sweep(&self) -> Result<(), Error> {
+        let (state, now) = (self.state(), self.0.shared.watched_time());
+        let agents = state.roster.iter().map(|entry| &entry.agent);
+        let due: Vec<_> =
+            agents.filter(|it| state.review(it, now).is_some()).map(|it| it.number).collect();
+        for part in due.chunks(AT_ONCE).map(<[_]>::to_vec) {
+            let review = self.maintain(move |draft| {
+                let (state, now) = (draft.state().clone(), draft.shared.watched_time());
+                for agent in part.iter().filter_map(|number| Some(&state.roster.at(*number)?.agent))
+                {
+                    let Some((health, notices)) = state.review(agent, now) else { continue };
+                    draft.health_put(agent.uuid, health);
+                    let routing = state.gate().watchers(agent);
+                    for notice in notices {
+                        let facts = Facts { agent: Some(agent.id.clone()), ..Facts::default() };
+                        draft.notify(notice, &routing, facts);
+                    }
+                }
+                Ok(())
+            });
+            review.await?;
+        }
+        Ok(())
+    }
+
+    /// Tells the human when a mass silence begins, and when it ends.
+    pub(crate) async fn silence_sweep(&self) -> Result<(), Error> {
+        let (state, now) = (self.state(), self.0.shared.clocks.running());
+        let (mut silent, mut leased) = (0, 0);
+        for entry in state.roster.iter() {
+            let is_lapsed = entry.agent.presence.state == PresenceState::Lapsed;
+            silent += usize::from(is_lapsed && entry.pulse.steadiness().fell_lately(now));
+            leased += usize::from(entry.agent.holds_lease);
+        }
+        let of = silent + leased;
+        let silence = presence::is_mass_silence(silent, of).then_some(Silence { silent, of });
+        if silence.is_some() != self.0.silence.lock().is_some() {
+            let (subtype, text) = match silence {
+                Some(_) => (
+                    "health.mass_silence",
+                    format!("{silent} of {of} agents have fallen silent at once."),
+                ),
+                None => (
+                    "health.mass_silence_ended",
+                    format!("The alert has ended, with {leased} agents reporting."),
+                ),
+            };
+            tracing::warn!("{text}");
+            let tell = self.maintain(move |draft| {
+                let notice = Notice::new(subtype, json!({ "text": text }));
+                draft.notify(notice, &Routing::one(None), Facts::default());
+                Ok(())
+            });
+            tell.await?;
+        }
+        *self.0.silence.lock() = silence;
+        Ok(())
+    }
+}
+
+impl State {
+    fn health(&self, agent: &Agent) -> Health {
+        self.post.health.get(&agent.uuid).map(|health| Health::clone(health)).unwrap_or_default()
+    }
+
+    /// The agent's record and its news, if the record has changed.
+    fn review(&self, agent: &Agent, now: u64) -> Option<(Health, Vec<Notice>)> {
+        agent.declared_card()?;
+        let known = self.post.health.get(&agent.uuid);
+        if known.is_none() && !Health::is_down(agent) {
+            return None;
+        }
+        let mut health = self.health(agent);
+        let notices = health.review(agent, now, self.policy().limits.sla_window);
+        (known.map(|it| &**it) != Some(&health)).then_some((health, notices))
+    }
+}
+
+impl Draft<'_, '_> {
+    /// Times the addressee's first reply. A request from before this run is left out, since our own
+    /// downtime would count against it.
+    pub(super) fn reply_count(&mut self, request: Posted, by: &Agent) {
+        let Some(sla) = by.declared_card().and_then(|held| held.card.sla.as_ref()) else { return };
+        let (asked_at, window) = (request.message.sent_at, self.state().policy().limits.sla_window);
+        if request.is_answered
+            || request.message.to.as_ref() != Some(&by.id)
+            || asked_at < self.shared.started_at
+        {
+            return;
+        }
+        let mut health = self.state().health(by);
+        health.count_reply(self.now.since(asked_at), sla, self.shared.watched_time(), window);
+        self.health_put(by.uuid, health);
+        self.tx.message_update(&Posted { is_answered: true, ..request });
+    }
+}

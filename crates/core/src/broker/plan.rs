@@ -1,0 +1,135 @@
+//! What would become of a letter: the gate's verdict, and whom it reaches.
+
+use fleetbook_model::{
+    access::Actor,
+    agent::Agent,
+    gate::{Act, Approver, Permit, Ruling, Verdict},
+    identity::AgentId,
+    journal::Facts,
+    mail::{Inbox, Letter, MailRefusal, Posted, Routing},
+    policy::Route,
+    refusal::Refusal,
+    scrub,
+};
+
+use crate::state::State;
+
+/// A letter, and who is at each end. With no agent at an end, it is a human.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope<'a> {
+    pub letter: &'a Letter,
+    pub sender: Option<&'a Agent>,
+    pub addressee: Option<&'a Agent>,
+}
+
+pub(crate) struct Plan<'a> {
+    pub act: Act,
+    pub verdict: Verdict,
+    pub fate: Fate<'a>,
+}
+
+pub(crate) enum Fate<'a> {
+    Deliver(Permit<Consignment<'a>>),
+    /// Whom to ask. With no manager, it is a human.
+    Ask(Option<&'a Agent>),
+    Deny,
+}
+
+pub(crate) struct Consignment<'a> {
+    pub envelope: Envelope<'a>,
+    pub route: &'a Route,
+    pub routing: Routing<'a>,
+}
+
+impl State {
+    /// The agent that `actor` sends as. An agent's key cannot name another.
+    pub(crate) fn sender(
+        &self,
+        actor: Actor,
+        named: Option<&AgentId>,
+    ) -> Result<Option<&Agent>, Refusal> {
+        match (actor.agent(), named) {
+            (Some(own), Some(named)) if own != named => Err(Refusal::OtherAgent(named.clone())),
+            (own, named) => {
+                own.or(named).map(|id| Ok(&*self.roster.require(id)?.agent)).transpose()
+            }
+        }
+    }
+
+    /// `request` is the message that the letter says it answers, if there is one.
+    pub(crate) fn envelope<'a>(
+        &'a self,
+        letter: &'a Letter,
+        sender: Option<&'a Agent>,
+        request: Option<&Posted>,
+    ) -> Result<Envelope<'a>, Refusal> {
+        let Some(number) = letter.reply_to else {
+            let addressee = letter.to.as_ref().map(|to| self.gate().addressee(to, sender));
+            return Ok(Envelope { letter, sender, addressee: addressee.transpose()? });
+        };
+        let got = request.filter(|request| request.inboxes.contains(&Inbox::of(sender)));
+        let (asker, id) = (got.and_then(|request| Some((request.sender?, &request.message.from))))
+            .ok_or(MailRefusal::NothingToAnswer(number))?;
+        if letter.to.as_deref().is_some_and(|to| to != &**id) {
+            return Err(Refusal::invalid(
+                "to",
+                format!("must be `{id}`, who sent message {number}"),
+            ));
+        }
+        let addressee = match asker {
+            Inbox::Agent(uuid) => Some(self.same_agent(id, uuid)?),
+            _ => None,
+        };
+        Ok(Envelope { letter, sender, addressee })
+    }
+
+    pub(crate) fn plan<'a>(
+        &'a self,
+        envelope: Envelope<'a>,
+        approver: Option<Approver>,
+    ) -> Plan<'a> {
+        let (gate, Envelope { letter, sender, addressee }) = (self.gate(), envelope);
+        let act = letter.act(gate.policy, addressee.map(|agent| &agent.id));
+        let (route, routing) = gate.route(letter, sender, addressee);
+        let (verdict, permit) =
+            gate.admit(Consignment { envelope, route, routing }, &act, sender, approver);
+        let fate = match (permit, sender) {
+            (Ok(permit), _) => Fate::Deliver(permit),
+            (Err(_), Some(sender)) if verdict.ruling != Ruling::Deny => {
+                Fate::Ask(gate.manager_to_ask(&act, sender, &verdict))
+            }
+            _ => Fate::Deny,
+        };
+        Plan { act, verdict, fate }
+    }
+
+    /// The kind of a plan's entry in the journal, and what that says.
+    pub(crate) fn facts(&self, envelope: Envelope, plan: &Plan) -> (&'static str, Facts) {
+        let (letter, payload) = (envelope.letter, &envelope.letter.payload);
+        let facts = Facts {
+            agent: envelope.sender.map(|agent| agent.id.clone()),
+            subject: letter.id.clone(),
+            revision: self.revision.as_ref().map(|revision| revision.number),
+            to: envelope.addressee.map(|agent| agent.id.clone()),
+            priority: Some(letter.priority),
+            act: Some(plan.act.clone()),
+            verdict: Some(plan.verdict.clone()),
+            excerpt: (!payload.is_null()).then(|| scrub::excerpt(&payload.to_string())),
+            ..Facts::default()
+        };
+        let reaching = |routing: &Routing, facts| Facts {
+            recipients: Some(routing.ids()),
+            human: routing.has_human.then_some(true),
+            ..facts
+        };
+        match &plan.fate {
+            Fate::Deliver(permit) => {
+                let Consignment { route, routing, .. } = permit.deed();
+                let facts = Facts { route: Some(route.name.clone()), ..facts };
+                ("message.delivered", reaching(routing, facts))
+            }
+            Fate::Ask(manager) => ("message.escalated", reaching(&Routing::one(*manager), facts)),
+            Fate::Deny => ("message.denied", facts),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What the broker keeps in memory. The messages themselves stay in the database.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    identity::AgentUuid,
+    mail::{Approval, ApprovalState, Inbox},
+    sla::Health,
+};
+use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
+use imbl::{HashMap, OrdMap};
+
+use super::WEBHOOK;
+use crate::index::Index;
+
+#[derive(Clone, Default)]
+pub(crate) struct Post {
+    /// How many messages each inbox that has any holds.
+    pub counts: HashMap<Inbox, usize>,
+    /// Without their payloads.
+    pub pending: OrdMap<i64, Arc<Approval>>,
+    pending_by_agent: Index<AgentUuid, i64>,
+    pub health: HashMap<AgentUuid, Arc<Health>>,
+    pub webhook: Option<Arc<SealedSecret>>,
+}
+
+impl Post {
+    pub fn load(tx: &mut Tx) -> Result<Self, StoreError> {
+        let mut post = Self {
+            counts: tx.inbox_counts()?.into(),
+            health: tx.health()?.into_iter().map(|(uuid, it)| (uuid, Arc::new(it))).collect(),
+            webhook: tx.secret(WEBHOOK)?.map(Arc::new),
+            ..Self::default()
+        };
+        tx.approvals_pending()?.into_iter().for_each(|approval| post.approval_put(approval));
+        Ok(post)
+    }
+
+    pub fn count(&self, inbox: Inbox) -> usize {
+        self.counts.get(&inbox).copied().unwrap_or(0)
+    }
+
+    pub fn pending_of(&self, agent: AgentUuid) -> usize {
+        self.pending_by_agent.set(&agent).map_or(0, |ids| ids.len())
+    }
+
+    pub fn approval_put(&mut self, approval: Approval) {
+        if approval.state == ApprovalState::Pending {
+            self.pending_by_agent.insert(approval.agent_uuid, approval.id);
+            self.pending.insert(approval.id, Arc::new(approval));
+        } else {
+            self.pending_by_agent.remove(&approval.agent_uuid, &approval.id);
+            self.pending.remove(&approval.id);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Clears away what the broker no longer needs.
+
+use std::collections::HashSet;
+
+use fleetbook_model::{journal::Facts, mail::Inbox, sla::Health, time::Timestamp};
+
+use crate::{Error, Fleet};
+
+const AT_ONCE: usize = 2000;
+
+impl Fleet {
+    pub(crate) async fn post_tidy(&self) -> Result<(), Error> {
+        self.0.shared.bells.forget_unused();
+        self.leftovers_settle().await?;
+        let window = self.state().policy().limits.replay_window;
+        let cutoff = Timestamp::from_millis(self.now().millis() - window.as_millis() as i64);
+        loop {
+            // A message that waits nowhere is never delivered again, so the reader's word holds.
+            let spent =
+                self.0.reader.read(move |tx| tx.messages_spent(cutoff, AT_ONCE as i64)).await?;
+            if spent.is_empty() {
+                return Ok(());
+            }
+            let prune = self.maintain(move |draft| {
+                spent.iter().for_each(|number| draft.tx.message_delete(*number));
+                draft.tx.approvals_prune(cutoff);
+                Ok(())
+            });
+            prune.await?;
+        }
+    }
+
+    /// The mail of an agent that has been removed goes to the human, and its health is forgotten.
+    async fn leftovers_settle(&self) -> Result<(), Error> {
+        let state = self.state();
+        let owner = |inbox: &Inbox| if let Inbox::Agent(uuid) = inbox { Some(*uuid) } else { None };
+        let mut gone: HashSet<_> = state.post.counts.keys().filter_map(owner).collect();
+        let mut unwatched: HashSet<_> = state.post.health.keys().copied().collect();
+        for entry in state.roster.iter() {
+            gone.remove(&entry.agent.uuid);
+            entry.agent.declared_card().map(|_| unwatched.remove(&entry.agent.uuid));
+        }
+        for uuid in gone {
+            let forward = self.maintain(move |draft| {
+                let count = draft.state().post.count(Inbox::Agent(uuid));
+                draft.inbox_forward(Inbox::Agent(uuid))?;
+                let detail = Some(format!("{count} messages for the removed agent {uuid}"));
+                Ok(draft.journal(
+                    "message.forwarded",
+                    Facts { detail, human: Some(true), ..Facts::default() },
+                ))
+            });
+            forward.await?;
+        }
+        if !state.post.health.is_empty() {
+            let forget = self.maintain(move |draft| {
+                unwatched.iter().for_each(|uuid| draft.health_put(*uuid, Health::default()));
+                draft.tx.watched_time_set(draft.shared.watched_time());
+                Ok(())
+            });
+            forget.await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Why a message met its fate, or would.
+
+use fleetbook_model::{
+    access::Ability,
+    card::HeldCard,
+    gate::{Chart, Finding, Verdict},
+    journal::Facts,
+    mail::{Letter, MailRefusal},
+    refusal::Refusal,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::Recorded;
+use crate::{Caller, Error, Fleet, state::State};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Explanation {
+    /// The entry in the audit log. A message that was only imagined has none.
+    pub number: Option<i64>,
+    pub kind: String,
+    #[serde(flatten)]
+    pub facts: Facts,
+    /// Each check that the gate made, in order.
+    pub checks: Vec<Finding>,
+    /// The parts of the sender's card that bear on the verdict, as they are now.
+    pub card_lines: Vec<CardLine>,
+    /// The fleet's revision now. If the verdict's is another, the card may have changed since.
+    pub current_revision: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CardLine {
+    /// A JSON pointer into the card.
+    pub field: String,
+    #[schema(value_type = Value)]
+    pub value: Value,
+    /// The file that the card comes from.
+    pub path: Option<String>,
+    /// Absent if the card leaves the field at its default, or has no file.
+    pub line: Option<usize>,
+}
+
+impl Fleet {
+    /// Explains an entry in the audit log. An agent may ask about its own.
+    pub async fn why(&self, caller: &Caller, number: i64) -> Result<Explanation, Error> {
+        let (state, actor) = (self.read(caller, Ability::MailRead)?, caller.actor());
+        let link = self.0.reader.read(move |tx| tx.journal(number..=number)).await?.pop();
+        let entry = link.map(Recorded::read).transpose()?.map(|it| it.entry).filter(|entry| {
+            let Some(id) = actor.agent() else { return true };
+            // An earlier agent may have had the same id.
+            let is_since = state.agent(id).is_some_and(|agent| agent.created_at <= entry.at);
+            entry.facts.agent.as_ref() == Some(id) && entry.facts.verdict.is_some() && is_since
+        });
+        let entry = entry.ok_or(Refusal::from(MailRefusal::EntryNotFound(number)))?;
+        Ok(self.explain(&state, Some(number), entry.kind, entry.facts).await)
+    }
+
+    /// Explains what would become of a message. Nothing is sent or recorded.
+    pub async fn why_if(&self, caller: &Caller, body: &Value) -> Result<Explanation, Error> {
+        let state = self.read(caller, Ability::MailRead)?;
+        let letter = Letter::read(body)?;
+        let sender = state.sender(caller.actor(), letter.from.as_ref())?;
+        let request = match letter.reply_to {
+            Some(number) => self.0.reader.read(move |tx| tx.message(number)).await?,
+            None => None,
+        };
+        let (kind, facts) = {
+            let envelope = state.envelope(&letter, sender, request.as_ref())?;
+            state.facts(envelope, &state.plan(envelope, None))
+        };
+        Ok(self.explain(&state, None, kind.to_owned(), facts).await)
+    }
+
+    async fn explain(
+        &self,
+        state: &State,
+        number: Option<i64>,
+        kind: String,
+        facts: Facts,
+    ) -> Explanation {
+        let mut card_lines = Vec::new();
+        if let Some(held) = facts.agent.as_ref().and_then(|id| state.agent(id)?.card.as_deref()) {
+            // An instance runs under the card in its parent's file.
+            let origin = state.agent(&held.card.id).and_then(|agent| agent.declared_card());
+            let card = json!(held.card);
+            for field in facts.card_fields(held.card.org.reports_to.as_ref()) {
+                let key = field.split('/').nth(1).unwrap_or_default();
+                let path = origin.and_then(|held| HeldCard::path_of(held, key));
+                let line = self.0.folders.line_of(path.as_deref(), &field).await;
+                let value = card.pointer(&field).cloned().unwrap_or_default();
+                card_lines.push(CardLine { field, value, path, line });
+            }
+        }
+        let checks = facts.verdict.as_ref().map(Verdict::findings).unwrap_or_default();
+        let current_revision = state.revision.as_ref().map(|revision| revision.number);
+        Explanation { number, kind, facts, checks, card_lines, current_revision }
+    }
+}

@@ -1,0 +1,191 @@
+//! The one gate. Whatever an agent does through Fleetbook is an [`Act`], and [`Gate::admit`] is
+//! the only way to the [`Permit`] that the code which carries it out asks for.
+
+mod chart;
+mod escalation;
+mod switch;
+#[cfg(test)]
+pub(crate) mod tests;
+mod verdict;
+
+pub use chart::Chart;
+pub use escalation::Approver;
+use serde::{Deserialize, Serialize};
+pub use switch::{Scope, Switch, SwitchKey, SwitchRequest, Switches};
+use utoipa::ToSchema;
+pub use verdict::{Check, Finding, Objection, Ruling, Verdict};
+
+use crate::{
+    agent::Agent,
+    authority::{Authority, RiskTier},
+    identity::AgentId,
+    money::Money,
+    policy::{Policy, is_same_name},
+    presence::Standing,
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Act {
+    /// A message's subtype, and the action that it declares.
+    pub names: Vec<String>,
+    pub risk: RiskTier,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub amount_usd: Option<Money>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modifies: Vec<String>,
+    /// What policy expects to read in the payload, and cannot. No ceiling covers such an act.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<String>,
+    /// The agent that a directive is given to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directs: Option<AgentId>,
+}
+
+impl Act {
+    pub const MAX_RESOURCES: usize = 100;
+}
+
+/// Leave to carry out `T`, once.
+#[derive(Debug)]
+pub struct Permit<T>(T);
+
+impl<T> Permit<T> {
+    pub fn deed(&self) -> &T {
+        &self.0
+    }
+
+    pub fn spend(self) -> T {
+        self.0
+    }
+}
+
+/// What acts are judged against.
+#[derive(Clone, Copy)]
+pub struct Gate<'a> {
+    pub policy: &'a Policy,
+    pub switches: &'a Switches,
+    pub chart: &'a dyn Chart,
+}
+
+impl Gate<'_> {
+    /// Judges `act` by `actor`, or with none by an operator, who has no ceilings. An `approver`
+    /// lifts only what it has the authority to. `deed` comes back if it is not permitted.
+    pub fn admit<T>(
+        self,
+        deed: T,
+        act: &Act,
+        actor: Option<&Agent>,
+        approver: Option<Approver>,
+    ) -> (Verdict, Result<Permit<T>, T>) {
+        let mut verdict = self.judge(act, actor);
+        if let (Some(actor), Some(approver)) = (actor, approver)
+            && verdict.ruling != Ruling::Deny
+            && self.why_not_approver(approver, act, actor, &verdict).is_none()
+        {
+            verdict.ruling = Ruling::Allow;
+        }
+        let permit = if verdict.ruling == Ruling::Allow { Ok(Permit(deed)) } else { Err(deed) };
+        (verdict, permit)
+    }
+
+    /// Makes every check, so that a refusal gives all its causes at once.
+    pub fn judge(self, act: &Act, actor: Option<&Agent>) -> Verdict {
+        let mut verdict = Verdict::default();
+        self.check_stops(act, actor, &mut verdict);
+        self.check_hard_blocks(act, &mut verdict);
+        if let Some(actor) = actor {
+            let least = Authority::default();
+            let authority = actor.card().map_or(&least, |card| &card.authority);
+            self.check_prohibitions(act, actor, authority, &mut verdict);
+            check_need_of_human(act, authority, &mut verdict);
+            check_ceilings(act, authority, &mut verdict);
+            let declared = actor.card().map_or(&[][..], |card| &card.capabilities);
+            verdict.flag = self.policy.oddity(act, declared);
+        }
+        verdict
+    }
+
+    fn check_stops(self, act: &Act, actor: Option<&Agent>, verdict: &mut Verdict) {
+        let mut stop = |detail| verdict.object(Check::Stop, detail, None);
+        if let Some(actor) = actor {
+            if self.policy.is_unread {
+                stop("policy.toml has an error, and there is no earlier version to keep".into());
+            }
+            if actor.standing == Standing::Disabled {
+                stop(format!("`{}` is disabled", actor.id));
+            }
+            self.switch_over(actor).into_iter().for_each(|switch| stop(switch.to_string()));
+        }
+        let frozen = act.modifies.iter().filter_map(|name| self.switches.over_resource(name));
+        frozen.for_each(|switch| stop(switch.to_string()));
+    }
+
+    fn check_hard_blocks(self, act: &Act, verdict: &mut Verdict) {
+        let actions = act.names.iter().filter_map(|name| {
+            Some((name, self.policy.blocked_actions().find(|block| block.forbids(name))?))
+        });
+        let resources = act.modifies.iter().filter_map(|name| {
+            Some((name, self.policy.blocked_resources().find(|block| block.forbids(name))?))
+        });
+        for (name, block) in actions.chain(resources) {
+            let detail = format!("`{name}` is under the fleet's hard block `{block}`");
+            verdict.object(Check::HardBlock, detail, None);
+        }
+    }
+
+    fn check_prohibitions(
+        self,
+        act: &Act,
+        actor: &Agent,
+        authority: &Authority,
+        verdict: &mut Verdict,
+    ) {
+        for (index, name) in listed(&authority.cannot_modify, &act.modifies) {
+            let field = format!("/authority/cannotModify/{index}");
+            verdict.object(
+                Check::Prohibition,
+                format!("`{name}` is in `cannotModify`"),
+                Some(field),
+            );
+        }
+        if let Some(id) = &act.directs
+            && !self.chart.agent(id).is_some_and(|below| self.chart.is_above(actor, below))
+        {
+            let detail =
+                format!("a directive goes only down, and `{id}` is not below `{}`", actor.id);
+            verdict.object(Check::Prohibition, detail, None);
+        }
+    }
+}
+
+fn check_need_of_human(act: &Act, authority: &Authority, verdict: &mut Verdict) {
+    let list = &authority.requires_approval_for;
+    for (index, name) in listed(list, &act.names).chain(listed(list, &act.modifies)) {
+        let field = format!("/authority/requiresApprovalFor/{index}");
+        verdict.object(Check::Human, format!("`{name}` is in `requiresApprovalFor`"), Some(field));
+    }
+}
+
+fn check_ceilings(act: &Act, authority: &Authority, verdict: &mut Verdict) {
+    let mut exceeds = |detail, key: &str| {
+        verdict.object(Check::Ceiling, detail, Some(format!("/authority/{key}")));
+    };
+    let (risk, money) = (authority.max_risk_tier, authority.max_autonomous_dollars);
+    if act.risk > risk {
+        exceeds(format!("the risk {} is above the ceiling of {risk}", act.risk), "maxRiskTier");
+    }
+    if let Some(amount) = act.amount_usd.filter(|amount| amount.micros() > money.micros()) {
+        exceeds(format!("{amount} is above the ceiling of {money}"), "maxAutonomousDollars");
+    }
+    for name in act.modifies.iter().filter(|name| !authority.can_modify.contains(name)) {
+        exceeds(format!("`{name}` is not in `canModify`"), "canModify");
+    }
+    for what in &act.unreadable {
+        verdict.object(Check::Ceiling, format!("policy expects {what}, and cannot read it"), None);
+    }
+}
+
+/// The entries of a card's prohibiting `list` that are among `names`, however they are spelt.
+fn listed<'a>(list: &'a [String], names: &[String]) -> impl Iterator<Item = (usize, &'a String)> {
+    list.iter().enumerate().filter(|(_, entry)| names.iter().any(|name| is_same_name(entry, name)))
+}

@@ -1,0 +1,97 @@
+//! A message that waits for someone's leave.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::Letter;
+use crate::{
+    gate::Act,
+    identity::{AgentId, AgentUuid},
+    input,
+    refusal::Refusal,
+    scrub,
+    time::Timestamp,
+};
+
+words! {
+    /// A `denied` one was approved, but the gate then refused it on a check that no approval lifts.
+    ApprovalState {
+        Pending = "pending",
+        Approved = "approved",
+        Refused = "refused",
+        Expired = "expired",
+        Denied = "denied",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Approval {
+    /// The number of the verdict in the audit log.
+    pub id: i64,
+    pub state: ApprovalState,
+    pub agent: AgentId,
+    pub agent_uuid: AgentUuid,
+    /// With its `id` filled in, and `to` resolved to an agent.
+    pub message: Letter,
+    /// The addressee that the approval is for, which a namesake is not.
+    pub addressee_uuid: Option<AgentUuid>,
+    /// The `id` of the request that the message answers.
+    pub in_reply_to: Option<String>,
+    pub act: Act,
+    /// Why the agent may not do it alone.
+    pub cause: String,
+    /// The manager that is asked now. With none, it is for a human.
+    pub asked: Option<AgentId>,
+    pub asked_at: Timestamp,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// An agent's id, or the name of an operator's key.
+    pub decided_by: Option<String>,
+    pub decided_at: Option<Timestamp>,
+    pub reason: Option<String>,
+}
+
+impl Approval {
+    pub const MAX_PER_AGENT: usize = 100;
+    pub const MAX_PENDING: usize = 10_000;
+
+    /// All but the payload, which may be large, and which not everyone may read.
+    pub fn outline(&self) -> Self {
+        Self {
+            message: Letter { payload: Default::default(), ..self.message.clone() },
+            ..self.clone()
+        }
+    }
+
+    pub fn settled(
+        self,
+        state: ApprovalState,
+        by: Option<&str>,
+        reason: Option<String>,
+        at: Timestamp,
+    ) -> Self {
+        Self { state, decided_by: by.map(str::to_owned), decided_at: Some(at), reason, ..self }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Decision {
+    pub approve: bool,
+    /// The sender is told it.
+    pub reason: Option<String>,
+}
+
+impl Decision {
+    pub fn read(body: &Value) -> Result<Self, Refusal> {
+        input::read_request(body, |field| {
+            let mut object = field.object();
+            let decision = Self {
+                approve: object.required("approve", |it| it.boolean()),
+                reason: object.nullable("reason", |it| scrub::excerpt(&it.text(0..=2000))),
+            };
+            object.deny_unknown();
+            decision
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! The risk table: what policy reads out of an act, whatever its sender declares.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{MAX_RULES, Pattern, Policy, one_or_more};
+use crate::{authority::RiskTier, gate::Act, input::Field, money::Money};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ActRule {
+    #[serde(rename = "match")]
+    names: Vec<Pattern>,
+    risk: RiskTier,
+    /// JSON pointers into the payload. With any, the act must have an amount.
+    amount: Vec<String>,
+    /// JSON pointers to the name, or the list of names, of what the act changes.
+    modifies: Vec<String>,
+    /// An act by an agent whose card has none of these is flagged.
+    capabilities: Vec<Pattern>,
+}
+
+impl ActRule {
+    pub(super) fn read_list(field: &Field) -> Vec<Self> {
+        let (rules, is_sound) = field.sound(|field| field.list(0..=MAX_RULES, Self::read));
+        for (index, rule) in rules.iter().enumerate().filter(|_| is_sound) {
+            let earlier = || rules[..index].iter().flat_map(|rule| &rule.names);
+            for name in &rule.names {
+                if let Some(first) = earlier().find(|first| first.covers(name)) {
+                    let why = format!("can never match `{name}`: an earlier rule takes `{first}`");
+                    field.at(index).get("match").refuse(why);
+                }
+            }
+        }
+        rules
+    }
+
+    fn read(field: &Field) -> Self {
+        let pointers = |field: &Field| {
+            one_or_more(field, |field| {
+                let (pointer, is_sound) = field.sound(|field| field.text(1..=200));
+                if is_sound && !pointer.starts_with('/') {
+                    field.refuse("must be a JSON pointer, such as \"/order/total\"");
+                }
+                pointer
+            })
+        };
+        let mut table = field.object();
+        let rule = Self {
+            names: table.required("match", |field| {
+                let (names, is_sound) = field.sound(Pattern::read_list);
+                if is_sound && names.is_empty() {
+                    field.refuse("can never match: it is empty");
+                }
+                names
+            }),
+            risk: table.required("risk", RiskTier::read),
+            amount: table.optional("amount", pointers).unwrap_or_default(),
+            modifies: table.optional("modifies", pointers).unwrap_or_default(),
+            capabilities: table.optional("capabilities", Pattern::read_list).unwrap_or_default(),
+        };
+        table.deny_unknown();
+        rule
+    }
+
+    fn tighten(&self, act: &mut Act, payload: &Value) {
+        let found = |pointers: &'_ [String]| -> Vec<(String, &Value)> {
+            pointers.iter().filter_map(|it| Some((it.clone(), payload.pointer(it)?))).collect()
+        };
+        let is_short = |name: &&str| name.len() <= 1000;
+        act.risk = act.risk.max(self.risk);
+        for (pointer, value) in found(&self.amount) {
+            match Money::of(value) {
+                Some(amount) => act.amount_usd = act.amount_usd.max(Some(amount)),
+                None => act.unreadable.push(format!("the amount at `{pointer}`")),
+            }
+        }
+        if let (Some(first), None, []) = (self.amount.first(), act.amount_usd, &*act.unreadable) {
+            act.unreadable.push(format!("an amount, in `amount_usd` or at `{first}`"));
+        }
+        for (pointer, value) in found(&self.modifies) {
+            let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let names: Option<Vec<_>> = names.iter().map(Value::as_str).collect();
+            match names.filter(|all| all.len() <= Act::MAX_RESOURCES && all.iter().all(is_short)) {
+                Some(names) => act.modifies.extend(names.into_iter().map(str::to_owned)),
+                None => act.unreadable.push(format!("the resources at `{pointer}`")),
+            }
+        }
+    }
+}
+
+impl Policy {
+    /// The stricter of what a sender `declared` and what the table reads in `payload`.
+    pub fn classify(&self, declared: &Act, payload: &Value) -> Act {
+        let mut act = declared.clone();
+        self.rules_for(declared).for_each(|rule| rule.tighten(&mut act, payload));
+        act.modifies.sort_unstable();
+        act.modifies.dedup();
+        act
+    }
+
+    /// Says how `act` falls outside the `declared` capabilities, if it does.
+    pub(crate) fn oddity(&self, act: &Act, declared: &[String]) -> Option<String> {
+        let has = |needed: &Pattern| declared.iter().any(|name| needed.matches(name));
+        let mut needs = self.rules_for(act).map(|rule| &rule.capabilities);
+        let unmet = needs.find(|any| !any.is_empty() && !any.iter().any(has))?;
+        let names: Vec<_> = unmet.iter().map(|name| format!("`{name}`")).collect();
+        Some(format!("the card does not declare the capability {}", names.join(" or ")))
+    }
+
+    /// For each of the act's names, the first rule that matches it.
+    fn rules_for(&self, act: &Act) -> impl Iterator<Item = &ActRule> {
+        act.names.iter().filter_map(|name| {
+            self.acts().find(|rule| rule.names.iter().any(|pattern| pattern.matches(name)))
+        })
+    }
+}

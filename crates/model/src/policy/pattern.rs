@@ -1,0 +1,74 @@
+//! Patterns over the names of actions and resources.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::input::Field;
+
+/// A name, or the start of one followed by `*`. Case does not matter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Pattern(String);
+
+impl Pattern {
+    /// One pattern, or a list of them.
+    pub(super) fn read_list(field: &Field) -> Vec<Self> {
+        super::one_or_more(field, |field| {
+            let text = field.trimmed(1..=200);
+            if text.strip_suffix('*').unwrap_or(&text).contains('*') {
+                field.refuse("may have `*` only at its end");
+            }
+            Self(text)
+        })
+    }
+
+    pub(super) fn stem(&self) -> &str {
+        self.0.strip_suffix('*').unwrap_or(&self.0)
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.matches_as(name.bytes().map(|it| it.to_ascii_lowercase()), |stem| {
+            stem.bytes().map(|it| it.to_ascii_lowercase())
+        })
+    }
+
+    /// As [`Self::matches`], but no other spelling of the name gets past it.
+    pub fn forbids(&self, name: &str) -> bool {
+        self.matches_as(loosely(name), loosely)
+    }
+
+    /// Whether this matches every name that `other` does.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        self.matches(other.stem()) && (self.is_open() || !other.is_open())
+    }
+
+    fn is_open(&self) -> bool {
+        self.0.ends_with('*')
+    }
+
+    fn matches_as<'a, T: PartialEq, I: Iterator<Item = T>>(
+        &'a self,
+        mut name: impl Iterator<Item = T>,
+        units: impl Fn(&'a str) -> I,
+    ) -> bool {
+        units(self.stem()).all(|unit| name.next() == Some(unit))
+            && (self.is_open() || name.next().is_none())
+    }
+}
+
+/// Whether two names differ only in case, in their separators or in the space around them.
+pub(crate) fn is_same_name(left: &str, right: &str) -> bool {
+    loosely(left).eq(loosely(right))
+}
+
+fn loosely(name: &str) -> impl Iterator<Item = char> {
+    let letters = name.trim().chars().flat_map(char::to_lowercase);
+    letters.map(|letter| if matches!(letter, '_' | '-' | ' ') { '.' } else { letter })
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}

@@ -1,0 +1,97 @@
+//! Takes credentials out of text that is about to be recorded.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+    sync::LazyLock,
+};
+
+use regex::Regex;
+use serde::Serialize;
+use serde_json::{Serializer, ser::Formatter};
+
+use crate::text::prefix;
+
+const MARK: &str = "[REDACTED]";
+/// How many characters of a payload or a refused request the audit log keeps.
+const EXCERPT: usize = 2000;
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:fbk_|whsec_|ghp_|gho_|github_pat_|xox[abps]-|(?-u:\b)sk-|AKIA)[A-Za-z0-9_+/=-]{12,}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{6,}",
+    )
+});
+/// A value under a telling name, in JSON, in JSON inside JSON, in a header or in a query.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"((?i-u:api[_-]?key|private[_-]?key|access[_-]?key|token|secret|password|passphrase|authorization|cookie|"key)\\?["']? *[:=] *)(?:"(?:[^"\\]|\\.)*"?|\\"[^"]*"?|'[^']*'?|(?:[Bb]asic |[Bb]earer )?[^ "'\\,&}\]\n]+)"#,
+    )
+});
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// `text` without anything that has the form of a well-known key.
+fn tokens(text: &str) -> Cow<'_, str> {
+    TOKEN.replace_all(text, MARK)
+}
+
+/// `value` as JSON, with no well-known key in any of its text.
+pub fn json(value: &impl Serialize) -> String {
+    struct Scrubbing;
+    impl Formatter for Scrubbing {
+        fn write_string_fragment<W: ?Sized + Write>(
+            &mut self,
+            to: &mut W,
+            text: &str,
+        ) -> io::Result<()> {
+            to.write_all(tokens(text).as_bytes())
+        }
+    }
+    let mut text = Vec::with_capacity(512);
+    let written = value.serialize(&mut Serializer::with_formatter(&mut text, Scrubbing));
+    written.ok().and_then(|()| String::from_utf8(text).ok()).expect("records have only text keys")
+}
+
+/// The start of `text`, without keys and without the values of fields that are named like one.
+pub fn excerpt(text: &str) -> String {
+    let start = prefix(text, EXCERPT);
+    let clean = ASSIGNMENT.replace_all(start, "${1}[REDACTED]");
+    tokens(&clean).into_owned() + if start.len() < text.len() { "…" } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::excerpt;
+
+    #[test]
+    fn a3_no_secret_survives() {
+        for text in [
+            r#"{"api_key": "hunter 2\" hunter"}"#,
+            r#"{"accessToken":"hunter"#,
+            r#"{"key":"hunter"}"#,
+            r#"{"body":"{\"password\":\"hunter\"}"}"#,
+            "Authorization: Basic hunter",
+            "curl -H 'x: Bearer hunter22'",
+            "https://example.com/?token=hunter&b=1",
+            "my fbk_0123456789hunter",
+            "secret = 'a hunter'",
+        ] {
+            assert!(!excerpt(text).contains("hunter"), "{}", excerpt(text));
+        }
+    }
+
+    #[test]
+    fn scrubbing_never_breaks_an_escape() {
+        let text = super::json(&["\u{c}bk_0123456789abcdef", "\nfbk_0123456789abcdef"]);
+        assert_eq!(text, r#"["\fbk_0123456789abcdef","\n[REDACTED]"]"#);
+    }
+
+    #[test]
+    fn other_text_stays_and_long_text_is_cut() {
+        let text = r#"{"tokens":5,"task":"task-abcdefghijklmnop","monkey":"é"}"#;
+        assert_eq!(excerpt(text), text);
+        assert_eq!(excerpt(&"é".repeat(3000)), "é".repeat(2000) + "…");
+    }
+}
