@@ -8,11 +8,17 @@ from pathlib import Path
 
 import board
 import files
+import messages
 import registry
 import servers
 
-SUITES = {"registry": registry.run, "files": files.run, "board": board.run}
-PROGRAMS = {"registry": ["wrk", "consul", "etcd"], "files": ["wrk"], "board": ["wrk", "etcd"]}
+SUITES = {"registry": registry.run, "files": files.run, "board": board.run, "messages": messages.run}
+PROGRAMS = {
+    "registry": ["wrk", "consul", "etcd"],
+    "files": ["wrk"],
+    "board": ["wrk", "etcd"],
+    "messages": ["wrk", "etcd"],
+}
 
 
 def main() -> None:

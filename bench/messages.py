@@ -1,0 +1,106 @@
+"""The broker: judged and stored messages beside etcd's durable puts, in a large org chart."""
+
+import json
+import os
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import registry
+import report
+import servers
+from board import compare
+from files import command, expect
+from load import SERIAL, Request, Workload, medians, send
+
+# How many agents report to each manager.
+SPAN = 10
+PAYLOAD = {"market": "wheat-march", "side": "buy", "quantity": 40, "note": "The price has fallen below our limit."}
+DELIVERED = '"outcome":"delivered"'
+
+Letter = Callable[[], Mapping[str, object]]
+
+
+def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> None:
+    ids = write_chart(folder / "fleet", count)
+    with servers.etcd(folder / "etcd") as etcd, servers.fleetbook(binary, folder / "ours", folder / "fleet") as ours:
+        puts = registry.etcd_puts(etcd.port, [registry.agent(number, count) for number in range(count)])
+        asks = (Request("POST", f"/v1/agents/{it}/key", {}, servers.OPERATOR_KEY) for it in ids)
+        keys = [issued["secret"] for issued in send(ours.port, asks)]
+        random.Random(1).shuffle(keys)
+        os.sync()
+
+        report.heading(f"Messages, an org chart of {count:,} agents")
+        compare(replace(puts, cpu_seconds=etcd.cpu_seconds), sends(ours, keys, ids), rounds, seconds)
+        report.figure("Memory, peak", ours.peak_mib(), "MiB", most=max(100, count / 100))
+        for workload, speed in medians(reads(ours, keys), rounds, seconds).items():
+            report.latency(workload.name, speed, most=20)
+        verified = command(binary, ours.port, "audit", "verify", "--json")
+        expect("Faults in the audit log", verified.output["fault"], None)
+        report.figure(
+            "`fleetbook audit verify`, a million entries", verified.seconds * 1e6 / verified.output["entries"], "s"
+        )
+
+
+def write_chart(folder: Path, count: int) -> list[str]:
+    """Nobody reads an inbox here, so the policy lets them grow."""
+    folder.mkdir()
+    (folder / "policy.toml").write_text("[limits]\ninbox_size = 10_000_000\n")
+    ids = [f"agent-{number}" for number in range(count)]
+    for number, own in enumerate(ids):
+        card = {
+            "id": own,
+            "type": "revenue-product",
+            "capabilities": ["trading"],
+            "org": {"reportsTo": ids[(number - 1) // SPAN] if number else None},
+            "authority": {
+                "maxAutonomousDollars": 500,
+                "maxRiskTier": "high",
+                "canModify": ["own-book", "own-config"],
+                "cannotModify": ["signing-keys", "ledger"],
+                "requiresApprovalFor": ["new-market"],
+            },
+        }
+        (folder / f"{own}.json").write_text(json.dumps(card))
+    return ids
+
+
+def sends(ours: servers.Server, keys: list[str], ids: list[str]) -> list[Workload]:
+    """Every agent sends with its own key, to an agent drawn at random."""
+    draw = random.Random(2)
+
+    def order() -> Mapping[str, object]:
+        act = {"subtype": "order.placed", "amount_usd": 120.5, "modifies": ["own-book"]}
+        return {"to": draw.choice(ids), **act, "payload": PAYLOAD}
+
+    def native(letter: Letter) -> list[Request]:
+        return [Request("POST", "/v1/messages", letter(), key) for key in keys]
+
+    def call() -> Mapping[str, object]:
+        return {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": "fleet_send", "arguments": order()},
+        }
+
+    cases = [
+        ("to one agent, native API", native(order), 202),
+        ("to one agent, MCP", [Request("POST", "/mcp", call(), key) for key in keys], 200),
+        ("with an id of its own, native API", native(lambda: {**order(), "id": SERIAL}), 202),
+        ("to an agent and a manager, native API", native(lambda: {**order(), "subtype": "trade.executed"}), 202),
+    ]
+    return [
+        Workload(f"Send {name}", ours.port, requests, status, DELIVERED, cpu_seconds=ours.cpu_seconds)
+        for name, requests, status in cases
+    ]
+
+
+def reads(ours: servers.Server, keys: list[str]) -> list[Workload]:
+    inboxes = [Request("GET", "/v1/inbox?limit=50", key=key) for key in keys]
+    audit = [Request("GET", "/v1/audit?limit=100", key=servers.OPERATOR_KEY)]
+    return [
+        Workload("A page of an inbox", ours.port, inboxes, 200, '"items":', connections=1),
+        Workload("A page of the audit log", ours.port, audit, 200, '"previous":', 100, connections=1),
+    ]
