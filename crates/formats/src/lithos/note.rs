@@ -2,7 +2,11 @@
 
 use std::{path::Path, time::UNIX_EPOCH};
 
-use fleetbook_model::{input::Step, notes::Note, time::Timestamp};
+use fleetbook_model::{
+    input::Step,
+    notes::{ACCESS_SCOPES, Note},
+    time::Timestamp,
+};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -111,6 +115,11 @@ impl<'a> Matter<'a> {
             ("status", "active"),
         ] {
             traits.insert(key.to_owned(), self.text(key)?.as_deref().unwrap_or(default).into());
+        }
+        // A misspelt scope must not show a private note to everyone.
+        if !ACCESS_SCOPES.split(' ').any(|scope| traits["access_scope"] == scope) {
+            let scopes = ACCESS_SCOPES.replace(' ', ", ");
+            return Err(self.fault("access_scope", &format!("must be one of: {scopes}")));
         }
         for key in ["schema_version", "supersedes", "summaries", "entities", "entities_extractor"] {
             traits.extend(self.take(key).map(|value| (key.to_owned(), value)));

@@ -33,19 +33,31 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Document, Failure> {
 
 /// Parses one of a document's `pieces`, which share the limits on aliases between them.
 pub fn parse_piece(text: &str, range: Range<usize>, pieces: usize) -> Result<Document, Failure> {
-    parse_keeping(text, range, pieces, &TEXT_KEYS)
+    parse_keeping(text, range, pieces, |key, value, _| {
+        value.is_number() && TEXT_KEYS.contains(&key)
+    })
 }
 
-/// Parses what does not describe an agent, so that a number is a number under any key.
+/// Parses what Python's YAML 1.1 has written. It gives a number in plain decimal, with a point
+/// before any exponent, and sees no need to quote a text such as the commit `12e4567`.
 pub fn parse_data(text: &str, range: Range<usize>) -> Result<Document, Failure> {
-    parse_keeping(text, range, 1, &[])
+    parse_keeping(text, range, 1, |_, value, written| {
+        let is_plain = written.contains('.')
+            || written.parse::<i128>().is_ok_and(|number| number.to_string() == written);
+        // A number that is too large has become the text `.inf`.
+        let is_number = value.is_number() || (value == ".inf" && !written.contains("inf"));
+        is_number && !is_plain
+    })
 }
+
+/// Whether a value is kept as it is written, given its key (empty in a list) and that text.
+type IsText = fn(&str, &Value, &str) -> bool;
 
 fn parse_keeping(
     text: &str,
     range: Range<usize>,
     pieces: usize,
-    text_keys: &[&str],
+    is_text: IsText,
 ) -> Result<Document, Failure> {
     let (values, bytes) =
         (MAX_ALIASED_VALUES / pieces, (MAX_TEXT_BYTES / pieces).max(2 * range.len()));
@@ -56,7 +68,7 @@ fn parse_keeping(
         budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_total_scalar_bytes: bytes },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: values },
     };
-    let part = Part { text, start: range.start, text_keys };
+    let part = Part { text, start: range.start, is_text };
     let root: Node = serde_saphyr::from_str_with_options(&text[range.clone()], options)
         .map_err(|error| part.failure(&error))?;
     let (value, children) = part.convert(root);
@@ -70,7 +82,7 @@ pub fn write(value: &Value) -> String {
 struct Part<'a> {
     text: &'a str,
     start: usize,
-    text_keys: &'a [&'a str],
+    is_text: IsText,
 }
 
 impl Part<'_> {
@@ -109,6 +121,11 @@ impl Part<'_> {
         }
     }
 
+    fn kept(&self, key: &str, value: Value, place: Location) -> Value {
+        let written = self.text.get(self.span(place));
+        written.filter(|written| (self.is_text)(key, &value, written)).map_or(value, Value::from)
+    }
+
     fn convert(&self, node: Node) -> (Value, Vec<(Step, Outline)>) {
         let mut children = Vec::new();
         let value = match node {
@@ -118,16 +135,14 @@ impl Part<'_> {
                     let (span, (value, below)) =
                         (self.span(item.referenced), self.convert(item.value));
                     children.push((Step::Index(index), Outline { span, children: below }));
-                    value
+                    self.kept("", value, item.defined)
                 });
                 items.collect()
             }
             Node::Map(members) => {
                 let members = members.into_iter().map(|(key, member)| {
-                    let (mut value, below) = self.convert(member.value);
-                    if value.is_number() && self.text_keys.contains(&&*key.value) {
-                        value = self.text.get(self.span(member.defined)).map_or(value, Value::from);
-                    }
+                    let (value, below) = self.convert(member.value);
+                    let value = self.kept(&key.value, value, member.defined);
                     let span = self.span(key.referenced).start..self.span(member.referenced).end;
                     children
                         .push((Step::Key(key.value.clone()), Outline { span, children: below }));

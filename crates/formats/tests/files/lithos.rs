@@ -101,12 +101,19 @@ fn every_bad_note_is_named_at_once() {
         ("a.md", b"---\nid: a\n\nText"),
         ("b.md", b"---\nid: b\ntags: {wet: true}\n---\n"),
         ("c.md", b"caf\xe9"),
-        ("d.md", b"---\naccess_scope: [agent_private]\n---\n"),
+        ("d.md", b"---\naccess_scope: Private\n---\n"),
     ];
     expect![[r#"
         a.md:1: the front matter is never closed; end it with `---`
         b.md:3: `tags` must be a list of texts
         c.md: is not UTF-8 text; save it as UTF-8
-        d.md:2: `access_scope` must be text, not a list or a map"#]]
+        d.md:2: `access_scope` must be one of: shared, task, agent_private"#]]
     .assert_eq(&read(&files).unwrap_err().replace(" | ", "\n"));
+}
+
+#[test]
+fn text_that_python_leaves_unquoted_does_not_become_a_number() {
+    let note = note("---\nseen: [12e4, 12e4567, 0912, 0o17, 912, -2.5, 1.0e+17]\ncommit: 1E5\n---");
+    let seen = json!(["12e4", "12e4567", "0912", "0o17", 912, -2.5, 1e17]);
+    assert_eq!(json!(note.metadata), json!({ "seen": seen, "commit": "1E5" }));
 }

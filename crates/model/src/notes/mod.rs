@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 pub use table::Notes;
 use utoipa::ToSchema;
-pub use write::{MetadataEdit, NoteWrite};
+pub use write::{ACCESS_SCOPES, MetadataEdit, NoteWrite};
 
 use crate::{board::MetadataMatch, discovery::fold_case, identity::AgentId, time::Timestamp};
 

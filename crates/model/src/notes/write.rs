@@ -18,7 +18,7 @@ use crate::{
 };
 
 const MAX_NAME_BYTES: usize = 2000;
-const ACCESS_SCOPES: &str = "shared task agent_private";
+pub const ACCESS_SCOPES: &str = "shared task agent_private";
 const NOTE_TYPES: &str = "observation agent_finding summary concept task_record hypothesis";
 const STATUSES: &str = "active archived quarantined";
 /// A note's own fields are shown beside its metadata, which must not hide them.

@@ -22,7 +22,7 @@ async fn titles(app: &TestApp) -> Vec<String> {
 async fn a_later_import_takes_what_is_newer_and_undoes_nothing_done_here() {
     let app = TestApp::start().await;
     let operator = app.operator();
-    let ends = json!({ "from_task_id": "survey", "to_task_id": "report", "type": "blocks" });
+    let mut ends = json!({ "from_task_id": "survey", "to_task_id": "report", "type": "blocks" });
     let mut edge = ends.clone();
     (edge["metadata"], edge["created_by"], edge["created_at"]) =
         (json!({}), json!("otter"), json!(THEN));
@@ -31,7 +31,13 @@ async fn a_later_import_takes_what_is_newer_and_undoes_nothing_done_here() {
     let report = operator.post(IMPORT, board.clone()).await.expect(200);
     assert_has(&report, json!({ "tasks": 3, "edges": 1, "warnings": [] }));
 
-    operator.tool("lithos_task_update", json!({ "task_id": "survey", "title": "Ours" })).await;
+    operator
+        .tool(
+            "lithos_task_update",
+            json!({ "task_id": "survey", "agent": "newt", "title": "Ours" }),
+        )
+        .await;
+    ends["agent"] = json!("newt");
     operator.tool("lithos_task_edge_delete", ends).await;
     board["tasks"][0] = task("survey", "Theirs", "2020-01-02T00:00:00Z");
     board["tasks"][2] = task("review", "Theirs", "2020-01-02T00:00:00Z");
