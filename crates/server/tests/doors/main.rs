@@ -4,8 +4,8 @@
 
 mod avatars;
 mod bad_input;
-mod board_import;
 mod board_api;
+mod board_import;
 mod browsers;
 mod cards;
 mod contract;
