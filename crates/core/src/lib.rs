@@ -30,13 +30,15 @@ pub use board::{
     BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
     Worker,
 };
-pub use broker::{ApprovalFilter, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus};
+pub use broker::{
+    ApprovalFilter, Bounce, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus,
+};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
 };
 pub use folder::FolderStatus;
-pub use gate::{AuditOrder, Explanation, Recorded};
+pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
 pub use library::Page;
 pub use roster::{AgentPage, Avatar, Spawned, StartedInstance};
 pub use upkeep::Upkeep;

@@ -16,7 +16,7 @@ use fleetbook_model::{
 
 pub use self::{
     audit::{AuditOrder, Recorded},
-    why::Explanation,
+    why::{CardLine, Explanation},
 };
 use crate::{Caller, Fleet, state::State};
 
