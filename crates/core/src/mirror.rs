@@ -11,6 +11,7 @@ use fleetbook_model::{
     event::Topic,
     gate::Switches,
     identity::{AgentNumber, KeyId},
+    journal::Head,
     library::Skill,
     mail::Inbox,
 };
@@ -52,10 +53,12 @@ impl View for Mirror {
             state.cursor = head;
         }
         let journal = tx.journal_head()?;
-        if journal != state.journal {
+        if journal != state.journal || journal.number == 0 {
             let switches = tx.switches()?.into_iter().map(|switch| (switch.key.clone(), switch));
             (state.switches, state.post) = (Switches(switches.collect()), Post::load(tx)?);
-            state.journal = journal;
+            // If the journal's end has been cut off, its numbers are not used again, so the gap shows.
+            let known = state.journal.number.max(tx.message_last()?);
+            state.journal = Head { number: journal.number.max(known), ..journal };
             self.0.state.store(Arc::new(state.clone()));
         }
         if is_behind {

@@ -104,7 +104,12 @@ impl Draft<'_, '_> {
         let (state, actor, now) = (self.state().clone(), self.actor(), self.now);
         let approval = self.tx.approval(id)?.ok_or(refuse(MailRefusal::ApprovalNotFound(id)))?;
         let approver = state.sender(actor, None)?.map_or(Approver::Human, Approver::Agent);
-        let sender = state.same_agent(&approval.agent, approval.agent_uuid)?;
+        let Ok(sender) = state.same_agent(&approval.agent, approval.agent_uuid) else {
+            return Err(refuse(match approver {
+                Approver::Human => over(&approval),
+                Approver::Agent(_) => MailRefusal::ApprovalNotFound(id),
+            }));
+        };
         let letter = approval.message.clone();
         let addressee = letter.to.as_deref().zip(approval.addressee_uuid);
         let addressee = addressee.map(|(id, uuid)| state.same_agent(&id.into(), uuid)).transpose();
@@ -122,9 +127,7 @@ impl Draft<'_, '_> {
             return Err(refuse(MailRefusal::MayNotDecide(why)));
         }
         if approval.state != ApprovalState::Pending || approval.expires_at <= now {
-            let is_over = approval.state == ApprovalState::Pending;
-            let state = if is_over { ApprovalState::Expired } else { approval.state };
-            return Err(refuse(MailRefusal::AlreadyDecided(state)));
+            return Err(refuse(over(&approval)));
         }
 
         let by = actor.agent().map_or(actor.name(), |id| id);
@@ -153,4 +156,12 @@ impl Draft<'_, '_> {
         self.settle(&approval);
         Ok(approval.outline())
     }
+}
+
+/// Refuses to decide an approval that has ended, or that the next sweep will end.
+fn over(approval: &Approval) -> MailRefusal {
+    MailRefusal::AlreadyDecided(match approval.state {
+        ApprovalState::Pending => ApprovalState::Expired,
+        settled => settled,
+    })
 }

@@ -49,8 +49,10 @@ impl State {
         if !is_late && gate.chart.agent(asked).is_some_and(is_able) {
             return None;
         }
-        let above = gate.chart.managers(agent).skip_while(|it| it.id != *asked).skip(1);
-        Some(Turn::Ask({ above }.find(|it| is_able(it))))
+        // If the one asked is no longer above the sender, its new managers all get their turn.
+        let passed = gate.chart.managers(agent).position(|it| it.id == *asked);
+        let mut above = gate.chart.managers(agent).skip(passed.map_or(0, |level| level + 1));
+        Some(Turn::Ask(above.find(|it| is_able(it))))
     }
 }
 

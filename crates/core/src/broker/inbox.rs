@@ -89,6 +89,9 @@ impl Mailbox {
             return Err(Refusal::invalid("wait_seconds", "must be at most 300").into());
         }
         let (after, deadline) = (window.start()?.unwrap_or(0), Instant::now() + patience);
+        if patience.is_zero() {
+            return self.page(after, window.limit).await;
+        }
         let mut bell = self.fleet.0.shared.bells.listen(self.inbox)?;
         loop {
             bell.mark_unchanged();

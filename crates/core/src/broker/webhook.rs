@@ -136,6 +136,9 @@ impl Job for Courier {
             return Ok(());
         }
         for message in fleet.inbox_page(Inbox::Webhook, 0, AT_ONCE).await?.items {
+            if fleet.state().post.webhook.as_ref() != Some(&sealed) {
+                break;
+            }
             let failure = self.post(&message).await.err();
             *fleet.0.webhook_failure.lock() = failure.as_ref().map(|(cause, _)| cause.clone());
             if let Some((cause, most)) = &failure {

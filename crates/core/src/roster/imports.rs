@@ -7,6 +7,7 @@ use fleetbook_model::{
     discovery::AgentFilter,
     event::EventKind,
     import::{ImportReport, ImportedAgent},
+    journal::Facts,
     refusal::Refusal,
 };
 use serde_json::Value;
@@ -37,6 +38,11 @@ impl Fleet {
         let import = self.write(caller, Ability::Administer, move |draft| {
             let report = draft.state().import_plan(&agents);
             agents.iter().try_for_each(|imported| draft.agent_import(imported))?;
+            let (created, updated) = (report.created.len(), report.updated.len());
+            if created + updated > 0 {
+                let detail = Some(format!("{created} agents created and {updated} updated"));
+                draft.journal("registry.imported", Facts { detail, ..Facts::default() });
+            }
             Ok(ImportReport { warnings: warnings.clone(), ..report })
         });
         import.await

@@ -26,7 +26,8 @@ pub fn set() -> ToolSet {
              `delivered`, or `escalated` if it needs approval. Do not send an escalated one again: \
              it is delivered once approved, and your inbox tells you the decision.",
         )
-        .takes::<Letter>(),
+        .takes::<Letter>()
+        .checks_itself(),
         Tool::new(
             "fleet_inbox",
             Ability::MailRead,

@@ -26,7 +26,7 @@ pub struct Entry {
     pub waits: bool,
     group: Group,
     ability: Ability,
-    parameters: Parameters,
+    parameters: Option<Parameters>,
     handler: Handler,
     render_error: fn(Error) -> Output,
 }
@@ -72,7 +72,7 @@ impl Entry {
             waits: tool.waits,
             group,
             ability: tool.ability,
-            parameters: Parameters::new(&tool.schema),
+            parameters: (!tool.checks_itself).then(|| Parameters::new(&tool.schema)),
             handler: tool.handler,
             render_error,
         }
@@ -84,7 +84,10 @@ impl Entry {
 
     pub async fn call(&self, app: &Shared, caller: &Caller, given: Map<String, Value>) -> Output {
         let run = async {
-            let arguments = self.parameters.admit(given).map_err(ToolError::Arguments)?;
+            let arguments = match &self.parameters {
+                Some(parameters) => parameters.admit(given).map_err(ToolError::Arguments)?,
+                None => given.into(),
+            };
             (self.handler)(Call::new(app, caller, arguments)).await
         };
         let name = self.name;

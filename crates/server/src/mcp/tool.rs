@@ -35,6 +35,7 @@ pub struct Tool {
     pub(super) is_read_only: bool,
     pub(super) is_destructive: bool,
     pub(super) waits: bool,
+    pub(super) checks_itself: bool,
     pub(super) handler: Handler,
 }
 
@@ -57,6 +58,7 @@ impl Tool {
             is_read_only: false,
             is_destructive: false,
             waits: false,
+            checks_itself: false,
             handler: Box::new(move |call| {
                 let answer = handler(call);
                 Box::pin(async { answer.await.map(Into::into) })
@@ -89,13 +91,18 @@ impl Tool {
     pub fn waits(self) -> Self {
         Self { waits: true, ..self }
     }
+
+    /// The handler gets the arguments as they came, and refuses the bad ones itself.
+    pub fn checks_itself(self) -> Self {
+        Self { checks_itself: true, ..self }
+    }
 }
 
 /// What a handler is given.
 pub struct Call {
     pub app: Shared,
     pub caller: Caller,
-    /// An object, with no unknown or null members.
+    /// An object, with no unknown or null members unless the tool [checks itself](Tool::checks_itself).
     pub arguments: Value,
 }
 

@@ -12,6 +12,7 @@ mod contract;
 mod discovery;
 mod events;
 mod folder;
+mod gate;
 mod idempotency;
 mod imports;
 mod instances;

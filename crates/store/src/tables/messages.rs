@@ -45,12 +45,19 @@ impl Tx<'_> {
         Ok(self.query(sql, vec![Integer(number)], Row::json)?.pop())
     }
 
+    /// The highest number that a stored message has, or 0.
+    pub fn message_last(&mut self) -> Result<i64, StoreError> {
+        let sql = "SELECT number FROM messages ORDER BY number DESC LIMIT 1";
+        Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0))
+    }
+
     pub fn message_given(&mut self, sender: Inbox, id: &str) -> Result<Option<Posted>, StoreError> {
         let sql = "SELECT record FROM messages WHERE given = ?1";
         Ok(self.query(sql, vec![given(sender, id)], Row::json)?.pop())
     }
 
     /// Up to `limit` messages from before `cutoff` that wait in no inbox and for no approval.
+    /// With `NOT IN`, PostgreSQL would take quadratic time once the inboxes outgrow its work memory.
     pub fn messages_spent(
         &mut self,
         cutoff: Timestamp,
@@ -59,8 +66,8 @@ impl Tx<'_> {
         self.query(
             "SELECT number FROM messages
                 WHERE number < COALESCE((SELECT number FROM messages WHERE at >= ?1 ORDER BY number LIMIT 1), ?3)
-                    AND number NOT IN (SELECT number FROM deliveries)
-                    AND number NOT IN (SELECT number FROM approvals WHERE settled_at IS NULL)
+                EXCEPT SELECT number FROM deliveries
+                EXCEPT SELECT number FROM approvals WHERE settled_at IS NULL
                 ORDER BY number LIMIT ?2",
             vec![Integer(cutoff.micros()), Integer(limit), Integer(i64::MAX)],
             Row::integer,
