@@ -130,6 +130,64 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read an agent's inbox
+         * @description A message stays, and is given out again, until it is acknowledged.
+         */
+        get: operations["inbox_read"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/agents/{id}/inbox/ack": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Acknowledge messages in an agent's inbox */
+        post: operations["inbox_acknowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/agents/{id}/inbox/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Stream an agent's inbox
+         * @description Server-sent events: what the inbox holds, then what arrives. What is not acknowledged is sent
+         *     again after the policy's `redelivery`.
+         */
+        get: operations["inbox_stream"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/instances": {
         parameters: {
             query?: never;
@@ -198,6 +256,122 @@ export interface paths {
          * @description The other gets its tasks, claims, findings, notes and later writes. It cannot be undone.
          */
         post: operations["agent_merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List approvals
+         * @description An agent sees its own, and those of the agents below it.
+         */
+        get: operations["approval_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/approvals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an approval */
+        get: operations["approval_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/approvals/{id}/decision": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Approve or refuse
+         * @description An operator may decide any approval. A manager above the sender may decide one that needs no
+         *     human, if it could do the act itself. An approved message is judged again, and delivered once.
+         */
+        post: operations["approval_decide"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the audit log
+         * @description A page looks through 200,000 entries at most, so it may be short or empty and have a `next`.
+         */
+        get: operations["audit_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export the audit log
+         * @description Oldest first. In JSON Lines, each line is the very text that the next one's `previous` is the
+         *     SHA-256 of. A failure halfway breaks the connection, so a cut export cannot pass for a whole one.
+         */
+        get: operations["audit_export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit/verification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check the audit log's hash chain */
+        get: operations["audit_verify"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -398,6 +572,60 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read your own inbox
+         * @description For an operator or a viewer, that is the one for humans.
+         */
+        get: operations["own_inbox_read"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbox/ack": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Acknowledge messages in your own inbox */
+        post: operations["own_inbox_acknowledge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbox/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream your own inbox */
+        get: operations["own_inbox_stream"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/keys": {
         parameters: {
             query?: never;
@@ -509,6 +737,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send a message
+         * @description It is judged against its sender's card, routed, and recorded before the reply. One that is
+         *     denied gets 403, with the gate's `objections` and the `number` of the verdict.
+         */
+        post: operations["message_send"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/note-accesses": {
         parameters: {
             query?: never;
@@ -613,6 +862,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/policy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the policy in force */
+        get: operations["policy_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/search": {
         parameters: {
             query?: never;
@@ -706,6 +972,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sla": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List how agents keep their SLAs */
+        get: operations["sla_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/spawns": {
         parameters: {
             query?: never;
@@ -740,6 +1023,44 @@ export interface paths {
          * @description A name is then reused unless its holder is still working. The old holder and its key are removed.
          */
         post: operations["spawn_sequence_reset"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/switches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the stop switches that are set */
+        get: operations["switch_list"];
+        put?: never;
+        /**
+         * Set a stop switch
+         * @description It holds from this reply on, across restarts, until it is resumed.
+         */
+        post: operations["switch_set"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/switches/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lift a stop switch */
+        post: operations["switch_lift"];
         delete?: never;
         options?: never;
         head?: never;
@@ -994,10 +1315,100 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the webhook's status */
+        get: operations["webhook_get"];
+        /**
+         * Set the webhook
+         * @description It hears of each approval and each message for a human, signed as Standard Webhooks says.
+         */
+        put: operations["webhook_set"];
+        post?: never;
+        /** Remove the webhook */
+        delete: operations["webhook_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/why": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Explain what would become of a message
+         * @description Nothing is sent or recorded.
+         */
+        post: operations["why_if"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/why/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Explain a verdict
+         * @description An agent may ask about its own.
+         */
+        get: operations["why"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Acknowledged: {
+            /** @description Those that the inbox still held. */
+            acknowledged: number[];
+        };
+        Acknowledgement: {
+            /** @description The `number` of each message that you have dealt with. At most 1,000. */
+            numbers: number[];
+        };
+        Act: {
+            /** @description A message's subtype, and the action that it declares. */
+            names: string[];
+            risk: components["schemas"]["RiskTier"];
+            amount_usd?: components["schemas"]["Money"] | null;
+            modifies?: string[];
+            /** @description What policy expects to read in the payload, and cannot. No ceiling covers such an act. */
+            unreadable?: string[];
+            directs?: components["schemas"]["AgentId"] | null;
+        };
+        ActRule: {
+            match: components["schemas"]["Pattern"][];
+            risk: components["schemas"]["RiskTier"];
+            /** @description JSON pointers into the payload. With any, the act must have an amount. */
+            amount: string[];
+            /** @description JSON pointers to the name, or the list of names, of what the act changes. */
+            modifies: string[];
+            /** @description An act by an agent whose card has none of these is flagged. */
+            capabilities: components["schemas"]["Pattern"][];
+        };
         /**
          * @description What an agent last said it was doing.
          * @enum {string}
@@ -1083,6 +1494,87 @@ export interface components {
          * @description Tells an agent from an earlier one that had the same id.
          */
         AgentUuid: string;
+        Approval: {
+            /**
+             * Format: int64
+             * @description The number of the verdict in the audit log.
+             */
+            id: number;
+            state: components["schemas"]["ApprovalState"];
+            agent: components["schemas"]["AgentId"];
+            agent_uuid: components["schemas"]["AgentUuid"];
+            /** @description With its `id` filled in, and `to` resolved to an agent. */
+            message: components["schemas"]["Letter"];
+            addressee_uuid?: components["schemas"]["AgentUuid"] | null;
+            /** @description The `id` of the request that the message answers. */
+            in_reply_to?: string | null;
+            act: components["schemas"]["Act"];
+            /** @description Why the agent may not do it alone. */
+            cause: string;
+            asked?: components["schemas"]["AgentId"] | null;
+            asked_at: components["schemas"]["Timestamp"];
+            created_at: components["schemas"]["Timestamp"];
+            expires_at: components["schemas"]["Timestamp"];
+            /** @description An agent's id, or the name of an operator's key. */
+            decided_by?: string | null;
+            decided_at?: components["schemas"]["Timestamp"] | null;
+            reason?: string | null;
+        };
+        /**
+         * @description A `denied` one was approved, but the gate then refused it on a check that no approval lifts.
+         * @enum {string}
+         */
+        ApprovalState: "pending" | "approved" | "refused" | "expired" | "denied";
+        AuditEntry: components["schemas"]["AuditFacts"] & {
+            /** Format: int64 */
+            number: number;
+            at: components["schemas"]["Timestamp"];
+            /** @description Such as `message.delivered`, `approval.refused`, `switch.set` or `key.revoked`. */
+            kind: string;
+            /** @description The name of the key behind it, or `fleetbook` for the server's own work. */
+            actor: string;
+            /** @description The SHA-256 of the entry before, as that is stored and exported. */
+            previous: string;
+        };
+        /** @description Each kind of entry fills in the fields that apply to it. */
+        AuditFacts: {
+            agent?: components["schemas"]["AgentId"] | null;
+            /** @description A message's id, a key's name, or what a switch stops. */
+            subject?: string | null;
+            detail?: string | null;
+            /**
+             * Format: int64
+             * @description The fleet's revision when the verdict was given.
+             */
+            revision?: number | null;
+            to?: components["schemas"]["AgentId"] | null;
+            priority?: components["schemas"]["Priority"] | null;
+            act?: components["schemas"]["Act"] | null;
+            verdict?: components["schemas"]["Verdict"] | null;
+            route?: string | null;
+            recipients?: components["schemas"]["AgentId"][] | null;
+            human?: boolean | null;
+            /** Format: int64 */
+            approval?: number | null;
+            /** @description The start of the payload or of a refused request, with secrets taken out. */
+            excerpt?: string | null;
+        };
+        /** @description What came of checking the chain. */
+        AuditVerification: {
+            /** Format: int64 */
+            entries: number;
+            /**
+             * Format: int64
+             * @description The number of the oldest entry that retention has kept.
+             */
+            first?: number | null;
+            /** Format: int64 */
+            last: number;
+            /** @description The digest of the last entry. Kept elsewhere, it shows later that the end was not rewritten. */
+            digest: string;
+            /** @description The first thing that is wrong, if anything is. */
+            fault?: string | null;
+        };
         /** @description An agent's ceilings and prohibitions. The default is the least authority. */
         Authority: {
             /** @default 0 */
@@ -1243,6 +1735,15 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        CardLine: {
+            /** @description A JSON pointer into the card. */
+            field: string;
+            value: unknown;
+            /** @description The file that the card comes from. */
+            path?: string | null;
+            /** @description Absent if the card leaves the field at its default, or has no file. */
+            line?: number | null;
+        };
         /**
          * @description A `file` is in the fleet folder, and a `scan` card's file in a folder that only describes.
          *     A `spawn` card is made for a sub-agent; an `instance` runs under another agent's card.
@@ -1266,6 +1767,18 @@ export interface components {
             card_inert?: {
                 [key: string]: unknown;
             };
+        };
+        /**
+         * @description The gate's checks, in the order in which they are made.
+         * @enum {string}
+         */
+        Check: "stop_switches" | "hard_blocks" | "prohibitions" | "needs_human" | "ceilings";
+        /** @description What one check found. */
+        CheckResult: {
+            check: components["schemas"]["Check"];
+            /** @description What this check alone rules. */
+            ruling: components["schemas"]["Ruling"];
+            details: string[];
         };
         Claim: {
             agent: components["schemas"]["AgentId"];
@@ -1295,6 +1808,11 @@ export interface components {
         Claimed: {
             task: components["schemas"]["Task"];
             claim: components["schemas"]["Claim"];
+        };
+        Decision: {
+            approve: boolean;
+            /** @description The sender is told it. */
+            reason?: string | null;
         };
         Deregistered: {
             /** @description False if a card keeps the agent on the roster. */
@@ -1345,10 +1863,12 @@ export interface components {
              */
             revision?: number | null;
             board?: components["schemas"]["BoardChange"] | null;
+            approval?: components["schemas"]["Approval"] | null;
+            switch?: components["schemas"]["Switch"] | null;
         };
         EventCursor: string;
         /** @enum {string} */
-        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "key.issued" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
+        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "key.issued" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
         Evidence: {
             id: string;
             state: components["schemas"]["Support"];
@@ -1357,6 +1877,23 @@ export interface components {
         };
         /** @enum {string} */
         EvidenceSource: "runtime-probe" | "contract-test" | "host-enforced";
+        Explanation: components["schemas"]["AuditFacts"] & {
+            /**
+             * Format: int64
+             * @description The entry in the audit log. A message that was only imagined has none.
+             */
+            number?: number | null;
+            kind: string;
+            /** @description Each check that the gate made, in order. */
+            checks: components["schemas"]["CheckResult"][];
+            /** @description The parts of the sender's card that bear on the verdict, as they are now. */
+            card_lines: components["schemas"]["CardLine"][];
+            /**
+             * Format: int64
+             * @description The fleet's revision now. If the verdict's is another, the card may have changed since.
+             */
+            current_revision?: number | null;
+        };
         FieldError: {
             /** @description Such as `capabilities[0].name`. Empty for the whole body. */
             field: string;
@@ -1418,12 +1955,17 @@ export interface components {
             /** @description How many agents the library has, active or not. */
             library: number;
             skills: number;
+            mass_silence?: components["schemas"]["MassSilence"] | null;
         };
         /**
          * @description A way of writing an agent down. `card` is Fleetbook's own, and Principal Broker's.
          * @enum {string}
          */
         Format: "card" | "fiche" | "claude" | "copilot" | "gemini" | "opencode" | "codex" | "a2a";
+        HardBlocks: {
+            actions: components["schemas"]["Pattern"][];
+            resources: components["schemas"]["Pattern"][];
+        };
         /** @description Says that an agent is alive. A field that is left out keeps its value. */
         Heartbeat: {
             activity?: components["schemas"]["Activity"];
@@ -1555,6 +2097,30 @@ export interface components {
             now: components["schemas"]["Timestamp"];
             agents: components["schemas"]["LastSeen"][];
         };
+        Letter: {
+            /** @description Your own id for the message. A second message with it is dropped, so a retry is safe. */
+            id?: string | null;
+            from?: components["schemas"]["AgentId"] | null;
+            /** @description An agent's id, or `capability:NAME` for the least busy live agent whose card declares it. */
+            to?: string | null;
+            /** @description What kind of message it is, such as `report.daily` or `trade.executed`. */
+            subtype: string;
+            priority?: components["schemas"]["Priority"];
+            /** @description The name of what the message does, as cards list it in `requiresApprovalFor`. */
+            action?: string | null;
+            /** @description Policy may read a higher risk. */
+            risk?: components["schemas"]["RiskTier"];
+            amount_usd?: components["schemas"]["Money"] | null;
+            /** @description The resources that it changes. */
+            modifies?: string[];
+            /** @description Any JSON. */
+            payload?: unknown;
+            /**
+             * Format: int64
+             * @description The `number` of the message that this answers. The reply goes to its sender.
+             */
+            reply_to?: number | null;
+        };
         /** @description An agent in the library, as lists show it. */
         LibraryAgent: {
             id: components["schemas"]["AgentId"];
@@ -1569,6 +2135,60 @@ export interface components {
         };
         /** @description An agent in the library, with its card. */
         LibraryDetail: components["schemas"]["LibraryAgent"] & components["schemas"]["CardView"];
+        Limits: {
+            /**
+             * Format: int64
+             * @description How many seconds a manager has before the next one up is asked.
+             * @default {
+             *       "secs": 600,
+             *       "nanos": 0
+             *     }
+             */
+            manager_timeout: number;
+            /**
+             * Format: int64
+             * @description After how many seconds an approval that nobody has decided expires.
+             * @default {
+             *       "secs": 86400,
+             *       "nanos": 0
+             *     }
+             */
+            approval_timeout: number;
+            /**
+             * Format: int64
+             * @description After how many seconds a stream sends again what has not been acknowledged.
+             * @default {
+             *       "secs": 30,
+             *       "nanos": 0
+             *     }
+             */
+            redelivery: number;
+            /**
+             * Format: int64
+             * @description For how many seconds a message's id is remembered, and it can be replied to.
+             * @default {
+             *       "secs": 604800,
+             *       "nanos": 0
+             *     }
+             */
+            replay_window: number;
+            /**
+             * Format: int64
+             * @description Over how many seconds of the server's running time an SLA is measured.
+             * @default {
+             *       "secs": 86400,
+             *       "nanos": 0
+             *     }
+             */
+            sla_window: number;
+            /** @default 10000 */
+            inbox_size: number;
+            /**
+             * Format: int64
+             * @default 5000000
+             */
+            audit_entries: number;
+        };
         /** @description A `provider-runtime-manifest/v1`. The digest shows integrity, not authorship. */
         Manifest: {
             schemaVersion: components["schemas"]["SchemaVersion"];
@@ -1584,6 +2204,39 @@ export interface components {
             probe: components["schemas"]["Probe"];
             digest: string;
         };
+        /** @description Most of the fleet has timed out within minutes. The cause is more likely a network than they. */
+        MassSilence: {
+            silent: number;
+            /** @description How many held a lease, these among them. */
+            of: number;
+        };
+        Message: {
+            /**
+             * Format: int64
+             * @description Its entry in the audit log. It is acknowledged and replied to by this number.
+             */
+            number: number;
+            /** @description The sender's own id for it, or one that Fleetbook made. */
+            id: string;
+            from: components["schemas"]["AgentId"];
+            from_kind: components["schemas"]["SenderKind"];
+            to?: components["schemas"]["AgentId"] | null;
+            subtype: string;
+            priority: components["schemas"]["Priority"];
+            action?: string | null;
+            amount_usd?: components["schemas"]["Money"] | null;
+            modifies?: string[];
+            payload: unknown;
+            /** @description The `id` of the request that this answers. */
+            in_reply_to?: string | null;
+            /** @description The name of the routing rule that matched. */
+            route?: string | null;
+            /** @description Whether the sender is told when the addressee acknowledges it. */
+            wants_receipt?: boolean;
+            /** @description Who approved it, if it needed that. */
+            approved_by?: string | null;
+            sent_at: components["schemas"]["Timestamp"];
+        };
         /** @description Any JSON object. It is held as text, which is small and quick to send. */
         Metadata: {
             [key: string]: unknown;
@@ -1593,6 +2246,11 @@ export interface components {
          * @enum {string}
          */
         Method: "words" | "hybrid";
+        /**
+         * Format: double
+         * @description An amount in dollars.
+         */
+        Money: number;
         /**
          * Format: double
          * @description The most that an agent may spend in one act, in dollars. `-1` means no financial authority.
@@ -1749,6 +2407,12 @@ export interface components {
                 [key: string]: unknown;
             } | null;
         };
+        Objection: {
+            check: components["schemas"]["Check"];
+            detail: string;
+            /** @description A JSON pointer to the part of the agent's card that is responsible. */
+            card_field?: string | null;
+        };
         /** @enum {string} */
         Operation: "read" | "search_result";
         /** @description An agent's place in the org chart. */
@@ -1775,6 +2439,55 @@ export interface components {
             fields?: {
                 [key: string]: unknown;
             };
+        };
+        /** @enum {string} */
+        Outcome: "delivered" | "escalated" | "duplicate";
+        /** @description Part of a list. */
+        Page_Approval: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description The number of the verdict in the audit log.
+                 */
+                id: number;
+                state: components["schemas"]["ApprovalState"];
+                agent: components["schemas"]["AgentId"];
+                agent_uuid: components["schemas"]["AgentUuid"];
+                /** @description With its `id` filled in, and `to` resolved to an agent. */
+                message: components["schemas"]["Letter"];
+                addressee_uuid?: components["schemas"]["AgentUuid"] | null;
+                /** @description The `id` of the request that the message answers. */
+                in_reply_to?: string | null;
+                act: components["schemas"]["Act"];
+                /** @description Why the agent may not do it alone. */
+                cause: string;
+                asked?: components["schemas"]["AgentId"] | null;
+                asked_at: components["schemas"]["Timestamp"];
+                created_at: components["schemas"]["Timestamp"];
+                expires_at: components["schemas"]["Timestamp"];
+                /** @description An agent's id, or the name of an operator's key. */
+                decided_by?: string | null;
+                decided_at?: components["schemas"]["Timestamp"] | null;
+                reason?: string | null;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_AuditEntry: {
+            items: (components["schemas"]["AuditFacts"] & {
+                /** Format: int64 */
+                number: number;
+                at: components["schemas"]["Timestamp"];
+                /** @description Such as `message.delivered`, `approval.refused`, `switch.set` or `key.revoked`. */
+                kind: string;
+                /** @description The name of the key behind it, or `fleetbook` for the server's own work. */
+                actor: string;
+                /** @description The SHA-256 of the entry before, as that is stored and exported. */
+                previous: string;
+            })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
         };
         /** @description Part of a list. */
         Page_Finding: {
@@ -1803,6 +2516,38 @@ export interface components {
                 domains: string[];
                 /** @description Whether it is on the roster. */
                 active: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_Message: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description Its entry in the audit log. It is acknowledged and replied to by this number.
+                 */
+                number: number;
+                /** @description The sender's own id for it, or one that Fleetbook made. */
+                id: string;
+                from: components["schemas"]["AgentId"];
+                from_kind: components["schemas"]["SenderKind"];
+                to?: components["schemas"]["AgentId"] | null;
+                subtype: string;
+                priority: components["schemas"]["Priority"];
+                action?: string | null;
+                amount_usd?: components["schemas"]["Money"] | null;
+                modifies?: string[];
+                payload: unknown;
+                /** @description The `id` of the request that this answers. */
+                in_reply_to?: string | null;
+                /** @description The name of the routing rule that matched. */
+                route?: string | null;
+                /** @description Whether the sender is told when the addressee acknowledges it. */
+                wants_receipt?: boolean;
+                /** @description Who approved it, if it needed that. */
+                approved_by?: string | null;
+                sent_at: components["schemas"]["Timestamp"];
             }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
@@ -1879,6 +2624,43 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_SlaReport: {
+            items: {
+                agent: components["schemas"]["AgentId"];
+                /** Format: int64 */
+                window_seconds: number;
+                is_down: boolean;
+                /**
+                 * Format: double
+                 * @description In percent of the whole window.
+                 */
+                uptime: number;
+                /** Format: double */
+                uptime_target: number;
+                is_uptime_breached: boolean;
+                /** Format: int64 */
+                response_time_ms: number;
+                /** Format: int64 */
+                replies: number;
+                /** Format: int64 */
+                late_replies: number;
+                is_response_time_breached: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_Switch: {
+            items: (components["schemas"]["SwitchKey"] & {
+                reason?: string | null;
+                /** @description The name of the key that set it. */
+                by: string;
+                at: components["schemas"]["Timestamp"];
+            })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_TaskEdge: {
             items: {
                 from_task_id: components["schemas"]["TaskId"];
@@ -1910,6 +2692,44 @@ export interface components {
              */
             wait_seconds?: number | null;
         };
+        /** @description A name, or the start of one followed by `*`. Case does not matter. */
+        Pattern: string;
+        /** @description What the file says. The built-in rules are added when it is asked, so they are never stored. */
+        Policy: {
+            /**
+             * @description Set while the fleet's only `policy.toml` so far has an error. No agent may then act.
+             * @default false
+             */
+            is_unread: boolean;
+            /**
+             * @default {
+             *       "actions": [],
+             *       "resources": []
+             *     }
+             */
+            hard_blocks: components["schemas"]["HardBlocks"];
+            /** @default [] */
+            acts: components["schemas"]["ActRule"][];
+            /** @default [] */
+            routes: components["schemas"]["Route"][];
+            /**
+             * @description The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
+             * @default []
+             */
+            monitors: components["schemas"]["AgentId"][];
+            /**
+             * @default {
+             *       "manager_timeout": 600,
+             *       "approval_timeout": 86400,
+             *       "redelivery": 30,
+             *       "replay_window": 604800,
+             *       "sla_window": 86400,
+             *       "inbox_size": 10000,
+             *       "audit_entries": 5000000
+             *     }
+             */
+            limits: components["schemas"]["Limits"];
+        };
         /** @description Whether an agent is alive, since when, and why we think so. */
         Presence: {
             state: components["schemas"]["PresenceState"];
@@ -1921,6 +2741,8 @@ export interface components {
          * @enum {string}
          */
         PresenceState: "unseen" | "alive" | "unconfirmed" | "lapsed";
+        /** @enum {string} */
+        Priority: "low" | "normal" | "high" | "critical";
         Probe: {
             state: components["schemas"]["ProbeState"];
             probedAt: string;
@@ -1961,6 +2783,26 @@ export interface components {
             registered_at: components["schemas"]["Timestamp"];
             imported?: components["schemas"]["Metadata"] | null;
         };
+        /** @description What became of a message that was not denied. */
+        Receipt: {
+            id: string;
+            /**
+             * Format: int64
+             * @description Its entry in the audit log.
+             */
+            number: number;
+            outcome: components["schemas"]["Outcome"];
+            /** @description When it is escalated, the manager that was asked, or nobody for a human. */
+            recipients: components["schemas"]["AgentId"][];
+            /** @description Whether a human gets it, or must decide on it. */
+            human: boolean;
+            /** Format: int64 */
+            approval?: number | null;
+            /** @description Why it was escalated. */
+            cause?: string | null;
+            /** @description How it falls outside the sender's declared capabilities. */
+            flag?: string | null;
+        };
         /** @description Announces an agent, or updates it. A field that is left out keeps its value. */
         Registration: {
             id: components["schemas"]["AgentId"];
@@ -1992,19 +2834,30 @@ export interface components {
          * @enum {string}
          */
         Role: "operator" | "viewer" | "caller" | "agent" | "shared";
+        /** @description A condition that is left out holds for every message. */
+        Route: {
+            name: string;
+            priority?: components["schemas"]["Priority"] | null;
+            subtype?: components["schemas"]["Pattern"][] | null;
+            sender_type?: string | null;
+            addressed?: boolean | null;
+            to: components["schemas"]["Target"][];
+            /** @description Whether the sender is told when the addressee acknowledges the message. */
+            receipt: boolean;
+        };
+        /**
+         * @description From the mildest to the strictest. After `escalate` a manager may approve, and after
+         *     `ask_human` only a person.
+         * @enum {string}
+         */
+        Ruling: "allow" | "escalate" | "ask_human" | "deny";
         /** @enum {string} */
         SchemaVersion: "provider-runtime-manifest/v1";
-        /** @description Which of the ready or blocked tasks are meant. */
-        Scope: {
-            /** @description Only tasks with this `metadata.project`. */
-            project?: string | null;
-            /** @description Only tasks with all of these. */
-            tags?: string[] | null;
-            /** @description Only tasks whose metadata has these values, alone or in a list. */
-            metadata_match?: {
-                [key: string]: unknown;
-            } | null;
-        };
+        /**
+         * @description What a switch stops. A `subtree` is an agent and all below it, and a `unit` a business unit.
+         * @enum {string}
+         */
+        Scope: "agent" | "subtree" | "type" | "unit" | "resource" | "fleet";
         SearchResults: {
             /** @description Live agents that match well, and then the rest, each by score. */
             items: components["schemas"]["Hit"][];
@@ -2012,6 +2865,11 @@ export interface components {
             next?: string | null;
             ranking: components["schemas"]["Method"];
         };
+        /**
+         * @description Any of them can have any name, so `from` means nothing without this.
+         * @enum {string}
+         */
+        SenderKind: "agent" | "human" | "fleetbook";
         Session: {
             /** @description The name of the caller's key. */
             name: string;
@@ -2071,6 +2929,27 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        SlaReport: {
+            agent: components["schemas"]["AgentId"];
+            /** Format: int64 */
+            window_seconds: number;
+            is_down: boolean;
+            /**
+             * Format: double
+             * @description In percent of the whole window.
+             */
+            uptime: number;
+            /** Format: double */
+            uptime_target: number;
+            is_uptime_breached: boolean;
+            /** Format: int64 */
+            response_time_ms: number;
+            /** Format: int64 */
+            replies: number;
+            /** Format: int64 */
+            late_replies: number;
+            is_response_time_breached: boolean;
+        };
         /** @description A stable, URL-safe name that no other agent has. */
         Slug: string;
         /** @description Asks for a sub-agent. What is left out defaults to the least authority. */
@@ -2104,6 +2983,27 @@ export interface components {
         };
         /** @enum {string} */
         Support: "supported" | "advisory" | "unsupported" | "unknown";
+        Switch: components["schemas"]["SwitchKey"] & {
+            reason?: string | null;
+            /** @description The name of the key that set it. */
+            by: string;
+            at: components["schemas"]["Timestamp"];
+        };
+        SwitchKey: {
+            scope: components["schemas"]["Scope"];
+            /** @description An id or a name. It is empty for the fleet. */
+            target?: string;
+        };
+        SwitchRequest: components["schemas"]["SwitchKey"] & {
+            /** @description It is given to whoever the switch stops. */
+            reason?: string | null;
+            /** @description For the fleet, it must be `stop the fleet`. */
+            confirm?: string | null;
+        };
+        Target: "human" | "manager" | "addressee" | "subject_manager" | "dependants" | {
+            /** @description Every agent whose card has this type. */
+            type: string;
+        };
         Task: {
             id: components["schemas"]["TaskId"];
             title: string;
@@ -2233,6 +3133,30 @@ export interface components {
         Timestamp: string;
         /** @description A tool that an agent may use: `server.tool`, or `server.*` for all of a server's. */
         ToolPattern: string;
+        Verdict: {
+            ruling: components["schemas"]["Ruling"];
+            /** @description With the ruling `allow`, these are what an approval lifted. */
+            objections?: components["schemas"]["Objection"][];
+            /** @description How the act falls outside the agent's declared capabilities. It stops nothing. */
+            flag?: string | null;
+        };
+        WebhookRequest: {
+            /** @description It is stored encrypted, since a chat service's URL is itself a secret. */
+            url: string;
+        };
+        WebhookSecret: {
+            origin: string;
+            /** @description What the receiver checks signatures with. It is shown this once. */
+            secret: components["schemas"]["KeySecret"];
+        };
+        WebhookStatus: {
+            /** @description The URL's scheme, host and port. The rest cannot be read back. */
+            origin: string;
+            /** @description How many posts are still to be made. */
+            waiting: number;
+            /** @description Why the last try failed, if it did. */
+            failure?: string | null;
+        };
     };
     responses: never;
     parameters: never;
@@ -2576,6 +3500,113 @@ export interface operations {
             };
         };
     };
+    inbox_read: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description How long to wait if the inbox is empty: 0 by default, and at most 300. */
+                wait_seconds?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of messages, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Message"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    inbox_acknowledge: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acknowledgement"];
+            };
+        };
+        responses: {
+            /** @description They have left the inbox. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    inbox_stream: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Each event's data is one message. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Message"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     instance_start: {
         parameters: {
             query?: never;
@@ -2707,6 +3738,237 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AgentMerged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    approval_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description Any of these. By default, `pending`. */
+                state?: components["schemas"]["ApprovalState"][];
+                /** @description The agent that needs the approval. */
+                agent?: string;
+                /** @description Only those that have reached a human. */
+                for_human?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of approvals, oldest first, without their payloads. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Approval"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    approval_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The approval, with its message's payload. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    approval_decide: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Decision"];
+            };
+        };
+        responses: {
+            /** @description The approval. Its state is `denied` if the gate refused the message all the same. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    audit_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description Such as `message.denied`, or `message` for all of that family. */
+                kind?: string;
+                agent?: string;
+                /** @description Such as a message's id. */
+                subject?: string;
+                /** @description The name of a key. */
+                actor?: string;
+                /** @description From this ISO 8601 time on. */
+                since?: string;
+                /** @description Before this ISO 8601 time. */
+                until?: string;
+                /** @description Only acts outside their agent's declared capabilities. */
+                flagged?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of entries, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AuditEntry"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    audit_export: {
+        parameters: {
+            query?: {
+                /** @description `jsonl` by default. */
+                format?: "jsonl" | "csv";
+                /** @description Such as `message.denied`, or `message` for all of that family. */
+                kind?: string;
+                agent?: string;
+                /** @description Such as a message's id. */
+                subject?: string;
+                /** @description The name of a key. */
+                actor?: string;
+                /** @description From this ISO 8601 time on. */
+                since?: string;
+                /** @description Before this ISO 8601 time. */
+                until?: string;
+                /** @description Only acts outside their agent's declared capabilities. */
+                flagged?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Every entry that matches. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    audit_verify: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What was checked, and the first fault if there is one. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditVerification"];
                 };
             };
             /** @description An error. */
@@ -3075,6 +4337,107 @@ export interface operations {
             };
         };
     };
+    own_inbox_read: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description How long to wait if the inbox is empty: 0 by default, and at most 300. */
+                wait_seconds?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of messages, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Message"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    own_inbox_acknowledge: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acknowledgement"];
+            };
+        };
+        responses: {
+            /** @description They have left the inbox. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    own_inbox_stream: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Each event's data is one message. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Message"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     key_list: {
         parameters: {
             query?: {
@@ -3331,6 +4694,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LibraryAgent"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    message_send: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Letter"];
+            };
+        };
+        responses: {
+            /** @description It is in its inboxes, waits for approval, or was sent before. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
                 };
             };
             /** @description An error. */
@@ -3699,6 +5098,35 @@ export interface operations {
             };
         };
     };
+    policy_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The rules of `policy.toml` and the built-in ones, in the order in which they are tried. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Policy"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     search: {
         parameters: {
             query: {
@@ -3952,6 +5380,40 @@ export interface operations {
             };
         };
     };
+    sla_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of the agents whose cards have an `sla`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_SlaReport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     spawn: {
         parameters: {
             query?: never;
@@ -4006,6 +5468,107 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    switch_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, in one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Switch"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    switch_set: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SwitchRequest"];
+            };
+        };
+        responses: {
+            /** @description The switch. One that was set already stays as it was. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    switch_lift: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SwitchKey"];
+            };
+        };
+        responses: {
+            /** @description The switch, as it was. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Switch"];
+                };
             };
             /** @description An error. */
             default: {
@@ -4649,6 +6212,169 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    webhook_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Where it is, and what is still to be posted. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    webhook_set: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebhookRequest"];
+            };
+        };
+        responses: {
+            /** @description The new signing secret, which is shown this once. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookSecret"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    webhook_delete: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone, with what was still to be posted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    why_if: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Letter"];
+            };
+        };
+        responses: {
+            /** @description The checks made, the rule that matched, and the card's lines. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Explanation"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    why: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description A message's number, an approval's id, or any entry in the audit log. */
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The checks made, the rule that matched, and the card's lines. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Explanation"];
                 };
             };
             /** @description An error. */

@@ -1,22 +1,15 @@
 import "./FleetProblems.css";
 
-import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, TriangleAlert } from "lucide-react";
 
-import { api, unwrap } from "../api/client";
 import { formatCountOf } from "../ui/format";
+import { useFleetStatus } from "./useFleetStatus";
 
-/** A bad edit is not applied, so it makes no event and has to be asked for. */
-const POLL_MS = 3000;
 const MOST_SHOWN = 100;
 
 /** What is wrong in the agent files. Errors are spelled out at once; warnings wait for a click. */
 export function FleetProblems() {
-  const { data: fleet } = useQuery({
-    queryKey: ["fleet"],
-    queryFn: ({ signal }) => unwrap(api.GET("/v1/fleet", { signal })),
-    refetchInterval: POLL_MS,
-  });
+  const fleet = useFleetStatus();
   if (!fleet || fleet.errors + fleet.warnings === 0) return null;
 
   // The list is capped, with errors first. The counts are not.

@@ -11,6 +11,7 @@ import { QueryLink } from "../ui/QueryLink";
 import { pushQuery, useQueryString } from "../ui/queryString";
 import { FilterableRoster } from "./FilterableRoster";
 import { FleetProblems } from "./FleetProblems";
+import { MassSilence } from "./MassSilence";
 
 export function RosterPage({ session }: { session: Session }) {
   const entries = useFleet(({ entries }) => entries);
@@ -26,6 +27,7 @@ export function RosterPage({ session }: { session: Session }) {
         )
       }
     >
+      {mayReadFleetFolder(session) && <MassSilence />}
       {mayReadFleetFolder(session) && <FleetProblems />}
       {entries === undefined ? (
         <p className="page-loading">Loading agents…</p>
