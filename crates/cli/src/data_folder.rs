@@ -45,6 +45,10 @@ impl DataFolder {
         self.0.join(DATABASE)
     }
 
+    pub fn has_been_served(&self) -> bool {
+        [LOCK, OPERATOR_KEY, DATABASE].iter().any(|name| self.0.join(name).exists())
+    }
+
     /// Creates the folder if need be, for its owner alone, and keeps other servers out of it.
     pub fn claim(&self) -> anyhow::Result<Claim> {
         let unusable = || format!("cannot use the data folder {}", self.0.display());

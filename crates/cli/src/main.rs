@@ -11,6 +11,7 @@ mod completions;
 mod connect;
 mod data_folder;
 mod export;
+mod gate;
 mod import;
 mod key;
 mod library;
@@ -21,6 +22,7 @@ mod output;
 mod run;
 mod search;
 mod serve;
+mod session;
 mod sign_in;
 mod skills;
 mod spawn;
@@ -76,6 +78,35 @@ enum Command {
     Finding(board::Arguments<board::findings::Command>),
     /// Write, read and list the fleet's notes
     Note(board::Arguments<board::notes::Command>),
+    /// Send a message through the gate
+    Send(Box<gate::send::Arguments>),
+    /// Print the messages in an inbox
+    Inbox(gate::inbox::Arguments),
+    /// Take messages out of an inbox
+    Ack(gate::inbox::AckArguments),
+    /// List the messages that wait for approval, or show one
+    Approvals(gate::approvals::Arguments),
+    /// Approve a message, which delivers it
+    Approve(gate::approvals::ApproveArguments),
+    /// Refuse a message, and tell its sender why
+    Refuse(gate::approvals::RefuseArguments),
+    /// Stop an agent, a part of the fleet or all of it
+    Freeze(gate::switches::FreezeArguments),
+    /// Lift a stop switch
+    Resume(gate::switches::ResumeArguments),
+    /// List the stop switches that are set
+    Switches(session::Plain),
+    /// Explain how the gate judged a message, or would
+    Why(Box<gate::why::Arguments>),
+    /// List, export or verify the audit log
+    Audit(Box<gate::audit::Arguments>),
+    /// Print the policy in force, with the built-in rules
+    Policy(session::Plain),
+    /// List how agents keep their SLAs
+    Sla(session::Plain),
+    /// Set, show or remove the webhook that tells a human
+    #[command(subcommand)]
+    Webhook(gate::webhook::Command),
     /// Print events as they happen
     Watch(watch::Arguments),
     /// Make the server read its folders now
@@ -135,6 +166,20 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Task(arguments) => board::tasks::run(arguments).await?,
         Command::Finding(arguments) => board::findings::run(arguments).await?,
         Command::Note(arguments) => board::notes::run(arguments).await?,
+        Command::Send(arguments) => gate::send::run(*arguments).await?,
+        Command::Inbox(arguments) => gate::inbox::run(arguments).await?,
+        Command::Ack(arguments) => gate::inbox::ack(arguments).await?,
+        Command::Approvals(arguments) => gate::approvals::run(arguments).await?,
+        Command::Approve(arguments) => gate::approvals::approve(arguments).await?,
+        Command::Refuse(arguments) => gate::approvals::refuse(arguments).await?,
+        Command::Freeze(arguments) => gate::switches::freeze(arguments).await?,
+        Command::Resume(arguments) => gate::switches::resume(arguments).await?,
+        Command::Switches(options) => gate::switches::list(options).await?,
+        Command::Why(arguments) => gate::why::run(*arguments).await?,
+        Command::Audit(arguments) => gate::audit::run(*arguments).await?,
+        Command::Policy(options) => gate::policy::run(options).await?,
+        Command::Sla(options) => gate::sla::run(options).await?,
+        Command::Webhook(command) => gate::webhook::run(command).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,
         Command::Connect(arguments) => connect::run(arguments).await?,
         Command::Mcp(arguments) => mcp::run(arguments).await?,

@@ -14,6 +14,7 @@ use sse_stream::{Sse, SseByteStream};
 use crate::{
     agents, board,
     client::{Client, ClientError, Connection},
+    gate,
     output::{self, Pipe},
     text,
 };
@@ -137,7 +138,8 @@ impl Watch {
 
 fn event_line(data: &str) -> String {
     // A newer server has kinds of event that this version cannot lay out.
-    let Ok(Event { kind, at, actor, agent, key, revision, board, .. }) = serde_json::from_str(data)
+    let Ok(Event { kind, at, actor, agent, key, revision, board, approval, switch, .. }) =
+        serde_json::from_str(data)
     else {
         return text::line(data);
     };
@@ -151,6 +153,8 @@ fn event_line(data: &str) -> String {
     parts.extend(key.map(|key| format!("{}: {} key ({})", key.name, key.role, key.kind)));
     parts.extend(revision.map(|number| format!("revision {number}")));
     parts.extend(board.iter().flat_map(|change| board::events::parts(change)));
+    parts.extend(approval.as_deref().map(gate::events::approval));
+    parts.extend(switch.as_deref().map(gate::events::switch));
     // A claim runs out by nobody's doing, so its holder is not named as the cause.
     let worker = board.filter(|it| kind != EventKind::ClaimExpired && *it.by != *actor);
     parts.push(match worker.filter(|change| !change.by.is_empty()) {

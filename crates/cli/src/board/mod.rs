@@ -7,13 +7,14 @@ mod fields;
 pub mod findings;
 mod note_views;
 pub mod notes;
-mod session;
 mod task_views;
 pub mod tasks;
 
 use clap::{Args, Subcommand};
-pub use fields::short;
-pub use session::Options;
+pub use fields::{indented, moment, parameter, print_line, short};
+
+use crate::session;
+pub use crate::session::Options;
 
 /// A command whose options may come before or after its subcommand.
 #[derive(Args)]

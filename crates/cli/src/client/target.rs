@@ -30,6 +30,13 @@ pub struct Target {
     pub(super) key_origin: KeyOrigin,
 }
 
+impl Target {
+    /// Whether nobody gave the key, so that it was taken from the data folder.
+    pub fn is_key_found(&self) -> bool {
+        matches!(self.key_origin, KeyOrigin::DataFolder(_))
+    }
+}
+
 /// Where a key came from, which decides what to advise when it is refused.
 pub(super) enum KeyOrigin {
     Variable,

@@ -2,6 +2,7 @@
 //!
 //! A name that starts with a letter and a digit, such as `l2_`, proves the promise of that number.
 
+mod approvals;
 mod board;
 mod check;
 mod connect;
@@ -16,10 +17,13 @@ mod lithos_import;
 mod liveness;
 mod logs;
 mod mcp;
+mod messages;
+mod oversight;
 mod roster;
 mod run;
 mod spawn;
 mod startup;
 mod support;
+mod switches;
 mod terminal;
 mod watch;

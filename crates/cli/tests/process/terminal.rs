@@ -48,6 +48,25 @@ async fn s5_an_agents_text_is_inert_in_every_command() {
 }
 
 #[tokio::test]
+async fn s5_a_messages_text_is_inert_in_every_command() {
+    let home = Home::new();
+    let server = home.serve_example().await;
+    let letter = |from| {
+        json!({ "from": from, "to": "coder", "subtype": "note", "id": HOSTILE, "action": HOSTILE,
+                "modifies": [HOSTILE], "payload": { HOSTILE: HOSTILE } })
+    };
+    server.operator.ok("POST", "/v1/messages", letter(None)).await;
+    let id = &server.operator.ok("POST", "/v1/messages", letter(Some("triage"))).await["approval"];
+    assert_inert(&Outcome::of(home.command("freeze coder --reason").arg(HOSTILE)).await.expect(0));
+    let (approval, why) = (format!("approvals {id}"), format!("why {id}"));
+    for line in ["inbox coder", "approvals", &approval, &why, "switches", "audit"] {
+        assert_inert(&home.run(line).await.expect(0));
+        assert_inert(&home.run(&format!("{line} --json")).await.expect(0));
+    }
+    assert_inert(&Terminal::start(&home, 80, "audit export --format csv").finish().await.1);
+}
+
+#[tokio::test]
 async fn s5_a_files_name_and_text_are_inert_in_a_report_and_in_the_log() {
     let home = Home::new();
     let bad = json!({ "id": "otter", "authority": { HOSTILE: 1 } });

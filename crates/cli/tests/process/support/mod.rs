@@ -1,6 +1,7 @@
 //! What the tests are written with.
 
 mod api;
+mod example;
 mod home;
 mod process;
 mod terminal;

@@ -1,4 +1,4 @@
-//! What every board command has: a server, an agent to act as, and a form of output.
+//! What a command of the board or the gate has: a server, an agent to act as, and a form of output.
 
 use anyhow::Context;
 use reqwest::Method;
@@ -28,6 +28,17 @@ pub struct Options {
     connection: Connection,
 }
 
+// For a command that acts as no agent. A doc comment here would become its help.
+#[derive(clap::Args)]
+pub struct Plain {
+    /// Print JSON
+    #[arg(long, display_order = LAST)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
 #[derive(clap::Args)]
 pub struct Limit {
     /// The most to show [default: all]
@@ -37,6 +48,10 @@ pub struct Limit {
 
 impl Limit {
     pub const NONE: Self = Self { limit: None };
+
+    pub fn of(limit: u32) -> Self {
+        Self { limit: Some(limit) }
+    }
 }
 
 pub type Query = Vec<(&'static str, Option<String>)>;
@@ -58,7 +73,21 @@ impl Options {
     }
 }
 
+impl Plain {
+    pub fn open(self) -> anyhow::Result<Session> {
+        Options { agent: None, json: self.json, connection: self.connection }.open()
+    }
+
+    pub fn open_for_waiting(self) -> anyhow::Result<Session> {
+        Options { agent: None, json: self.json, connection: self.connection }.open_for_waiting()
+    }
+}
+
 impl Session {
+    pub fn agent(&self) -> Option<&str> {
+        self.agent.as_deref()
+    }
+
     /// A request in the name of the acting agent.
     pub fn act(&self, method: Method, segments: &[&str]) -> anyhow::Result<Request> {
         let request = self.client.request(method, segments)?;

@@ -1,0 +1,163 @@
+//! `fleetbook approvals`, `approve` and `refuse`.
+
+use anyhow::bail;
+use fleetbook_model::{
+    Word,
+    mail::{Approval, ApprovalState, Decision},
+};
+
+use super::{confirm, wording};
+use crate::{
+    board::{parameter, print_line},
+    output,
+    session::{Limit, Plain, Session},
+    table, text, words,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Show this one, with its message's payload
+    #[arg(conflicts_with_all = ["state", "all", "agent", "for_human", "limit"])]
+    id: Option<i64>,
+
+    /// List those in any of these states [default: pending]
+    #[arg(long, value_delimiter = ',', value_parser = words::parser::<ApprovalState>())]
+    state: Vec<ApprovalState>,
+
+    /// List those in every state
+    #[arg(long, conflicts_with = "state")]
+    all: bool,
+
+    /// Only those that this agent needs
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
+
+    /// Only those that have reached a human
+    #[arg(long)]
+    for_human: bool,
+
+    #[command(flatten)]
+    limit: Limit,
+
+    #[command(flatten)]
+    options: Plain,
+}
+
+#[derive(clap::Args)]
+pub struct ApproveArguments {
+    /// The approval's id
+    id: i64,
+
+    /// What to tell the sender
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+
+    #[command(flatten)]
+    options: Plain,
+}
+
+#[derive(clap::Args)]
+pub struct RefuseArguments {
+    /// The approval's id
+    id: i64,
+
+    /// What to tell the sender
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+
+    #[command(flatten)]
+    options: Plain,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let Arguments { id, state, all, agent, for_human, limit, options } = arguments;
+    let session = options.open()?;
+    if let Some(id) = id {
+        let request = session.client.get(&["approvals", &id.to_string()])?;
+        return session.answer(request, |approval| output::print(&described(&approval))).await;
+    }
+    let states = if all { ApprovalState::ALL } else { &state };
+    let states = states.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+    let query = vec![
+        parameter("state", Some(states).filter(|states| !states.is_empty())),
+        parameter("agent", agent),
+        parameter("for_human", Some(for_human)),
+    ];
+    session.list((&["approvals"], query), limit, print_table).await
+}
+
+pub async fn approve(arguments: ApproveArguments) -> anyhow::Result<()> {
+    let ApproveArguments { id, reason, options } = arguments;
+    let session = options.open()?;
+    if session.client.target()?.is_key_found() {
+        let approval: Approval =
+            session.client.get(&["approvals", &id.to_string()])?.reply().await?;
+        if approval.state != ApprovalState::Pending {
+            bail!("approval {id} is already {}", approval.state);
+        }
+        // A long payload pushes the facts off the screen, so the question repeats them.
+        let question = format!("Let `{}` send {}?", approval.agent, wording::act(&approval.act));
+        confirm::use_of_found_key("approve", &described(&approval), &question)?;
+    }
+    decide(&session, id, &Decision { approve: true, reason }).await
+}
+
+pub async fn refuse(
+    RefuseArguments { id, reason, options }: RefuseArguments,
+) -> anyhow::Result<()> {
+    decide(&options.open()?, id, &Decision { approve: false, reason: Some(reason) }).await
+}
+
+async fn decide(session: &Session, id: i64, decision: &Decision) -> anyhow::Result<()> {
+    let request = session.client.post(&["approvals", &id.to_string(), "decision"])?;
+    let approval: Approval = request.body(decision).reply().await?;
+    if approval.state == ApprovalState::Denied {
+        bail!("approved, but not delivered: {}", approval.reason.unwrap_or_default());
+    }
+    session.print(serde_json::json!(approval), |Approval { agent, message, .. }| {
+        let (verb, fate) =
+            if decision.approve { ("Approved", "is delivered") } else { ("Refused", "is dropped") };
+        print_line(&format!("{verb}: `{}` from `{agent}` {fate}.", message.subtype))
+    })
+}
+
+fn print_table(approvals: Vec<Approval>) -> anyhow::Result<()> {
+    let now = text::now();
+    let rows = approvals.iter().map(|approval| {
+        let is_pending = approval.state == ApprovalState::Pending;
+        [
+            approval.id.to_string(),
+            approval.state.to_string(),
+            approval.agent.to_string(),
+            approval.message.subtype.clone(),
+            text::optional(approval.act.amount_usd),
+            text::optional(is_pending.then(|| wording::asked(approval.asked.as_ref()))),
+            text::optional(is_pending.then(|| text::relative(approval.expires_at, now))),
+            text::optional(approval.decided_by.as_ref()),
+            approval.cause.clone(),
+        ]
+    });
+    let headings = ["ID", "STATE", "AGENT", "SUBTYPE", "AMOUNT", "ASKED", "EXPIRES", "BY", "CAUSE"];
+    table::print(headings, 3, rows, "No approvals.")
+}
+
+fn described(approval: &Approval) -> String {
+    let Approval { id, state, agent, message, act, .. } = approval;
+    let (now, is_pending) = (text::now(), *state == ApprovalState::Pending);
+    let facts = [
+        ("From", agent.to_string()),
+        ("To", text::optional(message.to.as_ref())),
+        ("Message id", text::optional(message.id.as_ref())),
+        ("Act", wording::act(act)),
+        ("Priority", message.priority.to_string()),
+        ("Cause", approval.cause.clone()),
+        ("Sent", text::relative(approval.created_at, now)),
+        ("Asked", text::optional(is_pending.then(|| wording::asked(approval.asked.as_ref())))),
+        ("Expires", text::optional(is_pending.then(|| text::relative(approval.expires_at, now)))),
+        ("Decided by", text::optional(approval.decided_by.as_ref())),
+        ("Reason", text::optional(approval.reason.as_ref())),
+    ];
+    let payload = wording::payload(&message.payload);
+    let heading = if payload.is_empty() { "" } else { "Payload\n" };
+    text::section(&format!("Approval {id}: {state}"), &facts) + heading + &payload
+}

@@ -1,0 +1,15 @@
+//! The commands for the gate and the broker: messages, approvals, switches and the audit log.
+
+pub mod approvals;
+pub mod audit;
+mod confirm;
+pub mod events;
+pub mod inbox;
+mod letter;
+pub mod policy;
+pub mod send;
+pub mod sla;
+pub mod switches;
+pub mod webhook;
+pub mod why;
+mod wording;
