@@ -16,6 +16,7 @@ mod layers;
 mod lithos_import;
 mod liveness;
 mod logs;
+mod mail_crashes;
 mod mcp;
 mod messages;
 mod oversight;
