@@ -10,6 +10,9 @@ import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
 
 AGENT, MANAGER = "foresight", "vp-trading"
 
@@ -27,7 +30,7 @@ def write(article: str, folder: str) -> None:
 def check(url: str) -> None:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-    def post(key: str, path: str, body: dict) -> dict:
+    def post(key: str, path: str, body: Json) -> Json:
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         try:
             reply = opener.open(urllib.request.Request(f"{url}/v1/{path}", json.dumps(body).encode(), headers))
@@ -35,7 +38,7 @@ def check(url: str) -> None:
             reply = refusal
         return {**json.load(reply), "status": reply.status}
 
-    def expect(what: str, reply: dict, **expected) -> dict:
+    def expect(what: str, reply: Json, **expected: object) -> Json:
         if {name: reply.get(name) for name in expected} != expected:
             sys.exit(f"{what}: expected {expected}, found {reply}")
         print(what)
@@ -45,10 +48,10 @@ def check(url: str) -> None:
     agent, manager = (post(operator, f"agents/{id}/key", {})["secret"] for id in (AGENT, MANAGER))
     post(manager, f"agents/{MANAGER}/heartbeat", {})
 
-    def send(subtype: str, **more) -> dict:
+    def send(subtype: str, **more: object) -> Json:
         return post(agent, "messages", {"subtype": subtype, **more})
 
-    def approve(key: str, held: dict) -> dict:
+    def approve(key: str, held: Json) -> Json:
         return post(key, f"approvals/{held['approval']}/decision", {"approve": True})
 
     expect("$500 passes", send("trade.executed", amount_usd=500), outcome="delivered", recipients=[MANAGER])
@@ -63,4 +66,7 @@ def check(url: str) -> None:
 
 
 if __name__ == "__main__":
-    {"write": write, "check": check}[sys.argv[1]](*sys.argv[2:])
+    if sys.argv[1] == "write":
+        write(*sys.argv[2:])
+    else:
+        check(sys.argv[2])
