@@ -16,6 +16,7 @@ mod import;
 mod key;
 mod library;
 mod mcp;
+mod nats;
 mod new;
 mod org;
 mod output;
@@ -127,6 +128,9 @@ enum Command {
     /// Create, collect, list and revoke keys
     #[command(subcommand)]
     Key(key::Command),
+    /// Print the set-up of a NATS server for this fleet
+    #[command(subcommand)]
+    Nats(nats::Command),
     /// Print a link that signs one browser in to the dashboard
     SignIn(sign_in::Arguments),
     /// Print a shell's completion script
@@ -185,6 +189,7 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(arguments) => mcp::run(arguments).await?,
         Command::Spawn(arguments) => spawn::run(arguments).await?,
         Command::Key(command) => key::run(command).await?,
+        Command::Nats(command) => nats::run(command).await?,
         Command::SignIn(arguments) => sign_in::run(arguments).await?,
         Command::Completions(arguments) => completions::run(&arguments)?,
     }

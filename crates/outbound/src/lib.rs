@@ -5,6 +5,7 @@
 mod embeddings;
 mod endpoint;
 mod guard;
+pub mod nats;
 mod webhook;
 
 pub use embeddings::Embedder;

@@ -1,4 +1,4 @@
-//! The doors: the native API, MCP, the dialects and the dashboard, over HTTP.
+//! The doors: the native API, MCP, the dialects and the dashboard, over HTTP; and NATS.
 //!
 //! A door translates between a wire format and the core, and does nothing else. It holds no rule,
 //! no SQL and no state.
@@ -12,6 +12,7 @@ mod front;
 mod listener;
 pub mod mcp;
 mod monitoring;
+pub mod nats;
 mod request;
 mod site;
 

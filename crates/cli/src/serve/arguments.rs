@@ -99,6 +99,10 @@ pub struct Arguments {
     )]
     pub embeddings_model: Option<String>,
 
+    /// nats://USER:PASSWORD@HOST:PORT or tls://..., a server with JetStream on which agents send and receive
+    #[arg(long, env = "FLEETBOOK_NATS", value_name = "URL")]
+    pub nats: Option<String>,
+
     /// What to log: error, warn, info or debug (each request)
     #[arg(long, env = "FLEETBOOK_LOG", value_name = "LEVEL", default_value = "info", value_parser = super::logging::filter)]
     pub log: Targets,

@@ -38,6 +38,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if logs_start {
         logging::start(&arguments.log, arguments.log_format);
     }
+    // Not a clap parser, since clap would repeat the password in its error.
+    let nats = arguments.nats.as_deref().map(str::parse).transpose().map_err(anyhow::Error::msg)?;
     let given_keys = arguments::given_keys()?;
     let mut signals = StopSignals::catch()?;
     let data = DataFolder::new(arguments.data)?;
@@ -110,11 +112,17 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let upkeep = Upkeep::new(&fleet, Duration::from_millis(arguments.sweep_interval_ms));
     let upkeep = tokio::spawn(upkeep.run(stop.clone()));
     let doors = tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));
+    let nats = nats.map(|address| {
+        tokio::spawn(fleetbook_server::nats::serve(address, guard, fleet.clone(), stop.clone()))
+    });
     signals.next().await;
     tracing::info!("Stopping");
     stop.cancel();
     let closing = async {
         tokio::try_join!(upkeep, doors)?;
+        if let Some(nats) = nats {
+            nats.await?;
+        }
         fleet.close().await.context("could not store the last-seen times")
     };
     let closed = signals.unless_stopped(closing).await;

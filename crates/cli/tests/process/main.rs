@@ -19,6 +19,7 @@ mod logs;
 mod mail_crashes;
 mod mcp;
 mod messages;
+mod nats;
 mod oversight;
 mod roster;
 mod run;

@@ -2,11 +2,13 @@
 
 mod approvals;
 mod bells;
+mod copier;
 mod escalation;
 mod inbox;
 mod monitor;
 mod plan;
 mod post;
+mod relay;
 mod send;
 mod upkeep;
 mod webhook;
@@ -16,5 +18,6 @@ pub(crate) use bells::Bells;
 pub use inbox::{Mailbox, Subscription};
 pub use monitor::Silence;
 pub(crate) use post::Post;
+pub use relay::Bounce;
 pub(crate) use webhook::{Courier, WEBHOOK};
 pub use webhook::{WebhookSecret, WebhookStatus};
