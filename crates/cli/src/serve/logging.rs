@@ -16,7 +16,9 @@ pub fn filter(level: &str) -> Result<Targets, &'static str> {
     // The parser reads empty text as `error`, so an empty variable would hide most of the log.
     let level = level.parse::<LevelFilter>().ok().filter(|_| !level.is_empty());
     let level = level.ok_or("expected error, warn, info or debug")?;
-    Ok(Targets::new().with_target("fleetbook", level).with_default(level.min(LevelFilter::WARN)))
+    // The NATS client would log each failed try of an outage, which the door reports once.
+    let targets = [("fleetbook", level), ("async_nats", LevelFilter::OFF)];
+    Ok(Targets::new().with_targets(targets).with_default(level.min(LevelFilter::WARN)))
 }
 
 pub fn start(filter: &Targets, format: LogFormat) {

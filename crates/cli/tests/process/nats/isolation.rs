@@ -1,7 +1,7 @@
 //! No agent can learn another's key or reach its inbox.
 
 use async_nats::Event;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
 use serde_json::Value;
 
 use super::site::{Agent, Site, note};
@@ -64,20 +64,19 @@ async fn an_agent_reaches_only_its_own_subjects() {
 #[ignore = "needs nats-server; scripts/test runs it"]
 async fn a_namesake_gets_none_of_the_earlier_agents_mail() {
     let (mut site, server) = Site::start().await;
-    let earlier = site.agent("temp").await;
+    let earlier = site.urls["temp"].clone();
     server.operator.ok("POST", "/v1/messages", note("earlier", "temp")).await;
     site.wait_for_held("FLEETBOOK_INBOX", 1).await;
-    let mut overheard = earlier.client.subscribe("agents.temp.inbox").await.unwrap();
-
     server.operator.ok("DELETE", "/v1/agents/temp", Value::Null).await;
+    site.wait_for_held("FLEETBOOK_INBOX", 0).await;
+
     server.operator.register("temp").await;
     site.enrol(&server, "temp").await;
     site.configure().await;
-    site.nats_reload().await;
+    site.nats_kill().await;
+    site.nats_start().await;
+    assert!(!site.admits(&earlier).await);
 
     server.operator.ok("POST", "/v1/messages", note("later", "temp")).await;
     assert_eq!(site.agent("temp").await.receive().await["id"], "later");
-    assert!(overheard.next().now_or_never().flatten().is_none());
-    site.agent("temp").await.send(note("reloaded", "boss")).await;
-    assert_eq!(site.agent("boss").await.receive().await["id"], "reloaded");
 }

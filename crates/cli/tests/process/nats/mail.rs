@@ -76,6 +76,19 @@ async fn each_refusal_is_recorded_reaches_its_sender_and_blocks_nothing() {
 }
 
 #[tokio::test]
+#[ignore = "needs nats-server; scripts/test runs it"]
+async fn a_message_too_long_for_nats_comes_without_its_payload() {
+    let (site, _server) = Site::start().await;
+    let (boss, otter) = (site.agent("boss").await, site.agent("otter").await);
+    // It fits as a letter, but not with the fields that a message adds.
+    let payload = "x".repeat(boss.client.max_payload() - 150);
+    boss.send(json!({ "to": "otter", "subtype": "note", "payload": payload })).await;
+    boss.send(note("short", "otter")).await;
+    assert_eq!(otter.receive().await["payload_omitted"], true);
+    assert_eq!(otter.receive().await["id"], "short");
+}
+
+#[tokio::test]
 async fn a_url_that_cannot_be_used_is_refused_without_being_repeated() {
     let home = Home::new();
     for (line, cause) in [

@@ -15,6 +15,7 @@ async fn mail_waits_in_nats_while_fleetbook_is_down() {
     let stall = site.home.database.stall();
     otter.send(note("one", "boss")).await;
     otter.send(note("two", "boss")).await;
+    site.wait_for_unsettled(2).await;
     server.kill().await;
     drop(stall);
 
@@ -66,4 +67,20 @@ async fn mail_that_the_database_cannot_take_is_neither_lost_nor_refused() {
     let server = site.serve().await;
     assert_eq!(site.agent("boss").await.receive().await["payload"], "kept");
     wait_for_inbox(&server, "otter", &[]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server; scripts/test runs it"]
+async fn a_letter_with_no_id_that_nats_gives_twice_is_delivered_once() {
+    let (mut site, server) = Site::start().await;
+    let stall = site.home.database.stall();
+    site.agent("otter").await.send(json!({ "to": "boss", "subtype": "note" })).await;
+    site.wait_for_unsettled(1).await;
+    // NATS never hears that the letter was committed.
+    site.nats_kill().await;
+    drop(stall);
+
+    site.nats_start().await;
+    site.wait_for_held("FLEETBOOK_OUTBOX", 0).await;
+    assert_eq!(server.operator.list("agents/boss/inbox").await.len(), 1);
 }

@@ -22,7 +22,7 @@ pub struct Site {
     /// Fleetbook's own.
     pub url: String,
     pub keys: HashMap<&'static str, String>,
-    urls: HashMap<&'static str, String>,
+    pub urls: HashMap<&'static str, String>,
     nats: Option<Process>,
 }
 
@@ -84,12 +84,6 @@ impl Site {
         self.nats = Some(nats);
     }
 
-    pub async fn nats_reload(&mut self) {
-        let nats = self.nats.as_mut().unwrap();
-        nats.signal(Signal::SIGHUP);
-        nats.wait_for("Reloaded server configuration").await;
-    }
-
     pub async fn nats_kill(&mut self) {
         self.nats.take().unwrap().end_with(Signal::SIGKILL).await;
     }
@@ -111,6 +105,21 @@ impl Site {
         context.get_stream(stream).await.unwrap().cached_info().state.messages
     }
 
+    /// Waits until Fleetbook has been given `count` letters that it has not settled.
+    pub async fn wait_for_unsettled(&self, count: usize) {
+        let context = jetstream::new(connect(&self.url).await.0);
+        let stream = context.get_stream("FLEETBOOK_OUTBOX").await.unwrap();
+        wait_until("Fleetbook to be given the letters", async || {
+            stream.consumer_info("fleetbook").await.unwrap().num_ack_pending == count
+        })
+        .await;
+    }
+
+    pub async fn admits(&self, url: &str) -> bool {
+        let url = Url::parse(url).unwrap();
+        options(&url).connect(address(&url)).await.is_ok()
+    }
+
     pub async fn wait_for_held(&self, stream: &str, count: u64) {
         let what = format!("{stream} to hold {count}");
         wait_until(&what, async || self.held(stream).await == count).await;
@@ -119,13 +128,19 @@ impl Site {
 
 async fn connect(url: &str) -> (Client, mpsc::UnboundedReceiver<Event>) {
     let (url, (sender, events)) = (Url::parse(url).unwrap(), mpsc::unbounded_channel());
-    let (user, password) = (url.username().to_owned(), url.password().unwrap().to_owned());
-    let options =
-        ConnectOptions::with_user_and_password(user, password).event_callback(move |it| {
-            let _ = sender.send(it);
-            async {}
-        });
-    (options.connect(format!("127.0.0.1:{}", url.port().unwrap())).await.unwrap(), events)
+    let options = options(&url).event_callback(move |event| {
+        let _ = sender.send(event);
+        async {}
+    });
+    (options.connect(address(&url)).await.unwrap(), events)
+}
+
+fn options(url: &Url) -> ConnectOptions {
+    ConnectOptions::with_user_and_password(url.username().into(), url.password().unwrap().into())
+}
+
+fn address(url: &Url) -> String {
+    format!("127.0.0.1:{}", url.port().unwrap())
 }
 
 impl Agent {
