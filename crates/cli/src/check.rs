@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use fleetbook_formats::folder::{Files, Root};
-use fleetbook_model::{card::HeldCard, declaration::InForce, input::Severity, library::Skill};
+use fleetbook_model::{card::HeldCard, input::Severity, library::Skill};
 use serde_json::{Value, json};
 
 use crate::{output, text};
@@ -26,9 +26,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let scans = arguments.scan.iter().map(|path| Root::named(path).map(Root::scanned));
     let roots = arguments.paths.iter().map(|path| Root::named(path)).chain(scans);
-    let (files, _) =
-        Files::read(&roots.collect::<Result<Vec<_>, _>>()?, &Files::default(), |_| false);
-    let verdict = files.judge(&InForce::default());
+    let verdict = Files::alone(&roots.collect::<Result<Vec<_>, _>>()?, drop);
     let errors = verdict.problems.iter().filter(|it| it.severity == Severity::Error).count();
     if arguments.json {
         let agents: Vec<Value> = verdict.cards.values().map(agent_entry).collect();

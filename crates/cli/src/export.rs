@@ -7,9 +7,7 @@ use fleetbook_formats::{
     folder::{Files, Root},
     write::{self, Written},
 };
-use fleetbook_model::{
-    card::Card, declaration::InForce, library::LibraryDetail, view::AgentDetail,
-};
+use fleetbook_model::{card::Card, library::LibraryDetail, view::AgentDetail};
 
 use crate::{
     client::{Client, Connection},
@@ -73,8 +71,7 @@ pub async fn run(
 }
 
 fn in_file(file: &Path) -> anyhow::Result<Card> {
-    let (files, texts) = Files::read(&[Root::named(file)?], &Files::default(), |_| true);
-    let verdict = files.judge(&InForce::default());
+    let (verdict, texts) = Files::alone_with_texts(&[Root::named(file)?]);
     let Some(held) = verdict.cards.values().next() else {
         let problem =
             verdict.problems.first().map(|it| format!("line {}: {}", it.line, it.message));

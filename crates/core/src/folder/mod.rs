@@ -5,7 +5,6 @@ mod reload;
 mod status;
 
 use std::{
-    collections::HashSet,
     path::PathBuf,
     sync::{
         Arc,
@@ -14,13 +13,16 @@ use std::{
 };
 
 use fleetbook_formats::folder::{Files, FolderError, Root};
-use fleetbook_model::{access::Ability, refusal::Refusal};
+use fleetbook_model::{access::Ability, refusal::Refusal, text::Text};
 use fleetbook_store::StoreError;
 use parking_lot::Mutex;
 use status::Findings;
 pub use status::FolderStatus;
+use tokio::sync::mpsc;
 
 use crate::{Caller, Error, Fleet, draft::Draft};
+
+const TEXTS_AT_ONCE: usize = 500;
 
 pub(crate) struct Folders {
     roots: Arc<[Root]>,
@@ -73,6 +75,21 @@ impl Fleet {
         Ok(())
     }
 
+    /// A text is stored under its digest, so storing it ahead of its card changes nothing.
+    async fn texts_store(&self, mut texts: mpsc::Receiver<Text>) -> Result<(), Error> {
+        loop {
+            let mut part = Vec::new();
+            if texts.recv_many(&mut part, TEXTS_AT_ONCE).await == 0 {
+                return Ok(());
+            }
+            let store = self.maintain(move |draft| {
+                part.iter().for_each(|text| draft.tx.text_put(text));
+                Ok(())
+            });
+            store.await?;
+        }
+    }
+
     async fn folder_load(
         &self,
         caller: Option<&Caller>,
@@ -80,14 +97,13 @@ impl Fleet {
         let folders = &self.0.folders;
         let mut applied = folders.files.lock().await;
         let (roots, earlier, state) = (Arc::clone(&folders.roots), applied.clone(), self.state());
+        let (keep, texts) = mpsc::channel(TEXTS_AT_ONCE);
         let read = tokio::task::spawn_blocking(move || {
-            let in_force = state.in_force();
-            let of_cards = in_force.cards.iter().flat_map(|held| held.texts());
-            let stored: HashSet<_> =
-                of_cards.chain(in_force.skills.iter().map(|it| it.body)).collect();
-            Files::read(&roots, &earlier.unwrap_or_default(), |id| !stored.contains(&id))
+            let keep = |text| drop(keep.blocking_send(text));
+            Files::read(&roots, &earlier.unwrap_or_default(), &state.in_force(), keep)
         });
-        let (files, texts) = read.await.map_err(|_| StoreError::Panicked)?;
+        self.texts_store(texts).await?;
+        let files = read.await.map_err(|_| StoreError::Panicked)?;
         let files = Arc::new(files);
         if !files.has_changed && applied.is_some() && caller.is_none() {
             return Ok((files, Arc::clone(&folders.findings.lock())));
@@ -98,7 +114,6 @@ impl Fleet {
             let (files, has_run) = (Arc::clone(&files), Arc::clone(&has_run));
             move |draft: &mut Draft| {
                 has_run.store(true, Ordering::Relaxed);
-                texts.iter().for_each(|text| draft.tx.text_put(text));
                 Ok(draft.files_apply(&files)?)
             }
         };

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, mpsc},
 };
 
 use fleetbook_model::{
@@ -13,9 +13,10 @@ use fleetbook_model::{
     library::Skill,
     policy::Policy,
     settings::Settings,
+    text::Text,
 };
 
-use super::Files;
+use super::{Files, Root};
 use crate::{
     agents::{Content, POLICY, SETTINGS},
     source,
@@ -40,6 +41,17 @@ pub struct Verdict {
 }
 
 impl Files {
+    /// What `roots` would put in force in an empty fleet. Their long texts go to `keep`.
+    pub fn alone(roots: &[Root], keep: impl Fn(Text) + Sync) -> Verdict {
+        let nothing = InForce::default();
+        Self::read(roots, &Self::default(), &nothing, keep).judge(&nothing)
+    }
+
+    pub fn alone_with_texts(roots: &[Root]) -> (Verdict, Vec<Text>) {
+        let (keep, texts) = mpsc::channel();
+        (Self::alone(roots, |text| drop(keep.send(text))), texts.try_iter().collect())
+    }
+
     pub fn judge(&self, in_force: &InForce) -> Verdict {
         let (mut declared, mut problems, mut skipped) =
             (Declared::default(), Vec::new(), Vec::new());

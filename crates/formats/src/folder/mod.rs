@@ -10,7 +10,7 @@ mod rules;
 mod walk;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     fs::Metadata,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
@@ -18,14 +18,17 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use fleetbook_model::text::{Text, TextId};
+use fleetbook_model::{
+    declaration::InForce,
+    text::{Text, TextId},
+};
 pub use judge::Verdict;
 use rayon::prelude::*;
 pub use root::{FolderError, Root};
 use walk::{Found, Walk};
 
 use crate::{
-    agents::{self, Reading, Setting, Syntax},
+    agents::{self, Content, Reading, Setting, Syntax},
     source,
 };
 
@@ -65,19 +68,33 @@ struct Stamp {
 }
 
 impl Files {
-    /// Reads the files that differ from `earlier`, and returns the long texts in them that
-    /// `is_wanted` picks.
+    /// Reads the files that differ from `earlier`. Each long text that is not `in_force` goes to
+    /// `keep` at once, so that they are never all in memory, and a card that is in force is not
+    /// held a second time.
     pub fn read(
         roots: &[Root],
         earlier: &Self,
-        is_wanted: impl Fn(TextId) -> bool + Sync,
-    ) -> (Self, Vec<Text>) {
+        in_force: &InForce,
+        keep: impl Fn(Text) + Sync,
+    ) -> Self {
+        let cards = in_force.cards.iter();
+        let of_skills = in_force.skills.iter().map(|skill| skill.body);
+        let stored: HashSet<_> =
+            cards.clone().flat_map(|held| held.texts()).chain(of_skills).collect();
+        let known: HashMap<_, _> =
+            cards.filter_map(|held| Some((held.path()?, held.declared()))).collect();
         let Walk { files, passed, folders, lost } = walk::walk(roots);
         let (images, documents): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|found| avatars::is_image(&found.place.path));
-        let mut pass = Pass { is_wanted, texts: HashMap::new(), count: 0 };
+        let mut pass = Pass { stored, keep, count: 0 };
         let mut readings = pass.refresh(documents, &earlier.readings, |found| {
-            let (reading, text) = read_document(found, &roots[found.root]);
+            let (mut reading, text) = read_document(found, &roots[found.root]);
+            if let Content::Card(held) = &mut reading.content
+                && let Some(same) =
+                    known.get(&*found.place.path).filter(|card| ***card == held.card)
+            {
+                held.card = Arc::clone(same);
+            }
             (Arc::new(reading), text)
         });
         let wanted =
@@ -94,7 +111,7 @@ impl Files {
             || !images.keys().eq(earlier.images.keys());
         let has_fleet_folder = roots.iter().any(|root| !root.is_scanned())
             && lost.iter().all(|(root, _)| root.is_scanned());
-        let files = Self {
+        Self {
             readings,
             images,
             lost,
@@ -102,8 +119,7 @@ impl Files {
             folders,
             read_count: pass.count,
             has_changed,
-        };
-        (files, pass.texts.into_values().collect())
+        }
     }
 
     /// The line at which the card in the file `path` gives the value at a JSON `pointer`.
@@ -119,12 +135,12 @@ impl Files {
 }
 
 struct Pass<F> {
-    is_wanted: F,
-    texts: HashMap<TextId, Text>,
+    stored: HashSet<TextId>,
+    keep: F,
     count: usize,
 }
 
-impl<F: Fn(TextId) -> bool + Sync> Pass<F> {
+impl<F: Fn(Text) + Sync> Pass<F> {
     fn refresh<T: Clone + Send + Sync>(
         &mut self,
         files: Vec<Found>,
@@ -136,15 +152,14 @@ impl<F: Fn(TextId) -> bool + Sync> Pass<F> {
             if let Some(kept) =
                 earlier.get(&found.place.path).filter(|it| stamp.is_some() && it.stamp == stamp)
             {
-                return (found.place.path, kept.clone(), None);
+                return (found.place.path, kept.clone(), false);
             }
             let (value, text) = read(&found);
-            let text = text.filter(|text| (self.is_wanted)(text.id));
-            (found.place.path, Stamped { stamp, value }, Some(text))
+            text.filter(|text| !self.stored.contains(&text.id)).into_iter().for_each(&self.keep);
+            (found.place.path, Stamped { stamp, value }, true)
         });
-        let each = refreshed.collect::<Vec<_>>().into_iter().map(|(path, stamped, fresh)| {
-            self.count += usize::from(fresh.is_some());
-            self.texts.extend(fresh.flatten().map(|text| (text.id, text)));
+        let each = refreshed.collect::<Vec<_>>().into_iter().map(|(path, stamped, is_fresh)| {
+            self.count += usize::from(is_fresh);
             (path, stamped)
         });
         each.collect()

@@ -11,7 +11,7 @@ use std::{fs, path::Path};
 
 use expect_test::Expect;
 use fleetbook_formats::folder::{Files, Root, Verdict};
-use fleetbook_model::{card::Card, declaration::InForce};
+use fleetbook_model::card::Card;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -27,8 +27,7 @@ fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
 
 /// What a fleet folder holds, and its cards with their instructions.
 fn load(folder: &Path) -> (Verdict, Vec<Card>) {
-    let (files, texts) = Files::read(&[Root::fleet(folder).unwrap()], &Files::default(), |_| true);
-    let verdict = files.judge(&InForce::default());
+    let (verdict, texts) = Files::alone_with_texts(&[Root::fleet(folder).unwrap()]);
     let cards = verdict.cards.values().map(|held| {
         let text = texts.iter().find(|text| Some(text.id) == held.instructions);
         Card { instructions: text.map(|text| text.body.clone()), ..Card::clone(&held.card) }

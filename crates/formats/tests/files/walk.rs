@@ -86,9 +86,7 @@ fn links_are_followed_once_and_a_loop_is_refused() {
         again: skipped: a link to something that is read under another path"#]]
     .assert_eq(&remarks(&verdict).collect::<Vec<_>>().join("\n"));
 
-    let (files, _) =
-        Files::read(&[Root::scan(fleet.path()).unwrap()], &Files::default(), |_| false);
-    let scanned = files.judge(&InForce::default());
+    let scanned = Files::alone(&[Root::scan(fleet.path()).unwrap()], drop);
     assert!(!scanned.cards.contains_key("far") && scanned.cards.contains_key("near"));
 }
 
@@ -102,8 +100,7 @@ fn a_file_belongs_to_the_nearest_root() {
         (outer, outer, [CardSource::Scan, CardSource::Scan]),
     ] {
         let roots = [Root::fleet(fleet).unwrap(), Root::scan(scan).unwrap()];
-        let verdict =
-            Files::read(&roots, &Files::default(), |_| false).0.judge(&InForce::default());
+        let verdict = Files::alone(&roots, drop);
         assert_eq!(verdict.cards.values().map(|held| held.source).collect::<Vec<_>>(), expected);
     }
 }
@@ -114,7 +111,7 @@ fn an_edit_of_the_same_length_straight_after_a_reading_is_not_missed() {
     let (roots, mut files) = ([Root::fleet(fleet.path()).unwrap()], Files::default());
     for round in 10..60 {
         fs::write(fleet.path().join("a.json"), format!(r#"{{"id": "a{round}"}}"#)).unwrap();
-        files = Files::read(&roots, &files, |_| false).0;
+        files = Files::read(&roots, &files, &InForce::default(), drop);
         assert!(files.judge(&InForce::default()).cards.contains_key(&*format!("a{round}")));
     }
 }
