@@ -138,7 +138,10 @@ impl Draft<'_, '_> {
                 let plan = state.plan(envelope, Some(approver));
                 let (kind, facts) = state.facts(envelope, &plan);
                 let detail = Some(format!("approved by `{by}`"));
-                let number = self.journal(kind, Facts { approval: Some(id), detail, ..facts });
+                let number = self.journal(
+                    kind,
+                    Facts { approval: Some(id), detail, excerpt: letter.excerpt(), ..facts },
+                );
                 if let Fate::Deliver(permit) = plan.fate {
                     let message = Message {
                         in_reply_to: approval.in_reply_to.clone(),

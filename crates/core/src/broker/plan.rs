@@ -9,7 +9,6 @@ use fleetbook_model::{
     mail::{Inbox, Letter, MailRefusal, Posted, Routing},
     policy::Route,
     refusal::Refusal,
-    scrub,
 };
 
 use crate::state::State;
@@ -103,9 +102,9 @@ impl State {
         Plan { act, verdict, fate }
     }
 
-    /// The kind of a plan's entry in the journal, and what that says.
+    /// The kind of a plan's entry in the journal, and all that it says but the payload.
     pub(crate) fn facts(&self, envelope: Envelope, plan: &Plan) -> (&'static str, Facts) {
-        let (letter, payload) = (envelope.letter, &envelope.letter.payload);
+        let letter = envelope.letter;
         let facts = Facts {
             agent: envelope.sender.map(|agent| agent.id.clone()),
             subject: letter.id.clone(),
@@ -114,7 +113,7 @@ impl State {
             priority: Some(letter.priority),
             act: Some(plan.act.clone()),
             verdict: Some(plan.verdict.clone()),
-            excerpt: (!payload.is_null()).then(|| scrub::excerpt(&payload.to_string())),
+
             ..Facts::default()
         };
         let reaching = |routing: &Routing, facts| Facts {

@@ -23,7 +23,14 @@ impl Fleet {
         caller.actor().require(Ability::Mail)?;
         let sent = match Letter::read(body) {
             Ok(letter) => {
-                self.write(caller, Ability::Mail, move |it| it.letter_take(&letter)).await
+                {
+                    // Every write waits its turn for the one writer, so this is done before.
+                    let excerpt = letter.excerpt();
+                    self.write(caller, Ability::Mail, move |it| {
+                        it.letter_take(&letter, excerpt.clone())
+                    })
+                    .await
+                }
             }
             Err(refusal) => Err(refusal.into()),
         };
@@ -54,7 +61,7 @@ impl Fleet {
 }
 
 impl Draft<'_, '_> {
-    fn letter_take(&mut self, given: &Letter) -> Result<Sent, Error> {
+    fn letter_take(&mut self, given: &Letter, excerpt: Option<String>) -> Result<Sent, Error> {
         self.touch_own()?;
         let state = self.state().clone();
         let sender = state.sender(self.actor(), given.from.as_ref())?;
@@ -71,10 +78,10 @@ impl Draft<'_, '_> {
         let request = letter.reply_to.map(|number| self.tx.message(number)).transpose()?.flatten();
         let envelope = state.envelope(&letter, sender, request.as_ref())?;
         let plan = state.plan(envelope, None);
-        let (kind, mut facts) = state.facts(envelope, &plan);
+        let (kind, facts) = state.facts(envelope, &plan);
         let number = self.entry_number();
-        facts.approval = matches!(plan.fate, Fate::Ask(_)).then_some(number);
-        self.journal(kind, facts);
+        let approval = matches!(plan.fate, Fate::Ask(_)).then_some(number);
+        self.journal(kind, Facts { approval, excerpt, ..facts });
 
         let Plan { act, verdict, fate } = plan;
         let message = Message {

@@ -14,8 +14,15 @@ use crate::{
     settings::TIMEOUT_MS,
 };
 
-const KINDS: &[&str] =
-    &["revenue-product", "shared-service", "content-product", "tooling", "executive", "council"];
+const KINDS: &[&str] = &[
+    "revenue-product",
+    "shared-service",
+    "content-product",
+    "tooling",
+    "executive",
+    "council",
+    "monitor",
+];
 const LEVELS: &[&str] = &["ic", "director", "sr-director", "vp", "c-suite", "ceo", "founder"];
 /// Keys that have an effect only inside another object, and that object.
 const NESTED_KEYS: &[(&str, &str)] = &[
@@ -270,7 +277,7 @@ mod tests {
         check(
             json!({"id": "a", "type": "toolin", "allowed_tools": [], "org": {"reports_to": "b"}}),
             expect![[r#"
-                warning: `type` is "toolin", which is none of: revenue-product, shared-service, content-product, tooling, executive, council
+                warning: `type` is "toolin", which is none of: revenue-product, shared-service, content-product, tooling, executive, council, monitor
                 warning: `org.reports_to` has no effect; did you mean `reportsTo`?
                 warning: `allowed_tools` has no effect; did you mean `allowedTools`?
                 loads"#]],

@@ -15,6 +15,7 @@ use crate::{
     money::Money,
     policy::Policy,
     refusal::Refusal,
+    scrub,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -88,6 +89,11 @@ impl Letter {
             directs: addressee.filter(|_| self.is_directive()).cloned(),
         };
         policy.classify(&declared, &self.payload)
+    }
+
+    /// What the audit log keeps of the payload.
+    pub fn excerpt(&self) -> Option<String> {
+        (!self.payload.is_null()).then(|| scrub::excerpt(&self.payload.to_string()))
     }
 
     fn is_directive(&self) -> bool {
