@@ -94,11 +94,12 @@ class Workload:
 def medians(workloads: Sequence[Workload], rounds: int, seconds: int) -> dict[Workload, Speed]:
     """Runs the workloads interleaved, so that a slow spell of the machine falls on all alike."""
     runs = [[workload.run(seconds) for workload in workloads] for _ in range(rounds)]
-    return {
-        workload: Speed(
-            statistics.median(speed.per_second for speed in speeds),
-            statistics.median(speed.p99_ms for speed in speeds),
-            statistics.median(speed.cpu_us for speed in speeds),
-        )
-        for workload, speeds in zip(workloads, zip(*runs, strict=True), strict=True)
-    }
+    return {workload: median(speeds) for workload, speeds in zip(workloads, zip(*runs, strict=True), strict=True)}
+
+
+def median(speeds: Sequence[Speed]) -> Speed:
+    return Speed(
+        statistics.median(speed.per_second for speed in speeds),
+        statistics.median(speed.p99_ms for speed in speeds),
+        statistics.median(speed.cpu_us for speed in speeds),
+    )

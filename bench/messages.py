@@ -3,7 +3,11 @@
 import json
 import os
 import random
-from collections.abc import Callable, Mapping
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +16,12 @@ import report
 import servers
 from board import compare
 from files import command, expect
-from load import SERIAL, Request, Workload, medians, send
+from load import SERIAL, Request, Speed, Workload, median, medians, send
 
 # How many agents report to each manager.
 SPAN = 10
+# How many messages pile up in each inbox.
+BACKLOG = 50
 PAYLOAD = {"market": "wheat-march", "side": "buy", "quantity": 40, "note": "The price has fallen below our limit."}
 DELIVERED = '"outcome":"delivered"'
 
@@ -23,24 +29,53 @@ Letter = Callable[[], Mapping[str, object]]
 
 
 def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> None:
-    ids = write_chart(folder / "fleet", count)
-    with servers.etcd(folder / "etcd") as etcd, servers.fleetbook(binary, folder / "ours", folder / "fleet") as ours:
-        puts = registry.etcd_puts(etcd.port, [registry.agent(number, count) for number in range(count)])
+    fleet, seed = folder / "fleet", folder / "seed"
+    ids = write_chart(fleet, count)
+    with servers.fleetbook(binary, seed, fleet) as first:
         asks = (Request("POST", f"/v1/agents/{it}/key", {}, servers.OPERATOR_KEY) for it in ids)
-        keys = [issued["secret"] for issued in send(ours.port, asks)]
-        random.Random(1).shuffle(keys)
-        os.sync()
+        keys = [issued["secret"] for issued in send(first.port, asks)]
+    random.Random(1).shuffle(keys)
 
-        report.heading(f"Messages, an org chart of {count:,} agents")
-        compare(replace(puts, cpu_seconds=etcd.cpu_seconds), sends(ours, keys, ids), rounds, seconds)
-        report.figure("Memory, peak", ours.peak_mib(), "MiB", most=max(100, count / 100))
-        for workload, speed in medians(reads(ours, keys), rounds, seconds).items():
-            report.latency(workload.name, speed, most=20)
-        verified = command(binary, ours.port, "audit", "verify", "--json")
-        expect("Faults in the audit log", verified.output["fault"], None)
-        report.figure(
-            "`fleetbook audit verify`, a million entries", verified.seconds * 1e6 / verified.output["entries"], "s"
-        )
+    @contextmanager
+    def fresh() -> Iterator[servers.Server]:
+        with tempfile.TemporaryDirectory(dir=folder) as copy:
+            shutil.copytree(seed / "data", Path(copy, "data"))
+            with servers.fleetbook(binary, Path(copy), fleet) as server:
+                os.sync()
+                yield server
+
+    with servers.etcd(folder / "etcd") as etcd:
+        puts = registry.etcd_puts(etcd.port, [registry.agent(number, count) for number in range(count)])
+        puts, cases = replace(puts, cpu_seconds=etcd.cpu_seconds), sends(keys, ids)
+
+        report.heading(f"Messages among {count:,} agents, from empty inboxes")
+        runs: dict[Workload, list[Speed]] = defaultdict(list)
+        for _ in range(rounds):
+            runs[puts].append(puts.run(seconds))
+            for case in cases:
+                with fresh() as ours:
+                    runs[case].append(at(ours, case).run(seconds))
+        report.rate(puts.name, median(runs[puts]))
+        for case in cases:
+            report.ratio(case.name, median(runs[case]), median(runs[puts]), least=2)
+
+        report.heading(f"Messages among {count:,} agents, with {BACKLOG * count:,} or more unacknowledged")
+        with fresh() as ours:
+            waiting = 0.0
+            while waiting < BACKLOG * count:
+                waiting += at(ours, cases[0]).run(seconds).per_second * seconds
+            compare(puts, [at(ours, cases[0])], rounds, seconds)
+            for workload, speed in medians(reads(ours, keys), rounds, seconds).items():
+                report.latency(workload.name, speed, most=20)
+            verified = command(binary, ours.port, "audit", "verify", "--json")
+            expect("Faults in the audit log", verified.output["fault"], None)
+            per_million = verified.seconds * 1e6 / verified.output["entries"]
+            report.figure("`fleetbook audit verify`, for each million entries", per_million, "s")
+            report.figure("Memory, peak", ours.peak_mib(), "MiB", most=max(100, count / 100))
+
+
+def at(server: servers.Server, workload: Workload) -> Workload:
+    return replace(workload, port=server.port, cpu_seconds=server.cpu_seconds)
 
 
 def write_chart(folder: Path, count: int) -> list[str]:
@@ -66,7 +101,7 @@ def write_chart(folder: Path, count: int) -> list[str]:
     return ids
 
 
-def sends(ours: servers.Server, keys: list[str], ids: list[str]) -> list[Workload]:
+def sends(keys: list[str], ids: list[str]) -> list[Workload]:
     """Every agent sends with its own key, to an agent drawn at random."""
     draw = random.Random(2)
 
@@ -91,10 +126,7 @@ def sends(ours: servers.Server, keys: list[str], ids: list[str]) -> list[Workloa
         ("with an id of its own, native API", native(lambda: {**order(), "id": SERIAL}), 202),
         ("to an agent and a manager, native API", native(lambda: {**order(), "subtype": "trade.executed"}), 202),
     ]
-    return [
-        Workload(f"Send {name}", ours.port, requests, status, DELIVERED, cpu_seconds=ours.cpu_seconds)
-        for name, requests, status in cases
-    ]
+    return [Workload(f"Send {name}", 0, requests, status, DELIVERED) for name, requests, status in cases]
 
 
 def reads(ours: servers.Server, keys: list[str]) -> list[Workload]:
