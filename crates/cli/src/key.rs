@@ -6,7 +6,7 @@ use anyhow::bail;
 use fleetbook_model::{
     access::Role,
     identity::KeyId,
-    key::{IssuedKey, Key, KeyRequest},
+    key::{IssuedKey, Key, KeyKind, KeyRequest},
 };
 use serde_json::json;
 
@@ -126,7 +126,9 @@ async fn key_id(client: &Client, wanted: &str) -> anyhow::Result<KeyId> {
         return Ok(KeyId(id));
     }
     let (keys, now) = (client.list::<Key>("keys", &[]).await?.items, text::now());
-    let named = keys.iter().filter(|key| key.name == wanted && key.is_live(now));
+    // A browser's session or a sign-in link bears the name of the key that it ends with.
+    let is_own = |key: &&Key| !matches!(key.kind, KeyKind::Session | KeyKind::SignInLink);
+    let named = keys.iter().filter(is_own).filter(|key| key.name == wanted && key.is_live(now));
     match named.map(|key| key.id).collect::<Vec<_>>()[..] {
         [id] => Ok(id),
         // What was typed is not repeated, since it may be a secret.

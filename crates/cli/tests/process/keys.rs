@@ -41,6 +41,9 @@ async fn a_name_that_two_keys_share_needs_an_id() {
     let mistake = home.run(&format!("key revoke {kept}")).await;
     mistake.expect_error(1, "no live key has that id or name");
     assert!(!mistake.stderr.contains(&kept));
+
+    // The first run's sign-in link bears this name too.
+    assert_contains(&home.run("key revoke local").await.expect(0), "operator key `local`");
 }
 
 #[tokio::test]
