@@ -87,7 +87,7 @@ impl Copier<'_> {
             copy.is_behind |= copy.bell.has_changed().unwrap_or(true)
                 || state.post.count(inbox) != copy.places.len();
             if copy.is_behind {
-                match copy.catch_up(self.fleet, self.link, inbox).await {
+                match copy.catch_up(self.fleet, self.link, agent).await {
                     Ok(()) => {}
                     Err(error @ CopyError::Nats(_)) => return Err(error),
                     Err(error) => outcome = Err(error),
@@ -108,13 +108,12 @@ impl Copier<'_> {
         let agents = state.roster.iter().map(|entry| &entry.agent);
         let keyed = agents.filter(|agent| state.keys.agent_has_key(&agent.id, now));
         let keyed: HashMap<_, _> = keyed.map(|agent| (agent.uuid, agent)).collect();
-        // These go first, since a namesake takes the same token.
         let gone = Vec::from_iter(self.copies.extract_if(|agent, _| !keyed.contains_key(agent)));
-        for (_, copy) in gone {
+        for (agent, copy) in gone {
             for &place in copy.places.values() {
                 self.link.copy_delete(place).await?;
             }
-            self.link.inbox_close(&copy.token).await?;
+            self.link.inbox_close(agent).await?;
         }
         for (uuid, agent) in keyed {
             // An inbox that has its fill of waiters is tried again at the next listing.
@@ -122,7 +121,7 @@ impl Copier<'_> {
                 && let Ok(bell) = shared.bells.listen(Inbox::Agent(uuid))
             {
                 let token = nats::token(&agent.id, &agent.slug);
-                self.link.inbox_open(&token).await?;
+                self.link.inbox_open(uuid).await?;
                 let copy = InboxCopy { token, bell, places: BTreeMap::new(), is_behind: true };
                 self.copies.insert(uuid, copy);
             }
@@ -136,8 +135,9 @@ impl InboxCopy {
         &mut self,
         fleet: &Fleet,
         link: &Link,
-        inbox: Inbox,
+        agent: AgentUuid,
     ) -> Result<(), CopyError> {
+        let inbox = Inbox::Agent(agent);
         self.bell.mark_unchanged();
         let waiting = fleet.0.reader.read(move |tx| tx.deliveries(inbox, 0, i64::MAX)).await;
         let waiting = waiting.map_err(Error::from)?.into_iter().map(|(number, _)| number);
@@ -152,7 +152,8 @@ impl InboxCopy {
         };
         for message in fleet.inbox_page(inbox, first - 1, AT_ONCE).await?.items {
             if !self.places.contains_key(&message.number) {
-                let place = link.copy_put(&self.token, body(&message, link.max_bytes())).await?;
+                let place =
+                    link.copy_put(agent, &self.token, body(&message, link.max_bytes())).await?;
                 self.places.insert(message.number, place);
             }
         }

@@ -10,11 +10,11 @@ use async_nats::{
         stream::{self, DiscardPolicy, RetentionPolicy},
     },
 };
-use fleetbook_model::key::KeySecret;
+use fleetbook_model::{identity::AgentUuid, key::KeySecret};
 use futures_util::{StreamExt, stream::ReadyChunks};
 use tokio::sync::watch;
 
-use super::{Address, INBOX_STREAM, OUTBOX_STREAM, inbox_subject, outbox_subject};
+use super::{Address, INBOX_STREAM, OUTBOX_STREAM, copy_subject, inbox_subject, outbox_subject};
 use crate::{DialError, Guard};
 
 const OUTBOX_CONSUMER: &str = "fleetbook";
@@ -72,7 +72,7 @@ impl Link {
         };
         let inboxes = stream::Config {
             name: INBOX_STREAM.to_owned(),
-            subjects: vec![inbox_subject("*")],
+            subjects: vec![copy_subject("*")],
             ..Default::default()
         };
         let no_stream = |error| failed(format!("JetStream gave no stream: {error}"));
@@ -108,17 +108,17 @@ impl Link {
 
     /// Makes the consumer that the agent pulls from. It may not make one itself, since whoever
     /// makes a consumer chooses what it reads and where that goes.
-    pub async fn inbox_open(&self, token: &str) -> Result<(), DialError> {
+    pub async fn inbox_open(&self, agent: AgentUuid) -> Result<(), DialError> {
         let config = pull::Config {
-            durable_name: Some(token.to_owned()),
-            filter_subject: inbox_subject(token),
+            durable_name: Some(agent.to_string()),
+            filter_subject: copy_subject(agent),
             ..Default::default()
         };
         self.inboxes.create_consumer(config).await.map(drop).map_err(failed)
     }
 
-    pub async fn inbox_close(&self, token: &str) -> Result<(), DialError> {
-        self.inboxes.delete_consumer(token).await.map(drop).map_err(failed)
+    pub async fn inbox_close(&self, agent: AgentUuid) -> Result<(), DialError> {
+        self.inboxes.delete_consumer(&agent.to_string()).await.map(drop).map_err(failed)
     }
 
     /// The longest body that the server takes.
@@ -126,10 +126,18 @@ impl Link {
         self.context.client().max_payload()
     }
 
-    /// Returns the copy's place in the stream, once it is stored.
-    pub async fn copy_put(&self, token: &str, body: String) -> Result<u64, DialError> {
-        let stored = self.context.publish(inbox_subject(token), body.into()).await;
-        Ok(stored.map_err(failed)?.await.map_err(failed)?.sequence)
+    /// Returns the copy's place in the stream, once it is stored. An agent's account maps the copy
+    /// to the agent's subject; on a server with no such accounts, the second publication does.
+    pub async fn copy_put(
+        &self,
+        agent: AgentUuid,
+        token: &str,
+        body: String,
+    ) -> Result<u64, DialError> {
+        let stored = self.context.publish(copy_subject(agent), body.clone().into()).await;
+        let place = stored.map_err(failed)?.await.map_err(failed)?.sequence;
+        self.context.client().publish(inbox_subject(token), body.into()).await.map_err(failed)?;
+        Ok(place)
     }
 
     pub async fn copy_delete(&self, place: u64) -> Result<(), DialError> {

@@ -12,7 +12,7 @@ pub use setup::Setup;
 const OUTBOX_STREAM: &str = "FLEETBOOK_OUTBOX";
 const INBOX_STREAM: &str = "FLEETBOOK_INBOX";
 
-/// An agent's word in subjects, which also names its user and its consumer.
+/// An agent's word in subjects, which also names its user.
 ///
 /// It is the id if that is plain, and otherwise `~` and the slug. No plain id holds a `~`, and no
 /// two agents share a slug, so no two share a token.
@@ -23,6 +23,12 @@ pub fn token(id: &AgentId, slug: &Slug) -> String {
 
 fn inbox_subject(token: &str) -> String {
     format!("agents.{token}.inbox")
+}
+
+/// Where an inbox is stored. A UUID names it, and its consumer, so what a deleted agent's account
+/// imports never holds a namesake's mail.
+fn copy_subject(agent: impl std::fmt::Display) -> String {
+    format!("fleetbook.inbox.{agent}")
 }
 
 fn outbox_subject(token: &str) -> String {

@@ -10,7 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 use sha2::Sha256;
 
-use super::{Address, INBOX_STREAM, inbox_subject, outbox_subject, token};
+use super::{Address, INBOX_STREAM, copy_subject, inbox_subject, outbox_subject, token};
 
 /// Agents' passwords are derived from the server's, so that one must be beyond guessing.
 const MIN_PASSWORD: usize = 24;
@@ -42,7 +42,7 @@ impl Setup {
     pub fn configuration(&self, store: &str, agents: &[AgentSummary]) -> String {
         let Address { host, port, user, .. } = &self.address;
         let (store, user, password) = (json!(store), json!(user), json!(self.password));
-        let (outboxes, inboxes) = (outbox_subject("*"), inbox_subject("*"));
+        let (outboxes, inboxes) = (outbox_subject("*"), copy_subject("*"));
         let accounts: String = agents.iter().map(|agent| self.account(agent)).collect();
         format!(
             r#"# Written by `fleetbook nats config`. It holds every password.
@@ -68,20 +68,23 @@ accounts {{
     fn account(&self, agent: &AgentSummary) -> String {
         let (token, password) = (token(&agent.id, &agent.slug), self.password_of(agent.uuid));
         let (outbox, inbox) = (outbox_subject(&token), inbox_subject(&token));
-        let info = format!("CONSUMER.INFO.{INBOX_STREAM}.{token}");
-        let next = format!("CONSUMER.MSG.NEXT.{INBOX_STREAM}.{token}");
-        let (ack, uuid) = (format!("$JS.ACK.{INBOX_STREAM}.{token}.>"), agent.uuid);
+        let (uuid, copies) = (agent.uuid, copy_subject(agent.uuid));
+        let ack = format!("$JS.ACK.{INBOX_STREAM}.{uuid}.>");
+        let info = format!("CONSUMER.INFO.{INBOX_STREAM}");
+        // Some clients pull under the name that they were given, and some under the one in its info.
+        let next = format!("CONSUMER.MSG.NEXT.{INBOX_STREAM}");
         format!(
             r#"  "AGENT-{uuid}" {{
     users: [{{ user: "agent-{token}", password: "{password}", permissions: {{
-      publish: ["{outbox}", "{API_PREFIX}.{info}", "{API_PREFIX}.{next}", "{ack}"]
+      publish: ["{outbox}", "{API_PREFIX}.{info}.{token}", "{API_PREFIX}.{next}.{token}", "{API_PREFIX}.{next}.{uuid}", "{ack}"]
       subscribe: ["{inbox}", "_INBOX.>"]
     }} }}]
     imports: [
       {{ service: {{ account: FLEETBOOK, subject: "{outbox}" }} }}
-      {{ stream: {{ account: FLEETBOOK, subject: "{inbox}" }} }}
-      {{ service: {{ account: FLEETBOOK, subject: "$JS.API.{info}" }}, to: "{API_PREFIX}.{info}" }}
-      {{ service: {{ account: FLEETBOOK, subject: "$JS.API.{next}" }}, to: "{API_PREFIX}.{next}" }}
+      {{ stream: {{ account: FLEETBOOK, subject: "{copies}" }}, to: "{inbox}" }}
+      {{ service: {{ account: FLEETBOOK, subject: "$JS.API.{info}.{uuid}" }}, to: "{API_PREFIX}.{info}.{token}" }}
+      {{ service: {{ account: FLEETBOOK, subject: "$JS.API.{next}.{uuid}" }}, to: "{API_PREFIX}.{next}.{token}" }}
+      {{ service: {{ account: FLEETBOOK, subject: "$JS.API.{next}.{uuid}" }}, to: "{API_PREFIX}.{next}.{uuid}" }}
       {{ service: {{ account: FLEETBOOK, subject: "{ack}" }} }}
     ]
   }}

@@ -1,7 +1,7 @@
 //! No agent can learn another's key or reach its inbox.
 
 use async_nats::Event;
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 
 use super::site::{Agent, Site, note};
@@ -24,7 +24,14 @@ async fn an_agent_reaches_only_its_own_subjects() {
     let (site, _server) = Site::start().await;
     let (boss, otter) = (site.agent("boss").await, site.agent("otter").await);
     let mut temp = site.agent("temp").await;
-    for subject in [">", "agents.boss.outbox", "agents.*.inbox", "agents.otter.inbox", "$JS.>"] {
+    for subject in [
+        ">",
+        "agents.boss.outbox",
+        "agents.*.inbox",
+        "agents.otter.inbox",
+        "fleetbook.inbox.*",
+        "$JS.>",
+    ] {
         let _refused = temp.client.subscribe(subject).await.unwrap();
         expect_violation(&mut temp, subject).await;
     }
@@ -62,21 +69,27 @@ async fn an_agent_reaches_only_its_own_subjects() {
 
 #[tokio::test]
 #[ignore = "needs nats-server; scripts/test runs it"]
-async fn a_namesake_gets_none_of_the_earlier_agents_mail() {
+async fn namesakes_get_none_of_each_others_mail() {
     let (mut site, server) = Site::start().await;
-    let earlier = site.urls["temp"].clone();
+    let (earlier, deleted) = (site.urls["temp"].clone(), site.agent("temp").await);
+    let mut heard = deleted.client.subscribe("agents.temp.inbox").await.unwrap();
+    deleted.client.flush().await.unwrap();
     server.operator.ok("POST", "/v1/messages", note("earlier", "temp")).await;
     site.wait_for_held("FLEETBOOK_INBOX", 1).await;
+    in_time("its own mail", heard.next()).await.unwrap();
     server.operator.ok("DELETE", "/v1/agents/temp", Value::Null).await;
     site.wait_for_held("FLEETBOOK_INBOX", 0).await;
 
     server.operator.register("temp").await;
     site.enrol(&server, "temp").await;
+    server.operator.ok("POST", "/v1/messages", note("later", "temp")).await;
+    site.wait_for_held("FLEETBOOK_INBOX", 1).await;
+    // NATS still lets the deleted agent in, but what its account imports stays empty.
+    assert!(deleted.pull().await.is_none() && heard.next().now_or_never().is_none());
+
     site.configure().await;
     site.nats_kill().await;
     site.nats_start().await;
     assert!(!site.admits(&earlier).await);
-
-    server.operator.ok("POST", "/v1/messages", note("later", "temp")).await;
     assert_eq!(site.agent("temp").await.receive().await["id"], "later");
 }

@@ -166,7 +166,6 @@ impl Agent {
         let receiving = async {
             loop {
                 if let Some(message) = self.pull().await {
-                    assert_eq!(message.subject.as_str(), format!("agents.{}.inbox", self.token));
                     message.double_ack().await.unwrap();
                     return serde_json::from_slice(&message.payload).unwrap();
                 }
@@ -175,7 +174,7 @@ impl Agent {
         in_time("a message on NATS", receiving).await
     }
 
-    async fn pull(&self) -> Option<jetstream::Message> {
+    pub async fn pull(&self) -> Option<jetstream::Message> {
         let context = self.jetstream();
         let consumer: PullConsumer =
             context.get_consumer_from_stream(&self.token, "FLEETBOOK_INBOX").await.ok()?;
