@@ -36,6 +36,7 @@ fn show(
         ["redelivery".to_owned(), span(limits.redelivery)],
         ["replay_window".to_owned(), span(limits.replay_window)],
         ["sla_window".to_owned(), span(limits.sla_window)],
+        ["audit_window".to_owned(), span(limits.audit_window)],
         ["inbox_size".to_owned(), limits.inbox_size.to_string()],
         ["audit_entries".to_owned(), limits.audit_entries.to_string()],
     ];

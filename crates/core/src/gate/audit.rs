@@ -3,6 +3,7 @@
 use fleetbook_model::{
     access::Ability,
     journal::{self, Entry, Facts, Filter, Link, Verification},
+    policy::Limits,
 };
 use fleetbook_store::StoreError;
 
@@ -91,16 +92,22 @@ impl Fleet {
         Ok(verification.finish(known))
     }
 
-    /// Drops the oldest entries, once there are a hundredth more than the limit.
+    /// Drops the oldest entries, once there are a hundredth more than the limit. Recent ones
+    /// stay, so that an agent cannot bury what it did under a flood of messages.
     pub(crate) async fn audit_prune(&self) -> Result<(), Error> {
         let Ok(_pruning) = self.0.journal_start.try_write() else { return Ok(()) };
-        let kept = self.state().policy().limits.audit_entries;
+        let Limits { audit_entries: kept, audit_window, .. } = self.state().policy().limits;
         let (first, last) = self.0.reader.read(|tx| tx.journal_span()).await?.into_inner();
         if last - first < kept + kept / 100 {
             return Ok(());
         }
         for start in (first..=last - kept).step_by(AT_ONCE as usize) {
             let through = (start + AT_ONCE - 1).min(last - kept);
+            let newest = self.0.reader.read(move |tx| tx.journal(through..=through)).await?.pop();
+            let newest = newest.map(Recorded::read).transpose()?;
+            if newest.is_some_and(|newest| self.now().since(newest.entry.at) < audit_window) {
+                break;
+            }
             let prune = self.maintain(move |draft| {
                 draft.tx.journal_prune(through);
                 let subject = Some(through.to_string());

@@ -65,6 +65,10 @@ pub struct Limits {
     #[serde_as(as = "serde_with::DurationSeconds")]
     #[schema(value_type = u64)]
     pub sla_window: Duration,
+    /// For how many seconds an audit entry is kept, however many follow it.
+    #[serde_as(as = "serde_with::DurationSeconds")]
+    #[schema(value_type = u64)]
+    pub audit_window: Duration,
     pub inbox_size: usize,
     pub audit_entries: i64,
 }
@@ -77,6 +81,7 @@ impl Default for Limits {
             redelivery: Duration::from_secs(30),
             replay_window: 7 * DAY,
             sla_window: DAY,
+            audit_window: 7 * DAY,
             inbox_size: 10_000,
             audit_entries: 5_000_000,
         }
@@ -161,6 +166,7 @@ impl Limits {
             redelivery: span("redelivery", usual.redelivery),
             replay_window: span("replay_window", usual.replay_window),
             sla_window: span("sla_window", usual.sla_window),
+            audit_window: span("audit_window", usual.audit_window),
             inbox_size: table
                 .optional("inbox_size", |it| it.integer(1..=10_000_000) as usize)
                 .unwrap_or(usual.inbox_size),

@@ -74,10 +74,13 @@ async fn no_cell_of_the_csv_is_a_formula() {
 
 #[tokio::test]
 async fn retention_drops_the_oldest_entries_and_neither_the_chain_nor_any_mail() {
-    let mut firm = Firm::with_limits("audit_entries = 100").await;
+    let mut firm = Firm::with_limits("audit_entries = 100\naudit_window = \"45s\"").await;
     let id = firm.overreach(800).await;
     for _ in 0..2 {
         join_all((0..110).map(|_| firm.trader.sent(note("scout")))).await;
+        let written = firm.verification().await["entries"].clone();
+        firm.app.advance(seconds(30)).await;
+        assert_eq!(firm.verification().await["entries"], written, "a flood erases nothing recent");
         firm.app.advance(seconds(30)).await;
         let verification = firm.verification().await;
         assert_eq!((&verification["fault"], &verification["entries"]), (&json!(null), &json!(101)));
