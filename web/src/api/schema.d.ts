@@ -2181,6 +2181,15 @@ export interface components {
              *     }
              */
             sla_window: number;
+            /**
+             * Format: int64
+             * @description For how many seconds an audit entry is kept, however many follow it.
+             * @default {
+             *       "secs": 604800,
+             *       "nanos": 0
+             *     }
+             */
+            audit_window: number;
             /** @default 10000 */
             inbox_size: number;
             /**
@@ -2724,6 +2733,7 @@ export interface components {
              *       "redelivery": 30,
              *       "replay_window": 604800,
              *       "sla_window": 86400,
+             *       "audit_window": 604800,
              *       "inbox_size": 10000,
              *       "audit_entries": 5000000
              *     }
