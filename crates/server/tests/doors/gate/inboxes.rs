@@ -73,10 +73,12 @@ async fn a_stream_gives_what_waits_then_what_comes_and_again_what_is_not_acknowl
     assert_eq!(stream.next().await["id"], "b");
     firm.scout.acknowledge(&first["number"]).await;
 
-    // Each new message shows that the stream has seen the time pass.
+    // The look that finds the second of these began after the first, and so saw the time pass.
     firm.app.advance(seconds(1)).await;
-    firm.trader.sent(numbered("c")).await;
-    assert_eq!(stream.next().await["id"], "c");
+    for id in ["c1", "c2"] {
+        firm.trader.sent(numbered(id)).await;
+        assert_eq!(stream.next().await["id"], id);
+    }
     firm.app.advance(seconds(2)).await;
     assert_eq!(stream.next().await["id"], "b");
 
