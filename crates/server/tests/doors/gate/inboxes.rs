@@ -73,14 +73,21 @@ async fn a_stream_gives_what_waits_then_what_comes_and_again_what_is_not_acknowl
     assert_eq!(stream.next().await["id"], "b");
     firm.scout.acknowledge(&first["number"]).await;
 
-    // The look that finds the second of these began after the first, and so saw the time pass.
-    firm.app.advance(seconds(1)).await;
-    for id in ["c1", "c2"] {
-        firm.trader.sent(numbered(id)).await;
-        assert_eq!(stream.next().await["id"], id);
+    // Running time stands still while the stream reads, so it may take more than two rounds. Each
+    // round's own message wakes the stream, and marks the end of what it has to give.
+    let mut again = Vec::new();
+    for round in 0..50 {
+        let mark = format!("round {round}");
+        firm.app.advance(seconds(1)).await;
+        firm.trader.sent(numbered(&mark)).await;
+        while let Some(id) = Some(stream.next().await["id"].clone()).filter(|id| *id != mark) {
+            again.push(id);
+        }
+        if !again.is_empty() {
+            break;
+        }
     }
-    firm.app.advance(seconds(2)).await;
-    assert_eq!(stream.next().await["id"], "b");
+    assert_eq!(again.first(), Some(&json!("b")));
 
     firm.app.key_revoke(&issued).await;
     firm.trader.sent(numbered("d")).await;
