@@ -7,7 +7,6 @@ use fleetbook_model::{
     journal::Facts,
     mail::{Approval, ApprovalState, Decision, MailRefusal, Message},
     refusal::Refusal,
-    scrub,
 };
 use serde_json::Value;
 
@@ -72,14 +71,8 @@ impl Fleet {
         let decided = self.write(caller, Ability::Mail, move |it| it.decide(id, &decision)).await;
         if let Err(Error::Refused(refusal @ Refusal::Mail(MailRefusal::MayNotDecide(_)))) = &decided
         {
-            let facts = Facts {
-                agent: caller.actor().agent().cloned(),
-                approval: Some(id),
-                detail: Some(scrub::excerpt(&refusal.to_string())),
-                ..Facts::default()
-            };
-            let record = move |it: &mut Draft| Ok(it.journal("approval.attempted", facts.clone()));
-            self.write(&caller.anew(), Ability::Mail, record).await?;
+            let facts = Facts { approval: Some(id), ..Facts::default() };
+            self.refusal_record(caller, "approval.attempted", &refusal.to_string(), facts).await?;
         }
         decided
     }

@@ -23,14 +23,10 @@ impl Fleet {
         caller.actor().require(Ability::Mail)?;
         let sent = match Letter::read(body) {
             Ok(letter) => {
-                {
-                    // Every write waits its turn for the one writer, so this is done before.
-                    let excerpt = letter.excerpt();
-                    self.write(caller, Ability::Mail, move |it| {
-                        it.letter_take(&letter, excerpt.clone())
-                    })
-                    .await
-                }
+                // Every write waits its turn for the one writer, so this is done before.
+                let excerpt = letter.excerpt();
+                let take = move |draft: &mut Draft| draft.letter_take(&letter, excerpt.clone());
+                self.write(caller, Ability::Mail, take).await
             }
             Err(refusal) => Err(refusal.into()),
         };
@@ -49,13 +45,21 @@ impl Fleet {
         request: &str,
         cause: &str,
     ) -> Result<(), Error> {
-        let facts = Facts {
-            agent: caller.actor().agent().cloned(),
-            detail: Some(scrub::excerpt(cause)),
-            excerpt: Some(scrub::excerpt(request)),
-            ..Facts::default()
-        };
-        let record = move |draft: &mut Draft| Ok(draft.journal("message.refused", facts.clone()));
+        let facts = Facts { excerpt: Some(scrub::excerpt(request)), ..Facts::default() };
+        self.refusal_record(caller, "message.refused", cause, facts).await
+    }
+
+    /// A refused command leaves nothing behind, so its entry is a write of its own.
+    pub(super) async fn refusal_record(
+        &self,
+        caller: &Caller,
+        kind: &'static str,
+        cause: &str,
+        facts: Facts,
+    ) -> Result<(), Error> {
+        let (agent, detail) = (caller.actor().agent().cloned(), Some(scrub::excerpt(cause)));
+        let facts = Facts { agent, detail, ..facts };
+        let record = move |draft: &mut Draft| Ok(draft.journal(kind, facts.clone()));
         self.write(&caller.anew(), Ability::Mail, record).await.map(drop)
     }
 }
