@@ -13,6 +13,7 @@ pub mod agent;
 pub mod authority;
 pub mod avatar;
 pub mod board;
+pub mod call;
 pub mod card;
 pub mod declaration;
 pub mod discovery;

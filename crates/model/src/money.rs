@@ -28,7 +28,7 @@ impl Money {
     }
 
     /// The amount that `value` is, if it is a number that can be one.
-    pub(crate) fn of(value: &Value) -> Option<Self> {
+    pub fn of(value: &Value) -> Option<Self> {
         let dollars = value.as_f64().filter(|it| (0.0..=Self::MAX_DOLLARS as f64).contains(it));
         dollars.map(Self::at_least)
     }

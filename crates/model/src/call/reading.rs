@@ -1,0 +1,45 @@
+//! What comes back from an agent, as far as the fleet cares.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::money::Money;
+
+words! {
+    /// What a call is asked in, or an agent answers in. `chat` is OpenAI's chat completions.
+    Protocol { Chat = "chat", A2a = "a2a" }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+/// What an agent's reply has said of itself so far.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reading {
+    pub usage: Option<Usage>,
+    pub model: Option<String>,
+    /// What the agent says that the call cost.
+    pub cost_usd: Option<Money>,
+    /// An A2A agent's own id for its task.
+    pub remote_task: Option<String>,
+}
+
+/// Why an agent gave no whole answer. No text here holds a URL's path or a secret.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Fault {
+    /// The request was certainly not sent.
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    /// It may have run.
+    #[error("gave a reply that was cut short or not understood: {0}")]
+    Garbled(String),
+    /// It answered with a status that is no success.
+    #[error("answered {status}: {detail}")]
+    Status { status: u16, detail: String, retry_after: Option<String> },
+    /// It ran, and says that it failed.
+    #[error("failed: {0}")]
+    Failed(String),
+}
