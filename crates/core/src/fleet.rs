@@ -16,7 +16,9 @@ use fleetbook_model::{
     time::{RunningTime, Timestamp},
 };
 use fleetbook_outbound::{Embedder, Guard};
-use fleetbook_store::{Location, Reader, Sharing, StoreError, Writer, tables::LoggedEvent};
+use fleetbook_store::{
+    Location, Progress, Reader, Sharing, StoreError, Writer, tables::LoggedEvent,
+};
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -194,6 +196,11 @@ impl Fleet {
     /// Whether the database answered the last time it was used.
     pub fn is_healthy(&self) -> bool {
         !self.0.writer.progress().is_failing() && !self.0.reader.progress().is_failing()
+    }
+
+    /// Whether a transaction or a query is under way.
+    pub fn is_store_busy(&self) -> bool {
+        [self.0.writer.progress(), self.0.reader.progress()].into_iter().any(Progress::is_busy)
     }
 
     pub fn vitals(&self, caller: &Caller) -> Result<Vitals, Refusal> {

@@ -44,7 +44,11 @@ impl Progress {
 
     /// Whether the database is failing, or is still on the work that it had at `earlier`.
     pub fn is_stalled_since(self, earlier: Self) -> bool {
-        self.is_failing || (self.steps == earlier.steps && self.steps % 2 == 1)
+        self.is_failing || (self.steps == earlier.steps && self.is_busy())
+    }
+
+    pub fn is_busy(self) -> bool {
+        self.steps % 2 == 1
     }
 
     /// How many groups of work have ended.

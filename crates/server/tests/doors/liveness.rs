@@ -172,7 +172,7 @@ async fn l4_a_stalled_store_is_not_the_agents_silence() {
     wait_until("the writer waits", async || app.metric("fleetbook_store_writer_busy").await == 1)
         .await;
 
-    app.advance(seconds(30)).await;
+    app.advance_stalled(seconds(30)).await;
     app.beat("beating", json!({})).await;
     assert_eq!(app.agent("waiting").await["activity"], "online", "nothing shows before its commit");
     drop(stall);

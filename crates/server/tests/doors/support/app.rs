@@ -21,7 +21,7 @@ use tempfile::TempDir;
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Client, clock::ManualClock, column, in_time, millis, text};
+use super::{Client, clock::ManualClock, column, in_time, millis, text, wait_until};
 
 /// What the wall clock reads when a test starts.
 pub const START: &str = "2031-03-04T09:00:00.000Z";
@@ -182,10 +182,21 @@ impl TestApp {
         self.resume().await;
     }
 
-    /// Lets `span` pass while the server runs, and does the upkeep that falls due in it.
-    pub async fn advance(&mut self, mut span: Duration) {
-        let upkeep = &mut self.run.as_mut().expect("the server is running").upkeep;
+    /// Lets `span` pass while the server runs, and does the upkeep that falls due in it. Ticks take
+    /// no real time, so each waits for the store: one slow query would otherwise look like a stall.
+    pub async fn advance(&mut self, span: Duration) {
+        self.advance_when(span, |fleet| !fleet.is_store_busy()).await;
+    }
+
+    /// For a test that keeps the store from finishing its work.
+    pub async fn advance_stalled(&mut self, span: Duration) {
+        self.advance_when(span, |_| true).await;
+    }
+
+    async fn advance_when(&mut self, mut span: Duration, is_ready: fn(&Fleet) -> bool) {
+        let Run { fleet, upkeep, .. } = self.run.as_mut().expect("the server is running");
         while !span.is_zero() {
+            wait_until("the store is idle", async || is_ready(fleet)).await;
             let step = span.min(RunningClock::TICK);
             self.clock.jump(step);
             in_time("upkeep", upkeep.tick()).await.unwrap();
