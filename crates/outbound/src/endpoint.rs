@@ -23,6 +23,8 @@ const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
 pub enum DialError {
     #[error("{0} is {1}, which Fleetbook never dials")]
     Barred(IpAddr, Barred),
+    #[error("its URL {0}")]
+    Url(&'static str),
     #[error("it cannot be reached: {0}")]
     Unreachable(String),
     #[error("it answered {0}")]

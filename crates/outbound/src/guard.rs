@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use fleetbook_model::egress;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::{Host, Url};
 
 use crate::DialError;
 
@@ -14,6 +15,22 @@ pub struct Guard {
 }
 
 impl Guard {
+    /// Judges what can be told of `url` without resolving a name.
+    pub(crate) fn check(self, url: &Url) -> Result<(), DialError> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(DialError::Url("must start with http:// or https://"));
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(DialError::Url("must not hold a user name or password"));
+        }
+        let port = url.port_or_known_default().unwrap_or_default();
+        match url.host() {
+            Some(Host::Ipv4(ip)) => self.admit(&[SocketAddr::from((ip, port))]),
+            Some(Host::Ipv6(ip)) => self.admit(&[SocketAddr::from((ip, port))]),
+            _ => Ok(()),
+        }
+    }
+
     /// One barred address bars them all, since the client would pick among them.
     pub(crate) fn admit(self, addresses: &[SocketAddr]) -> Result<(), DialError> {
         // If the machine's addresses cannot be had, any of them may be ours.

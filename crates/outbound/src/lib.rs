@@ -2,12 +2,16 @@
 //!
 //! This crate knows nothing of the fleet's state, and decides nothing about who may call what.
 
+pub mod agents;
+mod client;
+mod connector;
 mod embeddings;
 mod endpoint;
 mod guard;
 pub mod nats;
 mod webhook;
 
+pub use agents::{Agents, Sink, Target};
 pub use embeddings::Embedder;
 pub use endpoint::DialError;
 pub use guard::Guard;

@@ -7,8 +7,9 @@ use serde_json::Value;
 use crate::support::{column, text};
 
 /// Each crate may use only those before it, and must not use the libraries beside it.
-const LAYERS: [(&str, &str); 7] = [
+const LAYERS: [(&str, &str); 8] = [
     ("fleetbook-model", "tokio rand reqwest axum rusqlite tokio-postgres"),
+    ("fleetbook-wire", "tokio rand reqwest hyper axum rusqlite tokio-postgres"),
     ("fleetbook-formats", "tokio reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-store", "reqwest axum"),
     ("fleetbook-outbound", "axum rusqlite tokio-postgres"),

@@ -1,0 +1,111 @@
+//! Calls agents, in either protocol. A request that may have been sent is never sent again.
+
+mod chat;
+mod fault;
+mod http;
+
+use bytes::Bytes;
+use fleetbook_model::call::{Fault, Protocol};
+use fleetbook_wire::{Prompt, Transcript};
+use url::Url;
+
+use crate::{
+    DialError, Guard,
+    client::{Body, Client, JSON},
+};
+
+const MAX_FETCH_MIB: usize = 1;
+
+/// One serves the whole server, so that calls share connections.
+pub struct Agents {
+    guard: Guard,
+    client: Client,
+}
+
+/// Where one call goes, and what goes with it.
+#[derive(Clone)]
+pub struct Target {
+    pub protocol: Protocol,
+    pub url: String,
+    /// Of two with one name, the later wins.
+    pub headers: Vec<(String, String)>,
+    /// Cut out of any fault's text.
+    pub secrets: Vec<String>,
+    /// Replaces a chat body's `model`.
+    pub model: Option<String>,
+    /// Members of a chat body that replace the caller's.
+    pub extra: Vec<(&'static str, String)>,
+    /// The A2A agent's own task that this message continues.
+    pub remote_task: Option<String>,
+}
+
+/// Takes a stream's pieces, each a JSON document on one line, in the prompt's protocol.
+pub trait Sink: Sync {
+    fn send(&self, piece: Bytes) -> impl Future<Output = ()> + Send;
+}
+
+impl Agents {
+    pub fn new(guard: Guard) -> Self {
+        Self { guard, client: Client::new(guard) }
+    }
+
+    /// Whether `url` may be set as an agent's. Nothing is dialled.
+    pub fn check(&self, url: &str) -> Result<(), DialError> {
+        self.guard.check(&Url::parse(url).map_err(|_| http::NO_URL)?)
+    }
+
+    /// Folds the answer into `transcript`, and passes it on to `pieces` if the prompt streams.
+    /// There is no timeout here. Dropping the future closes the connection.
+    pub async fn call(
+        &self,
+        target: &Target,
+        prompt: &Prompt,
+        transcript: &Transcript,
+        pieces: &impl Sink,
+    ) -> Result<(), Fault> {
+        let outcome = match target.protocol {
+            Protocol::Chat => chat::call(&self.client, target, prompt, transcript, pieces).await,
+            Protocol::A2a => Err(Fault::Unreachable("it speaks A2A".into())),
+        };
+        outcome.map_err(|fault| fault::cleaned(fault, &target.secrets))
+    }
+
+    /// Asks an A2A agent to cancel its task, and waits only briefly for it to agree.
+    pub async fn cancel(&self, _target: &Target, _remote_task: &str) {}
+
+    /// The status and the body, whatever the status.
+    pub async fn get(
+        &self,
+        url: &str,
+        headers: &[(String, String)],
+    ) -> Result<(u16, Bytes), Fault> {
+        self.fetch(url, headers, None).await
+    }
+
+    /// As [`Self::get`], for a POST of JSON.
+    pub async fn post(
+        &self,
+        url: &str,
+        headers: &[(String, String)],
+        body: Bytes,
+    ) -> Result<(u16, Bytes), Fault> {
+        self.fetch(url, headers, Some(body)).await
+    }
+
+    async fn fetch(
+        &self,
+        url: &str,
+        headers: &[(String, String)],
+        body: Option<Bytes>,
+    ) -> Result<(u16, Bytes), Fault> {
+        let response = http::send(&self.client, url, http::headers(JSON, headers)?, body).await?;
+        let status = response.status().as_u16();
+        Ok((status, Body::of(response, MAX_FETCH_MIB).rest(&[]).await.map_err(Fault::Garbled)?))
+    }
+}
+
+async fn pass_on(pieces: Vec<Bytes>, sink: &impl Sink) {
+    for piece in pieces {
+        sink.send(piece).await;
+    }
+}

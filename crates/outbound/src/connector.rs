@@ -1,0 +1,66 @@
+//! Opens connections. Each one passes the guard, on the addresses that it will really use.
+
+use std::{
+    convert::Infallible,
+    error::Error,
+    future::ready,
+    net::SocketAddr,
+    sync::{Arc, LazyLock},
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use futures_util::future::BoxFuture;
+use hyper::{Uri, http::uri::Scheme};
+use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
+use hyper_util::{client::legacy::connect::HttpConnector, rt::TokioIo};
+use rustls::ClientConfig;
+use rustls_platform_verifier::ConfigVerifierExt;
+use tokio::{net::TcpStream, task, time::timeout};
+use tower::{Service, ServiceExt, service_fn};
+
+use crate::Guard;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Loaded at the first use, since that is slow and a machine may have no certificates.
+static TLS: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> =
+    LazyLock::new(|| ClientConfig::with_platform_verifier().map(Arc::new));
+
+type Connection = MaybeHttpsStream<TokioIo<TcpStream>>;
+type Failure = Box<dyn Error + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Connector(pub Guard);
+
+impl Service<Uri> for Connector {
+    type Response = Connection;
+    type Error = Failure;
+    type Future = BoxFuture<'static, Result<Connection, Failure>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Failure>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, uri: Uri) -> Self::Future {
+        let connecting = timeout(PATIENCE, connect(self.0, uri));
+        Box::pin(async { connecting.await.map_err(|_| "no connection within 10 s")? })
+    }
+}
+
+async fn connect(guard: Guard, uri: Uri) -> Result<Connection, Failure> {
+    let is_secure = uri.scheme() == Some(&Scheme::HTTPS);
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    let port = uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
+    let addresses: Vec<SocketAddr> = tokio::net::lookup_host((host, port)).await?.collect();
+    guard.admit(&addresses)?;
+    let admitted = service_fn(move |_| ready(Ok::<_, Infallible>(addresses.clone().into_iter())));
+    let mut tcp = HttpConnector::new_with_resolver(admitted);
+    tcp.set_nodelay(true);
+    tcp.enforce_http(!is_secure);
+    if !is_secure {
+        return Ok(MaybeHttpsStream::Http(tcp.oneshot(uri).await?));
+    }
+    let tls = task::spawn_blocking(|| TLS.clone()).await??;
+    HttpsConnector::from((tcp, tls)).oneshot(uri).await
+}

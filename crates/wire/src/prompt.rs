@@ -1,0 +1,95 @@
+//! What a caller asks, in the protocol that it asked in.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use fleetbook_model::{
+    call::Protocol,
+    input::{Issue, Severity},
+    refusal::Refusal,
+};
+use serde_json::json;
+
+use crate::{a2a, chat, json};
+
+#[derive(Debug, Clone)]
+pub enum Prompt {
+    Chat(Arc<chat::Request>),
+    A2a(Arc<a2a::Request>),
+}
+
+impl Prompt {
+    /// Reads a chat-completions body, or an A2A 1.0 `SendMessageRequest`. `streams` overrides what
+    /// the body says.
+    pub fn read(protocol: Protocol, body: Bytes, streams: Option<bool>) -> Result<Self, Refusal> {
+        let body = json::without_bom(body);
+        Ok(match protocol {
+            Protocol::Chat => Self::Chat(chat::Request::read(body, streams)?.into()),
+            Protocol::A2a => Self::A2a(a2a::Request::read(body, streams == Some(true))?.into()),
+        })
+    }
+
+    /// A chat of one user message.
+    pub fn of_text(text: &str, streams: bool) -> Self {
+        let body = json::bytes(&json!({ "messages": [{ "role": "user", "content": text }] }));
+        Self::read(Protocol::Chat, body, Some(streams)).expect("it has messages")
+    }
+
+    pub fn protocol(&self) -> Protocol {
+        match self {
+            Self::Chat(_) => Protocol::Chat,
+            Self::A2a(_) => Protocol::A2a,
+        }
+    }
+
+    pub fn streams(&self) -> bool {
+        match self {
+            Self::Chat(request) => request.streams,
+            Self::A2a(request) => request.streams,
+        }
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        match self {
+            Self::Chat(request) => request.model.as_deref(),
+            Self::A2a(_) => None,
+        }
+    }
+
+    /// A2A's `message.contextId`.
+    pub fn context(&self) -> Option<&str> {
+        match self {
+            Self::Chat(_) => None,
+            Self::A2a(request) => request.context.as_deref(),
+        }
+    }
+
+    /// A2A's `message.taskId`.
+    pub fn task(&self) -> Option<&str> {
+        match self {
+            Self::Chat(_) => None,
+            Self::A2a(request) => request.task.as_deref(),
+        }
+    }
+
+    /// JSON that [`Self::read`] takes back.
+    pub fn body(&self) -> &Bytes {
+        match self {
+            Self::Chat(request) => &request.body,
+            Self::A2a(request) => &request.body,
+        }
+    }
+
+    /// The body to send to a chat agent.
+    pub fn for_chat(&self, changes: &chat::Changes) -> Bytes {
+        match self {
+            Self::Chat(request) => request.changed(changes),
+            Self::A2a(request) => request.body.clone(),
+        }
+    }
+}
+
+pub(crate) fn unreadable(error: impl std::fmt::Display) -> Refusal {
+    let message = format!("must be a JSON object: {error}");
+    Refusal::Invalid(vec![Issue::at(&[], Severity::Error, message)])
+}
