@@ -1,11 +1,7 @@
 """The official Python SDK against the binary in FLEETBOOK_BIN, on every transport and in both eras."""
 
 import json
-import os
-import tempfile
 import unittest
-from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen, run
 from typing import Any
 
 import httpx2
@@ -13,25 +9,17 @@ from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
+from support import PATIENCE_SECONDS, Server
 
-PROGRAM = os.environ["FLEETBOOK_BIN"]
 MODERN, LEGACY = "2026-07-28", "2025-11-25"
-PATIENCE_SECONDS = 60
 
 
 class Sdk(unittest.IsolatedAsyncioTestCase):
     def setUp(self) -> None:
-        data = self.enterContext(tempfile.TemporaryDirectory())
-        self.environment = {"FLEETBOOK_DATA": data}
-        serve = [PROGRAM, "serve", "--listen", "127.0.0.1:0"]
-        server = self.enterContext(Popen(serve, env=self.environment, stdout=DEVNULL, stderr=PIPE))
-        self.addCleanup(server.terminate)
-        self.assertTrue(any(b"Listening" in line for line in server.stderr or ()))
-        self.url = Path(data, "server.url").read_text().strip()
+        self.server = self.enterContext(Server())
 
     def configuration(self, *flags: str) -> Any:
-        connect = [PROGRAM, "connect", "cursor", "--as", "otter", *flags]
-        printed = run(connect, env=self.environment, check=True, capture_output=True).stdout
+        printed = self.server.command("connect", "cursor", "--as", "otter", *flags)
         return json.loads(printed)["mcpServers"]["fleetbook"]
 
     async def http(self) -> Any:
@@ -40,7 +28,7 @@ class Sdk(unittest.IsolatedAsyncioTestCase):
         return streamable_http_client(entry["url"], http_client=http)
 
     def sse(self) -> Any:
-        return sse_client(f"{self.url}/sse", headers=self.configuration("--http")["headers"])
+        return sse_client(f"{self.server.url}/sse", headers=self.configuration("--http")["headers"])
 
     def bridge(self) -> StdioServerParameters:
         return StdioServerParameters(**self.configuration())
