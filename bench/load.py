@@ -22,12 +22,13 @@ class Request:
     path: str
     body: object = None
     key: str | None = None
+    extra_headers: Sequence[tuple[str, str]] = ()
 
     def text(self) -> str:
         return "" if self.body is None else json.dumps(self.body, separators=(",", ":"))
 
     def headers(self, port: int) -> dict[str, str]:
-        headers = {"Host": f"127.0.0.1:{port}"}
+        headers = {"Host": f"127.0.0.1:{port}", **dict(self.extra_headers)}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
         if self.method != "GET":

@@ -11,14 +11,14 @@ def rate(name: str, speed: Speed) -> None:
     row(name, described(speed), "")
 
 
-def ratio(name: str, speed: Speed, peer: Speed, least: float) -> None:
+def ratio(name: str, speed: Speed, peer: Speed, least: float | None = None) -> None:
     times = speed.per_second / peer.per_second
-    row(name, f"{described(speed)}; **{times:.2f}×**", judged(f"{least:g}×", times >= least))
+    row(name, f"{described(speed)}; **{times:.2f}×**", "" if least is None else judged(f"{least:g}×", times >= least))
 
 
-def latency(name: str, speed: Speed, most: float) -> None:
+def latency(name: str, speed: Speed, most: float | None = None) -> None:
     result = f"p99 {speed.p99_ms:.2f} ms, mean {1000 / speed.per_second:.2f} ms"
-    row(name, result, judged(f"p99 under {most:g} ms", speed.p99_ms < most))
+    row(name, result, "" if most is None else judged(f"p99 under {most:g} ms", speed.p99_ms < most))
 
 
 def figure(name: str, value: float, unit: str, most: float | None = None) -> None:

@@ -7,17 +7,25 @@ import tempfile
 from pathlib import Path
 
 import board
+import calls
 import files
 import messages
 import registry
 import servers
 
-SUITES = {"registry": registry.run, "files": files.run, "board": board.run, "messages": messages.run}
+SUITES = {
+    "registry": registry.run,
+    "files": files.run,
+    "board": board.run,
+    "messages": messages.run,
+    "calls": calls.run,
+}
 PROGRAMS = {
     "registry": ["wrk", "consul", "etcd"],
     "files": ["wrk"],
     "board": ["wrk", "etcd"],
     "messages": ["wrk", "etcd"],
+    "calls": ["wrk", "nginx"],
 }
 
 

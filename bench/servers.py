@@ -74,6 +74,31 @@ def etcd(folder: Path) -> AbstractContextManager[Server]:
     return running(["etcd"], folder, port, Request("GET", "/health"), settings)
 
 
+def nginx(folder: Path, server: str, beside: str = "") -> AbstractContextManager[Server]:
+    """One process, which logs no request, ends no connection, and holds bodies in memory."""
+    port = free_port()
+    temporary = (f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    settings = f"""
+        daemon off;
+        master_process off;
+        pid nginx.pid;
+        events {{ worker_connections 1000; }}
+        http {{
+            access_log off;
+            keepalive_requests 1000000000;
+            client_body_buffer_size 128k;
+            default_type application/json;
+            {" ".join(temporary)}
+            {beside}
+            server {{ listen 127.0.0.1:{port}; {server} }}
+        }}
+    """
+    folder.mkdir(parents=True)
+    (folder / "nginx.conf").write_text(settings)
+    command: list[str | Path] = ["nginx", "-e", "stderr", "-p", folder.resolve(), "-c", "nginx.conf"]
+    return running(command, folder, port, Request("GET", "/"), {})
+
+
 @contextmanager
 def running(
     command: Sequence[str | Path], folder: Path, port: int, probe: Request, variables: Mapping[str, str]
