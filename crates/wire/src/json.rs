@@ -87,6 +87,25 @@ pub fn remove(object: &mut Value, key: &str) -> Option<Value> {
     object.as_object_mut()?.shift_remove(key).filter(|value| !value.is_null())
 }
 
+pub fn rename(object: &mut Value, from: &str, to: &str) {
+    if let Some(value) = remove(object, from) {
+        object[to] = value;
+    }
+}
+
+/// Edits the member `key`, if it is an object.
+pub fn inside(object: &mut Value, key: &str, edit: impl FnOnce(&mut Value)) {
+    if let Some(member) = object.get_mut(key).filter(|member| member.is_object()) {
+        edit(member);
+    }
+}
+
+/// Edits each object in the list under `key`.
+pub fn each(object: &mut Value, key: &str, edit: impl FnMut(&mut Value)) {
+    let all = object.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
+    all.filter(|item| item.is_object()).for_each(edit);
+}
+
 /// The list under `key` of an object, which is made if it is not there.
 pub fn list<'a>(object: &'a mut Value, key: &str) -> &'a mut Vec<Value> {
     if !object[key].is_array() {

@@ -5,10 +5,13 @@
 pub mod a2a;
 pub mod chat;
 mod json;
+mod labels;
 mod prompt;
 mod transcript;
+mod translate;
 mod usage;
 
 pub use json::{error_message, parse};
+pub use labels::Labels;
 pub use prompt::Prompt;
-pub use transcript::{Labels, Transcript, reply_text};
+pub use transcript::{Transcript, reply_text};

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use fleetbook_model::{
     call::Protocol,
-    input::{Issue, Severity},
+    input::{self, Issue, Severity},
     refusal::Refusal,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{a2a, chat, json};
+use crate::{Labels, a2a, chat, json, translate};
 
 #[derive(Debug, Clone)]
 pub enum Prompt {
@@ -84,9 +84,40 @@ impl Prompt {
     pub fn for_chat(&self, changes: &chat::Changes) -> Bytes {
         match self {
             Self::Chat(request) => request.changed(changes),
-            Self::A2a(request) => request.body.clone(),
+            Self::A2a(request) => {
+                let body = json::bytes(&translate::request::to_chat(&request.value()));
+                let request = chat::Request::read(body, Some(request.streams));
+                request.expect("it has messages").changed(changes)
+            }
         }
     }
+
+    /// The blocking `SendMessageRequest` to send to an A2A agent, in 1.0.
+    pub fn for_a2a(&self, labels: &Labels, remote_task: Option<&str>) -> Result<Value, Refusal> {
+        let mut request = match self {
+            Self::A2a(request) => request.relayed(),
+            Self::Chat(request) => {
+                let parts =
+                    translate::request::to_a2a(&tree(&request.body)?, remote_task.is_some());
+                if parts.is_empty() {
+                    return Err(Refusal::invalid("messages", "must hold something to send"));
+                }
+                json!({ "message": { "messageId": labels.call, "parts": parts } })
+            }
+        };
+        let message = &mut request["message"];
+        message["role"] = "ROLE_USER".into();
+        message["contextId"] = labels.session.as_str().into();
+        match remote_task {
+            Some(task) => message["taskId"] = task.into(),
+            None => drop(json::remove(message, "taskId")),
+        }
+        Ok(request)
+    }
+}
+
+pub(crate) fn tree(body: &[u8]) -> Result<Value, Refusal> {
+    input::parse(str::from_utf8(body).map_err(unreadable)?).map_err(unreadable)
 }
 
 pub(crate) fn unreadable(error: impl std::fmt::Display) -> Refusal {

@@ -3,41 +3,43 @@
 use bytes::Bytes;
 use fleetbook_model::call::{Fault, Protocol, Reading};
 use parking_lot::Mutex;
+use serde_json::Value;
 
-use crate::{Prompt, chat, json};
-
-/// The names under which the caller knows a call.
-#[derive(Debug, Clone)]
-pub struct Labels {
-    pub call: String,
-    /// The id of the A2A task that the caller sees.
-    pub task: String,
-    /// A2A's `contextId`.
-    pub session: String,
-    /// The agent's slug, which is the `model` of replies that we make up.
-    pub agent: String,
-    /// In Unix seconds.
-    pub created: i64,
-}
+use crate::{
+    Labels, Prompt,
+    a2a::{self, State},
+    chat,
+    json::{self, items},
+    translate::{parts, to_a2a, to_chat},
+};
 
 /// Each `take` returns the pieces to pass on, which are none unless the caller streams.
 pub struct Transcript {
     labels: Labels,
+    protocol: Protocol,
     streams: bool,
     wants_usage: bool,
-    state: Mutex<State>,
+    heard: Mutex<Heard>,
 }
 
+/// An answer is kept in the agent's protocol, so only one of `chat` and `a2a` is ever set.
 #[derive(Default)]
-struct State {
+struct Heard {
     reading: Reading,
-    chat: Option<chat::Answer>,
+    chat: Option<(chat::Answer, to_a2a::Teller)>,
+    a2a: Option<Box<(a2a::Answer, to_chat::Teller)>>,
+    is_closed: bool,
 }
 
 impl Transcript {
     pub fn new(prompt: &Prompt, labels: Labels) -> Self {
-        let wants_usage = matches!(prompt, Prompt::Chat(request) if request.wants_usage);
-        Self { labels, streams: prompt.streams(), wants_usage, state: Mutex::default() }
+        Self {
+            labels,
+            protocol: prompt.protocol(),
+            streams: prompt.streams(),
+            wants_usage: matches!(prompt, Prompt::Chat(request) if request.wants_usage),
+            heard: Mutex::default(),
+        }
     }
 
     pub fn labels(&self) -> &Labels {
@@ -45,51 +47,132 @@ impl Transcript {
     }
 
     pub fn reading(&self) -> Reading {
-        self.state.lock().reading.clone()
+        self.heard.lock().reading.clone()
     }
 
     /// The whole reply so far: a `chat.completion`, or an A2A 1.0 `SendMessageResponse`.
     pub fn reply(&self) -> Option<Bytes> {
-        self.state.lock().chat.as_ref().map(chat::Answer::bytes)
+        let Heard { reading, chat, a2a, is_closed } = &*self.heard.lock();
+        if let Some((answer, _)) = chat {
+            let state = if *is_closed { State::Completed } else { State::Working };
+            return Some(match self.protocol {
+                Protocol::Chat => answer.bytes(),
+                Protocol::A2a => {
+                    json::bytes(&to_a2a::reply(&answer.value().ok()?, state, &self.labels, reading))
+                }
+            });
+        }
+        let response = Some(&a2a.as_ref()?.0.response).filter(|it| !it.is_null())?;
+        Some(match self.protocol {
+            Protocol::Chat => {
+                json::bytes(&to_chat::reply(response, *is_closed, &self.labels, reading))
+            }
+            Protocol::A2a => json::bytes(response),
+        })
     }
 
     /// Takes a whole `chat.completion`.
     pub fn take_completion(&self, body: Bytes) -> Result<Vec<Bytes>, Fault> {
-        let state = &mut *self.state.lock();
-        let answer = state.chat.insert(chat::Answer::whole(body, &mut state.reading)?);
+        let Heard { reading, chat, .. } = &mut *self.heard.lock();
+        let (answer, teller) =
+            chat.insert((chat::Answer::whole(body, reading)?, Default::default()));
         if !self.streams {
             return Ok(Vec::new());
         }
         let (chunk, usage) = answer.chunks()?;
-        Ok([Some(chunk), usage.filter(|_| self.wants_usage)]
-            .iter()
-            .flatten()
-            .map(json::bytes)
-            .collect())
+        Ok(match self.protocol {
+            Protocol::Chat => self.pieces([chunk].into_iter().chain(usage)),
+            Protocol::A2a => self.pieces(teller.tell(&chunk, &self.labels)),
+        })
     }
 
     /// Takes a `chat.completion.chunk`.
     pub fn take_chunk(&self, text: String) -> Result<Vec<Bytes>, Fault> {
-        let state = &mut *self.state.lock();
-        let chunk = chat::Answer::read_chunk(&text, &mut state.reading)?;
-        state.chat.get_or_insert_with(|| chat::Answer::empty(&self.labels)).fold(&chunk);
-        let is_usage = json::items(&chunk["choices"]).is_empty() && !chunk["usage"].is_null();
-        let is_sent = self.streams && (self.wants_usage || !is_usage);
-        Ok(is_sent.then(|| json::bytes(&chunk)).into_iter().collect())
+        let Heard { reading, chat, .. } = &mut *self.heard.lock();
+        let chunk = chat::Answer::read_chunk(&text, reading)?;
+        let (answer, teller) =
+            chat.get_or_insert_with(|| (chat::Answer::empty(&self.labels), Default::default()));
+        answer.fold(&chunk);
+        Ok(match self.protocol {
+            Protocol::A2a => self.pieces(teller.tell(&chunk, &self.labels)),
+            Protocol::Chat if !self.is_wanted(&chunk) => Vec::new(),
+            // JSON has line breaks only between its tokens.
+            Protocol::Chat if text.contains('\n') => vec![text.replace('\n', " ").into()],
+            Protocol::Chat => vec![text.into()],
+        })
+    }
+
+    /// Takes an A2A 1.0 `StreamResponse` or `SendMessageResponse`.
+    pub fn take_event(&self, event: Value) -> Result<Vec<Bytes>, Fault> {
+        let Heard { reading, a2a, .. } = &mut *self.heard.lock();
+        let (answer, teller) = &mut **a2a.get_or_insert_default();
+        let events = answer.take(event, &self.labels, reading)?;
+        Ok(match self.protocol {
+            _ if !self.streams => Vec::new(),
+            Protocol::Chat => {
+                self.pieces(events.iter().filter_map(|it| teller.tell(it, &self.labels)))
+            }
+            Protocol::A2a => self.pieces(events),
+        })
     }
 
     /// Whether the agent has said that its answer is over.
     pub fn has_stopped(&self) -> bool {
-        self.state.lock().chat.as_ref().is_some_and(chat::Answer::has_stopped)
+        let Heard { chat, a2a, .. } = &*self.heard.lock();
+        chat.as_ref().is_some_and(|(answer, _)| answer.has_stopped())
+            || a2a.as_ref().is_some_and(|it| it.0.has_stopped)
     }
 
-    /// Ends an answer that came to its end.
+    /// Ends an answer that came to its end, unless it is empty or its task failed.
     pub fn close(&self) -> Result<Vec<Bytes>, Fault> {
-        Ok(Vec::new())
+        let Heard { reading, chat, a2a, is_closed } = &mut *self.heard.lock();
+        let last = match (chat, a2a.as_deref_mut()) {
+            (Some((answer, teller)), _) if answer.has_choices() => match self.protocol {
+                Protocol::Chat => Vec::new(),
+                Protocol::A2a => teller.close(&answer.value()?, &self.labels, reading),
+            },
+            (_, Some((answer, teller))) => {
+                succeeded(&answer.response["task"])?;
+                match self.protocol {
+                    Protocol::Chat => teller.close(&answer.response, &self.labels, reading),
+                    Protocol::A2a => Vec::new(),
+                }
+            }
+            _ => return Err(Fault::Garbled("its stream held no answer".into())),
+        };
+        *is_closed = true;
+        Ok(self.pieces(last))
+    }
+
+    fn pieces(&self, all: impl IntoIterator<Item = Value>) -> Vec<Bytes> {
+        all.into_iter().filter(|it| self.is_wanted(it)).map(|it| json::bytes(&it)).collect()
+    }
+
+    /// A caller that did not ask for the usage may take for granted that each chunk has a choice.
+    fn is_wanted(&self, piece: &Value) -> bool {
+        let is_usage = items(&piece["choices"]).is_empty() && !piece["usage"].is_null();
+        self.streams && (self.protocol == Protocol::A2a || self.wants_usage || !is_usage)
     }
 }
 
-/// The text of the answer in a reply of [`Transcript::reply`].
-pub fn reply_text(_protocol: Protocol, reply: &[u8]) -> String {
-    chat::text(&json::parse(reply).unwrap_or_default()["choices"][0]["message"])
+fn succeeded(task: &Value) -> Result<(), Fault> {
+    let state = State::of(task);
+    if !state.is_failure() {
+        return Ok(());
+    }
+    let why = parts::lines(items(&task["status"]["message"]["parts"]));
+    Err(Fault::Failed(match state {
+        _ if why.is_empty() => format!("its task ended as {}", state.word()),
+        State::Failed => why,
+        _ => format!("its task was {}: {why}", state.word()),
+    }))
+}
+
+/// The text of the answer in what [`Transcript::reply`] gave.
+pub fn reply_text(protocol: Protocol, reply: &[u8]) -> String {
+    let reply = json::parse(reply).unwrap_or_default();
+    match protocol {
+        Protocol::Chat => chat::text(&reply["choices"][0]["message"]),
+        Protocol::A2a => to_chat::text(&reply),
+    }
 }

@@ -47,7 +47,7 @@ async fn follow(
             Some(Ok(data)) => pass_on(transcript.take_chunk(data)?, sink).await,
             Some(Err(fault)) => return Err(fault),
             None if transcript.has_stopped() => return Ok(()),
-            None => return Err(Fault::Garbled("its stream ended before its answer did".into())),
+            None => return Err(http::cut_short()),
         }
     }
 }

@@ -1,23 +1,34 @@
 //! Makes a fault's text fit to be shown and stored.
 
+use std::cmp::Reverse;
+
 use fleetbook_model::{call::Fault, scrub, text::prefix};
 
 const MAX_CHARACTERS: usize = 500;
+/// A shorter id, such as `1`, would be found in words and numbers that are not it.
+const MIN_ID: usize = 8;
 
 pub fn cleaned(fault: Fault, secrets: &[String]) -> Fault {
-    let clean = |text: String| {
-        // Before anything is cut, or half a secret could stay. The longest first, for the same reason.
-        let mut secrets: Vec<_> = secrets.iter().filter(|secret| !secret.is_empty()).collect();
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    // The longest first, and before the text is cut, or part of a secret could stay.
+    let mut secrets: Vec<_> = secrets.iter().filter(|secret| !secret.is_empty()).collect();
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    edited(fault, |text| {
         let text = secrets.iter().fold(text, |text, secret| text.replace(*secret, "[REDACTED]"));
         prefix(&scrub::excerpt(text.trim()), MAX_CHARACTERS).to_owned()
-    };
+    })
+}
+
+pub fn renamed(fault: Fault, id: &str, other: &str) -> Fault {
+    if id.len() < MIN_ID { fault } else { edited(fault, |text| text.replace(id, other)) }
+}
+
+fn edited(fault: Fault, edit: impl Fn(String) -> String) -> Fault {
     match fault {
-        Fault::Unreachable(text) => Fault::Unreachable(clean(text)),
-        Fault::Garbled(text) => Fault::Garbled(clean(text)),
-        Fault::Failed(text) => Fault::Failed(clean(text)),
+        Fault::Unreachable(text) => Fault::Unreachable(edit(text)),
+        Fault::Garbled(text) => Fault::Garbled(edit(text)),
+        Fault::Failed(text) => Fault::Failed(edit(text)),
         Fault::Status { status, detail, retry_after } => {
-            Fault::Status { status, detail: clean(detail), retry_after: retry_after.map(clean) }
+            Fault::Status { status, detail: edit(detail), retry_after: retry_after.map(edit) }
         }
     }
 }

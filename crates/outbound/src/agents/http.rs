@@ -33,6 +33,10 @@ pub enum Reply {
     Events(BoxStream<'static, Result<String, Fault>>),
 }
 
+pub fn cut_short() -> Fault {
+    Fault::Garbled("its stream ended before its answer did".into())
+}
+
 pub fn accept(streams: bool) -> HeaderValue {
     if streams { EVENTS } else { JSON }
 }

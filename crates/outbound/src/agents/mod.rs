@@ -1,12 +1,18 @@
 //! Calls agents, in either protocol. A request that may have been sent is never sent again.
 
+mod a2a;
 mod chat;
 mod fault;
 mod http;
+mod route;
+mod rpc;
+
+use std::time::Duration;
 
 use bytes::Bytes;
 use fleetbook_model::call::{Fault, Protocol};
 use fleetbook_wire::{Prompt, Transcript};
+use tokio::time::timeout;
 use url::Url;
 
 use crate::{
@@ -15,11 +21,13 @@ use crate::{
 };
 
 const MAX_FETCH_MIB: usize = 1;
+const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
 
 /// One serves the whole server, so that calls share connections.
 pub struct Agents {
     guard: Guard,
     client: Client,
+    routes: route::Routes,
 }
 
 /// Where one call goes, and what goes with it.
@@ -46,7 +54,7 @@ pub trait Sink: Sync {
 
 impl Agents {
     pub fn new(guard: Guard) -> Self {
-        Self { guard, client: Client::new(guard) }
+        Self { guard, client: Client::new(guard), routes: route::Routes::default() }
     }
 
     /// Whether `url` may be set as an agent's. Nothing is dialled.
@@ -65,13 +73,16 @@ impl Agents {
     ) -> Result<(), Fault> {
         let outcome = match target.protocol {
             Protocol::Chat => chat::call(&self.client, target, prompt, transcript, pieces).await,
-            Protocol::A2a => Err(Fault::Unreachable("it speaks A2A".into())),
+            // Boxed, so that a chat call does not carry its size.
+            Protocol::A2a => Box::pin(a2a::call(self, target, prompt, transcript, pieces)).await,
         };
         outcome.map_err(|fault| fault::cleaned(fault, &target.secrets))
     }
 
     /// Asks an A2A agent to cancel its task, and waits only briefly for it to agree.
-    pub async fn cancel(&self, _target: &Target, _remote_task: &str) {}
+    pub async fn cancel(&self, target: &Target, remote_task: &str) {
+        drop(timeout(CANCEL_PATIENCE, a2a::cancel(self, target, remote_task)).await);
+    }
 
     /// The status and the body, whatever the status.
     pub async fn get(

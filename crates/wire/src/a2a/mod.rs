@@ -1,5 +1,15 @@
-//! The Agent2Agent protocol. Everything here is in the shapes of 1.0, but for `version`.
+//! The Agent2Agent protocol. Only `convert` and `rest03` know any shapes but those of 1.0.
 
+mod answer;
+mod card;
+pub mod convert;
 mod request;
+pub mod rest03;
+mod state;
+mod version;
 
+pub(crate) use answer::Answer;
+pub use card::{Binding, Interface, interfaces};
 pub use request::Request;
+pub use state::State;
+pub use version::{Method, Version};

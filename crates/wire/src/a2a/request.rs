@@ -7,7 +7,7 @@ use fleetbook_model::{
 };
 use serde_json::Value;
 
-use crate::{json, prompt::unreadable};
+use crate::{json, prompt::tree};
 
 const MAX_ID: usize = 1000;
 const MAX_PARTS: usize = 10_000;
@@ -19,6 +19,17 @@ const SPELLINGS: [(&str, &str, &str); 5] = [
     ("message", "task_id", "taskId"),
     ("configuration", "return_immediately", "returnImmediately"),
     ("configuration", "task_push_notification_config", "taskPushNotificationConfig"),
+];
+
+/// In every spelling that an agent of either version might act on.
+const OURS: [&str; 7] = [
+    "returnImmediately",
+    "blocking",
+    "taskPushNotificationConfig",
+    "pushNotificationConfig",
+    "push_notification_config",
+    "pushNotification",
+    "push_notification",
 ];
 
 #[derive(Debug)]
@@ -39,17 +50,26 @@ impl Request {
         })?;
         Ok(Self { body, context, task, streams })
     }
+
+    pub(crate) fn value(&self) -> Value {
+        respelled(&self.body).expect("it was read before")
+    }
+
+    /// The request without what is between the caller and us: how to wait, and where to tell.
+    pub(crate) fn relayed(&self) -> Value {
+        let mut request = self.value();
+        json::remove(&mut request, "tenant");
+        json::inside(&mut request, "configuration", |configuration| {
+            OURS.iter().for_each(|key| drop(json::remove(configuration, key)));
+        });
+        request
+    }
 }
 
 fn respelled(body: &[u8]) -> Result<Value, Refusal> {
-    let text = str::from_utf8(body).map_err(unreadable)?;
-    let mut request = input::parse(text).map_err(unreadable)?;
+    let mut request = tree(body)?;
     for (holder, other, usual) in SPELLINGS {
-        if let Some(holder) = request.get_mut(holder)
-            && let Some(value) = json::remove(holder, other)
-        {
-            holder[usual] = value;
-        }
+        json::inside(&mut request, holder, |holder| json::rename(holder, other, usual));
     }
     Ok(request)
 }

@@ -28,18 +28,7 @@ impl Answer {
     }
 
     pub fn empty(labels: &Labels) -> Self {
-        Self::Folded(Self::envelope("chat.completion", labels))
-    }
-
-    /// A completion or a chunk of our own making, with no choices yet.
-    pub fn envelope(object: &str, labels: &Labels) -> Value {
-        json!({
-            "id": format!("chatcmpl-{}", labels.call),
-            "object": object,
-            "created": labels.created,
-            "model": labels.agent,
-            "choices": [],
-        })
+        Self::Folded(labels.completion("chat.completion", json!([])))
     }
 
     pub fn read_chunk(text: &str, reading: &mut Reading) -> Result<Value, Fault> {
@@ -55,7 +44,11 @@ impl Answer {
 
     /// The answer as one chunk, and the chunk with its usage.
     pub fn chunks(&self) -> Result<(Value, Option<Value>), Fault> {
-        json::parse(&self.bytes()).map(merge::split)
+        self.value().map(merge::split)
+    }
+
+    pub fn value(&self) -> Result<Value, Fault> {
+        json::parse(&self.bytes())
     }
 
     pub fn has_choices(&self) -> bool {
