@@ -33,6 +33,8 @@ fn fold_choice(choices: &mut Vec<Value>, delta: &Value) {
     for (key, value) in members(delta) {
         match key.as_str() {
             "index" => {}
+            // Some servers send the message so far beside each delta.
+            "message" if delta["delta"].is_object() => {}
             "delta" => extend(&mut choice["message"], value),
             "logprobs" => extend(&mut choice[key], value),
             _ if value == "" => {}
