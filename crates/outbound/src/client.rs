@@ -14,7 +14,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 
-use crate::{Guard, connector::Connector};
+use crate::{DialError, Guard, connector::Connector};
 
 /// Below the five seconds after which Node and uvicorn close an idle connection. A request that
 /// crosses such a close is lost, and may not be sent again.
@@ -22,6 +22,7 @@ const IDLE: Duration = Duration::from_secs(4);
 /// Bounds a reply's head, and what each open stream holds.
 const MAX_BUFFER: usize = 64 * 1024;
 
+pub(crate) const NO_URL: DialError = DialError::Url("is not a whole http:// or https:// URL");
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const OUR_NAME: HeaderValue =
     HeaderValue::from_static(concat!("fleetbook/", env!("CARGO_PKG_VERSION")));

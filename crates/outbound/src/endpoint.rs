@@ -1,22 +1,25 @@
 //! One URL that the operator has set, and the only way to send to it.
 
-use std::{
-    error::Error,
-    iter,
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
-    time::Duration,
-};
+use std::{net::IpAddr, time::Duration};
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use fleetbook_model::{egress::Barred, key::KeySecret};
-use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
+use hyper::{
+    HeaderMap, StatusCode, Uri,
+    header::{ACCEPT, AUTHORIZATION, HeaderValue},
+};
+use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
+use tokio::time::timeout;
+use url::Url;
 
-use crate::guard::{Guard, Resolver};
+use crate::{
+    Guard,
+    client::{Body, Client, NO_URL, root_cause},
+};
 
-const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
+const MAX_REPLY_MIB: usize = 32;
 
 /// None of these holds the URL or a reply's text, either of which may hold a secret.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -42,70 +45,74 @@ impl DialError {
     }
 }
 
-impl From<reqwest::Error> for DialError {
-    fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes = iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-        let root = causes.last().unwrap_or(&error);
-        root.downcast_ref().cloned().unwrap_or_else(|| Self::Unreachable(root.to_string()))
-    }
-}
-
 pub(crate) struct Endpoint {
-    url: Url,
-    key: Option<KeySecret>,
+    uri: Uri,
+    headers: HeaderMap,
     client: Client,
 }
 
 impl Endpoint {
-    pub fn new(url: Url, key: Option<KeySecret>, guard: Guard) -> Result<Self, DialError> {
-        let port = url.port_or_known_default().unwrap_or_default();
-        // An address is never resolved, and never changes, so it is judged now.
-        match url.host() {
-            Some(Host::Ipv4(ip)) => guard.admit(&[SocketAddr::from((ip, port))])?,
-            Some(Host::Ipv6(ip)) => guard.admit(&[SocketAddr::from((ip, port))])?,
-            _ => {}
+    pub fn new(mut url: Url, key: Option<KeySecret>, guard: Guard) -> Result<Self, DialError> {
+        let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("*/*"))]);
+        let login = take_login(&mut url);
+        if let Some(value) = key.map(|key| format!("Bearer {}", key.reveal())).or(login) {
+            let unfit = |_| DialError::Unreachable("its key cannot be sent in a header".into());
+            headers.insert(AUTHORIZATION, value.try_into().map_err(unfit)?);
         }
-        // A proxy or a redirect would lead past the guard.
-        let mut client = Client::builder()
-            .user_agent(concat!("fleetbook/", env!("CARGO_PKG_VERSION")))
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .dns_resolver(Arc::new(Resolver { guard, port }));
-        if url.scheme() == "http" {
-            // A machine may have no certificates to load.
-            client = client.tls_certs_only([]);
-        }
-        Ok(Self { url, key, client: client.build()? })
+        guard.check(&url)?;
+        let uri = url.as_str().parse().map_err(|_| NO_URL)?;
+        Ok(Self { uri, headers, client: Client::new(guard) })
     }
 
-    /// Begins a POST. `patience` covers the whole reply.
-    pub fn request(&self, patience: Duration) -> RequestBuilder {
-        let request = self.client.post(self.url.clone()).timeout(patience);
-        self.key.iter().fold(request, |request, key| request.bearer_auth(key.reveal()))
+    /// Posts JSON, and waits only for the status.
+    pub async fn tell(
+        &self,
+        headers: HeaderMap,
+        body: String,
+        patience: Duration,
+    ) -> Result<(), DialError> {
+        within(patience, self.send(headers, body)).await.map(drop)
     }
 
-    pub async fn send(request: RequestBuilder) -> Result<Response, DialError> {
-        let response = request.send().await?;
-        if !response.status().is_success() {
-            return Err(DialError::Status(response.status()));
-        }
-        Ok(response)
-    }
-
+    /// `patience` covers the whole reply.
     pub async fn post<T: DeserializeOwned>(
         &self,
         body: &Value,
         patience: Duration,
     ) -> Result<T, DialError> {
-        let mut response = Self::send(self.request(patience).json(body)).await?;
-        let mut reply = Vec::new();
-        while let Some(part) = response.chunk().await? {
-            if reply.len() + part.len() > MAX_REPLY_BYTES {
-                return Err(DialError::Reply("within the limit of 32 MiB"));
-            }
-            reply.extend(part);
-        }
+        let exchange = async {
+            let reply = self.send(HeaderMap::new(), body.to_string()).await?;
+            reply.rest(&[]).await.map_err(DialError::Unreachable)
+        };
+        let reply = within(patience, exchange).await?;
         serde_json::from_slice(&reply).map_err(|_| DialError::Reply("JSON of the expected shape"))
     }
+
+    async fn send(&self, mut headers: HeaderMap, body: String) -> Result<Body, DialError> {
+        headers.extend(self.headers.clone());
+        let response = self.client.send(self.uri.clone(), headers, Some(body.into())).await;
+        let response = response.map_err(|error| {
+            let root = root_cause(&error);
+            root.downcast_ref().cloned().unwrap_or_else(|| DialError::Unreachable(root.to_string()))
+        })?;
+        if !response.status().is_success() {
+            return Err(DialError::Status(response.status()));
+        }
+        Ok(Body::of(response, MAX_REPLY_MIB))
+    }
+}
+
+/// Moves a URL's user name and password into the value of an `Authorization` header.
+fn take_login(url: &mut Url) -> Option<String> {
+    let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    url.set_username("").and(url.set_password(None)).ok()?;
+    let login: Vec<u8> = percent_decode_str(&login).collect();
+    (login != b":").then(|| format!("Basic {}", STANDARD.encode(login)))
+}
+
+async fn within<T>(
+    patience: Duration,
+    exchange: impl Future<Output = Result<T, DialError>>,
+) -> Result<T, DialError> {
+    timeout(patience, exchange).await.map_err(|_| DialError::Unreachable("it timed out".into()))?
 }

@@ -3,7 +3,6 @@
 use std::net::{IpAddr, SocketAddr};
 
 use fleetbook_model::egress;
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
 use crate::DialError;
@@ -40,23 +39,6 @@ impl Guard {
         addresses.iter().try_for_each(|address| {
             egress::admit(*address, self.listener, is_local)
                 .map_err(|why| DialError::Barred(address.ip(), why))
-        })
-    }
-}
-
-/// Resolves a name for each new connection, so an answer that changes later is judged again.
-pub(crate) struct Resolver {
-    pub guard: Guard,
-    pub port: u16,
-}
-
-impl Resolve for Resolver {
-    fn resolve(&self, name: Name) -> Resolving {
-        let Self { guard, port } = *self;
-        Box::pin(async move {
-            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), port)).await?.collect();
-            guard.admit(&addresses)?;
-            Ok(Box::new(addresses.into_iter()) as Addrs)
         })
     }
 }

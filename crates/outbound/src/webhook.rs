@@ -5,6 +5,7 @@ use std::time::Duration;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fleetbook_model::{key::KeySecret, time::Timestamp};
 use hmac::{Hmac, KeyInit, Mac};
+use hyper::header::HeaderName;
 use sha2::Sha256;
 use url::Url;
 
@@ -32,11 +33,14 @@ impl Webhook {
         let seconds = (now.millis() / 1000).to_string();
         let mac = Hmac::<Sha256>::new_from_slice(&self.key).expect("HMAC takes any key");
         let signature = mac.chain_update(format!("{id}.{seconds}.{body}")).finalize().into_bytes();
-        let request = (self.endpoint.request(PATIENCE))
-            .header("content-type", "application/json")
-            .header("webhook-id", id)
-            .header("webhook-timestamp", seconds)
-            .header("webhook-signature", format!("v1,{}", STANDARD.encode(signature)));
-        Endpoint::send(request.body(body)).await.map(drop)
+        let headers = [
+            ("webhook-id", id.to_owned()),
+            ("webhook-timestamp", seconds),
+            ("webhook-signature", format!("v1,{}", STANDARD.encode(signature))),
+        ];
+        let headers = headers.map(|(name, value)| {
+            (HeaderName::from_static(name), value.try_into().expect("we made it, in ASCII"))
+        });
+        self.endpoint.tell(headers.into_iter().collect(), body, PATIENCE).await
     }
 }

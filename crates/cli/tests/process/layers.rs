@@ -12,7 +12,7 @@ const LAYERS: [(&str, &str); 8] = [
     ("fleetbook-wire", "tokio rand reqwest hyper axum rusqlite tokio-postgres"),
     ("fleetbook-formats", "tokio reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-store", "reqwest axum"),
-    ("fleetbook-outbound", "axum rusqlite tokio-postgres"),
+    ("fleetbook-outbound", "reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-core", "reqwest axum hyper rusqlite tokio-postgres"),
     ("fleetbook-server", "fleetbook-store reqwest rusqlite tokio-postgres"),
     ("fleetbook", "fleetbook-store axum rusqlite tokio-postgres"),

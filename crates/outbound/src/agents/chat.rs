@@ -63,3 +63,18 @@ fn url(given: &str) -> String {
         () => [trimmed, "/v1/chat/completions", query].concat(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_url_gets_what_it_lacks() {
+        for (given, expected) in [
+            ("http://a", "http://a/v1/chat/completions"),
+            ("http://v1/", "http://v1/v1/chat/completions"),
+            ("http://a/b/v1/?c=/v1", "http://a/b/v1/chat/completions?c=/v1"),
+            ("http://a/b/chat/completions?c=1", "http://a/b/chat/completions?c=1"),
+        ] {
+            assert_eq!(super::url(given), expected);
+        }
+    }
+}

@@ -13,10 +13,7 @@ use hyper::{
 use sse_stream::SseByteStream;
 use url::Url;
 
-use crate::{
-    DialError,
-    client::{Body, Client, JSON, root_cause},
-};
+use crate::client::{Body, Client, JSON, NO_URL, root_cause};
 
 const MAX_REPLY_MIB: usize = 64;
 const MAX_ERROR_MIB: usize = 1;
@@ -24,8 +21,6 @@ const EVENTS: HeaderValue = HeaderValue::from_static("text/event-stream");
 /// How a body is framed and encoded is the client's business.
 const OURS: [HeaderName; 3] =
     [header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::ACCEPT_ENCODING];
-
-pub const NO_URL: DialError = DialError::Url("is not a whole http:// or https:// URL");
 
 pub enum Reply {
     Whole(Bytes),

@@ -17,7 +17,7 @@ use url::Url;
 
 use crate::{
     DialError, Guard,
-    client::{Body, Client, JSON},
+    client::{Body, Client, JSON, NO_URL},
 };
 
 const MAX_FETCH_MIB: usize = 1;
@@ -59,7 +59,7 @@ impl Agents {
 
     /// Whether `url` may be set as an agent's. Nothing is dialled.
     pub fn check(&self, url: &str) -> Result<(), DialError> {
-        self.guard.check(&Url::parse(url).map_err(|_| http::NO_URL)?)
+        self.guard.check(&Url::parse(url).map_err(|_| NO_URL)?)
     }
 
     /// Folds the answer into `transcript`, and passes it on to `pieces` if the prompt streams.

@@ -9,7 +9,8 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
-use super::{Agents, Target, http::NO_URL};
+use super::{Agents, Target};
+use crate::client::NO_URL;
 
 const CARD: &str = "/.well-known/agent-card.json";
 const CARD_PATIENCE: Duration = Duration::from_secs(5);
