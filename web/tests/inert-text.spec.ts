@@ -68,7 +68,7 @@ test.describe("with hostile files", () => {
   );
   test.use({
     fleet: {
-      "trap.json": { ...card, id: "trap", endpoints: { a2a: "http://127.0.0.1:9/leak" } },
+      "trap.json": { ...card, id: "trap", endpoints: { a2a: "http://0.0.0.0/leak" } },
       "trap.svg": TRAP,
       "library/cold.json": { id: "cold", description: HOSTILE },
       "skills/trap/SKILL.md": markdown({ name: "trap", description: HOSTILE }, HOSTILE),

@@ -13,7 +13,7 @@ test.describe("with agents in other tools' files", () => {
         tags: ["front"],
         skills: ["greeting"],
         tools: [],
-        endpoints: { a2a: "http://127.0.0.1:9/a2a" },
+        endpoints: { a2a: "http://0.0.0.0/a2a" },
       },
     },
     scanned: {
@@ -65,7 +65,7 @@ test.describe("with agents in other tools' files", () => {
     await expect(dashboard.fact("Domains")).toHaveText("support");
     await expect(dashboard.fact("Tags")).toHaveText("front");
     await expect(dashboard.fact("Skills")).toHaveText("greeting");
-    await expect(dashboard.fact("a2a")).toHaveText("http://127.0.0.1:9/a2a");
+    await expect(dashboard.fact("a2a")).toHaveText("http://0.0.0.0/a2a");
     await expect(dashboard.fact("Declared")).toHaveText("None");
   });
 

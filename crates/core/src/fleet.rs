@@ -12,10 +12,11 @@ use fleetbook_model::{
     access::Ability,
     agent::Agent,
     presence::PresenceState,
+    probe::Failures,
     refusal::Refusal,
     time::{RunningTime, Timestamp},
 };
-use fleetbook_outbound::{Embedder, Guard};
+use fleetbook_outbound::{Agents, Embedder, Guard};
 use fleetbook_store::{
     Location, Progress, Reader, Sharing, StoreError, Writer, tables::LoggedEvent,
 };
@@ -25,6 +26,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Caller, Error, SealingKey, Silence,
     broker::Bells,
+    calls::GrantKey,
     clock::{Clock, Clocks},
     draft::Draft,
     folder::Folders,
@@ -53,6 +55,10 @@ pub struct Options {
     pub guard: Guard,
     /// What the vault is encrypted under.
     pub master_key: SealingKey,
+    /// Where agents reach this server.
+    pub url: String,
+    /// Overrides the interval in the fleet's settings.
+    pub probe_interval: Option<Duration>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +85,8 @@ pub(crate) struct Parts {
     /// Whether another process can write to the database while we run.
     pub is_remote: bool,
     pub guard: Guard,
-    pub master_key: SealingKey,
+    pub agents: Agents,
+    pub url: String,
     pub silence: Mutex<Option<Silence>>,
     pub webhook_failure: Mutex<Option<String>>,
     /// Held while the journal is checked, so that its start is not pruned meanwhile.
@@ -98,6 +105,9 @@ pub(crate) struct Shared {
     /// For how many milliseconds earlier runs watched this fleet.
     watched_before: OnceLock<u64>,
     timeout: Option<Duration>,
+    probe_interval: Option<Duration>,
+    pub master_key: SealingKey,
+    pub grant_key: GrantKey,
 }
 
 impl Shared {
@@ -116,7 +126,17 @@ impl Shared {
     /// How long `agent` may be silent.
     pub fn timeout_of(&self, state: &State, agent: &Agent) -> Duration {
         let own = agent.card().and_then(|card| card.heartbeat_timeout());
-        own.or(self.timeout).unwrap_or(state.settings().presence_timeout)
+        let timeout = own.or(self.timeout).unwrap_or(state.settings().presence_timeout);
+        let is_probed = agent.card.is_some() && state.roster.is_probed(agent);
+        if is_probed {
+            timeout.max(Failures::least_timeout(self.probe_interval(state)))
+        } else {
+            timeout
+        }
+    }
+
+    pub fn probe_interval(&self, state: &State) -> Duration {
+        self.probe_interval.unwrap_or(state.settings().calls.probe_interval)
     }
 }
 
@@ -132,6 +152,7 @@ pub struct Vitals {
     pub audit_entries: i64,
     pub messages_waiting: usize,
     pub approvals_pending: usize,
+    pub calls_open: usize,
     pub switches: usize,
     pub is_mass_silence: bool,
 }
@@ -150,13 +171,19 @@ impl Fleet {
             clocks: Clocks::start(options.clock),
             epoch: rand::random_range(1..=u32::MAX),
             timeout: options.timeout,
+            probe_interval: options.probe_interval,
+            master_key: options.master_key,
+            grant_key: GrantKey::default(),
         });
         let reloads = options.reloads && !matches!(options.database, Location::Postgres(_));
         let is_remote =
             matches!(options.database, Location::Postgres(_)) || options.sharing == Sharing::Shared;
-        let writer =
-            Writer::open(options.database.clone(), options.sharing, Mirror(Arc::clone(&shared)))
-                .await?;
+        let writer = Writer::open(
+            options.database.clone(),
+            options.sharing,
+            Mirror::new(Arc::clone(&shared)),
+        )
+        .await?;
         let reader = Reader::open(options.database).await?;
         let _ = shared.watched_before.set(reader.read(|tx| tx.watched_time()).await?);
         let allows_guests = options.allows_guests;
@@ -170,20 +197,22 @@ impl Fleet {
             allows_guests,
             is_remote,
             guard: options.guard,
-            master_key: options.master_key,
+            agents: Agents::new(options.guard),
+            url: options.url,
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),
             journal_start: Default::default(),
         }));
         fleet.maintain(|_| Ok(())).await?;
         fleet.unconfirm_all().await?;
+        fleet.calls_recover().await?;
         fleet.folder_load_first().await?;
         Ok(fleet)
     }
 
     /// Stores what is only in memory, and closes the database.
     pub async fn close(&self) -> Result<(), Error> {
-        let flushed = self.last_seen_flush().await;
+        let flushed = self.calls_close().await.and(self.last_seen_flush().await);
         self.0.reader.close().await;
         self.0.writer.close().await;
         flushed
@@ -216,6 +245,7 @@ impl Fleet {
             audit_entries: state.journal.number,
             messages_waiting: state.post.counts.values().sum(),
             approvals_pending: state.post.pending.len(),
+            calls_open: state.calls.len(),
             switches: state.switches.0.len(),
             is_mass_silence: self.0.silence.lock().is_some(),
         })
@@ -266,6 +296,16 @@ impl Fleet {
             })
         });
         run.await
+    }
+
+    /// Queues a command of the server's own. Nobody learns whether it was committed.
+    pub(crate) fn maintain_later(
+        &self,
+        command: impl Fn(&mut Draft) -> Result<(), Error> + Send + 'static,
+    ) {
+        let shared = Arc::clone(&self.0.shared);
+        let _ =
+            self.0.writer.submit(move |tx, batch| Draft::edit(&shared, tx, batch, None, &command));
     }
 
     /// Commits a command of the server's own.

@@ -9,6 +9,7 @@
 mod access;
 mod board;
 mod broker;
+mod calls;
 pub mod clock;
 mod draft;
 mod fleet;
@@ -33,6 +34,7 @@ pub use board::{
 pub use broker::{
     ApprovalFilter, Bounce, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus,
 };
+pub use calls::{Answer, OpenCall, Order, Pieces};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,

@@ -2,7 +2,8 @@
 //!
 //! Our own commits are taken in as they end. Anyone else's (another writer's, or one of ours
 //! whose acknowledgement was lost) are noticed when a transaction begins, and followed through
-//! the event log. What the broker holds is loaded again when the journal has moved without us.
+//! the event log. The broker, the calls and the vault are loaded again when the journal has moved
+//! without us.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -20,12 +21,24 @@ use fleetbook_store::{
     tables::{LoggedEvent, StoredAgent},
 };
 
-use crate::{broker::Post, fleet::Shared, roster::Pulse, state::State};
+use crate::{
+    broker::Post,
+    calls::{Calls, Takings},
+    fleet::Shared,
+    roster::Pulse,
+    state::State,
+    vault::Vault,
+};
 
 /// Further behind than this, it is quicker to load everything.
 const MAX_FOLLOWED: i64 = 5000;
 
-pub(crate) struct Mirror(pub Arc<Shared>);
+pub(crate) struct Mirror {
+    shared: Arc<Shared>,
+    /// Whether the last transaction failed. It may have been committed all the same, and a call's
+    /// outcome moves neither log.
+    is_in_doubt: bool,
+}
 
 /// The state as the commands of one transaction have left it, and their events.
 pub(crate) struct Batch {
@@ -33,14 +46,15 @@ pub(crate) struct Batch {
     pub events: Vec<LoggedEvent>,
     /// The inboxes that got a message.
     pub rung: Vec<Inbox>,
+    pub takings: Takings,
 }
 
 impl View for Mirror {
     type Batch = Batch;
 
     fn begin(&mut self, tx: &mut Tx) -> Result<Batch, StoreError> {
-        let mut state = State::clone(&self.0.state.load());
-        let head = tx.event_head()?;
+        let mut state = State::clone(&self.shared.state.load());
+        let (head, calls) = (tx.event_head()?, state.calls.clone());
         let (is_behind, mut missed) = (head != state.cursor, None);
         if is_behind {
             let is_near =
@@ -53,30 +67,44 @@ impl View for Mirror {
             state.cursor = head;
         }
         let journal = tx.journal_head()?;
-        if journal != state.journal || journal.number == 0 {
+        let is_stale = journal != state.journal || journal.number == 0 || self.is_in_doubt;
+        if is_stale {
             let switches = tx.switches()?.into_iter().map(|switch| (switch.key.clone(), switch));
             (state.switches, state.post) = (Switches(switches.collect()), Post::load(tx)?);
+            (state.calls, state.vault) = (Calls::load(tx, &calls)?, Vault::load(tx)?);
             // If the journal's end has been cut off, its numbers are not used again, so the gap shows.
-            let known = state.journal.number.max(tx.message_last()?);
+            let known = state.journal.number.max(tx.message_last()?).max(tx.call_last()?);
             state.journal = Head { number: journal.number.max(known), ..journal };
-            self.0.state.store(Arc::new(state.clone()));
+            self.shared.state.store(Arc::new(state.clone()));
+            calls.iter().for_each(|open| open.live.changed.notify_waiters());
         }
         if is_behind {
-            self.0.publish(state.clone(), missed.unwrap_or_default());
+            self.shared.publish(state.clone(), missed.unwrap_or_default());
         }
-        Ok(Batch { state, events: Vec::new(), rung: Vec::new() })
+        self.is_in_doubt = true;
+        Ok(Batch { state, events: Vec::new(), rung: Vec::new(), takings: Takings::default() })
     }
 
-    fn publish(&mut self, Batch { state, events, rung }: Batch) {
+    fn end(&mut self, tx: &mut Tx, batch: &mut Batch) {
+        batch.takings.store(tx, &mut batch.state.calls, self.shared.clocks.wall().day());
+    }
+
+    fn publish(&mut self, Batch { state, events, rung, takings }: Batch) {
+        self.is_in_doubt = false;
         match events.is_empty() {
-            true => self.0.state.store(Arc::new(state)),
-            false => self.0.publish(state, events),
+            true => self.shared.state.store(Arc::new(state)),
+            false => self.shared.publish(state, events),
         }
-        self.0.bells.ring(&rung);
+        self.shared.bells.ring(&rung);
+        takings.changed.iter().for_each(|live| live.changed.notify_waiters());
     }
 }
 
 impl Mirror {
+    pub fn new(shared: Arc<Shared>) -> Self {
+        Self { shared, is_in_doubt: false }
+    }
+
     fn load(&self, tx: &mut Tx, old: &State) -> Result<State, StoreError> {
         let mut state = State::default();
         for stored in tx.agents(0..=i64::MAX)? {
@@ -146,7 +174,7 @@ impl Mirror {
     ) {
         let known = old.roster.get(&agent.id).filter(|entry| entry.agent.uuid == agent.uuid);
         let pulse = known.map_or_else(Arc::<Pulse>::default, |entry| Arc::clone(&entry.pulse));
-        pulse.grant_grace(&self.0.clocks, last_seen_at);
+        pulse.grant_grace(&self.shared.clocks, last_seen_at);
         state.roster.put(Arc::new(agent), pulse);
     }
 }

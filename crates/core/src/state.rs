@@ -8,7 +8,9 @@ use fleetbook_model::{
 };
 use fleetbook_store::tables::Revision;
 
-use crate::{access::Keyring, broker::Post, library::Library, roster::Roster};
+use crate::{
+    access::Keyring, broker::Post, calls::Calls, library::Library, roster::Roster, vault::Vault,
+};
 
 /// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
 /// and a change to one copy leaves the others alone.
@@ -23,6 +25,8 @@ pub(crate) struct State {
     pub journal: Head,
     pub post: Post,
     pub switches: Switches,
+    pub calls: Calls,
+    pub vault: Vault,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,
     pub spawn_position: usize,

@@ -7,19 +7,20 @@ use fleetbook_store::Progress;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Fleet, broker::Courier};
+use crate::{Error, Fleet, broker::Courier, roster::Prober};
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
 /// How many events one transaction drops, so that pruning never holds up other writes for long.
 const PRUNED_AT_ONCE: i64 = 2000;
 
-/// Keeps running time, lapses silent agents, flushes last-seen times and drops what has expired.
+/// Keeps running time, probes agents and lapses silent ones, flushes last-seen times and drops what has expired.
 pub struct Upkeep {
     winder: Winder,
     sweeper: Sweeper,
     cleaner: Cleaner,
     courier: Courier,
+    prober: Prober,
 }
 
 impl Upkeep {
@@ -29,6 +30,7 @@ impl Upkeep {
             winder: Winder { fleet: fleet.clone(), seen: Default::default() },
             sweeper: Sweeper { fleet: fleet.clone(), sweep: every(sweep_interval) },
             courier: Courier::new(fleet.clone()),
+            prober: Prober::new(fleet.clone()),
             cleaner: Cleaner {
                 fleet: fleet.clone(),
                 flush: every(FLUSH_INTERVAL),
@@ -42,16 +44,24 @@ impl Upkeep {
         self.winder.tick().await?;
         self.sweeper.tick().await?;
         self.cleaner.tick().await?;
+        self.prober.tick().await?;
+        self.prober.finish().await?;
         self.courier.tick().await
     }
 
     /// Ticks in real time until `stop`, and follows the folders and the embeddings. The jobs do not wait for each other.
     pub async fn run(self, stop: CancellationToken) {
-        let Self { winder, sweeper, cleaner, courier } = self;
+        let Self { winder, sweeper, cleaner, courier, prober } = self;
         let fleet = winder.fleet.clone();
         let jobs = async {
             let ticking = async {
-                tokio::join!(repeat(winder), repeat(sweeper), repeat(cleaner), repeat(courier))
+                tokio::join!(
+                    repeat(winder),
+                    repeat(sweeper),
+                    repeat(cleaner),
+                    repeat(courier),
+                    repeat(prober)
+                )
             };
             tokio::join!(ticking, fleet.folder_follow(), fleet.meaning_follow())
         };
@@ -130,6 +140,7 @@ impl Job for Sweeper {
             self.fleet.claims_sweep().await?;
             self.fleet.standings_sweep().await?;
             self.fleet.approvals_sweep().await?;
+            self.fleet.calls_sweep().await?;
             self.fleet.health_sweep().await?;
             self.fleet.silence_sweep().await?;
         }
@@ -162,6 +173,7 @@ impl Job for Cleaner {
                     .await?
             {}
             self.fleet.post_tidy().await?;
+            self.fleet.calls_prune().await?;
             self.fleet.audit_prune().await?;
         }
         Ok(())

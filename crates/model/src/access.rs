@@ -25,6 +25,8 @@ words! {
         Spawn = "spawn sub-agents",
         Mail = "send or acknowledge messages, or decide approvals",
         MailRead = "read inboxes, approvals or verdicts",
+        Call = "call agents",
+        CallRead = "read executions",
         Administer = "change cards, keys or the fleet",
     }
 }
@@ -40,6 +42,8 @@ impl Role {
             }
             Ability::Spawn | Ability::Mail => matches!(self, Self::Operator | Self::Agent),
             Ability::MailRead => matches!(self, Self::Operator | Self::Viewer | Self::Agent),
+            Ability::Call => matches!(self, Self::Operator | Self::Caller | Self::Agent),
+            Ability::CallRead => self != Self::Shared,
             Ability::Administer => self == Self::Operator,
         }
     }

@@ -251,7 +251,8 @@ impl Agent {
 
     pub fn signal(&mut self, signal: Signal, at: Timestamp) {
         self.presence = self.presence.after(signal, at);
-        let undertakes = matches!(signal, Signal::Registered | Signal::Heartbeat);
+        let undertakes =
+            matches!(signal, Signal::Registered | Signal::Heartbeat | Signal::ProbePassed);
         self.holds_lease = undertakes || (self.holds_lease && self.presence.is_live());
     }
 

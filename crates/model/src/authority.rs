@@ -98,6 +98,12 @@ impl Default for MoneyCeiling {
     }
 }
 
+impl From<Money> for MoneyCeiling {
+    fn from(money: Money) -> Self {
+        Self(Some(money))
+    }
+}
+
 impl From<f64> for MoneyCeiling {
     fn from(dollars: f64) -> Self {
         Self((dollars >= 0.0).then(|| dollars.into()))

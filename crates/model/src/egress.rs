@@ -5,6 +5,8 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use url::Url;
+
 /// The metadata services outside the link-local range: Alibaba's, Oracle's and Azure's.
 const METADATA_V4: [Ipv4Addr; 3] = [
     Ipv4Addr::new(100, 100, 100, 200),
@@ -48,6 +50,12 @@ pub fn admit(
         return Err(Barred::Ourselves);
     }
     Ok(())
+}
+
+/// The scheme, host and port of an http or https URL.
+pub fn origin(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(url.origin().ascii_serialization())
 }
 
 fn admit_v4(ip: Ipv4Addr) -> Result<(), Barred> {

@@ -17,6 +17,7 @@ use crate::{
     mail::Approval,
     notes::NoteEdge,
     time::Timestamp,
+    vault::HeldCredential,
     view::AgentSummary,
 };
 
@@ -44,6 +45,8 @@ pub struct Event {
     pub approval: Option<Box<Approval>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub switch: Option<Box<Switch>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credential: Option<Box<HeldCredential>>,
 }
 
 /// Each kind of event fills in the fields that apply to it.
@@ -91,6 +94,8 @@ words! {
         AgentUnconfirmed = "agent.unconfirmed",
         AgentLapsed = "agent.lapsed",
         AgentCardChanged = "agent.card_changed",
+        AgentDisabled = "agent.disabled",
+        AgentEnabled = "agent.enabled",
         AgentDeregistered = "agent.deregistered",
         AgentRemoved = "agent.removed",
         AgentArchived = "agent.archived",
@@ -118,7 +123,11 @@ words! {
         SwitchSet = "switch.set",
         SwitchLifted = "switch.lifted",
         WebhookChanged = "webhook.changed",
+        CredentialSet = "credential.set",
+        CredentialDeleted = "credential.deleted",
+        VaultResealed = "vault.resealed",
         KeyIssued = "key.issued",
+        KeyShortened = "key.shortened",
         KeyRevoked = "key.revoked",
         KeyRemoved = "key.removed",
         FleetApplied = "fleet.applied",
@@ -139,14 +148,16 @@ pub enum Topic {
     /// Any number of tasks and notes.
     Board,
     Approval,
-    /// The stop switches and the webhook.
+    /// The stop switches, the webhook and the vault.
     Control,
 }
 
 impl EventKind {
     pub fn topic(self) -> Topic {
         match self {
-            Self::KeyIssued | Self::KeyRevoked | Self::KeyRemoved => Topic::Key,
+            Self::KeyIssued | Self::KeyShortened | Self::KeyRevoked | Self::KeyRemoved => {
+                Topic::Key
+            }
             Self::FleetApplied | Self::SpawnSequenceMoved => Topic::Fleet,
             Self::AgentCreated
             | Self::AgentRegistered
@@ -155,6 +166,8 @@ impl EventKind {
             | Self::AgentUnconfirmed
             | Self::AgentLapsed
             | Self::AgentCardChanged
+            | Self::AgentDisabled
+            | Self::AgentEnabled
             | Self::AgentDeregistered
             | Self::AgentArchived
             | Self::AgentRemoved => Topic::Agent,
@@ -175,7 +188,12 @@ impl EventKind {
             Self::ApprovalRequested | Self::ApprovalMoved | Self::ApprovalSettled => {
                 Topic::Approval
             }
-            Self::SwitchSet | Self::SwitchLifted | Self::WebhookChanged => Topic::Control,
+            Self::SwitchSet
+            | Self::SwitchLifted
+            | Self::WebhookChanged
+            | Self::CredentialSet
+            | Self::CredentialDeleted
+            | Self::VaultResealed => Topic::Control,
         }
     }
 
@@ -184,6 +202,21 @@ impl EventKind {
     pub fn is_administrative(self) -> bool {
         matches!(self.topic(), Topic::Key | Topic::Fleet | Topic::Board | Topic::Control)
             || matches!(self, Self::AgentCardChanged | Self::AgentRemoved | Self::AgentArchived)
+            || matches!(self, Self::AgentDisabled | Self::AgentEnabled)
+    }
+
+    /// Whether a call that was allowed before such an event may be allowed no longer.
+    pub fn may_revoke(self) -> bool {
+        matches!(
+            self,
+            Self::KeyRevoked
+                | Self::KeyRemoved
+                | Self::SwitchSet
+                | Self::FleetApplied
+                | Self::AgentCardChanged
+                | Self::AgentDisabled
+                | Self::AgentRemoved
+        )
     }
 
     /// What a watcher must be able to do to see such an event.

@@ -68,6 +68,12 @@ impl Slug {
     }
 }
 
+impl std::borrow::Borrow<str> for Slug {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
 impl fmt::Display for Slug {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&self.0)
@@ -100,6 +106,11 @@ uuid_kind! {
 uuid_kind! {
     /// The public name of a key.
     KeyId
+}
+
+uuid_kind! {
+    /// Stays the same when a credential is renamed.
+    CredentialId
 }
 
 #[cfg(test)]

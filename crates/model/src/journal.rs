@@ -6,9 +6,10 @@ use utoipa::ToSchema;
 
 use crate::{
     authority::RiskTier,
+    call::CallId,
     event::Event,
     gate::{Act, Ruling, Verdict},
-    identity::AgentId,
+    identity::{AgentId, CredentialId},
     mail::{Approval, Priority},
     scrub,
     time::Timestamp,
@@ -53,6 +54,10 @@ pub struct Facts {
     pub recipients: Option<Vec<AgentId>>,
     pub human: Option<bool>,
     pub approval: Option<i64>,
+    /// The call that the entry is about, or under whose grant the agent acted.
+    pub call: Option<CallId>,
+    /// The credentials that were taken from the vault for it.
+    pub credentials: Option<Vec<CredentialId>>,
     /// The start of the payload or of a refused request, with secrets taken out.
     pub excerpt: Option<String>,
 }
@@ -87,11 +92,16 @@ impl Entry {
 impl Facts {
     pub fn of_event(event: &Event) -> Self {
         let (key, switch) = (event.key.as_ref(), event.switch.as_ref());
+        let credential = event.credential.as_ref();
         let bound = key.and_then(|key| key.agent.as_ref()).map(|bound| &bound.id);
         let merged = event.board.as_ref().and_then(|change| change.merged.as_ref());
         Self {
             agent: event.agent.as_ref().map(|agent| &agent.id).or(bound).cloned(),
-            subject: key.map(|key| key.name.clone()).or(switch.map(|it| it.key.to_string())),
+            subject: key
+                .map(|key| key.name.clone())
+                .or(switch.map(|it| it.key.to_string()))
+                .or(credential.map(|it| it.name.clone())),
+            credentials: credential.map(|it| vec![it.id]),
             detail: (key
                 .map(|key| format!("{} key {} with the role {}", key.kind, key.id, key.role)))
             .or(switch.and_then(|switch| switch.reason.clone()))
@@ -103,7 +113,7 @@ impl Facts {
 
     pub fn of_approval(approval: &Approval) -> Self {
         let (agent, subject) = (Some(approval.agent.clone()), approval.message.id.clone());
-        Self { agent, subject, approval: Some(approval.id), ..Self::default() }
+        Self { agent, subject, approval: Some(approval.id), call: approval.call, ..Self::default() }
     }
 
     /// JSON pointers to the parts of the sender's card that bear on the verdict, and on its routing
@@ -146,6 +156,7 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
     pub is_flagged: bool,
+    pub credential: Option<CredentialId>,
 }
 
 impl Filter {
@@ -158,6 +169,9 @@ impl Filter {
             && self.actor.as_ref().is_none_or(|actor| *actor == entry.actor)
             && self.since.is_none_or(|since| since <= entry.at)
             && self.until.is_none_or(|until| entry.at < until)
+            && self
+                .credential
+                .is_none_or(|id| entry.facts.credentials.iter().flatten().any(|it| *it == id))
             && (!self.is_flagged || verdict.as_ref().is_some_and(|it| it.flag.is_some()))
     }
 
@@ -167,7 +181,8 @@ impl Filter {
         let whole = [self.agent.as_deref(), self.subject.as_deref(), self.actor.as_deref()];
         let kind = self.kind.iter().map(|kind| format!("\"kind\":\"{kind}"));
         let flag = self.is_flagged.then(|| "\"flag\":".to_owned());
-        whole.into_iter().flatten().map(quoted).chain(kind).chain(flag).collect()
+        let credential = self.credential.map(|id| id.to_string());
+        whole.into_iter().flatten().map(quoted).chain(kind).chain(flag).chain(credential).collect()
     }
 }
 

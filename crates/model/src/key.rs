@@ -40,6 +40,7 @@ pub struct BoundAgent {
 words! {
     /// How a key came to be. `local` is the operator key in the data folder, `first` comes from
     /// `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
+    /// A `grant` stands for a call's token, and is never stored.
     KeyKind {
         Created = "created",
         Local = "local",
@@ -50,6 +51,7 @@ words! {
         Instance = "instance",
         SignInLink = "sign_in_link",
         Session = "session",
+        Grant = "grant",
     }
 }
 
@@ -146,6 +148,25 @@ impl KeyRequest {
             };
             object.deny_unknown();
             request
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
+#[schema(as = KeyRotation)]
+pub struct Rotation {
+    /// For how long the old keys go on working, up to thirty days. By default they end at once.
+    pub overlap_seconds: Option<u64>,
+}
+
+impl Rotation {
+    pub fn read(body: &Value) -> Result<Self, Refusal> {
+        input::read_request(body, |field| {
+            let mut object = field.object();
+            let overlap =
+                object.nullable("overlap_seconds", |it| it.integer(0..=30 * 24 * 60 * 60));
+            object.deny_unknown();
+            Self { overlap_seconds: overlap.map(i64::unsigned_abs) }
         })
     }
 }

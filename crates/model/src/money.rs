@@ -1,6 +1,6 @@
 //! Money, counted in whole micro-dollars.
 
-use std::fmt;
+use std::{fmt, ops::Add};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,6 +23,10 @@ impl Money {
         self.0
     }
 
+    pub fn from_micros(micros: u64) -> Self {
+        Self(micros)
+    }
+
     pub(crate) fn read(field: &Field) -> Self {
         Self::at_least(field.number(0..=Self::MAX_DOLLARS))
     }
@@ -41,6 +45,14 @@ impl Money {
 
     fn dollars(self) -> f64 {
         self.0 as f64 / Self::MICROS_PER_DOLLAR as f64
+    }
+}
+
+impl Add for Money {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
     }
 }
 

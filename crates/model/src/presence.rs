@@ -32,6 +32,9 @@ words! {
         Deregistered = "deregistered",
         Exited = "exited",
         Imported = "imported",
+        ProbePassed = "probe_passed",
+        ProbeFailed = "probe_failed",
+        Answered = "answered",
     }
 }
 
@@ -55,6 +58,8 @@ impl Presence {
         use PresenceState::{Alive, Lapsed, Unconfirmed};
         let state = match (self.state, signal) {
             (_, Signal::Registered | Signal::Heartbeat | Signal::Wrote) => Alive,
+            (_, Signal::ProbePassed | Signal::Answered) => Alive,
+            (_, Signal::ProbeFailed) => Lapsed,
             (Alive, Signal::ServerRestarted) => Unconfirmed,
             (Alive | Unconfirmed, Signal::TimedOut | Signal::Deregistered | Signal::Exited) => {
                 Lapsed

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use crate::{
     access::{Ability, Role},
     board::BoardRefusal,
+    call::CallRefusal,
     identity::AgentId,
     input::{Issue, Severity},
     mail::MailRefusal,
@@ -85,6 +86,8 @@ pub enum Refusal {
     Board(#[from] BoardRefusal),
     #[error(transparent)]
     Mail(#[from] MailRefusal),
+    #[error(transparent)]
+    Call(#[from] CallRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -96,6 +99,12 @@ pub enum RefusalClass {
     NotFound,
     Conflict,
     Gone,
+    Busy,
+    /// The agent that was called gave no answer, or none in time.
+    AgentFailed,
+    TimedOut,
+    /// The agent refused the request with this status.
+    AgentSaid(u16),
 }
 
 impl Refusal {
@@ -135,6 +144,7 @@ impl Refusal {
             Self::NothingReady => (NotFound, "nothing_ready"),
             Self::Board(refusal) => refusal.code(),
             Self::Mail(refusal) => refusal.code(),
+            Self::Call(refusal) => refusal.code(),
         }
     }
 
@@ -143,6 +153,7 @@ impl Refusal {
         match self {
             Self::Board(refusal) => refusal.facts(),
             Self::Mail(refusal) => refusal.facts(),
+            Self::Call(refusal) => refusal.facts(),
             _ => Map::new(),
         }
     }

@@ -54,6 +54,14 @@ pub fn json(value: &impl Serialize) -> String {
     written.ok().and_then(|()| String::from_utf8(text).ok()).expect("records have only text keys")
 }
 
+/// `text` without the keys and grants that Fleetbook has made. JSON stays valid, and no other word
+/// changes, so a request can be sent again.
+pub fn own_keys(text: &str) -> Cow<'_, str> {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| pattern("bk_[0-9a-f]{48,}"));
+    // The first letter stays, since it may be the end of an escape.
+    KEY.replace_all(text, "bk_[REDACTED]")
+}
+
 /// The start of `text`, without keys and without the values of fields that are named like one.
 pub fn excerpt(text: &str) -> String {
     let start = prefix(text, EXCERPT);

@@ -1,10 +1,12 @@
 //! The settings in `fleetbook.toml`.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    budget::Budget,
+    call::{CallSettings, Prices},
     input::{Field, IssueKind},
     policy::Policy,
 };
@@ -24,6 +26,10 @@ pub struct Settings {
     pub spawn_names: Vec<String>,
     pub spawn_ttl: Duration,
     pub events_kept: i64,
+    pub calls: CallSettings,
+    pub prices: Prices,
+    /// The teams that have a budget.
+    pub teams: BTreeMap<String, Budget>,
     /// From `policy.toml`.
     pub policy: Policy,
 }
@@ -35,6 +41,9 @@ impl Default for Settings {
             spawn_names: DEFAULT_SPAWN_NAMES.map(str::to_owned).into(),
             spawn_ttl: Duration::from_secs(8 * 60 * 60),
             events_kept: 250_000,
+            calls: CallSettings::default(),
+            prices: Prices::default(),
+            teams: BTreeMap::new(),
             policy: Policy::default(),
         }
     }
@@ -63,6 +72,17 @@ impl Settings {
             let mut table = table.object();
             table.optional("keep", |count| settings.events_kept = count.integer(1..=1_000_000_000));
             table.deny_unknown();
+        });
+        file.optional("calls", |table| settings.calls = CallSettings::read(table));
+        file.optional("prices", |table| settings.prices = Prices::read(table));
+        file.optional("teams", |teams| {
+            let budgets = teams.members(|name, team| {
+                let mut team = team.object();
+                let budget = team.optional("budget", Budget::read_team);
+                team.deny_unknown();
+                Some((name.to_owned(), budget?))
+            });
+            settings.teams = budgets.into_iter().flatten().collect();
         });
         file.deny_unknown();
         settings

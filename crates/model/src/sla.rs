@@ -60,7 +60,9 @@ impl Health {
     /// Whether anyone would be told that `agent` is down. A clean exit counts only against an SLA.
     pub fn is_down(agent: &Agent) -> bool {
         let is_owed = |card: &crate::card::Card| match agent.presence.reason {
-            Signal::TimedOut => card.sla.is_some() || card.org.reports_to.is_some(),
+            Signal::TimedOut | Signal::ProbeFailed => {
+                card.sla.is_some() || card.org.reports_to.is_some()
+            }
             Signal::Imported => false,
             _ => card.sla.is_some(),
         };

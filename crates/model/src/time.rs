@@ -48,6 +48,10 @@ impl Timestamp {
         self.0 / 1000
     }
 
+    pub fn day(self) -> Day {
+        Day(self.0 / Day::MICROS)
+    }
+
     /// The nearest moment after this one.
     pub fn next(self) -> Self {
         Self::from_micros(self.0 + 1)
@@ -114,6 +118,42 @@ impl Serialize for Timestamp {
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+/// A day in UTC, counted from 1970.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Day(pub i64);
+
+impl Day {
+    const MICROS: i64 = 24 * 60 * 60 * 1_000_000;
+
+    pub fn monday(self) -> Self {
+        // The count starts on a Thursday.
+        Self(self.0 - (self.0 + 3) % 7)
+    }
+
+    pub fn first_of_month(self) -> Self {
+        Self(self.0 + 1 - i64::from(self.date().day()))
+    }
+
+    fn date(self) -> jiff::civil::Date {
+        let moment = jiff::Timestamp::from_microsecond(self.0 * Self::MICROS).unwrap_or_default();
+        Offset::UTC.to_datetime(moment).date()
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.date().fmt(formatter)
+    }
+}
+
+impl FromStr for Day {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Timestamp::from_iso(text).map(Timestamp::day).ok_or("expected a day such as 2027-01-31")
     }
 }
 

@@ -54,11 +54,17 @@ pub fn of_frames<F: Into<Bytes> + 'static>(
     app: &App,
     frames: impl Stream<Item = F> + Send + 'static,
 ) -> Response {
+    of_all_frames(frames.take_until(app.stop.clone().cancelled_owned()))
+}
+
+/// For `frames` that end by themselves when the server stops.
+pub fn of_all_frames<F: Into<Bytes> + 'static>(
+    frames: impl Stream<Item = F> + Send + 'static,
+) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/event-stream"),
         (header::CACHE_CONTROL, "no-store"),
         (HeaderName::from_static("x-accel-buffering"), "no"),
     ];
-    let body = frames.take_until(app.stop.clone().cancelled_owned());
-    (headers, Body::from_stream(body.map(Ok::<_, Infallible>))).into_response()
+    (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
 }

@@ -1,13 +1,15 @@
 //! A request that failed, before any door has put it in its own words. Every error becomes an
 //! HTTP status here.
 
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use fleetbook_core::{Error, StoreError};
 use fleetbook_model::{
     input::Issue,
     refusal::{Refusal, RefusalClass},
 };
 use serde_json::Value;
+
+use crate::calling::CALL_ID;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -27,6 +29,22 @@ impl Failure {
 
     pub fn bad_request(code: &'static str, detail: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, code, detail)
+    }
+
+    /// The headers that go with it, whatever form its body has.
+    pub fn headers(&self) -> HeaderMap {
+        // Unless told not to, a cache may keep a 404 or a 410.
+        let mut headers =
+            HeaderMap::from_iter([(header::CACHE_CONTROL, HeaderValue::from_static("no-store"))]);
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        for (name, fact) in [(header::RETRY_AFTER, "retry_after"), (CALL_ID, "execution")] {
+            let value =
+                self.facts.iter().find(|(known, _)| known == fact).and_then(|(_, it)| it.as_str());
+            headers.extend(value.and_then(|value| Some((name, value.parse().ok()?))));
+        }
+        headers
     }
 
     pub fn no_route(method: &axum::http::Method, path: &str) -> Self {
@@ -63,6 +81,12 @@ impl From<Refusal> for Failure {
             RefusalClass::NotFound => StatusCode::NOT_FOUND,
             RefusalClass::Conflict => StatusCode::CONFLICT,
             RefusalClass::Gone => StatusCode::GONE,
+            RefusalClass::Busy => StatusCode::TOO_MANY_REQUESTS,
+            RefusalClass::AgentFailed => StatusCode::BAD_GATEWAY,
+            RefusalClass::TimedOut => StatusCode::GATEWAY_TIMEOUT,
+            RefusalClass::AgentSaid(status) => {
+                StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY)
+            }
         };
         let (detail, facts) = (refusal.to_string(), refusal.facts().into_iter().collect());
         let issues = if let Refusal::Invalid(issues) = refusal { issues } else { Vec::new() };

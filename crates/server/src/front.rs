@@ -17,6 +17,7 @@ use crate::{
     dialects::{lithos, veritas},
     mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
+    openai,
 };
 
 /// What the doors share.
@@ -44,6 +45,7 @@ impl Front {
             .merge(monitoring::router())
             .merge(veritas::socket_router())
             .merge(lithos::router())
+            .merge(openai::router())
             .method_not_allowed_fallback(api::method_not_allowed)
             .fallback(dashboard::file)
             .with_state(Arc::clone(&app));

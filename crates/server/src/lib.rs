@@ -4,6 +4,7 @@
 //! no SQL and no state.
 
 pub mod api;
+mod calling;
 mod dashboard;
 mod dialects;
 mod event_stream;
@@ -13,6 +14,7 @@ mod listener;
 pub mod mcp;
 mod monitoring;
 pub mod nats;
+mod openai;
 mod request;
 mod site;
 

@@ -134,6 +134,7 @@ impl Metrics {
                 "Approvals that nobody has decided.",
                 vitals.approvals_pending,
             ),
+            ("fleetbook_calls_open", "Calls that run, or wait for approval.", vitals.calls_open),
             ("fleetbook_stop_switches", "Stop switches that are set.", vitals.switches),
             (
                 "fleetbook_mass_silence",

@@ -12,13 +12,14 @@ use fleetbook_model::{input, key::KeySecret, refusal::Refusal};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value};
 
-use crate::{failure::Failure, front::App};
+use crate::{calling::CALL_ID, failure::Failure, front::App};
 
 pub const MAX_BODY_MIB: usize = 1;
 /// For each 64 MiB that a body may have.
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
 
-/// Lets a request in by its key, else by its cookie, else as a guest.
+/// Lets a request in by its key, else by its cookie, else as a guest. An agent's key may name the
+/// call that it is serving, and then acts under that call's grant.
 pub async fn authenticate(
     app: &App,
     headers: &HeaderMap,
@@ -26,7 +27,12 @@ pub async fn authenticate(
 ) -> Result<(Caller, Credential), Error> {
     let enter = async |credential| Ok((app.fleet.authenticate(&credential).await?, credential));
     if let Some(key) = key_in(headers).or(key) {
-        return enter(Credential::Key(key)).await;
+        let (caller, credential) = enter(Credential::Key(key)).await?;
+        let Some(call) = headers.get(CALL_ID) else { return Ok((caller, credential)) };
+        return Ok((
+            app.fleet.grant_assume(caller, call.to_str().unwrap_or_default())?,
+            credential,
+        ));
     }
     if let Some(session) = session_in(app, headers) {
         // A cookie left from an ended session is as good as none.

@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_library.sql"),
     include_str!("../migrations/0003_board.sql"),
     include_str!("../migrations/0004_gate.sql"),
+    include_str!("../migrations/0005_calls.sql"),
 ];
 
 /// Runs what is missing, all or nothing. Data in a newer format is refused untouched.

@@ -26,6 +26,9 @@ pub trait View: Send + 'static {
     /// Starts from what the database holds now, which another writer may have changed.
     fn begin(&mut self, tx: &mut Tx) -> Result<Self::Batch, StoreError>;
 
+    /// Makes the writes that are needed once for all of a transaction's commands.
+    fn end(&mut self, _: &mut Tx, _: &mut Self::Batch) {}
+
     /// Takes in a batch that has been committed.
     fn publish(&mut self, batch: Self::Batch);
 }
@@ -52,13 +55,21 @@ impl<V: View> Writer<V> {
         T: Send + 'static,
         F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
     {
+        self.submit(command)?.await.map_err(|_| StoreError::Closed)?
+    }
+
+    /// Queues `command` at once. Nobody need wait for its answer.
+    pub fn submit<T, F>(
+        &self,
+        command: F,
+    ) -> Result<oneshot::Receiver<Result<T, CommandError>>, StoreError>
+    where
+        T: Send + 'static,
+        F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
+    {
         let (reply, answer) = oneshot::channel();
-        self.0.submit(Box::new(Command {
-            command,
-            outcome: Err(StoreError::Closed.into()),
-            reply,
-        }))?;
-        answer.await.map_err(|_| StoreError::Closed)?
+        let outcome = Err(StoreError::Closed.into());
+        self.0.submit(Box::new(Command { command, outcome, reply })).map(|()| answer)
     }
 
     pub fn progress(&self) -> Progress {
@@ -127,7 +138,12 @@ impl<V: View> Committer<V> {
         connection.begin().map_err(Failure::Database)?;
         let mut batch = self.view.begin(&mut Tx::new(connection)).map_err(Failure::Database)?;
         let ran = jobs.iter_mut().try_for_each(|job| job.run(connection, &mut batch));
-        ran.and_then(|()| connection.flush()).map_err(|error| match error {
+        let ended = ran.and_then(|()| {
+            let mut tx = Tx::new(connection);
+            self.view.end(&mut tx, &mut batch);
+            tx.spill()
+        });
+        ended.and_then(|()| connection.flush()).map_err(|error| match error {
             StoreError::Unreachable(_) => Failure::Database(error),
             _ => Failure::Command(error),
         })?;

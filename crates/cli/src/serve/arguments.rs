@@ -13,6 +13,7 @@ use fleetbook_core::{Location, SealingKey};
 use fleetbook_model::{
     access::Role,
     key::{GivenKey, KeyKind},
+    probe::INTERVAL_MS,
     settings::TIMEOUT_MS,
 };
 use fleetbook_outbound::{Embedder, Guard};
@@ -75,6 +76,11 @@ pub struct Arguments {
     #[arg(long, env = either("FLEETBOOK_HEARTBEAT_TIMEOUT_MS", "HEARTBEAT_TIMEOUT_MS"), value_name = "MS")]
     #[arg(value_parser = value_parser!(u64).range(TIMEOUT_MS.start().unsigned_abs()..=TIMEOUT_MS.end().unsigned_abs()))]
     pub heartbeat_timeout_ms: Option<u64>,
+
+    /// How often to probe each agent that has an endpoint [default: fleetbook.toml, or 30 seconds]
+    #[arg(long, env = either("FLEETBOOK_PROBE_INTERVAL_MS", "AGENT_HEALTH_POLL_INTERVAL_MS"), value_name = "MS")]
+    #[arg(value_parser = value_parser!(u64).range(INTERVAL_MS.start().unsigned_abs()..=INTERVAL_MS.end().unsigned_abs()))]
+    pub probe_interval_ms: Option<u64>,
 
     /// How often to look for silent agents
     #[arg(long, env = either("FLEETBOOK_SWEEP_INTERVAL_MS", "STALE_CHECK_INTERVAL_MS"), value_name = "MS")]

@@ -67,6 +67,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         clock: Arc::new(SystemClock::default()),
         guard,
         master_key: arguments::master_key(&data)?,
+        url: site.url(),
+        probe_interval: arguments.probe_interval_ms.map(Duration::from_millis),
     });
     let started = signals.unless_stopped(starting).await;
     let fleet =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     access::{Ability, Actor},
+    call::{CallId, CallRefusal},
     event::EventCursor,
     key::{KeyKind, KeySecret},
     refusal::Refusal,
@@ -11,7 +12,7 @@ use fleetbook_model::{
 };
 use fleetbook_store::tables::StoredKey;
 
-use crate::{Error, Fleet, retry::Retry, state::State};
+use crate::{Error, Fleet, calls::GrantKey, retry::Retry, state::State};
 
 /// What a request presents.
 pub enum Credential {
@@ -29,6 +30,8 @@ pub struct Caller {
     /// The state in which the key was found.
     found_in: EventCursor,
     retry: Option<Box<Retry>>,
+    /// The call under whose grant it acts.
+    grant: Option<CallId>,
 }
 
 /// Marks a request that may be sent again.
@@ -45,7 +48,12 @@ impl Fleet {
             Credential::Session(secret) => (secret, true),
             Credential::Guest if self.0.allows_guests => {
                 self.catch_up().await?;
-                return Ok(Caller { key: None, found_in: EventCursor::default(), retry: None });
+                return Ok(Caller {
+                    key: None,
+                    found_in: EventCursor::default(),
+                    retry: None,
+                    grant: None,
+                });
             }
             Credential::Guest => return Err(Refusal::KeyMissing.into()),
         };
@@ -57,8 +65,25 @@ impl Fleet {
                 && kind != KeyKind::SignInLink
                 && (kind == KeyKind::Session) == is_cookie
         });
-        let key = Some(Arc::clone(key.ok_or(Refusal::KeyInvalid)?));
-        Ok(Caller { key, found_in: state.cursor, retry: None })
+        let (key, grant) = match key {
+            Some(key) => (Arc::clone(key), None),
+            None => {
+                let id = self.0.shared.grant_key.call_of(secret).filter(|_| !is_cookie);
+                let call = id.and_then(|id| state.calls.running(id)).ok_or(Refusal::KeyInvalid)?;
+                (Arc::new(StoredKey { key: GrantKey::key(call), digest: secret.digest() }), id)
+            }
+        };
+        Ok(Caller { key: Some(key), found_in: state.cursor, retry: None, grant })
+    }
+
+    /// `caller` under the grant of a call that its agent is serving.
+    pub fn grant_assume(&self, caller: Caller, call: &str) -> Result<Caller, Refusal> {
+        let (state, own) = (self.state(), caller.actor().0.and_then(|key| key.agent.as_ref()));
+        let call = call.parse().ok().and_then(|id| state.calls.running(id)).filter(|call| {
+            own.is_some_and(|own| own.uuid == call.agent_uuid)
+                && caller.grant.is_none_or(|it| it == call.id)
+        });
+        Ok(Caller { grant: Some(call.ok_or(CallRefusal::GrantEnded)?.id), ..caller })
     }
 }
 
@@ -81,6 +106,10 @@ impl Caller {
         Self { retry: None, ..self.clone() }
     }
 
+    pub(crate) fn grant(&self) -> Option<CallId> {
+        self.grant
+    }
+
     pub(crate) fn retry(&self) -> Option<&Retry> {
         self.retry.as_deref()
     }
@@ -92,8 +121,16 @@ impl Caller {
         ability: Ability,
         now: Timestamp,
     ) -> Result<(), Refusal> {
+        let is_token = self.key.as_ref().is_some_and(|held| held.key.kind == KeyKind::Grant);
+        if self.grant.is_some_and(|id| state.calls.running(id).is_none()) {
+            return Err(if is_token {
+                Refusal::KeyInvalid
+            } else {
+                CallRefusal::GrantEnded.into()
+            });
+        }
         if let Some(held) = &self.key {
-            let is_unchanged = state.cursor == self.found_in;
+            let is_unchanged = is_token || state.cursor == self.found_in;
             let current = if is_unchanged { Some(held) } else { state.keys.get(held.key.id) };
             current.filter(|stored| stored.key.is_live(now)).ok_or(Refusal::KeyInvalid)?;
         }

@@ -1,13 +1,14 @@
 //! Making, listing and ending keys.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     access::{Ability, Role},
     agent::Agent,
+    call::CallRefusal,
     event::EventKind,
     identity::{AgentId, KeyId},
-    key::{BoundAgent, IssuedKey, Key, KeyKind, KeyRequest, KeySecret},
+    key::{BoundAgent, IssuedKey, Key, KeyKind, KeyRequest, KeySecret, Rotation},
     refusal::Refusal,
 };
 use fleetbook_store::tables::StoredKey;
@@ -62,6 +63,22 @@ impl Fleet {
         collect.await
     }
 
+    /// Gives an agent a new key, and ends those that an operator made or collected for it: at once, or
+    /// after `overlap_seconds`.
+    pub async fn key_rotate(
+        &self,
+        caller: &Caller,
+        id: AgentId,
+        body: &Value,
+    ) -> Result<IssuedKey, Error> {
+        caller.actor().require(Ability::Administer)?;
+        let rotation = Rotation::read(body)?;
+        let rotate = self.write(caller, Ability::Administer, move |draft| {
+            Ok(draft.key_rotate(&id, rotation, KeySecret::from_random(rand::random()))?)
+        });
+        rotate.await
+    }
+
     pub fn key_list(
         &self,
         caller: &Caller,
@@ -107,8 +124,49 @@ impl Draft<'_, '_> {
         Key { agent: Some(bound), ..self.key_new(&agent.id, Role::Agent, kind) }
     }
 
+    pub fn key_rotate(
+        &mut self,
+        id: &AgentId,
+        rotation: Rotation,
+        secret: KeySecret,
+    ) -> Result<IssuedKey, Refusal> {
+        let agent = Arc::clone(&self.state().roster.require(id)?.agent);
+        let (keys, now) = (self.state().keys.clone(), self.now);
+        let end =
+            rotation.overlap_seconds.filter(|it| *it > 0).map(|it| now + Duration::from_secs(it));
+        let held = keys.of_agent(id).into_iter().filter_map(|id| keys.get(id));
+        let mut old: Vec<_> =
+            held.filter(|it| !it.key.kind.is_transient() && it.key.is_live(now)).collect();
+        while let Some(stored) = old.pop() {
+            let Some(end) = end else {
+                self.key_end(stored.key.id);
+                continue;
+            };
+            // No key outlives the one that it was made under.
+            old.extend(keys.children(stored.key.id).into_iter().filter_map(|id| keys.get(id)));
+            if stored.key.expires_at.is_none_or(|own| end < own) {
+                let key = Key { expires_at: Some(end), ..stored.key.clone() };
+                self.key_put(EventKind::KeyShortened, StoredKey { key, digest: stored.digest });
+            }
+        }
+        if agent.is_key_waiting() {
+            self.agent_put(
+                EventKind::AgentUpdated,
+                Agent { card_key_collected: true, ..Agent::clone(&agent) },
+            );
+        }
+        self.key_store(self.agent_key_new(&agent, KeyKind::Created), secret)
+    }
+
     /// Gives `key` a secret, and stores it.
     pub fn key_issue(&mut self, key: Key) -> Result<IssuedKey, Refusal> {
+        self.key_store(key, KeySecret::from_random(rand::random()))
+    }
+
+    fn key_store(&mut self, key: Key, secret: KeySecret) -> Result<IssuedKey, Refusal> {
+        if self.actor().0.is_some_and(|own| own.kind == KeyKind::Grant) {
+            return Err(CallRefusal::GrantMakesNoKey.into());
+        }
         if let Some(parent) = key.parent {
             let keys = &self.state().keys;
             // The command itself may have ended the caller's key, and nothing may outlive that.
@@ -122,7 +180,6 @@ impl Draft<'_, '_> {
                 });
             }
         }
-        let secret = KeySecret::from_random(rand::random());
         self.key_put(EventKind::KeyIssued, StoredKey { key: key.clone(), digest: secret.digest() });
         Ok(IssuedKey { key, secret })
     }

@@ -59,7 +59,7 @@ impl Fleet {
         Ok(shown.ok_or(Refusal::from(MailRefusal::ApprovalNotFound(id)))?)
     }
 
-    /// An approved message is judged again and delivered, in the same transaction.
+    /// An approved message or call is judged again and carried out, in the same transaction.
     pub async fn approval_decide(
         &self,
         caller: &Caller,
@@ -110,14 +110,18 @@ impl Draft<'_, '_> {
             letter: &letter,
             sender: Some(sender),
             addressee: addressee.clone().unwrap_or(None),
+            under: approval.under.zip(approval.grant.as_ref()),
         };
         // Policy and cards may have changed, so the act is read anew.
-        let alone = state.plan(envelope, None);
-
-        if let Some(why) =
-            state.gate().why_not_approver(approver, &alone.act, sender, &alone.verdict)
-        {
+        let (gate, act) = (state.gate().under(envelope.grant()), approval.act_now(state.policy()));
+        let alone = gate.judge(&act, Some(sender));
+        if let Some(why) = gate.why_not_approver(approver, &act, sender, &alone) {
             return Err(refuse(MailRefusal::MayNotDecide(why)));
+        }
+        if self.under().is_some() {
+            let why =
+                "an agent decides with its own key, since a grant has only what its caller has";
+            return Err(refuse(MailRefusal::MayNotDecide(why.to_owned())));
         }
         if approval.state != ApprovalState::Pending || approval.expires_at <= now {
             return Err(refuse(over(&approval)));
@@ -127,8 +131,14 @@ impl Draft<'_, '_> {
         let (outcome, reason) = match addressee {
             _ if !decision.approve => (ApprovalState::Refused, decision.reason.clone()),
             Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
+            Ok(_) if approval.call.is_some() => {
+                match self.call_approve(&approval, act, approver, by) {
+                    Some(cause) => (ApprovalState::Denied, Some(cause)),
+                    None => (ApprovalState::Approved, decision.reason.clone()),
+                }
+            }
             Ok(_) => {
-                let plan = state.plan(envelope, Some(approver));
+                let plan = state.plan(envelope, Some(approver), now);
                 let (kind, facts) = state.facts(envelope, &plan);
                 let detail = Some(format!("approved by `{by}`"));
                 let number = self.journal(
@@ -149,7 +159,7 @@ impl Draft<'_, '_> {
             }
         };
         let approval = approval.settled(outcome, Some(by), reason, now);
-        self.settle(&approval);
+        self.settle(&approval)?;
         Ok(approval.outline())
     }
 }

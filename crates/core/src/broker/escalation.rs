@@ -2,6 +2,7 @@
 
 use fleetbook_model::{
     agent::Agent,
+    call::Ending,
     gate::{Act, Verdict},
     journal::Facts,
     mail::{
@@ -35,14 +36,14 @@ impl Fleet {
 }
 
 impl State {
-    fn turn(&self, approval: &Approval, now: Timestamp) -> Option<Turn<'_>> {
+    fn turn<'a>(&'a self, approval: &'a Approval, now: Timestamp) -> Option<Turn<'a>> {
         let Ok(agent) = self.same_agent(&approval.agent, approval.agent_uuid) else {
             return Some(Turn::Expire("its sender has been removed"));
         };
         if approval.expires_at <= now {
             return Some(Turn::Expire("nobody decided in time"));
         }
-        let (gate, asked) = (self.gate(), approval.asked.as_ref()?);
+        let (gate, asked) = (self.gate().under(approval.grant.as_ref()), approval.asked.as_ref()?);
         let verdict = gate.judge(&approval.act, Some(agent));
         let is_late = now.since(approval.asked_at) >= gate.policy.limits.manager_timeout;
         let is_able = |it: &Agent| gate.can_be_asked(it, &approval.act, agent, &verdict);
@@ -67,10 +68,33 @@ impl Draft<'_, '_> {
         manager: Option<&Agent>,
         message: Message,
     ) -> Result<Receipt, Refusal> {
-        let (state, routing) = (self.state(), Routing::one(manager));
+        let to = envelope.addressee.map(|agent| agent.id.to_string());
+        let (number, letter) = (message.number, Letter { to, ..envelope.letter.clone() });
+        let approval = Approval {
+            addressee_uuid: envelope.addressee.map(|agent| agent.uuid),
+            in_reply_to: message.in_reply_to.clone(),
+            ..Approval::new(number, agent, letter, act, verdict.cause(), self.now)
+        };
+        // This copy is only there to catch repeats.
+        let message = Message { payload: Default::default(), ..message };
+        let posted = Posted::new(message, Some(Inbox::of(Some(agent))), Vec::new());
+        let posted =
+            Posted { recipients: Routing::one(manager).ids(), approval: Some(number), ..posted };
+        self.message_put(&posted, true);
+        self.approval_open(approval, manager)?;
+        Ok(posted.receipt(Outcome::Escalated))
+    }
+
+    /// Asks `manager`, or with none a human, for what the caller may not do alone.
+    pub fn approval_open(
+        &mut self,
+        approval: Approval,
+        manager: Option<&Agent>,
+    ) -> Result<(), Refusal> {
+        let (state, under) = (self.state(), self.under());
         for (count, limit, what) in [
             (
-                state.post.pending_of(agent.uuid),
+                state.post.pending_of(approval.agent_uuid),
                 Approval::MAX_PER_AGENT,
                 "pending approvals for one agent",
             ),
@@ -80,33 +104,15 @@ impl Draft<'_, '_> {
                 return Err(Refusal::LimitReached { what, limit });
             }
         }
-        manager.map_or(Ok(()), |_| state.check_room(&routing))?;
-        let to = envelope.addressee.map(|agent| agent.id.to_string());
+        manager.map_or(Ok(()), |_| state.check_room(&Routing::one(manager)))?;
         let approval = Approval {
-            id: message.number,
-            state: ApprovalState::Pending,
-            agent: agent.id.clone(),
-            agent_uuid: agent.uuid,
-            message: Letter { to, ..envelope.letter.clone() },
-            addressee_uuid: envelope.addressee.map(|agent| agent.uuid),
-            in_reply_to: message.in_reply_to.clone(),
-            act,
-            cause: verdict.cause(),
-            asked: None,
-            asked_at: self.now,
-            created_at: self.now,
             expires_at: self.now + state.policy().limits.approval_timeout,
-            decided_by: None,
-            decided_at: None,
-            reason: None,
+            under: under.as_ref().map(|call| call.id),
+            grant: under.map(|call| call.grant.clone()),
+            ..approval
         };
-        // This copy is only there to catch repeats.
-        let message = Message { payload: Default::default(), ..message };
-        let posted = Posted::new(message, Some(Inbox::of(Some(agent))), Vec::new());
-        let posted = Posted { recipients: routing.ids(), approval: Some(approval.id), ..posted };
-        self.message_put(&posted, true);
         self.ask(approval, manager);
-        Ok(posted.receipt(Outcome::Escalated))
+        Ok(())
     }
 
     /// A human finds it in the list of approvals, and hears of it through the webhook.
@@ -123,13 +129,16 @@ impl Draft<'_, '_> {
         }
     }
 
-    /// Stores an approval that has come to its end, and tells its sender.
-    pub(super) fn settle(&mut self, approval: &Approval) {
+    /// Stores an approval that has come to its end, and tells its sender. A call that was not
+    /// approved ends with it.
+    pub fn settle(&mut self, approval: &Approval) -> Result<(), Error> {
         let state = self.state().clone();
         let agents = state.same_agent(&approval.agent, approval.agent_uuid).into_iter().collect();
         self.approval_put(approval);
         let routing = Routing { agents, has_human: false };
         self.notify(Notice::of_approval(approval), &routing, Facts::of_approval(approval));
+        let refused = approval.call.filter(|_| approval.state != ApprovalState::Approved);
+        refused.map_or(Ok(()), |call| self.call_end(call, &Ending::Refused(approval.end())))
     }
 
     fn approval_turn(&mut self, id: i64) -> Result<(), Error> {
@@ -143,7 +152,7 @@ impl Draft<'_, '_> {
                     None,
                     Some(why.into()),
                     self.now,
-                ));
+                ))?;
             }
             None => {}
         }

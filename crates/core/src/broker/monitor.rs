@@ -1,5 +1,7 @@
 //! The SLA monitor, and the alert for a fleet that falls silent all at once.
 
+use std::time::Duration;
+
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
@@ -122,17 +124,24 @@ impl Draft<'_, '_> {
     /// Times the addressee's first reply. A request from before this run is left out, since our own
     /// downtime would count against it.
     pub(super) fn reply_count(&mut self, request: Posted, by: &Agent) {
-        let Some(sla) = by.declared_card().and_then(|held| held.card.sla.as_ref()) else { return };
-        let (asked_at, window) = (request.message.sent_at, self.state().policy().limits.sla_window);
-        if request.is_answered
-            || request.message.to.as_ref() != Some(&by.id)
-            || asked_at < self.shared.started_at
-        {
-            return;
+        let asked_at = request.message.sent_at;
+        let is_timed = !request.is_answered
+            && request.message.to.as_ref() == Some(&by.id)
+            && asked_at >= self.shared.started_at;
+        if is_timed && self.response_count(by, self.now.since(asked_at)) {
+            self.tx.message_update(&Posted { is_answered: true, ..request });
         }
-        let mut health = self.state().health(by);
-        health.count_reply(self.now.since(asked_at), sla, self.shared.watched_time(), window);
+    }
+
+    /// Counts how long `by` took over a reply or a call, and says whether it has an SLA to count it in.
+    pub fn response_count(&mut self, by: &Agent, took: Duration) -> bool {
+        let Some(sla) = by.declared_card().and_then(|held| held.card.sla.as_ref()) else {
+            return false;
+        };
+        let (mut health, window) =
+            (self.state().health(by), self.state().policy().limits.sla_window);
+        health.count_reply(took, sla, self.shared.watched_time(), window);
         self.health_put(by.uuid, health);
-        self.tx.message_update(&Posted { is_answered: true, ..request });
+        true
     }
 }

@@ -1,14 +1,18 @@
 //! What would become of a letter: the gate's verdict, and whom it reaches.
 
+use std::sync::Arc;
+
 use fleetbook_model::{
     access::Actor,
     agent::Agent,
+    call::{Call, CallId, Grant},
     gate::{Act, Approver, Permit, Ruling, Verdict},
     identity::AgentId,
     journal::Facts,
     mail::{Inbox, Letter, MailRefusal, Posted, Routing},
     policy::Route,
     refusal::Refusal,
+    time::Timestamp,
 };
 
 use crate::state::State;
@@ -19,6 +23,18 @@ pub(crate) struct Envelope<'a> {
     pub letter: &'a Letter,
     pub sender: Option<&'a Agent>,
     pub addressee: Option<&'a Agent>,
+    /// The call that the sender is serving, and that call's grant.
+    pub under: Option<(CallId, &'a Grant)>,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn under(self, call: Option<&'a Arc<Call>>) -> Self {
+        Self { under: call.map(|call| (call.id, &call.grant)), ..self }
+    }
+
+    pub fn grant(self) -> Option<&'a Grant> {
+        self.under.map(|(_, grant)| grant)
+    }
 }
 
 pub(crate) struct Plan<'a> {
@@ -64,7 +80,7 @@ impl State {
     ) -> Result<Envelope<'a>, Refusal> {
         let Some(number) = letter.reply_to else {
             let addressee = letter.to.as_ref().map(|to| self.gate().addressee(to, sender));
-            return Ok(Envelope { letter, sender, addressee: addressee.transpose()? });
+            return Ok(Envelope { letter, sender, addressee: addressee.transpose()?, under: None });
         };
         let got = request.filter(|request| request.inboxes.contains(&Inbox::of(sender)));
         let (asker, id) = (got.and_then(|request| Some((request.sender?, &request.message.from))))
@@ -79,19 +95,21 @@ impl State {
             Inbox::Agent(uuid) => Some(self.same_agent(id, uuid)?),
             _ => None,
         };
-        Ok(Envelope { letter, sender, addressee })
+        Ok(Envelope { letter, sender, addressee, under: None })
     }
 
     pub(crate) fn plan<'a>(
         &'a self,
         envelope: Envelope<'a>,
         approver: Option<Approver>,
+        now: Timestamp,
     ) -> Plan<'a> {
-        let (gate, Envelope { letter, sender, addressee }) = (self.gate(), envelope);
+        let (gate, Envelope { letter, sender, addressee, .. }) =
+            (self.gate().under(envelope.grant()), envelope);
         let act = letter.act(gate.policy, addressee.map(|agent| &agent.id));
         let (route, routing) = gate.route(letter, sender, addressee);
         let (verdict, permit) =
-            gate.admit(Consignment { envelope, route, routing }, &act, sender, approver);
+            gate.admit(Consignment { envelope, route, routing }, &act, sender, approver, now);
         let fate = match (permit, sender) {
             (Ok(permit), _) => Fate::Deliver(permit),
             (Err(_), Some(sender)) if verdict.ruling != Ruling::Deny => {
@@ -113,7 +131,7 @@ impl State {
             priority: Some(letter.priority),
             act: Some(plan.act.clone()),
             verdict: Some(plan.verdict.clone()),
-
+            call: envelope.under.map(|(call, _)| call),
             ..Facts::default()
         };
         let reaching = |routing: &Routing, facts| Facts {

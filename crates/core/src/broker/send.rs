@@ -3,6 +3,8 @@
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
+    budget::Spend,
+    call::usage::Tally,
     gate::{Permit, Verdict},
     journal::Facts,
     mail::{Inbox, Letter, MailRefusal, Message, Outcome, Posted, Receipt, Routing},
@@ -50,7 +52,7 @@ impl Fleet {
     }
 
     /// A refused command leaves nothing behind, so its entry is a write of its own.
-    pub(super) async fn refusal_record(
+    pub(crate) async fn refusal_record(
         &self,
         caller: &Caller,
         kind: &'static str,
@@ -60,7 +62,7 @@ impl Fleet {
         let (agent, detail) = (caller.actor().agent().cloned(), Some(scrub::excerpt(cause)));
         let facts = Facts { agent, detail, ..facts };
         let record = move |draft: &mut Draft| Ok(draft.journal(kind, facts.clone()));
-        self.write(&caller.anew(), Ability::Mail, record).await.map(drop)
+        self.write(&caller.anew(), Ability::RosterRead, record).await.map(drop)
     }
 }
 
@@ -80,8 +82,9 @@ impl Draft<'_, '_> {
         let letter =
             Letter { id: given.id.clone().or_else(|| Some(self.message_id())), ..given.clone() };
         let request = letter.reply_to.map(|number| self.tx.message(number)).transpose()?.flatten();
-        let envelope = state.envelope(&letter, sender, request.as_ref())?;
-        let plan = state.plan(envelope, None);
+        let under = self.under();
+        let envelope = state.envelope(&letter, sender, request.as_ref())?.under(under.as_ref());
+        let plan = state.plan(envelope, None, self.now);
         let (kind, facts) = state.facts(envelope, &plan);
         let number = self.entry_number();
         let approval = matches!(plan.fate, Fate::Ask(_)).then_some(number);
@@ -122,11 +125,17 @@ impl Draft<'_, '_> {
         let posted = Posted::new(message, Some(Inbox::of(envelope.sender)), routing.inboxes());
         let posted = Posted { recipients: routing.ids(), ..posted };
         self.message_put(&posted, is_id_given);
+        if let (Some(sender), Some(usd)) = (envelope.sender, posted.message.amount_usd) {
+            let accounts = self.state().gate().under(envelope.grant()).accounts([sender]);
+            self.accounts_settle(&accounts, Spend::default(), Spend { usd, tokens: 0 });
+            let tally = Tally { amount_usd: Some(usd), ..Tally::default() };
+            self.tally(sender.id.clone(), sender.team().map(str::to_owned), tally);
+        }
         Ok(posted.receipt(Outcome::Delivered))
     }
 
     /// What an agent writes with its own key shows that it is alive.
-    pub(super) fn touch_own(&mut self) -> Result<(), Refusal> {
+    pub fn touch_own(&mut self) -> Result<(), Refusal> {
         self.actor().agent().map_or(Ok(()), |id| self.touch(id))
     }
 }

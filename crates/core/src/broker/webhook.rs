@@ -54,7 +54,7 @@ impl Fleet {
             .secret();
         let (origin, plain) =
             (url.origin().ascii_serialization(), [&key, url.as_str().as_bytes()].concat());
-        let sealed = self.0.master_key.secret_seal(WEBHOOK, origin.clone(), &plain);
+        let sealed = self.0.shared.master_key.secret_seal(WEBHOOK, origin.clone(), &plain);
         let set = self.write(caller, Ability::Administer, move |draft| {
             let number = draft.entry_number();
             draft.webhook_set(Some(sealed.clone()));
@@ -111,7 +111,7 @@ impl Courier {
     }
 
     fn open(&self, sealed: &SealedSecret) -> Result<Webhook, String> {
-        let plain = self.fleet.0.master_key.secret_open(sealed).unwrap_or_default();
+        let plain = self.fleet.0.shared.master_key.secret_open(sealed).unwrap_or_default();
         let parts = plain.split_first_chunk::<32>();
         let parts =
             parts.and_then(|(key, url)| Some((*key, str::from_utf8(url).ok()?.parse().ok()?)));

@@ -5,6 +5,8 @@
 
 mod board;
 mod broker;
+mod calls;
+mod vault;
 
 use std::{borrow::Borrow, collections::BTreeMap, sync::Arc};
 
@@ -27,6 +29,7 @@ use fleetbook_store::{
 
 use crate::{
     Caller, Error,
+    calls::Takings,
     fleet::Shared,
     library::{Library, Shelf},
     mirror::Batch,
@@ -43,6 +46,9 @@ pub(crate) struct Draft<'a, 'tx> {
     state: State,
     events: Vec<LoggedEvent>,
     rung: Vec<Inbox>,
+    takings: Takings,
+    /// The agents whose leases it has ended.
+    unleased: Vec<AgentId>,
     /// For the next event.
     annotation: Option<Box<BoardChange>>,
     /// See [`Self::task_put_last`].
@@ -67,10 +73,14 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             state: batch.state.clone(),
             events: Vec::new(),
             rung: Vec::new(),
+            takings: Takings::default(),
+            unleased: Vec::new(),
             annotation: None,
             last_task: None,
         };
         let result = command(&mut draft)?;
+        draft.calls_review()?;
+        batch.takings.append(&mut draft.takings);
         batch.state = draft.state;
         draft.last_task.into_iter().for_each(|entry| batch.state.board.put(entry));
         batch.events.append(&mut draft.events);
@@ -126,6 +136,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         self.record_agent(kind, &entry);
         if loses_lease {
             self.claims_forfeit(&entry.agent.id);
+            self.unleased.push(entry.agent.id.clone());
         }
         entry
     }
@@ -218,6 +229,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             board: self.annotation.take(),
             approval: None,
             switch: None,
+            credential: None,
         };
         fill(&mut event);
         self.events.push(self.tx.event_append(&event, subject));

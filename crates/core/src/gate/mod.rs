@@ -33,7 +33,15 @@ impl State {
     }
 
     pub fn gate(&self) -> Gate<'_> {
-        Gate { policy: self.policy(), switches: &self.switches, chart: self }
+        let (teams, ledger) = (&self.settings().teams, &self.calls.ledger);
+        Gate {
+            policy: self.policy(),
+            switches: &self.switches,
+            chart: self,
+            teams,
+            ledger,
+            grant: None,
+        }
     }
 
     /// The agent `id`, unless another has taken the id since.
@@ -57,6 +65,8 @@ impl Chart for State {
     }
 
     fn load(&self, agent: &Agent) -> usize {
-        self.post.count(Inbox::Agent(agent.uuid)) + self.board.held_by(&agent.id).count()
+        self.post.count(Inbox::Agent(agent.uuid))
+            + self.board.held_by(&agent.id).count()
+            + self.calls.served_by(&agent.id)
     }
 }

@@ -67,8 +67,9 @@ impl Fleet {
             None => None,
         };
         let (kind, facts) = {
-            let envelope = state.envelope(&letter, sender, request.as_ref())?;
-            state.facts(envelope, &state.plan(envelope, None))
+            let under = caller.grant().and_then(|id| state.calls.running(id));
+            let envelope = state.envelope(&letter, sender, request.as_ref())?.under(under);
+            state.facts(envelope, &state.plan(envelope, None, self.now()))
         };
         Ok(self.explain(&state, None, kind.to_owned(), facts).await)
     }

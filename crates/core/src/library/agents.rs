@@ -68,7 +68,11 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    fn activation_set(&mut self, id: &AgentId, is_active: bool) -> Result<LibraryAgent, Refusal> {
+    pub fn activation_set(
+        &mut self,
+        id: &AgentId,
+        is_active: bool,
+    ) -> Result<LibraryAgent, Refusal> {
         let card = HeldCard::clone(self.state().library_card(id)?);
         if self.state().is_active(id) != is_active {
             self.card_declare(id, is_active.then_some(card))?;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use fleetbook_model::{
     access::Ability,
     agent::{Agent, Origin},
-    card::{Card, CardSource, HeldCard},
+    card::{Card, CardSource, Endpoints, HeldCard},
     event::EventKind,
     identity::AgentId,
     input, org,
     refusal::Refusal,
     spawn,
+    vault::Secrets,
     view::Sighting,
 };
 use serde_json::Value;
@@ -26,9 +27,12 @@ impl Fleet {
         body: &Value,
     ) -> Result<Sighting, Error> {
         caller.actor().require(Ability::Administer)?;
+        let mut body = body.clone();
+        let secrets = Secrets::take_inline(&mut body)?;
         let (held, instructions) =
-            HeldCard::written(input::read_request(body, Card::read)?, CardSource::Api);
+            HeldCard::written(input::read_request(&body, Card::read)?, CardSource::Api);
         let card = Arc::clone(&held.card);
+        self.check_endpoints(&card)?;
         if card.id != id {
             return Err(Refusal::invalid(
                 "id",
@@ -37,7 +41,9 @@ impl Fleet {
             .into());
         }
         let put = self.write(caller, Ability::Administer, move |draft| {
-            if draft.state().editable_card(&id)? == Some(&held) {
+            let is_same = draft.state().editable_card(&id)? == Some(&held);
+            draft.inline_secrets_set(&id, Some(&card), &secrets)?;
+            if is_same {
                 return Ok(draft.sighting(draft.state().roster.require(&id)?));
             }
             if let Some(cycle) = org::cycles(&draft.state().chain_above(&card)).first() {
@@ -57,6 +63,23 @@ impl Fleet {
             Ok(draft.sighting(&entry))
         });
         delete.await
+    }
+
+    /// A name is judged at each connection, but an address can be refused now.
+    fn check_endpoints(&self, card: &Card) -> Result<(), Refusal> {
+        let Some(Endpoints { chat, a2a, health, .. }) = &card.endpoints else { return Ok(()) };
+        let health = health.as_ref().filter(|url| url.contains("://"));
+        for (key, url) in [("chat", chat.as_ref()), ("a2a", a2a.as_ref()), ("health", health)] {
+            if let Some(Err(why)) =
+                url.filter(|url| !url.is_empty()).map(|url| self.0.agents.check(url))
+            {
+                return Err(Refusal::invalid(
+                    &format!("endpoints.{key}"),
+                    format!("cannot be used: {why}"),
+                ));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -105,6 +128,9 @@ impl Draft<'_, '_> {
             Some(entry) => (EventKind::AgentCardChanged, Agent::clone(&entry.agent)),
             None => (EventKind::AgentCreated, self.agent_new(id)?),
         };
+        if card.as_ref().is_none_or(|held| held.source != CardSource::Api) {
+            self.inline_secrets_set(id, None, &Secrets::default())?;
+        }
         agent.set_card(card, self.now);
         let entry = self.agent_put(kind, agent);
         self.children_follow(id);

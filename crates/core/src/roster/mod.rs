@@ -5,14 +5,17 @@ mod imports;
 mod instances;
 mod liveness;
 mod members;
+mod probes;
 mod pulse;
 mod queries;
 mod reports;
 mod spawn;
+mod standing;
 mod table;
 mod texts;
 
 pub use instances::StartedInstance;
+pub(crate) use probes::Prober;
 pub(crate) use pulse::Pulse;
 pub use queries::AgentPage;
 pub use spawn::Spawned;

@@ -7,6 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     presence::{Steadiness, is_overdue},
+    probe::ProbeResult,
     time::{RunningTime, Timestamp},
 };
 use parking_lot::Mutex;
@@ -23,6 +24,9 @@ struct Beat {
     /// The last-seen time that the database has.
     stored_at: Option<Timestamp>,
     steadiness: Steadiness,
+    last_probe: Option<Box<ProbeResult>>,
+    /// Whether a call has failed since then.
+    is_suspect: bool,
 }
 
 impl Pulse {
@@ -76,19 +80,31 @@ impl Pulse {
     /// Records a sign of life that the writer is storing with the agent.
     pub fn restart(&self, clocks: &Clocks, at: Timestamp) {
         let mut beat = self.0.lock();
-        *beat =
-            Beat { heard: clocks.running(), last_seen_at: Some(at), stored_at: Some(at), ..*beat };
+        (beat.heard, beat.last_seen_at, beat.stored_at) = (clocks.running(), Some(at), Some(at));
     }
 
     /// Gives the agent a whole timeout from now, without claiming to have heard it.
     pub fn grant_grace(&self, clocks: &Clocks, stored_at: Option<Timestamp>) {
         let mut beat = self.0.lock();
-        *beat = Beat {
-            heard: clocks.running(),
-            last_seen_at: beat.last_seen_at.max(stored_at),
-            stored_at,
-            ..*beat
-        };
+        (beat.heard, beat.stored_at) = (clocks.running(), stored_at);
+        beat.last_seen_at = beat.last_seen_at.max(stored_at);
+    }
+
+    pub fn probed(&self, result: ProbeResult) {
+        let mut beat = self.0.lock();
+        (beat.last_probe, beat.is_suspect) = (Some(result.into()), false);
+    }
+
+    pub fn last_probe(&self) -> Option<ProbeResult> {
+        self.0.lock().last_probe.as_deref().cloned()
+    }
+
+    pub fn suspect(&self) {
+        self.0.lock().is_suspect = true;
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.0.lock().is_suspect
     }
 
     pub fn is_overdue(&self, timeout: Duration, now: impl FnOnce() -> RunningTime) -> bool {

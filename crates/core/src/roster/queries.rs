@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fleetbook_model::{
     access::{Ability, Actor},
     agent::Agent,
+    card::Card,
     discovery::AgentFilter,
     event::EventCursor,
     identity::{AgentId, AgentNumber},
@@ -28,6 +29,23 @@ impl Fleet {
     pub fn agent_get(&self, caller: &Caller, id: &AgentId) -> Result<Sighting, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
         Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(id)?))
+    }
+
+    /// The agent that `name` is the id, the UUID or the slug of.
+    pub fn agent_find(&self, caller: &Caller, name: &str) -> Result<Sighting, Refusal> {
+        let state = self.read(caller, Ability::RosterRead)?;
+        let id = state.named(name).map_or_else(|| name.into(), |agent| agent.id.clone());
+        Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(&id)?))
+    }
+
+    /// The agents whose own cards have an endpoint, in order of first appearance.
+    pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
+        let state = self.read(caller, Ability::RosterRead)?;
+        let agents = state.roster.probed().map(|entry| &entry.agent);
+        Ok(agents
+            .filter(|agent| agent.card().and_then(Card::endpoint).is_some())
+            .cloned()
+            .collect())
     }
 
     pub fn agent_list(

@@ -6,11 +6,12 @@ use fleetbook_model::{
     Word,
     agent::Agent,
     discovery::fold_case,
-    identity::{AgentId, AgentNumber, Slug},
+    identity::{AgentId, AgentNumber, AgentUuid, Slug},
     presence::PresenceState,
+    probe::Probe,
     refusal::Refusal,
 };
-use imbl::{HashMap, HashSet, OrdMap};
+use imbl::{HashMap, OrdMap, OrdSet};
 
 use super::Pulse;
 use crate::index::Index;
@@ -33,7 +34,9 @@ impl PartialEq for Entry {
 pub(crate) struct Roster {
     by_number: OrdMap<AgentNumber, Entry>,
     by_id: HashMap<AgentId, AgentNumber>,
-    slugs: HashSet<Slug>,
+    by_slug: HashMap<Slug, AgentNumber>,
+    by_uuid: HashMap<AgentUuid, AgentNumber>,
+    probed: OrdSet<AgentNumber>,
     by_capability: Index<Arc<str>, AgentNumber>,
     by_type: Index<String, AgentNumber>,
     /// An instance may outlive its parent, whose id another agent may then take. A true parent
@@ -56,6 +59,21 @@ impl Roster {
 
     pub fn require(&self, id: &AgentId) -> Result<&Entry, Refusal> {
         self.get(id).ok_or_else(|| Refusal::AgentNotFound(id.clone()))
+    }
+
+    /// The agents that have `name` as their id, their UUID or their slug, in that order.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Entry> {
+        let by_uuid = name.parse().ok().and_then(|uuid| self.by_uuid.get(&AgentUuid(uuid)));
+        let numbers = [self.by_id.get(name), by_uuid, self.by_slug.get(name)];
+        numbers.into_iter().flatten().filter_map(|number| self.at(*number))
+    }
+
+    pub fn probed(&self) -> impl Iterator<Item = &Entry> {
+        self.probed.iter().filter_map(|number| self.at(*number))
+    }
+
+    pub fn is_probed(&self, agent: &Agent) -> bool {
+        self.probed.contains(&agent.number)
     }
 
     pub fn entries(&self) -> &OrdMap<AgentNumber, Entry> {
@@ -106,7 +124,7 @@ impl Roster {
     }
 
     pub fn has_slug(&self, slug: &Slug) -> bool {
-        self.slugs.contains(slug)
+        self.by_slug.contains_key(slug)
     }
 
     pub fn next_number(&self) -> AgentNumber {
@@ -130,12 +148,20 @@ impl Roster {
             was.into_iter().for_each(|kind| self.by_type.remove(kind, &number));
             is.into_iter().for_each(|kind| self.by_type.insert(kind.clone(), number));
         }
+        let card = |agent: &Agent| agent.card.as_ref().map(Arc::as_ptr);
+        if old.as_ref().and_then(|old| card(&old.agent)) != card(&agent) {
+            match Probe::of(&agent) {
+                Some(_) => self.probed.insert(number),
+                None => self.probed.remove(&number),
+            };
+        }
         match old {
             Some(old) if old.agent.capabilities().eq(agent.capabilities()) => return,
             Some(old) => self.unindex_capabilities(&old.agent),
             None => {
                 self.by_id.insert(agent.id.clone(), number);
-                self.slugs.insert(agent.slug.clone());
+                self.by_slug.insert(agent.slug.clone(), number);
+                self.by_uuid.insert(agent.uuid, number);
                 agent
                     .parent()
                     .into_iter()
@@ -150,7 +176,9 @@ impl Roster {
     pub fn remove(&mut self, number: AgentNumber) {
         let Some(Entry { agent, .. }) = self.by_number.remove(&number) else { return };
         self.by_id.remove(&agent.id);
-        self.slugs.remove(&agent.slug);
+        self.by_slug.remove(&agent.slug);
+        self.by_uuid.remove(&agent.uuid);
+        self.probed.remove(&number);
         type_of(&agent).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
         agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
         self.unindex_capabilities(&agent);

@@ -1,5 +1,186 @@
-//! Calls: one agent, or a person, asks an agent and waits for its answer.
+//! Calls: a person or an agent asks an agent, and waits for its answer.
 
+mod execution;
+mod grant;
+mod outcome;
+mod price;
 mod reading;
+mod refusal;
+mod settings;
+mod terms;
+mod trace;
+pub mod usage;
 
+use std::{fmt, str::FromStr, time::Duration};
+
+pub use execution::{Comparison, Execution, ExecutionFilter, Step};
+pub use grant::Grant;
+pub use outcome::{Ending, Outcome};
+pub use price::Prices;
 pub use reading::{Fault, Protocol, Reading, Usage};
+pub use refusal::CallRefusal;
+use serde::{Deserialize, Serialize};
+pub use settings::CallSettings;
+pub use terms::Terms;
+pub use trace::Trace;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    access::{Ability, Actor},
+    agent::Agent,
+    budget::{Account, Spend},
+    gate::Act,
+    identity::{AgentId, AgentUuid, KeyId},
+    time::Timestamp,
+};
+
+/// A UUID whose last six bytes are the number of the call's verdict in the audit log. So a call is
+/// found by its row's number, and needs no index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+pub struct CallId(pub Uuid);
+
+impl CallId {
+    pub fn new(number: i64, mut random: [u8; 16]) -> Self {
+        random[10..].copy_from_slice(&number.to_be_bytes()[2..]);
+        Self(uuid::Builder::from_random_bytes(random).into_uuid())
+    }
+
+    pub fn number(self) -> i64 {
+        (self.0.as_u128() & 0xffff_ffff_ffff) as i64
+    }
+}
+
+impl fmt::Display for CallId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl FromStr for CallId {
+    type Err = CallRefusal;
+
+    fn from_str(text: &str) -> Result<Self, CallRefusal> {
+        text.parse().map(Self).map_err(|_| CallRefusal::NotFound)
+    }
+}
+
+words! {
+    /// Where a call came in.
+    Door { Native = "native", OpenAi = "openai", Chronos = "chronos", A2a = "a2a", Mcp = "mcp" }
+}
+
+words! {
+    /// A call is `waiting` for an approval, and `refused` if it never got one. One that is `unknown`
+    /// was running when the server went down.
+    CallState {
+        Waiting = "waiting",
+        Running = "running",
+        Finished = "finished",
+        Failed = "failed",
+        TimedOut = "timed_out",
+        Cancelled = "cancelled",
+        Refused = "refused",
+        Unknown = "unknown",
+    }
+}
+
+impl CallState {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Waiting | Self::Running)
+    }
+}
+
+/// A call that the gate has not denied, as it is recorded before anything is sent.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub id: CallId,
+    pub at: Timestamp,
+    pub door: Door,
+    pub protocol: Protocol,
+    pub agent: AgentId,
+    pub agent_uuid: AgentUuid,
+    pub team: Option<String>,
+    /// The name of the caller's key.
+    pub caller: String,
+    /// Revoking it ends the call. A call made with a grant's token has none.
+    pub key: Option<KeyId>,
+    /// The call under whose grant this one was made, and the first call of that chain.
+    pub parent: Option<CallId>,
+    pub root: Option<CallId>,
+    #[serde(default, skip_serializing_if = "Terms::is_empty")]
+    pub terms: Terms,
+    pub act: Act,
+    pub grant: Grant,
+    /// `None` while it waits for approval.
+    pub start: Option<Start>,
+    pub approval: Option<i64>,
+    /// Whether it goes on with nobody waiting for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_detached: bool,
+    pub session: Option<String>,
+    pub trace: Option<Trace>,
+    /// The first call of the A2A task that this continues, and the agent's own id for that task.
+    pub task: Option<CallId>,
+    pub remote_task: Option<String>,
+    pub replay_of: Option<CallId>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub at: Timestamp,
+    /// Where [`Act::spend`] is held until the call ends.
+    pub accounts: Vec<Account>,
+    pub approved_by: Option<String>,
+}
+
+impl Call {
+    /// How many may be open at once, waiting or running.
+    pub const MAX_OPEN: usize = 10_000;
+    /// The largest request or reply that is kept, in MiB. A larger one is only relayed.
+    pub const MAX_KEPT_MIB: usize = 4;
+    /// The largest request that can wait for approval, in MiB.
+    pub const MAX_HELD_MIB: usize = 1;
+    pub const MAX_SESSION: usize = 200;
+
+    /// The agent that made the call, if an agent did.
+    pub fn asker(&self) -> Option<&AgentId> {
+        self.grant.chain.last()
+    }
+
+    pub fn state(&self) -> CallState {
+        if self.start.is_some() { CallState::Running } else { CallState::Waiting }
+    }
+
+    /// The id of the conversation, which a call that names none begins.
+    pub fn session(&self) -> String {
+        self.session.clone().unwrap_or_else(|| self.id.to_string())
+    }
+
+    /// What is set aside for the call's own cost.
+    pub fn estimate(&self) -> Spend {
+        self.act.reserves.unwrap_or_default()
+    }
+
+    pub fn time_left(&self, now: Timestamp) -> Duration {
+        self.grant.deadline.since(now)
+    }
+
+    /// Whether `actor` made this call. `own` is the agent that its key is for.
+    pub fn is_by(&self, actor: Actor, own: Option<&Agent>) -> bool {
+        match own {
+            // An earlier agent may have had the same id.
+            Some(agent) => self.asker() == Some(&agent.id) && agent.created_at <= self.at,
+            None => self.key.is_some() && self.key == actor.key_id(),
+        }
+    }
+
+    /// Both ends of a call see it, and so do those who oversee the fleet.
+    pub fn is_shown_to(&self, actor: Actor, own: Option<&Agent>) -> bool {
+        actor.role().may(Ability::FleetRead)
+            || own.is_some_and(|agent| agent.uuid == self.agent_uuid)
+            || self.is_by(actor, own)
+    }
+}

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::money::Money;
+use crate::{budget::Spend, money::Money};
 
 words! {
     /// What a call is asked in, or an agent answers in. `chat` is OpenAI's chat completions.
@@ -14,6 +14,19 @@ words! {
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// The figures are the agent's own.
+    pub(super) fn bounded(self) -> Self {
+        let [input_tokens, output_tokens] =
+            [self.input_tokens, self.output_tokens].map(|count| count.min(Spend::MAX_TOKENS));
+        Self { input_tokens, output_tokens }
+    }
 }
 
 /// What an agent's reply has said of itself so far.

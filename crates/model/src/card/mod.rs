@@ -3,12 +3,14 @@
 mod held;
 mod overlay;
 mod read;
+mod runtime;
 pub mod tools;
 
 use std::time::Duration;
 
 pub use held::{CardFile, CardSource, HeldCard};
 pub use overlay::Overlay;
+pub use runtime::{Delegate, Dialect, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
@@ -16,6 +18,8 @@ use utoipa::ToSchema;
 use crate::{
     Word,
     authority::{Authority, ToolPattern},
+    budget::Budget,
+    call::Protocol,
     identity::AgentId,
     text::abridged,
 };
@@ -53,6 +57,19 @@ pub struct Card {
     pub sla: Option<Sla>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub endpoints: Option<Endpoints>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<Box<Runtime>>,
+    /// Whom it may call. By default, those below it; for Tier A, Tier B; for Tier B, nobody.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegates: Option<Vec<Delegate>>,
+    /// Whether an agent with an endpoint may call others while nobody is calling it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autonomous: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Box<Budget>>,
+    /// The person to ask about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -174,8 +191,16 @@ impl Card {
 
     /// Where the agent is called, if anywhere.
     pub fn endpoint(&self) -> Option<&str> {
-        let endpoints = self.endpoints.as_ref()?;
-        endpoints.chat.as_deref().or(endpoints.a2a.as_deref())
+        self.endpoint_for(Protocol::Chat).map(|(_, url)| url)
+    }
+
+    /// The endpoint that speaks `protocol`, or else the other.
+    pub fn endpoint_for(&self, protocol: Protocol) -> Option<(Protocol, &str)> {
+        let Endpoints { chat, a2a, .. } = self.endpoints.as_ref()?;
+        let both = [(Protocol::Chat, chat), (Protocol::A2a, a2a)].into_iter();
+        let given =
+            both.filter_map(|(its, url)| Some((its, url.as_deref().filter(|it| !it.is_empty())?)));
+        given.max_by_key(|(its, _)| *its == protocol)
     }
 
     /// The card as JSON, without the fields that only repeat a default.
@@ -215,6 +240,7 @@ impl Card {
         Self {
             instructions: None,
             endpoints: None,
+            runtime: None,
             original: None,
             other: Map::new(),
             ..self.clone()

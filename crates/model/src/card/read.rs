@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 
-use super::{AgentRole, Card, Endpoints, Org, Original, Sla, tools};
+use super::{AgentRole, Card, Delegate, Endpoints, Org, Original, Runtime, Sla, tools};
 use crate::{
     Word,
     authority::{Authority, ToolPattern, names},
+    budget::Budget,
     identity::AgentId,
     input::{Field, MAX_DEPTH, Object, RESERVED_KEY_PREFIX, depth, has_reserved_key},
     settings::TIMEOUT_MS,
@@ -33,6 +34,12 @@ const NESTED_KEYS: &[(&str, &str)] = &[
     ("requiresApprovalFor", "authority"),
     ("reportsTo", "org"),
     ("directReports", "org"),
+    ("usdPerDay", "budget"),
+    ("usdPerWeek", "budget"),
+    ("usdPerMonth", "budget"),
+    ("tokensPerDay", "budget"),
+    ("tokensPerWeek", "budget"),
+    ("tokensPerMonth", "budget"),
 ];
 
 impl Card {
@@ -87,6 +94,11 @@ impl Card {
                 .nullable("heartbeatTimeoutMs", |millis| millis.integer(TIMEOUT_MS).unsigned_abs()),
             sla: object.nullable("sla", Sla::read),
             endpoints: object.nullable("endpoints", Endpoints::read),
+            runtime: object.nullable("runtime", |it| Runtime::read(it).into()),
+            delegates: object.nullable("delegates", Delegate::read_list),
+            autonomous: object.nullable("autonomous", |flag| flag.boolean()),
+            budget: object.nullable("budget", |it| Budget::read_card(it).into()),
+            owner: object.nullable("owner", line),
             tags: object.nullable("tags", names).unwrap_or_default(),
             domains: object.nullable("domains", names).unwrap_or_default(),
             tier: object.nullable("tier", label),

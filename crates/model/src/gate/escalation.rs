@@ -39,10 +39,14 @@ impl<'a> Gate<'a> {
         if approver.uuid == actor.uuid || !self.chart.is_above(approver, actor) {
             return Some(format!("`{}` is not a manager above `{}`", approver.id, actor.id));
         }
+        if self.grant.is_some() && self.is_in_chain(actor, approver) {
+            return Some(format!("`{}` is in the chain of calls that asks for it", approver.id));
+        }
         if verdict.objections.iter().any(|objection| objection.check == Check::Human) {
             return Some("it needs a human's approval".to_owned());
         }
-        let own = self.judge(act, Some(approver));
+        // Whom the actor may call is for its own card to say, and no approval changes that.
+        let own = self.under(None).judge(&Act { calls: None, ..act.clone() }, Some(approver));
         (own.ruling != Ruling::Allow)
             .then(|| format!("`{}` could not do it itself: {}", approver.id, own.cause()))
     }

@@ -1,12 +1,16 @@
 //! The one gate. Whatever an agent does through Fleetbook is an [`Act`], and [`Gate::admit`] is
 //! the only way to the [`Permit`] that the code which carries it out asks for.
 
+mod budgets;
 mod chart;
+mod delegation;
 mod escalation;
 mod switch;
 #[cfg(test)]
 pub(crate) mod tests;
 mod verdict;
+
+use std::collections::BTreeMap;
 
 pub use chart::Chart;
 pub use escalation::Approver;
@@ -18,15 +22,18 @@ pub use verdict::{Check, Finding, Objection, Ruling, Verdict};
 use crate::{
     agent::Agent,
     authority::{Authority, RiskTier},
+    budget::{Budget, Ledger, Spend},
+    call::Grant,
     identity::AgentId,
     money::Money,
     policy::{Policy, is_same_name},
     presence::Standing,
+    time::Timestamp,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Act {
-    /// A message's subtype, and the action that it declares.
+    /// A message's subtype or `call.ID`, and the action that it declares.
     pub names: Vec<String>,
     pub risk: RiskTier,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -39,10 +46,21 @@ pub struct Act {
     /// The agent that a directive is given to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub directs: Option<AgentId>,
+    /// The agent that is called, and what is set aside for the call's own cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<AgentId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reserves: Option<Spend>,
 }
 
 impl Act {
     pub const MAX_RESOURCES: usize = 100;
+
+    /// What the budgets must cover, if anything.
+    pub fn spend(&self) -> Option<Spend> {
+        let amount = self.amount_usd.map(|usd| Spend { usd, tokens: 0 });
+        amount.into_iter().chain(self.reserves).reduce(|amount, cost| amount + cost)
+    }
 }
 
 /// Leave to carry out `T`, once.
@@ -65,9 +83,17 @@ pub struct Gate<'a> {
     pub policy: &'a Policy,
     pub switches: &'a Switches,
     pub chart: &'a dyn Chart,
+    pub teams: &'a BTreeMap<String, Budget>,
+    pub ledger: &'a Ledger,
+    /// The grant that the actor acts under.
+    pub grant: Option<&'a Grant>,
 }
 
-impl Gate<'_> {
+impl<'a> Gate<'a> {
+    pub fn under(self, grant: Option<&'a Grant>) -> Self {
+        Self { grant, ..self }
+    }
+
     /// Judges `act` by `actor`, or with none by an operator, who has no ceilings. An `approver`
     /// lifts only what it has the authority to. `deed` comes back if it is not permitted.
     pub fn admit<T>(
@@ -76,8 +102,10 @@ impl Gate<'_> {
         act: &Act,
         actor: Option<&Agent>,
         approver: Option<Approver>,
+        now: Timestamp,
     ) -> (Verdict, Result<Permit<T>, T>) {
         let mut verdict = self.judge(act, actor);
+        self.check_budgets(act, actor, now, &mut verdict);
         if let (Some(actor), Some(approver)) = (actor, approver)
             && verdict.ruling != Ruling::Deny
             && self.why_not_approver(approver, act, actor, &verdict).is_none()
@@ -88,17 +116,23 @@ impl Gate<'_> {
         (verdict, permit)
     }
 
-    /// Makes every check, so that a refusal gives all its causes at once.
+    /// Makes every check but that of the budgets, so that a refusal gives all its causes at once.
     pub fn judge(self, act: &Act, actor: Option<&Agent>) -> Verdict {
         let mut verdict = Verdict::default();
         self.check_stops(act, actor, &mut verdict);
         self.check_hard_blocks(act, &mut verdict);
         if let Some(actor) = actor {
-            let least = Authority::default();
-            let authority = actor.card().map_or(&least, |card| &card.authority);
-            self.check_prohibitions(act, actor, authority, &mut verdict);
-            check_need_of_human(act, authority, &mut verdict);
-            check_ceilings(act, authority, &mut verdict);
+            let authority = Grant::authority_under(self.grant, actor);
+            let first = verdict.objections.len();
+            self.check_prohibitions(act, actor, &authority, &mut verdict);
+            check_need_of_human(act, &authority, &mut verdict);
+            check_ceilings(act, &authority, &mut verdict);
+            if self.grant.is_some() && first < verdict.objections.len() {
+                verdict.blame_grant(&self.under(None).judge(act, Some(actor)));
+            }
+            if let Some(callee) = act.calls.as_ref().and_then(|id| self.chart.agent(id)) {
+                self.check_delegation(actor, callee, &mut verdict);
+            }
             let declared = actor.card().map_or(&[][..], |card| &card.capabilities);
             verdict.flag = self.policy.oddity(act, declared);
         }
@@ -107,17 +141,26 @@ impl Gate<'_> {
 
     fn check_stops(self, act: &Act, actor: Option<&Agent>, verdict: &mut Verdict) {
         let mut stop = |detail| verdict.object(Check::Stop, detail, None);
-        if let Some(actor) = actor {
-            if self.policy.is_unread {
-                stop("policy.toml has an error, and there is no earlier version to keep".into());
-            }
-            if actor.standing == Standing::Disabled {
-                stop(format!("`{}` is disabled", actor.id));
-            }
-            self.switch_over(actor).into_iter().for_each(|switch| stop(switch.to_string()));
+        if actor.is_some() && self.policy.is_unread {
+            stop("policy.toml has an error, and there is no earlier version to keep".into());
+        }
+        for agent in actor.into_iter().chain(act.calls.as_ref().and_then(|id| self.chart.agent(id)))
+        {
+            self.disabled_over(agent)
+                .into_iter()
+                .for_each(|it| stop(format!("`{}` is disabled", it.id)));
+            self.switch_over(agent).into_iter().for_each(|switch| stop(switch.to_string()));
         }
         let frozen = act.modifies.iter().filter_map(|name| self.switches.over_resource(name));
         frozen.for_each(|switch| stop(switch.to_string()));
+    }
+
+    /// `agent`, or the one that it is an instance or a sub-agent of, if that is disabled.
+    pub fn disabled_over<'b>(self, agent: &'b Agent) -> Option<&'b Agent>
+    where
+        'a: 'b,
+    {
+        self.chart.lineage(agent).find(|it| it.standing == Standing::Disabled)
     }
 
     fn check_hard_blocks(self, act: &Act, verdict: &mut Verdict) {

@@ -19,6 +19,8 @@ pub(crate) struct World {
     agents: Vec<Agent>,
     pub policy: Policy,
     switches: Switches,
+    teams: BTreeMap<String, Budget>,
+    ledger: Ledger,
 }
 
 impl Chart for World {
@@ -76,7 +78,8 @@ impl World {
     }
 
     fn gate(&self) -> Gate<'_> {
-        Gate { policy: &self.policy, switches: &self.switches, chart: self }
+        let Self { policy, switches, teams, ledger, .. } = self;
+        Gate { policy, switches, chart: self, teams, ledger, grant: None }
     }
 
     fn stop(&mut self, scope: &str, target: &str) {
@@ -214,7 +217,7 @@ proptest! {
             && modifies.iter().all(|name| it.can_modify.contains(name));
         for actor in &world.agents {
             let own = authority(actor);
-            let admits = |approver| world.gate().admit((), &act, Some(actor), approver).1.is_ok();
+            let admits = |approver| world.gate().admit((), &act, Some(actor), approver, NOW()).1.is_ok();
             prop_assert_eq!(admits(None), covers(&own));
             prop_assert_eq!(admits(Some(Approver::Human)), !touches(&own.cannot_modify));
             let above: Vec<_> = std::iter::successors(Some(actor), |it| world.agent(it.card()?.org.reports_to.as_ref()?))

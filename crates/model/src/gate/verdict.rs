@@ -18,6 +18,7 @@ words! {
         Prohibition = "prohibitions",
         Human = "needs_human",
         Ceiling = "ceilings",
+        Budget = "budgets",
     }
 }
 
@@ -54,7 +55,7 @@ pub struct Finding {
 impl Check {
     fn ruling(self) -> Ruling {
         match self {
-            Self::Stop | Self::HardBlock | Self::Prohibition => Ruling::Deny,
+            Self::Stop | Self::HardBlock | Self::Prohibition | Self::Budget => Ruling::Deny,
             Self::Human => Ruling::AskHuman,
             Self::Ceiling => Ruling::Escalate,
         }
@@ -65,6 +66,14 @@ impl Verdict {
     pub(super) fn object(&mut self, check: Check, detail: String, card_field: Option<String>) {
         self.ruling = self.ruling.max(check.ruling());
         self.objections.push(Objection { check, detail, card_field });
+    }
+
+    /// Puts down to the grant each objection that the card `alone` does not raise.
+    pub(super) fn blame_grant(&mut self, alone: &Self) {
+        for objection in self.objections.iter_mut().filter(|it| !alone.objections.contains(it)) {
+            objection.detail.push_str(" under this call's grant");
+            objection.card_field = None;
+        }
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -127,6 +127,12 @@ impl<'a> Field<'a> {
         Object { field: self, members: self.typed("object", Value::as_object), known: Vec::new() }
     }
 
+    /// Reads each member of an object whose keys are names that people choose.
+    pub fn members<T>(&self, member: impl Fn(&str, &Field) -> T) -> Vec<T> {
+        let keys = self.typed("object", Value::as_object).into_iter().flat_map(Map::keys);
+        keys.map(|key| member(key, &self.get(key))).collect()
+    }
+
     /// The member `key` of this object.
     pub fn get<'b>(&'b self, key: &'b str) -> Field<'b> {
         let members = self.value.and_then(Value::as_object);

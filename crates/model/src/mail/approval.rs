@@ -1,4 +1,4 @@
-//! A message that waits for someone's leave.
+//! A message or a call that waits for someone's leave.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -6,9 +6,12 @@ use utoipa::ToSchema;
 
 use super::Letter;
 use crate::{
+    agent::Agent,
+    call::{CallId, Grant},
     gate::Act,
     identity::{AgentId, AgentUuid},
     input,
+    policy::Policy,
     refusal::Refusal,
     scrub,
     time::Timestamp,
@@ -32,13 +35,22 @@ pub struct Approval {
     pub state: ApprovalState,
     pub agent: AgentId,
     pub agent_uuid: AgentUuid,
-    /// With its `id` filled in, and `to` resolved to an agent.
+    /// With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
+    /// and its payload is the request.
     pub message: Letter,
     /// The addressee that the approval is for, which a namesake is not.
     pub addressee_uuid: Option<AgentUuid>,
     /// The `id` of the request that the message answers.
     pub in_reply_to: Option<String>,
     pub act: Act,
+    /// The call that waits, if it is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallId>,
+    /// The call that the agent was serving when it asked, and that call's grant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub under: Option<CallId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<Grant>,
     /// Why the agent may not do it alone.
     pub cause: String,
     /// The manager that is asked now. With none, it is for a human.
@@ -55,6 +67,59 @@ pub struct Approval {
 impl Approval {
     pub const MAX_PER_AGENT: usize = 100;
     pub const MAX_PENDING: usize = 10_000;
+
+    /// Nobody has been asked yet.
+    pub fn new(
+        id: i64,
+        agent: &Agent,
+        message: Letter,
+        act: Act,
+        cause: String,
+        at: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            state: ApprovalState::Pending,
+            agent: agent.id.clone(),
+            agent_uuid: agent.uuid,
+            message,
+            addressee_uuid: None,
+            in_reply_to: None,
+            act,
+            call: None,
+            under: None,
+            grant: None,
+            cause,
+            asked: None,
+            asked_at: at,
+            created_at: at,
+            expires_at: at,
+            decided_by: None,
+            decided_at: None,
+            reason: None,
+        }
+    }
+
+    /// The act as `policy` reads it now, which may not be as it was read.
+    pub fn act_now(&self, policy: &Policy) -> Act {
+        let addressee = self.message.to.as_deref().map(AgentId::from);
+        let (calls, reserves) = (self.act.calls.clone(), self.act.reserves);
+        Act { calls, reserves, ..self.message.act(policy, addressee.as_ref()) }
+    }
+
+    /// What is asked, in words that follow "to".
+    pub fn deed(&self) -> String {
+        match &self.act.calls {
+            Some(callee) => format!("call `{callee}`"),
+            None => format!("send `{}`", self.message.subtype),
+        }
+    }
+
+    /// How it ended, in a sentence with no full stop.
+    pub fn end(&self) -> String {
+        let why = self.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("Approval {} to {} is {}{why}", self.id, self.deed(), self.state)
+    }
 
     /// All but the payload, which may be large, and which not everyone may read.
     pub fn outline(&self) -> Self {

@@ -85,8 +85,8 @@ impl Letter {
             risk: self.risk,
             amount_usd: self.amount_usd,
             modifies: self.modifies.clone(),
-            unreadable: Vec::new(),
             directs: addressee.filter(|_| self.is_directive()).cloned(),
+            ..Act::default()
         };
         policy.classify(&declared, &self.payload)
     }

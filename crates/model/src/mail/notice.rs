@@ -24,15 +24,14 @@ impl Notice {
     /// For whoever is asked, or once it is settled for the sender.
     pub fn of_approval(approval: &Approval) -> Self {
         let Approval { id, agent, cause, state, message, .. } = approval;
-        let subtype = &message.subtype;
+        let deed = approval.deed();
         if *state == ApprovalState::Pending {
-            let text = format!("`{agent}` needs approval {id} to send `{subtype}`: {cause}.");
+            let text = format!("`{agent}` needs approval {id} to {deed}: {cause}.");
             let payload = json!({ "text": text, "approval": id, "agent": agent, "cause": cause,
                                   "message": message, "expires_at": approval.expires_at });
             return Self::new("approval.requested", payload);
         }
-        let why = approval.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        let payload = json!({ "text": format!("Approval {id} to send `{subtype}` is {state}{why}."),
+        let payload = json!({ "text": approval.end() + ".",
                               "approval": id, "by": approval.decided_by, "reason": approval.reason });
         Self { subtype: format!("approval.{state}"), payload, in_reply_to: message.id.clone() }
     }

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::{Inbox, Letter, MailRefusal};
 use crate::{
     agent::Agent,
-    discovery::fold_case,
     gate::Gate,
     identity::AgentId,
     policy::{Route, Target},
@@ -42,13 +41,21 @@ impl<'a> Gate<'a> {
             let id = to.into();
             return self.chart.agent(&id).ok_or(Refusal::AgentNotFound(id));
         };
-        let wanted = fold_case(capability);
+        self.least_busy(capability, |agent| Some(agent.uuid) != sender.map(|sender| sender.uuid))
+    }
+
+    /// Of the live agents whose cards declare `capability`, among those that are `wanted`.
+    pub fn least_busy(
+        self,
+        capability: &str,
+        is_wanted: impl Fn(&Agent) -> bool,
+    ) -> Result<&'a Agent, Refusal> {
         let fit = self.chart.capable(capability).into_iter().filter(|agent| {
-            let mut declared = agent.card().into_iter().flat_map(|card| &card.capabilities);
             agent.presence.is_live()
-                && Some(agent.uuid) != sender.map(|sender| sender.uuid)
-                && declared.any(|name| fold_case(name) == wanted)
+                && agent.card().is_some_and(|card| card.declares(capability))
+                && is_wanted(agent)
                 && self.switch_over(agent).is_none()
+                && self.disabled_over(agent).is_none()
         });
         let busyness = |agent: &&Agent| {
             let is_doubtful = agent.presence.state != PresenceState::Alive;

@@ -99,6 +99,11 @@ impl Policy {
         act
     }
 
+    /// Whether classifying `declared` needs its payload, which may be costly to parse.
+    pub fn reads_payload(&self, declared: &Act) -> bool {
+        self.rules_for(declared).any(|rule| !rule.amount.is_empty() || !rule.modifies.is_empty())
+    }
+
     /// Says how `act` falls outside the `declared` capabilities, if it does.
     pub(crate) fn oddity(&self, act: &Act, declared: &[String]) -> Option<String> {
         let has = |needed: &Pattern| declared.iter().any(|name| needed.matches(name));

@@ -14,13 +14,20 @@ pub struct Pattern(String);
 impl Pattern {
     /// One pattern, or a list of them.
     pub(super) fn read_list(field: &Field) -> Vec<Self> {
-        super::one_or_more(field, |field| {
-            let text = field.trimmed(1..=200);
-            if text.strip_suffix('*').unwrap_or(&text).contains('*') {
-                field.refuse("may have `*` only at its end");
-            }
-            Self(text)
-        })
+        super::one_or_more(field, |field| Self::checked(field.trimmed(1..=200), field))
+    }
+
+    /// What is wrong with `text` is said of `field`.
+    pub(crate) fn checked(text: String, field: &Field) -> Self {
+        if text.strip_suffix('*').unwrap_or(&text).contains('*') {
+            field.refuse("may have `*` only at its end");
+        }
+        Self(text)
+    }
+
+    /// Of two patterns that match a name, the one that says more of it has the greater.
+    pub(crate) fn closeness(&self) -> (usize, bool) {
+        (self.stem().len(), !self.is_open())
     }
 
     pub(super) fn stem(&self) -> &str {

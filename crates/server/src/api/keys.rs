@@ -2,7 +2,7 @@
 
 use fleetbook_model::{
     identity::{AgentId, KeyId},
-    key::{IssuedKey, Key, KeyRequest},
+    key::{IssuedKey, Key, KeyRequest, Rotation},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -53,4 +53,15 @@ pub async fn key_collect(
     Writing { app, caller, .. }: Writing,
 ) -> Answer<IssuedKey> {
     created(app.fleet.key_collect(&caller, id).await?)
+}
+
+/// Rotate an agent's key
+///
+/// The keys that were made or collected for it end at once, or after the overlap.
+#[utoipa::path(post, path = "/v1/agents/{id}/key/rotation", tag = "keys", params(("id" = String, Path)), request_body = Rotation, responses((status = CREATED, description = "The new key, with the secret that is shown this once.", body = IssuedKey)))]
+pub async fn key_rotate(
+    Segments(id): Segments<AgentId>,
+    Writing { app, caller, body }: Writing,
+) -> Answer<IssuedKey> {
+    created(app.fleet.key_rotate(&caller, id, &body).await?)
 }

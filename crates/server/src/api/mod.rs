@@ -4,6 +4,7 @@ mod agents;
 mod avatars;
 mod board;
 mod body;
+mod calls;
 mod cards;
 mod events;
 mod extract;
@@ -27,7 +28,7 @@ use std::sync::LazyLock;
 pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
 pub use board::{AgentArchived, AgentMerged, ClaimNext, IdleArchived, NoteSummary};
-pub(crate) use extract::{Answer, Asking, ok};
+pub(crate) use extract::{Answer, Asking, Reply, ok};
 pub use gate::{Acknowledged, Acknowledgement};
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
@@ -83,10 +84,12 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(keys::key_list, keys::key_create))
         .routes(routes!(keys::key_revoke))
         .routes(routes!(keys::key_collect))
+        .routes(routes!(keys::key_rotate))
         .routes(routes!(session::session_get, session::session_open, session::session_close))
         .routes(routes!(session::sign_in_link_create))
         .merge(board::routes())
         .merge(gate::routes())
+        .merge(calls::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    http::{HeaderValue, Method, StatusCode, Uri, header},
+    http::{Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize};
@@ -56,16 +56,8 @@ impl From<Failure> for Problem {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let status = self.status;
-        // Unless told not to, a cache may keep a 404 or a 410.
-        let headers = [(header::CONTENT_TYPE, MEDIA_TYPE), (header::CACHE_CONTROL, "no-store")];
-        let mut response = (status, headers, Json(Problem::from(self))).into_response();
-        if status == StatusCode::UNAUTHORIZED {
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response
+        let kind = [(header::CONTENT_TYPE, MEDIA_TYPE)];
+        (self.status, self.headers(), kind, Json(Problem::from(self))).into_response()
     }
 }
 

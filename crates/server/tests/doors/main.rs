@@ -7,6 +7,7 @@ mod bad_input;
 mod board_api;
 mod board_import;
 mod browsers;
+mod calls;
 mod cards;
 mod contract;
 mod discovery;

@@ -11,7 +11,7 @@ async fn search(app: &TestApp, query: &str) -> String {
 
 async fn pond() -> TestApp {
     let translator = json!({
-        "name": "Babel Fish", "url": "http://127.0.0.1:9/", "capabilities": {},
+        "name": "Babel Fish", "url": "http://0.0.0.0/", "capabilities": {},
         "skills": [{ "id": "translate", "name": "Translation", "description": "Turns French into Welsh", "tags": ["language"] }],
     });
     let files = vec![

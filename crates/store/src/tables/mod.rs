@@ -3,6 +3,7 @@
 mod accesses;
 mod agents;
 mod approvals;
+mod calls;
 mod events;
 mod findings;
 mod health;
@@ -14,11 +15,13 @@ mod notes;
 mod replies;
 mod revisions;
 mod secrets;
+mod spending;
 mod switches;
 mod tasks;
 mod texts;
 
 pub use agents::StoredAgent;
+pub use calls::StoredCall;
 pub use events::LoggedEvent;
 pub use findings::FindingKey;
 pub use keys::StoredKey;

@@ -30,6 +30,7 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
                 board: None,
                 approval: None,
                 switch: None,
+                credential: None,
             };
             tx.event_append(&event, String::new());
         }

@@ -9,7 +9,7 @@ use fleetbook_core::{AuditOrder, Page, Recorded, Window};
 use fleetbook_formats::audit;
 use fleetbook_model::{
     board,
-    identity::AgentId,
+    identity::{AgentId, CredentialId},
     journal::{Entry, Filter, Verification},
     refusal::Refusal,
 };
@@ -45,6 +45,8 @@ pub struct AuditQuery {
     until: Option<String>,
     /// Only acts outside their agent's declared capabilities.
     flagged: bool,
+    /// Only the uses of, and changes to, the credential with this id.
+    credential: Option<CredentialId>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -70,10 +72,10 @@ impl TryFrom<AuditQuery> for Filter {
     type Error = Refusal;
 
     fn try_from(query: AuditQuery) -> Result<Self, Refusal> {
-        let AuditQuery { kind, agent, subject, actor, since, until, flagged } = query;
+        let AuditQuery { kind, agent, subject, actor, since, until, flagged, credential } = query;
         let (since, until) =
             (board::time("since", since.as_deref())?, board::time("until", until.as_deref())?);
-        Ok(Self { kind, agent, subject, actor, since, until, is_flagged: flagged })
+        Ok(Self { kind, agent, subject, actor, since, until, is_flagged: flagged, credential })
     }
 }
 

@@ -136,6 +136,8 @@ impl TestApp {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         *self.address.lock().unwrap() = listener.local_addr().unwrap();
         let guard = Guard { listener: self.address() };
+        let public_url = setup.public_url.map(|url| url.parse().unwrap());
+        let site = Site::new(self.address(), public_url, setup.other_hosts);
         let options = Options {
             database: self.database.location(),
             sharing: if setup.is_shared { Sharing::Shared } else { Sharing::Sole },
@@ -156,13 +158,13 @@ impl TestApp {
             clock: self.clock.clone(),
             guard,
             master_key: [7; 32].into(),
+            url: site.url(),
+            probe_interval: None,
         };
         let fleet = Fleet::start(options).await.unwrap();
         let prepared = fleet.keys_prepare(setup.given_keys, self.operator_key.clone()).await;
         self.operator_key = prepared.unwrap().new_local_key.or(self.operator_key.take());
 
-        let public_url = setup.public_url.map(|url| url.parse().unwrap());
-        let site = Site::new(self.address(), public_url, setup.other_hosts);
         let stop = CancellationToken::new();
         let doors =
             tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));

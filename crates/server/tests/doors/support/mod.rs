@@ -1,5 +1,6 @@
 //! What the tests are written with.
 
+pub mod agent;
 mod app;
 mod client;
 mod clock;

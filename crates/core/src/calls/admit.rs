@@ -1,0 +1,357 @@
+//! From a caller's order to a call that is judged and on disk.
+
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    call::{Call, CallId, CallRefusal, Door, Grant, Start, Terms, Trace},
+    card::{Card, Runtime},
+    gate::{Act, Approver, Chart, Permit, Ruling, Verdict},
+    identity::AgentId,
+    input,
+    journal::Facts,
+    key::KeyKind,
+    mail::{Approval, Letter, MailRefusal},
+    refusal::Refusal,
+    scrub,
+    text::abridged,
+};
+use fleetbook_wire::Prompt;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Live, OpenCall, running::kept};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+
+/// What a door asks for.
+pub struct Order {
+    /// An agent's id, UUID or slug, or `capability:NAME`.
+    pub to: String,
+    pub prompt: Prompt,
+    pub door: Door,
+    pub terms: Terms,
+    pub session: Option<String>,
+    pub trace: Option<Trace>,
+    /// Whether the call goes on with nobody waiting for it.
+    pub is_detached: bool,
+    pub replay_of: Option<CallId>,
+}
+
+impl Order {
+    pub fn new(to: impl Into<String>, prompt: Prompt, door: Door) -> Self {
+        let (to, terms, session) =
+            (to.into(), Terms::default(), prompt.context().map(str::to_owned));
+        Self { to, prompt, door, terms, session, trace: None, is_detached: false, replay_of: None }
+    }
+}
+
+/// An order, with all that can be worked out before it waits for the one writer.
+struct Ticket {
+    order: Order,
+    request: Option<Bytes>,
+    payload: OnceLock<Arc<Value>>,
+    /// The task that it continues, and the agent's own id for that.
+    task: Option<(CallId, Option<String>)>,
+    live: Arc<Live>,
+}
+
+/// A denial is committed like any other verdict, so it is no refusal until then.
+#[derive(Serialize, Deserialize)]
+enum Admission {
+    Open(CallId),
+    Disabled(AgentId),
+    Denied(i64, Verdict),
+}
+
+impl Fleet {
+    /// Whatever comes of it is in the journal before this returns. Nothing is sent until the result
+    /// is used, and dropping it cancels the call.
+    pub async fn call_open(&self, caller: &Caller, mut order: Order) -> Result<OpenCall, Error> {
+        caller.actor().require(Ability::Call)?;
+        if order.session.as_ref().is_some_and(|it| !(1..=Call::MAX_SESSION).contains(&it.len())) {
+            let why = format!("must have 1 to {} bytes", Call::MAX_SESSION);
+            return Err(Refusal::invalid("session", why).into());
+        }
+        let task = self.task_continue(caller, &mut order).await?;
+        let mut open = OpenCall::new(self.clone(), order.prompt.clone(), Arc::default());
+        let (request, live) = (kept(order.prompt.body()), Arc::clone(&open.live));
+        let ticket = Arc::new(Ticket { order, request, payload: OnceLock::new(), task, live });
+        let shown = Arc::clone(&ticket);
+        let refusal: Refusal = match self
+            .write(caller, Ability::Call, move |it| it.call_admit(&ticket))
+            .await
+        {
+            Ok(Admission::Open(id)) => {
+                open.admitted(id);
+                return Ok(open);
+            }
+            Ok(Admission::Disabled(id)) => CallRefusal::Disabled(id).into(),
+            Ok(Admission::Denied(number, verdict)) => {
+                MailRefusal::Denied { number, verdict }.into()
+            }
+            Err(Error::Refused(refusal)) => {
+                let facts =
+                    Facts { subject: Some(scrub::excerpt(&shown.order.to)), ..Facts::default() };
+                self.refusal_record(caller, "call.refused", &refusal.to_string(), facts).await?;
+                refusal
+            }
+            Err(error) => return Err(error),
+        };
+        Err(refusal.into())
+    }
+
+    /// An A2A message may continue a task, but only its own sender's, and with the same agent.
+    async fn task_continue(
+        &self,
+        caller: &Caller,
+        order: &mut Order,
+    ) -> Result<Option<(CallId, Option<String>)>, Error> {
+        let Some(task) = order.prompt.task().filter(|_| order.replay_of.is_none()) else {
+            return Ok(None);
+        };
+        let task = task.parse().map_err(Refusal::from)?;
+        let latest = self.task_latest(caller, &order.to, task).await?;
+        let outcome = latest.outcome.ok_or(Refusal::from(CallRefusal::TaskBusy))?;
+        order.session = Some(latest.call.session());
+        Ok(Some((task, outcome.remote_task)))
+    }
+}
+
+impl State {
+    /// The agent that `name` is the id, the UUID or the slug of. One that merely registered under
+    /// such an id does not hide one that has a card.
+    pub fn named(&self, name: &str) -> Option<&Agent> {
+        let mut found = self.roster.named(name).map(|entry| &*entry.agent).peekable();
+        let first = found.peek().copied();
+        found.find(|agent| agent.card.is_some()).or(first)
+    }
+
+    fn callee(
+        &self,
+        to: &str,
+        asker: Option<&Agent>,
+        grant: Option<&Grant>,
+    ) -> Result<&Agent, Refusal> {
+        let Some(capability) = to.strip_prefix("capability:") else {
+            let id = || abridged(to, 200).as_str().into();
+            return self.named(to).ok_or_else(|| Refusal::AgentNotFound(id()));
+        };
+        self.gate().least_busy(capability, |agent| {
+            let gate = self.gate().under(grant);
+            agent.declared_card().is_some_and(|held| held.card.endpoint().is_some())
+                && asker.is_none_or(|asker| {
+                    gate.may_call(asker, agent) && !gate.is_in_chain(asker, agent)
+                })
+        })
+    }
+
+    fn check_room_for_call(&self, callee: &Agent, card: &Card) -> Result<(), CallRefusal> {
+        let own = card.runtime().max_calls.unwrap_or(Runtime::USUAL_MAX_CALLS);
+        if self.calls.served_by(&callee.id) >= own {
+            return Err(CallRefusal::Busy { whose: format!("to `{}`", callee.id), limit: own });
+        }
+        if self.calls.len() >= Call::MAX_OPEN {
+            return Err(CallRefusal::Busy { whose: "in the fleet".into(), limit: Call::MAX_OPEN });
+        }
+        Ok(())
+    }
+
+    /// The journal's entry for a verdict on `call`.
+    fn call_facts(&self, call: &Call, verdict: Verdict) -> Facts {
+        Facts {
+            agent: call.asker().cloned(),
+            to: Some(call.agent.clone()),
+            call: Some(call.id),
+            revision: self.revision.as_ref().map(|revision| revision.number),
+            act: Some(call.act.clone()),
+            verdict: Some(verdict),
+            approval: call.approval,
+            ..Facts::default()
+        }
+    }
+}
+
+impl Ticket {
+    fn payload(&self) -> &Arc<Value> {
+        let read = || input::parse(str::from_utf8(self.order.prompt.body()).ok()?).ok();
+        self.payload.get_or_init(|| Arc::new(read().unwrap_or_default()))
+    }
+
+    /// The call as the one who is asked to approve it reads it.
+    fn letter(&self, call: &Call, subtype: String) -> Result<Letter, CallRefusal> {
+        let request = self.request.as_ref().filter(|it| it.len() <= Call::MAX_HELD_MIB << 20);
+        let request = request.and_then(|it| input::parse(str::from_utf8(it).ok()?).ok());
+        let payload =
+            request.ok_or(CallRefusal::TooLarge(Call::MAX_HELD_MIB, "one that needs approval"))?;
+        let terms = call.terms.clone();
+        Ok(Letter {
+            id: Some(call.id.to_string()),
+            to: Some(call.agent.to_string()),
+            subtype,
+            action: terms.action,
+            risk: terms.risk.unwrap_or_default(),
+            amount_usd: terms.amount_usd,
+            modifies: terms.modifies.unwrap_or_default(),
+            payload: payload.into(),
+            ..Letter::default()
+        })
+    }
+}
+
+impl Draft<'_, '_> {
+    fn call_admit(&mut self, ticket: &Ticket) -> Result<Admission, Error> {
+        let Ticket { order, task, live, .. } = ticket;
+        let dormant = self.state().library.agents.get(&*order.to).map(|it| it.card.id.clone());
+        let before = dormant.as_ref().map(|_| self.state().clone());
+        dormant.iter().try_for_each(|id| self.activation_set(id, true).map(drop))?;
+        self.touch_own()?;
+
+        let (state, actor, parent) = (self.state().clone(), self.actor(), self.under());
+        let (asker, above) = (state.sender(actor, None)?, parent.as_ref().map(|it| &it.grant));
+        let callee = state.callee(&order.to, asker, above)?;
+        let card = callee.card().filter(|card| card.endpoint().is_some());
+        let card = card.ok_or_else(|| Refusal::from(CallRefusal::NoEndpoint(callee.id.clone())))?;
+        let (gate, usual) = (state.gate().under(above), &state.settings().calls);
+        let declared = order.terms.declared(callee, card, usual);
+        let payload =
+            if gate.policy.reads_payload(&declared) { ticket.payload() } else { &Value::Null };
+        let act = gate.policy.classify(&declared, payload);
+        let mut grant = Grant::new(asker, above, card, &order.terms, usual, self.now);
+        grant.deadline = actor
+            .0
+            .and_then(|key| key.expires_at)
+            .map_or(grant.deadline, |end| end.min(grant.deadline));
+
+        let call = Call {
+            id: CallId::new(self.entry_number(), rand::random()),
+            at: self.now,
+            door: order.door,
+            protocol: order.prompt.protocol(),
+            agent: callee.id.clone(),
+            agent_uuid: callee.uuid,
+            team: card.team.clone(),
+            caller: actor.name().to_owned(),
+            key: actor.0.filter(|key| key.kind != KeyKind::Grant).map(|key| key.id),
+            parent: parent.as_ref().map(|parent| parent.id),
+            root: parent.as_ref().map(|parent| parent.root.unwrap_or(parent.id)),
+            terms: order.terms.clone(),
+            act: act.clone(),
+            grant,
+            start: None,
+            approval: None,
+            is_detached: order.is_detached,
+            session: order.session.clone(),
+            trace: order.trace.clone().or_else(|| parent.as_deref().map(Call::context)),
+            task: task.as_ref().map(|(task, _)| *task),
+            remote_task: task.as_ref().and_then(|(_, remote)| remote.clone()),
+            replay_of: order.replay_of,
+        };
+        let (verdict, permit) = gate.admit(call, &act, asker, None, self.now);
+        if verdict.ruling != Ruling::Deny {
+            state.check_room_for_call(callee, card).map_err(Refusal::from)?;
+        }
+        let call = match (permit, asker) {
+            (Ok(permit), _) => {
+                let accounts = gate.payers(&act, asker);
+                self.call_start(
+                    permit,
+                    verdict,
+                    card,
+                    Start { at: self.now, accounts, approved_by: None },
+                )
+            }
+            (Err(call), Some(asker)) if verdict.ruling != Ruling::Deny => {
+                let number = call.id.number();
+                let call = Call { approval: Some(number), ..call };
+                let letter =
+                    ticket.letter(&call, declared.names[0].clone()).map_err(Refusal::from)?;
+                let manager = gate.manager_to_ask(&act, asker, &verdict);
+                let approval = Approval::new(number, asker, letter, act, verdict.cause(), self.now);
+                self.journal("call.escalated", state.call_facts(&call, verdict));
+                let (addressee_uuid, id) = (Some(callee.uuid), Some(call.id));
+                self.approval_open(Approval { addressee_uuid, call: id, ..approval }, manager)?;
+                call
+            }
+            (Err(call), _) => {
+                // A library agent stays where it is for a call that is denied.
+                before.into_iter().for_each(|before| self.undo(before));
+                let facts = Facts { call: call.parent, ..state.call_facts(&call, verdict.clone()) };
+                let number = self.journal("call.denied", facts);
+                let disabled =
+                    gate.disabled_over(callee).map(|it| Admission::Disabled(it.id.clone()));
+                return Ok(disabled.unwrap_or(Admission::Denied(number, verdict)));
+            }
+        };
+        let id = call.id;
+        self.tx.call_insert(&call, ticket.request.as_deref().map(<[u8]>::to_vec));
+        self.call_put(call, live);
+        Ok(Admission::Open(id))
+    }
+
+    /// The only way to a call that runs.
+    fn call_start(
+        &mut self,
+        permit: Permit<Call>,
+        verdict: Verdict,
+        card: &Card,
+        start: Start,
+    ) -> Call {
+        let call = permit.spend();
+        let detail = start.approved_by.as_ref().map(|by| format!("approved by `{by}`"));
+        let url = card.endpoint_for(call.protocol).map_or("", |(_, url)| url);
+        let credentials = self.state().vault.ids_for(card);
+        let facts = Facts { detail, credentials, ..self.state().call_facts(&call, verdict) };
+        self.journal("call.started", facts);
+        self.credentials_bind(card, url);
+        Call { start: Some(start), ..call }
+    }
+
+    /// Judges a call again that `approver` has approved, and starts it. If the gate denies it all the
+    /// same, this returns why.
+    pub fn call_approve(
+        &mut self,
+        approval: &Approval,
+        act: Act,
+        approver: Approver,
+        by: &str,
+    ) -> Option<String> {
+        let state = self.state().clone();
+        let open = approval.call.and_then(|id| state.calls.get(id));
+        let Some((open, callee, card)) = open.and_then(|open| {
+            let callee = state.same_agent(&open.call.agent, open.call.agent_uuid).ok()?;
+            Some((open, callee, callee.card()?))
+        }) else {
+            return Some("the agent that it calls has been removed".to_owned());
+        };
+        let key = open.call.key.map(|id| state.keys.get(id).filter(|it| it.key.is_live(self.now)));
+        if key.is_some_and(|key| key.is_none()) {
+            return Some("the key that it was made with has ended".to_owned());
+        }
+        let (asker, above) = (state.agent(&approval.agent), approval.grant.as_ref());
+        let (gate, usual) = (state.gate().under(above), &state.settings().calls);
+        let act = Act { reserves: open.call.terms.declared(callee, card, usual).reserves, ..act };
+        let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now);
+        let call = Call { act: act.clone(), grant, ..Call::clone(&open.call) };
+        match gate.admit(call, &act, asker, Some(approver), self.now) {
+            (verdict, Ok(permit)) => {
+                let (accounts, approved_by) = (gate.payers(&act, asker), Some(by.to_owned()));
+                let call = self.call_start(
+                    permit,
+                    verdict,
+                    card,
+                    Start { at: self.now, accounts, approved_by },
+                );
+                self.tx.call_update(&call);
+                self.call_put(call, &open.live);
+                None
+            }
+            (verdict, Err(call)) => {
+                let cause = verdict.cause();
+                self.journal("call.denied", state.call_facts(&call, verdict));
+                Some(cause)
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The one call path: judge, record, reserve, send, relay, settle.
+//!
+//! A call is open from its verdict to its outcome, and all that time it is in the state. Whatever
+//! ends it (its answer, its caller leaving, a revocation) does so with one command, which also
+//! settles its money and ends its grant. The task that runs the call only follows the state.
+
+mod admit;
+mod grants;
+mod records;
+mod running;
+mod spending;
+mod table;
+mod target;
+mod upkeep;
+
+pub use admit::Order;
+pub(crate) use grants::GrantKey;
+pub(crate) use running::kept;
+pub use running::{Answer, OpenCall, Pieces};
+pub(crate) use spending::Takings;
+pub(crate) use table::{Calls, Live, Open};

@@ -1,0 +1,243 @@
+//! Reading executions, cancelling them, and sending one again.
+
+use std::{collections::HashSet, time::Duration};
+
+use fleetbook_model::{
+    access::{Ability, Actor},
+    agent::Agent,
+    call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter},
+    gate::Chart,
+    refusal::Refusal,
+};
+use fleetbook_store::tables::StoredCall;
+use fleetbook_wire::{Prompt, reply_text};
+
+use super::{Order, kept};
+use crate::{Caller, Error, Fleet, Page, Window, state::State};
+
+const AT_ONCE: usize = 500;
+/// How many calls one page looks through, so a page may be short and still have a next.
+const SCANNED: usize = 2500;
+/// How many of the later calls in its chains an execution's steps are drawn from.
+const MAX_BELOW: usize = 1000;
+
+impl Fleet {
+    /// Newest first.
+    pub async fn execution_list(
+        &self,
+        caller: &Caller,
+        filter: &ExecutionFilter,
+        window: &Window,
+    ) -> Result<Page<Execution>, Error> {
+        let (state, actor) = (self.read(caller, Ability::CallRead)?, caller.actor());
+        self.calls_flush().await?;
+        let (own, mut before, mut items) =
+            (state.own(actor), window.start()?.unwrap_or(i64::MAX), Vec::new());
+        let (mut scanned, mut step) = (0, window.limit.min(AT_ONCE) + 1);
+        loop {
+            let agent = filter.agent.clone();
+            let part =
+                self.0.reader.read(move |tx| tx.calls_before(agent.as_ref(), before, step)).await?;
+            let is_last = part.len() < step;
+            for StoredCall { call, outcome } in part {
+                if items.len() >= window.limit || scanned >= SCANNED {
+                    return Ok(Page { items, next: Some(before.to_string()) });
+                }
+                let is_shown = if filter.is_own {
+                    call.is_by(actor, own)
+                } else {
+                    call.is_shown_to(actor, own)
+                };
+                if is_shown
+                    && filter.matches(&call, outcome.as_ref().map_or(call.state(), |it| it.state))
+                {
+                    items.push(Execution::new(&call, outcome.as_ref()));
+                }
+                (before, scanned) = (call.id.number(), scanned + 1);
+            }
+            if is_last {
+                return Ok(Page { items, next: None });
+            }
+            step = AT_ONCE;
+        }
+    }
+
+    /// With its request, and its response so far. It waits up to `patience` for the call to end.
+    pub async fn execution_get(
+        &self,
+        caller: &Caller,
+        id: CallId,
+        patience: Duration,
+    ) -> Result<Execution, Error> {
+        let mut stored = self.call_shown(caller, id).await?;
+        if stored.outcome.is_none() && !patience.is_zero() {
+            let _ = tokio::time::timeout(patience, self.call_wait(id)).await;
+            stored = self.call_shown(caller, id).await?;
+        }
+        self.execution_whole(stored).await
+    }
+
+    /// The latest execution of an A2A task that the caller began with the agent `to`.
+    pub async fn task_execution(
+        &self,
+        caller: &Caller,
+        to: &str,
+        task: CallId,
+    ) -> Result<Execution, Error> {
+        self.execution_whole(self.task_latest(caller, to, task).await?).await
+    }
+
+    /// A call and those below it, oldest first, so each comes after its `parent`.
+    pub async fn execution_tree(
+        &self,
+        caller: &Caller,
+        id: CallId,
+        window: &Window,
+    ) -> Result<Page<Execution>, Error> {
+        let top = self.call_shown(caller, id).await?;
+        let (root, start) = (top.call.root.unwrap_or(id), window.start()?.unwrap_or(0));
+        let (mut within, mut after, mut found) = (HashSet::from([id]), id.number(), Vec::new());
+        found.extend((start == 0).then_some(top));
+        while found.len() <= window.limit {
+            let part = self.0.reader.read(move |tx| tx.calls_below(root, after, AT_ONCE)).await?;
+            let Some(last) = part.last() else { break };
+            after = last.call.id.number();
+            for stored in part {
+                if stored.call.parent.is_some_and(|parent| within.contains(&parent)) {
+                    within.insert(stored.call.id);
+                    found.extend(Some(stored).filter(|it| it.call.id.number() > start));
+                }
+            }
+        }
+        let numbered = found.iter().map(|it| (it.call.id.number(), it));
+        Ok(window.page(numbered, |it| Execution::new(&it.call, it.outcome.as_ref())))
+    }
+
+    /// Ends a call and its grant, and all below it. Either end of it may, and an operator.
+    pub async fn execution_cancel(&self, caller: &Caller, id: CallId) -> Result<Execution, Error> {
+        caller.actor().require(Ability::Call)?;
+        let StoredCall { call, .. } = self.call_shown(caller, id).await?;
+        let cancel = self.write(caller, Ability::Call, move |draft| {
+            let is_open = draft.state().calls.get(id).is_some_and(|it| it.live.end.get().is_none());
+            draft.call_cut(&call, format!("`{}` asked for that", draft.actor().name()))?;
+            Ok(is_open)
+        });
+        let (was_open, stored) = (cancel.await?, self.call_stored(id).await?);
+        match &stored.outcome {
+            Some(outcome) if !was_open => {
+                Err(Refusal::from(CallRefusal::Over(outcome.state)).into())
+            }
+            _ => self.execution_whole(stored).await,
+        }
+    }
+
+    /// The order that sends a call's request again, to its own agent or to another. It is judged as
+    /// the caller's, under the terms of the original.
+    pub async fn replay_order(
+        &self,
+        caller: &Caller,
+        id: CallId,
+        to: Option<String>,
+    ) -> Result<Order, Error> {
+        caller.actor().require(Ability::Call)?;
+        let StoredCall { call, .. } = self.call_shown(caller, id).await?;
+        let to = to.unwrap_or_else(|| call.agent_uuid.to_string());
+        let order = Order::new(to, self.prompt_stored(&call).await?, Door::Native);
+        Ok(Order { terms: call.terms, session: None, replay_of: Some(id), ..order })
+    }
+
+    /// A replay beside the call that it repeats.
+    pub async fn replay_compare(
+        &self,
+        caller: &Caller,
+        id: CallId,
+        patience: Duration,
+    ) -> Result<Comparison, Error> {
+        let replay = self.execution_get(caller, id, patience).await?;
+        let original = replay.replay_of.ok_or_else(|| Refusal::invalid("id", "is not a replay"))?;
+        Ok(Comparison::new(self.execution_get(caller, original, Duration::ZERO).await?, replay))
+    }
+
+    pub(super) async fn prompt_stored(&self, call: &Call) -> Result<Prompt, Error> {
+        let id = call.id;
+        let [request, _] = self.0.reader.read(move |tx| tx.call_bodies(id)).await?;
+        let request = request
+            .ok_or(Refusal::from(CallRefusal::TooLarge(Call::MAX_KEPT_MIB, "one that is kept")))?;
+        Ok(Prompt::read(call.protocol, request.into(), Some(false))?)
+    }
+
+    pub(super) async fn task_latest(
+        &self,
+        caller: &Caller,
+        to: &str,
+        task: CallId,
+    ) -> Result<StoredCall, Error> {
+        let (state, actor) = (self.read(caller, Ability::CallRead)?, caller.actor());
+        self.calls_flush().await?;
+        let latest = self.0.reader.read(move |tx| tx.task_call(task)).await?.filter(
+            |StoredCall { call, .. }| {
+                call.is_by(actor, state.own(actor))
+                    && state.named(to).is_some_and(|it| it.uuid == call.agent_uuid)
+            },
+        );
+        Ok(latest.ok_or(Refusal::from(CallRefusal::NotFound))?)
+    }
+
+    pub(super) async fn call_stored(&self, id: CallId) -> Result<StoredCall, Error> {
+        let stored = self.0.reader.read(move |tx| tx.call(id)).await?;
+        Ok(stored.ok_or(Refusal::from(CallRefusal::NotFound))?)
+    }
+
+    /// One that is hidden looks like one that is missing.
+    async fn call_shown(&self, caller: &Caller, id: CallId) -> Result<StoredCall, Error> {
+        let (state, actor) = (self.read(caller, Ability::CallRead)?, caller.actor());
+        self.calls_flush().await?;
+        let shown = Some(self.call_stored(id).await?)
+            .filter(|it| it.call.is_shown_to(actor, state.own(actor)));
+        Ok(shown.ok_or(Refusal::from(CallRefusal::NotFound))?)
+    }
+
+    async fn execution_whole(
+        &self,
+        StoredCall { call, outcome }: StoredCall,
+    ) -> Result<Execution, Error> {
+        let (id, root) = (call.id, call.root.unwrap_or(call.id));
+        let so_far =
+            self.state().calls.get(id).and_then(|it| kept(&it.live.transcript.get()?.reply()?));
+        let read = self.0.reader.read(move |tx| {
+            Ok((tx.call_bodies(id)?, tx.calls_below(root, id.number(), MAX_BELOW)?))
+        });
+        let ([request, response], below) = read.await?;
+        let mut execution = Execution::new(&call, outcome.as_ref());
+        below
+            .iter()
+            .filter(|it| it.call.parent == Some(id))
+            .for_each(|it| execution.note_delegation(&it.call));
+        Ok(with_bodies(execution, request.as_deref(), response.as_deref().or(so_far.as_deref())))
+    }
+
+    /// Waits for the outcomes of the calls whose callers have had their answers.
+    pub(super) async fn calls_flush(&self) -> Result<(), Error> {
+        if self.state().calls.iter().any(|open| open.live.end.get().is_some()) && self.is_healthy()
+        {
+            self.maintain(|_| Ok(())).await?;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn own(&self, actor: Actor) -> Option<&Agent> {
+        self.agent(actor.agent()?)
+    }
+}
+
+pub(super) fn with_bodies(
+    execution: Execution,
+    request: Option<&[u8]>,
+    response: Option<&[u8]>,
+) -> Execution {
+    let raw = |body: Option<&[u8]>| serde_json::from_slice(body?).ok();
+    let text = response.map(|reply| reply_text(execution.protocol, reply));
+    Execution { text, request: raw(request), response: raw(response), ..execution }
+}

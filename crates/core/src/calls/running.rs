@@ -1,0 +1,293 @@
+//! Runs a call that has been admitted, and sees to it that every call ends.
+
+use std::{borrow::Cow, sync::Arc};
+
+use bytes::Bytes;
+use fleetbook_model::{
+    call::{Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome},
+    refusal::Refusal,
+    scrub,
+    time::Timestamp,
+};
+use fleetbook_outbound::{Sink, Target};
+use fleetbook_wire::{Labels, Prompt, Transcript};
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+
+use super::{Live, records::with_bodies};
+use crate::{Error, Fleet, state::State};
+
+/// How many pieces may wait for a caller. Past that, the agent waits.
+const BUFFERED: usize = 8;
+
+/// A call that is on disk. Dropping it, or what is made of it, cancels the call.
+pub struct OpenCall {
+    fleet: Fleet,
+    prompt: Prompt,
+    pub(super) live: Arc<Live>,
+    /// `None` until the verdict is known.
+    id: Option<CallId>,
+    /// Set if the request repeats one that was made under the same idempotency key.
+    is_repeat: bool,
+    target: Option<Target>,
+}
+
+/// A call that finished.
+pub struct Answer {
+    /// In the protocol that it was asked in.
+    pub reply: Bytes,
+    call: Arc<Call>,
+    outcome: Outcome,
+}
+
+/// A stream's pieces, each one JSON document. An error is the last.
+pub type Pieces = mpsc::Receiver<Result<Bytes, Error>>;
+
+impl Answer {
+    /// With the reply and its text.
+    pub fn execution(&self) -> Execution {
+        with_bodies(Execution::new(&self.call, Some(&self.outcome)), None, Some(&self.reply))
+    }
+}
+
+impl OpenCall {
+    pub(super) fn new(fleet: Fleet, prompt: Prompt, live: Arc<Live>) -> Self {
+        Self { fleet, prompt, live, id: None, is_repeat: false, target: None }
+    }
+
+    pub(super) fn admitted(&mut self, id: CallId) {
+        self.id = Some(id);
+        self.is_repeat = self.call().is_none_or(|call| call.id != id);
+    }
+
+    pub fn id(&self) -> CallId {
+        self.id.expect("only a call that was admitted is handed out")
+    }
+
+    /// The id of the conversation that it belongs to.
+    pub fn session(&self) -> String {
+        self.call().map_or_else(|| self.id().to_string(), |call| call.session())
+    }
+
+    /// Waits for an approval if it needs one, and for the whole answer.
+    pub async fn answer(mut self) -> Result<Answer, Error> {
+        self.run(&Relay { pieces: None, fleet: self.fleet.clone(), first_at: Mutex::default() })
+            .await
+    }
+
+    /// For a prompt that streams.
+    pub fn stream(mut self) -> Pieces {
+        let (pieces, receiver) = mpsc::channel(BUFFERED);
+        tokio::spawn(async move {
+            let relay = Relay {
+                pieces: Some(pieces.clone()),
+                fleet: self.fleet.clone(),
+                first_at: Mutex::default(),
+            };
+            let ended = tokio::select! {
+                ended = self.run(&relay) => ended,
+                () = pieces.closed() => return,
+            };
+            drop(self);
+            if let Err(error) = ended {
+                let _ = pieces.send(Err(error)).await;
+            }
+        });
+        receiver
+    }
+
+    /// For an order that is detached: lets it go on, and returns it as it is now.
+    pub async fn detach(self) -> Result<Execution, Error> {
+        let (fleet, id, call) =
+            (self.fleet.clone(), self.id(), self.call().filter(|_| !self.is_repeat));
+        tokio::spawn(self.answer());
+        match call {
+            Some(call) => Ok(Execution::new(&call, None)),
+            None => {
+                fleet.call_stored(id).await.map(|it| Execution::new(&it.call, it.outcome.as_ref()))
+            }
+        }
+    }
+
+    fn call(&self) -> Option<Arc<Call>> {
+        self.live.call.lock().clone()
+    }
+
+    async fn run(&mut self, relay: &Relay) -> Result<Answer, Error> {
+        let (id, fleet, live) = (self.id(), self.fleet.clone(), Arc::clone(&self.live));
+        if !self.is_repeat {
+            let is_waiting =
+                |state: &State| state.calls.get(id).is_some_and(|it| it.call.start.is_none());
+            fleet.call_wait_while(&live, is_waiting).await;
+            let sending = async {
+                let call = fleet.state().calls.running(id).cloned()?;
+                let sent =
+                    tokio::time::timeout(call.time_left(fleet.now()), self.send(&call, relay));
+                Some((
+                    sent.await.map_or(Ending::TimedOut, |it| {
+                        it.map_or_else(Ending::Fault, |()| Ending::Answered)
+                    }),
+                    call,
+                ))
+            };
+            let cut = fleet.call_wait_while(&live, |state| state.calls.get(id).is_some());
+            let ended = tokio::select! {
+                biased;
+                ended = sending => ended,
+                () = cut => None,
+            };
+            if let Some((ending, call)) = ended {
+                let reply = live.transcript.get().and_then(Transcript::reply);
+                let outcome = self.end(&call, &ending, reply.as_ref(), *relay.first_at.lock());
+                outcome.check(&call).map_err(Refusal::from)?;
+                return Ok(Answer { reply: reply.unwrap_or_default(), call, outcome });
+            }
+        }
+        // Something else has ended it, or runs it.
+        self.recorded().await
+    }
+
+    async fn send(&mut self, call: &Call, relay: &Relay) -> Result<(), Fault> {
+        let (target, labels) = {
+            let state = self.fleet.state();
+            let agent = state.same_agent(&call.agent, call.agent_uuid);
+            let agent = agent.map_err(|_| Fault::Unreachable("it has been removed".into()))?;
+            let labels = Labels {
+                call: call.id.to_string(),
+                task: call.task.unwrap_or(call.id).to_string(),
+                session: call.session(),
+                agent: agent.slug.to_string(),
+                created: call.at.millis() / 1000,
+            };
+            (self.fleet.target(&state, call, agent)?, labels)
+        };
+        let transcript = self.live.transcript.get_or_init(|| Transcript::new(&self.prompt, labels));
+        self.fleet.0.agents.call(self.target.insert(target), &self.prompt, transcript, relay).await
+    }
+
+    /// The caller does not wait for the outcome's commit. If that fails, upkeep tries again.
+    fn end(
+        &self,
+        call: &Call,
+        ending: &Ending,
+        reply: Option<&Bytes>,
+        first_piece_at: Option<Timestamp>,
+    ) -> Outcome {
+        let outcome = self.fleet.state().outcome(call, &self.live, ending, self.fleet.now());
+        let outcome = Outcome { first_piece_at, ..outcome };
+        let _ = self.live.end.set((outcome.clone(), reply.and_then(kept)));
+        self.fleet.call_settle(&self.live);
+        outcome
+    }
+
+    async fn recorded(&self) -> Result<Answer, Error> {
+        let id = self.id();
+        self.fleet.call_wait(id).await;
+        let stored = self.fleet.call_stored(id).await?;
+        let outcome = stored.outcome.ok_or(Refusal::from(CallRefusal::NotFound))?;
+        outcome.check(&stored.call).map_err(Refusal::from)?;
+        let [_, reply] = self.fleet.0.reader.read(move |tx| tx.call_bodies(id)).await?;
+        Ok(Answer { reply: reply.unwrap_or_default().into(), call: stored.call.into(), outcome })
+    }
+}
+
+impl Drop for OpenCall {
+    fn drop(&mut self) {
+        if self.live.end.get().is_none() && !self.is_repeat {
+            match self.call() {
+                Some(call) if self.id.is_some() => {
+                    let reply = self.live.transcript.get().and_then(Transcript::reply);
+                    self.end(&call, &Ending::Cancelled(LEFT.to_owned()), reply.as_ref(), None);
+                }
+                // Its verdict may still be waiting for the writer, and this queues behind that.
+                _ => self.fleet.call_settle(&self.live),
+            }
+        }
+        // An A2A task goes on when its connection closes.
+        let is_cut =
+            self.live.end.get().is_some_and(|(it, _)| {
+                matches!(it.state, CallState::Cancelled | CallState::TimedOut)
+            });
+        let task = is_cut.then(|| self.live.transcript.get()?.reading().remote_task).flatten();
+        if let (Some(task), Some(target), Ok(runtime)) =
+            (task, self.target.take(), tokio::runtime::Handle::try_current())
+        {
+            let fleet = self.fleet.clone();
+            runtime.spawn(async move { fleet.0.agents.cancel(&target, &task).await });
+        }
+    }
+}
+
+const LEFT: &str = "its caller went away";
+
+impl Fleet {
+    /// Queues the end of the call that `live` belongs to, if it is open by then.
+    pub(super) fn call_settle(&self, live: &Arc<Live>) {
+        let live = Arc::clone(live);
+        self.maintain_later(move |draft| {
+            let id = live.call.lock().as_ref().map(|call| call.id);
+            id.map_or(Ok(()), |id| draft.call_end(id, &Ending::Cancelled(LEFT.to_owned())))
+        });
+    }
+
+    /// Returns once the call has its outcome on disk.
+    pub(super) async fn call_wait(&self, id: CallId) {
+        let live = self.state().calls.get(id).map(|open| Arc::clone(&open.live));
+        if let Some(live) = live {
+            self.call_wait_while(&live, |state| state.calls.get(id).is_some()).await;
+        }
+    }
+
+    async fn call_wait_while(&self, live: &Live, holds: impl Fn(&State) -> bool) {
+        loop {
+            let changed = live.changed.notified();
+            if !holds(&self.0.shared.state.load()) {
+                return;
+            }
+            changed.await;
+        }
+    }
+}
+
+impl State {
+    /// An agent that does not say which model it used is priced by its card's.
+    pub fn outcome(&self, call: &Call, live: &Live, ending: &Ending, now: Timestamp) -> Outcome {
+        let is_sent = *ending == Ending::Unknown;
+        let reading =
+            live.transcript.get().map(Transcript::reading).or(is_sent.then(Default::default));
+        let reading = reading.map(|mut reading| {
+            if reading.model.is_none() {
+                let card = self.roster.get(&call.agent).and_then(|entry| entry.agent.card());
+                reading.model =
+                    card.and_then(|it| it.runtime().model.as_ref().or(it.model.as_ref())).cloned();
+            }
+            reading
+        });
+        Outcome::new(call, ending, reading, &self.settings().prices, now)
+    }
+}
+
+/// A body as it is stored, unless it is too large for that.
+pub(crate) fn kept(body: &Bytes) -> Option<Bytes> {
+    let text = str::from_utf8(body).ok().filter(|text| text.len() <= Call::MAX_KEPT_MIB << 20)?;
+    Some(match scrub::own_keys(text) {
+        Cow::Borrowed(_) => body.clone(),
+        Cow::Owned(clean) => clean.into(),
+    })
+}
+
+struct Relay {
+    /// With none, nobody reads the pieces.
+    pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
+    fleet: Fleet,
+    first_at: Mutex<Option<Timestamp>>,
+}
+
+impl Sink for Relay {
+    async fn send(&self, piece: Bytes) {
+        self.first_at.lock().get_or_insert_with(|| self.fleet.now());
+        if let Some(pieces) = &self.pieces {
+            let _ = pieces.send(Ok(piece)).await;
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The calls that are open, and the money that they hold.
+
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use fleetbook_model::{
+    budget::Ledger,
+    call::{
+        Call, CallId, Outcome,
+        usage::{Spender, Tally},
+    },
+    identity::AgentId,
+    time::Day,
+};
+use fleetbook_store::{StoreError, Tx};
+use fleetbook_wire::Transcript;
+use imbl::{HashMap, OrdMap};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::index::Index;
+
+#[derive(Clone, Default)]
+pub(crate) struct Calls {
+    open: OrdMap<i64, Open>,
+    by_parent: Index<CallId, i64>,
+    /// How many open calls each agent serves, and how many it has made.
+    counts: HashMap<AgentId, [usize; 2]>,
+    pub ledger: Ledger,
+    /// The latest day on which anything was counted, and its sums.
+    pub day: Day,
+    pub tallies: HashMap<Spender, Tally>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Open {
+    pub call: Arc<Call>,
+    pub live: Arc<Live>,
+}
+
+/// What the writer and the task that runs a call share.
+#[derive(Default)]
+pub(crate) struct Live {
+    /// Set by the command that admits the call. It may be run again, or never committed.
+    pub call: Mutex<Option<Arc<Call>>>,
+    /// Set just before the request is sent.
+    pub transcript: OnceLock<Transcript>,
+    /// Set once the task has seen the end, until that is stored.
+    pub end: OnceLock<(Outcome, Option<Bytes>)>,
+    /// Rung when the call starts or ends in the state.
+    pub changed: Notify,
+}
+
+impl Calls {
+    /// Those that are also in `old` keep their tasks.
+    pub fn load(tx: &mut Tx, old: &Self) -> Result<Self, StoreError> {
+        let day = tx.tally_day(Day(i64::MAX))?.unwrap_or_default();
+        let (ledger, tallies) = (Ledger(tx.balances()?.into()), tx.tallies(day)?.into());
+        let mut calls = Self { ledger, day, tallies, ..Self::default() };
+        for call in tx.calls_open()? {
+            let live = old.get(call.id).map_or_else(Arc::default, |open| Arc::clone(&open.live));
+            calls.put(Open { call: call.into(), live });
+        }
+        Ok(calls)
+    }
+
+    pub fn len(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn get(&self, id: CallId) -> Option<&Open> {
+        self.open.get(&id.number()).filter(|open| open.call.id == id)
+    }
+
+    /// The call, while its grant holds.
+    pub fn running(&self, id: CallId) -> Option<&Arc<Call>> {
+        let open = self.get(id).filter(|open| open.live.end.get().is_none())?;
+        Some(&open.call).filter(|call| call.start.is_some())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Open> {
+        self.open.values()
+    }
+
+    pub fn children(&self, parent: CallId) -> Vec<Open> {
+        self.by_parent.get(&parent).filter_map(|number| self.open.get(number)).cloned().collect()
+    }
+
+    pub fn served_by(&self, agent: &AgentId) -> usize {
+        self.counts.get(agent).map_or(0, |[served, _]| *served)
+    }
+
+    pub fn involves(&self, agent: &AgentId) -> bool {
+        self.counts.contains_key(agent)
+    }
+
+    /// Adds a call, or replaces one that was waiting. One that has started holds its money.
+    pub fn put(&mut self, open: Open) {
+        let call = Arc::clone(&open.call);
+        if let Some(start) = &call.start {
+            self.ledger.hold(&start.accounts, call.act.spend().unwrap_or_default());
+        }
+        if self.open.insert(call.id.number(), open).is_none() {
+            call.parent.into_iter().for_each(|it| self.by_parent.insert(it, call.id.number()));
+            self.count(&call, 1);
+        }
+    }
+
+    /// Its money is still held.
+    pub fn remove(&mut self, call: &Call) {
+        self.open.remove(&call.id.number());
+        call.parent.iter().for_each(|parent| self.by_parent.remove(parent, &call.id.number()));
+        self.count(call, -1);
+    }
+
+    fn count(&mut self, call: &Call, change: isize) {
+        for (side, agent) in [Some(&call.agent), call.asker()].into_iter().enumerate() {
+            let Some(agent) = agent else { continue };
+            let counts = self.counts.entry(agent.clone()).or_default();
+            counts[side] = counts[side].saturating_add_signed(change);
+            if *counts == [0, 0] {
+                self.counts.remove(agent);
+            }
+        }
+    }
+}

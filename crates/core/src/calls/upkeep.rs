@@ -1,0 +1,90 @@
+//! Calls at a start and at a stop, and those that nobody is seeing to.
+
+use std::{sync::Arc, time::Duration};
+
+use fleetbook_model::call::Ending;
+
+use super::{Open, OpenCall};
+use crate::{Error, Fleet};
+
+const AT_ONCE: i64 = 1000;
+/// How long past its deadline a call is left for its own task to end.
+const SLACK: Duration = Duration::from_secs(60);
+
+impl Fleet {
+    /// What was running when the server went down may or may not have had its effect, and is never
+    /// sent again. A detached call that waits for approval goes on waiting.
+    pub(crate) async fn calls_recover(&self) -> Result<(), Error> {
+        self.calls_abandon(Ending::Unknown).await?;
+        for Open { call, live } in self.state().calls.iter() {
+            *live.call.lock() = Some(Arc::clone(call));
+            let mut open =
+                OpenCall::new(self.clone(), self.prompt_stored(call).await?, Arc::clone(live));
+            open.admitted(call.id);
+            tokio::spawn(open.answer());
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn calls_close(&self) -> Result<(), Error> {
+        self.calls_abandon(stopped()).await
+    }
+
+    async fn calls_abandon(&self, running: Ending) -> Result<(), Error> {
+        if self.state().calls.len() == 0 {
+            return Ok(());
+        }
+        let abandon = self.maintain(move |draft| {
+            let calls = draft.state().calls.clone();
+            // Those below first, so that each is told its own end.
+            for Open { call, .. } in calls.iter().collect::<Vec<_>>().into_iter().rev() {
+                match call.start {
+                    Some(_) => draft.call_end(call.id, &running)?,
+                    None if !call.is_detached => draft.call_end(call.id, &stopped())?,
+                    None => {}
+                }
+            }
+            Ok(())
+        });
+        abandon.await
+    }
+
+    /// Stores the outcomes that a failing database did not take, and ends any call that has no task,
+    /// which is left by a commit whose acknowledgement was lost.
+    pub(crate) async fn calls_sweep(&self) -> Result<(), Error> {
+        let (state, now) = (self.state(), self.now());
+        let is_lost = |Open { call, live }: &Open| {
+            call.start.is_some()
+                && live.transcript.get().is_none()
+                && now > call.grant.deadline + SLACK
+        };
+        let due = state.calls.iter().filter(|open| open.live.end.get().is_some() || is_lost(open));
+        let ids: Vec<_> = due.map(|open| open.call.id).collect();
+        if !ids.is_empty() {
+            self.maintain(move |draft| {
+                ids.iter().try_for_each(|id| draft.call_end(*id, &Ending::Unknown))
+            })
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Drops the oldest executions. Their sums stay.
+    pub(crate) async fn calls_prune(&self) -> Result<(), Error> {
+        let state = self.state();
+        let kept = state.settings().calls.kept;
+        if state.journal.number <= kept {
+            return Ok(());
+        }
+        drop(state);
+        let Some(through) = self.0.reader.read(move |tx| tx.call_before_newest(kept)).await? else {
+            return Ok(());
+        };
+        while self.maintain(move |draft| Ok(draft.tx.calls_prune(through, AT_ONCE)?)).await? {}
+        Ok(())
+    }
+}
+
+fn stopped() -> Ending {
+    Ending::Cancelled("the server stopped".to_owned())
+}

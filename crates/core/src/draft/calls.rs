@@ -1,0 +1,158 @@
+//! A draft's changes to the open calls and to what has been spent.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    budget::{Account, AccountScope, Spend},
+    call::{
+        Call, CallId, CallState, Ending,
+        usage::{Spender, Tally},
+    },
+    gate::{Chart, Ruling},
+    identity::AgentId,
+    journal::Facts,
+    mail::{ApprovalState, Notice, Routing},
+};
+use fleetbook_wire::Transcript;
+use serde_json::json;
+
+use super::Draft;
+use crate::{
+    Error,
+    calls::{Live, Open, kept},
+    state::State,
+};
+
+impl Draft<'_, '_> {
+    /// The call under whose grant the caller acts.
+    pub fn under(&self) -> Option<Arc<Call>> {
+        self.state.calls.running(self.caller?.grant()?).cloned()
+    }
+
+    /// The caller stores its row.
+    pub fn call_put(&mut self, call: Call, live: &Arc<Live>) {
+        let (call, live) = (Arc::new(call), Arc::clone(live));
+        *live.call.lock() = Some(Arc::clone(&call));
+        if call.approval.is_some() {
+            self.takings.changed.push(Arc::clone(&live));
+        }
+        self.state.calls.put(Open { call, live });
+    }
+
+    /// Ends a call if it is open, and all below it. If its task has seen the end, that is what
+    /// counts, and not `ending`.
+    pub fn call_end(&mut self, id: CallId, ending: &Ending) -> Result<(), Error> {
+        let Some(Open { call, live }) = self.state.calls.get(id).cloned() else { return Ok(()) };
+        let (outcome, response) = live.end.get().cloned().unwrap_or_else(|| {
+            let reply = live.transcript.get().and_then(Transcript::reply);
+            (self.state.outcome(&call, &live, ending, self.now), reply.as_ref().and_then(kept))
+        });
+        self.tx.outcome_insert(id, &outcome, response.map(Vec::from));
+        self.state.calls.remove(&call);
+        if let Some(start) = &call.start {
+            let held = call.act.spend().unwrap_or_default();
+            self.accounts_settle(&start.accounts, held, outcome.charged.unwrap_or_default());
+            self.tally(call.agent.clone(), call.team.clone(), Tally::of_call(&call, &outcome));
+            self.answer_note(&call, &outcome);
+        }
+        for child in self.state.calls.children(id) {
+            self.call_end(child.call.id, &Ending::Cancelled("the call above it has ended".into()))?;
+        }
+        if outcome.state == CallState::Cancelled || call.start.is_none() {
+            self.approvals_withdraw(id)?;
+        }
+        self.takings.changed.push(live);
+        self.takings.ended.push((call, outcome));
+        Ok(())
+    }
+
+    /// Ends the wait of a call that is over, and of what was asked under its grant.
+    fn approvals_withdraw(&mut self, call: CallId) -> Result<(), Error> {
+        let pending = self.state.post.pending.values();
+        let moot = pending.filter(|it| [it.call, it.under].contains(&Some(call)));
+        for approval in moot.cloned().collect::<Vec<_>>() {
+            let why = Some("its call has ended".to_owned());
+            self.settle(&approval.outline().settled(ApprovalState::Expired, None, why, self.now))?;
+        }
+        Ok(())
+    }
+
+    /// Ends the calls that could not be made now, and those of agents whose leases have ended.
+    pub(super) fn calls_review(&mut self) -> Result<(), Error> {
+        let mut lapsed = std::mem::take(&mut self.unleased);
+        lapsed.retain(|id| self.state.calls.involves(id));
+        let may_revoke = self.events.iter().any(|event| event.kind.may_revoke());
+        if lapsed.is_empty() && !may_revoke {
+            return Ok(());
+        }
+        let state = self.state.clone();
+        for Open { call, .. } in state.calls.iter() {
+            let gone = lapsed.iter().find(|id| **id == call.agent || Some(*id) == call.asker());
+            let why = gone.map(|id| format!("the lease of `{id}` ended"));
+            if let Some(why) = why.or_else(|| may_revoke.then(|| state.why_revoked(call))?) {
+                self.call_cut(call, why)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn call_cut(&mut self, call: &Call, why: String) -> Result<(), Error> {
+        if self.state.calls.get(call.id).is_some_and(|open| open.live.end.get().is_none()) {
+            let (agent, to) = (call.asker().cloned(), Some(call.agent.clone()));
+            let facts = Facts { agent, to, call: Some(call.id), ..Facts::default() };
+            self.journal("call.cancelled", Facts { detail: Some(why.clone()), ..facts });
+        }
+        self.call_end(call.id, &Ending::Cancelled(why))
+    }
+
+    /// Gives back what was `held` in each account, and debits `spend`. Whoever should know is told
+    /// of a limit that this brings near.
+    pub fn accounts_settle(&mut self, accounts: &[Account], held: Spend, spend: Spend) {
+        for account in accounts {
+            let budget = self.state.gate().budget(account).cloned();
+            let ledger = &mut self.state.calls.ledger;
+            for text in ledger.settle(account, budget.as_ref(), [held, spend], self.now.day()) {
+                let (state, Account(scope, name)) = (self.state.clone(), account);
+                let owner = state.agent(&(**name).into()).filter(|_| *scope != AccountScope::Team);
+                let manager = owner.and_then(|owner| state.gate().chart.manager(owner));
+                let routing =
+                    Routing { agents: owner.into_iter().chain(manager).collect(), has_human: true };
+                let notice = Notice::new(
+                    "budget.warning",
+                    json!({ "text": text, "scope": scope, "name": name }),
+                );
+                self.notify(
+                    notice,
+                    &routing,
+                    Facts { agent: owner.map(|it| it.id.clone()), ..Facts::default() },
+                );
+            }
+        }
+        if spend != Spend::default() {
+            self.takings.accounts.extend_from_slice(accounts);
+        }
+    }
+
+    pub fn tally(&mut self, agent: AgentId, team: Option<String>, tally: Tally) {
+        self.takings.tallies.push((Spender { agent, team }, tally));
+    }
+}
+
+impl State {
+    /// Only the checks that no approval lifts are made again.
+    fn why_revoked(&self, call: &Call) -> Option<String> {
+        if call.key.is_some_and(|id| self.keys.get(id).is_none_or(|it| it.key.revoked_at.is_some()))
+        {
+            return Some("the key that it was made with has been revoked".to_owned());
+        }
+        let asker = call.asker().map(|id| self.agent(id).filter(|it| it.created_at <= call.at));
+        if self.same_agent(&call.agent, call.agent_uuid).is_err()
+            || asker.is_some_and(|it| it.is_none())
+        {
+            return Some("an agent in it has been removed".to_owned());
+        }
+        let above = call.parent.and_then(|id| self.calls.get(id)).map(|open| &open.call.grant);
+        let verdict = self.gate().under(above).judge(&call.act, asker.flatten());
+        (verdict.ruling == Ruling::Deny).then(|| verdict.cause())
+    }
+}

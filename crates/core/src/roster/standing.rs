@@ -1,0 +1,41 @@
+//! Disabling an agent, and enabling it again.
+
+use fleetbook_model::{
+    access::Ability, agent::Agent, event::EventKind, identity::AgentId, presence::Standing,
+    view::Sighting,
+};
+
+use crate::{Caller, Error, Fleet, draft::Draft};
+
+impl Fleet {
+    /// A disabled agent is neither called nor probed, and may not send or call. Its open calls end.
+    pub async fn agent_enable(
+        &self,
+        caller: &Caller,
+        id: AgentId,
+        is_enabled: bool,
+    ) -> Result<Sighting, Error> {
+        self.write(caller, Ability::Administer, move |draft| draft.agent_enable(&id, is_enabled))
+            .await
+    }
+}
+
+impl Draft<'_, '_> {
+    pub fn agent_enable(&mut self, id: &AgentId, is_enabled: bool) -> Result<Sighting, Error> {
+        let mut entry = self.state().roster.require(id)?.clone();
+        if (entry.agent.standing != Standing::Disabled) != is_enabled {
+            let (kind, standing) = match is_enabled {
+                true => (EventKind::AgentEnabled, Standing::Active),
+                false => (EventKind::AgentDisabled, Standing::Disabled),
+            };
+            let agent = Agent {
+                standing,
+                last_seen_at: entry.pulse.last_seen_at(),
+                ..Agent::clone(&entry.agent)
+            };
+            entry = self
+                .agent_put(kind, Agent { standing: self.state().gate().standing(&agent), ..agent });
+        }
+        Ok(self.sighting(&entry))
+    }
+}

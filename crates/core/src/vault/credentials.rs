@@ -1,0 +1,178 @@
+//! Storing, changing and deleting credentials, and moving them to a new master key.
+
+use std::{ops::Bound, sync::Arc};
+
+use fleetbook_model::{
+    access::Ability,
+    call::CallRefusal,
+    card::Card,
+    egress,
+    identity::{AgentId, CredentialId},
+    refusal::Refusal,
+    vault::{CredentialRequest, HeldCredential, Secrets},
+};
+use serde_json::Value;
+
+use super::{SealingKey, Stored};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+
+impl Fleet {
+    /// In the order of their names.
+    pub fn credential_list(
+        &self,
+        caller: &Caller,
+        window: &Window,
+    ) -> Result<Page<HeldCredential>, Refusal> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        let start = window.cursor.clone().map_or(Bound::Unbounded, Bound::Excluded);
+        Ok(window.page(state.vault.by_name.range((start, Bound::Unbounded)), |stored| {
+            stored.about.clone()
+        }))
+    }
+
+    pub fn credential_get(&self, caller: &Caller, name: &str) -> Result<HeldCredential, Refusal> {
+        Ok(self.read(caller, Ability::FleetRead)?.credential(name)?.about.clone())
+    }
+
+    /// Changes the credential `old`, or with none makes one. It stays bound where it is, unless the change
+    /// gives new fields and their origin.
+    pub async fn credential_set(
+        &self,
+        caller: &Caller,
+        old: Option<String>,
+        body: &Value,
+    ) -> Result<HeldCredential, Error> {
+        caller.actor().require(Ability::Administer)?;
+        let CredentialRequest { name, kind, fields, origin } =
+            CredentialRequest::read(body, old.is_none())?;
+        let set = self.write(caller, Ability::Administer, move |draft| {
+            let old = old.as_ref().map(|old| draft.state().credential(old).cloned()).transpose()?;
+            if old.as_ref().is_some_and(|old| old.about.is_inline()) {
+                return Err(Refusal::invalid(
+                    "name",
+                    "is an inline credential, which changes with its agent's card",
+                )
+                .into());
+            }
+            let about =
+                old.as_ref().map_or_else(|| draft.credential_new(), |old| Ok(old.about.clone()))?;
+            let name = name.clone().unwrap_or(about.name);
+            if draft.state().vault.find(&name).is_some_and(|other| other.about.id != about.id) {
+                return Err(Refusal::from(CallRefusal::CredentialExists(name)).into());
+            }
+            let about = HeldCredential {
+                name,
+                kind: kind.clone().or(about.kind),
+                origin: origin.clone().or(about.origin),
+                updated_at: draft.now,
+                ..about
+            };
+            let stored = match (&fields, old) {
+                (None, Some(old)) => Stored { about, sealed: old.sealed.clone() },
+                (fields, _) => Stored::seal(
+                    &draft.shared.master_key,
+                    about,
+                    &fields.clone().unwrap_or_default(),
+                ),
+            };
+            Ok(draft.credential_put(stored))
+        });
+        set.await
+    }
+
+    /// The calls of an agent whose card names it fail from then on.
+    pub async fn credential_delete(&self, caller: &Caller, name: String) -> Result<(), Error> {
+        let delete = self.write(caller, Ability::Administer, move |draft| {
+            let stored = Arc::clone(draft.state().credential(&name)?);
+            draft.credential_delete(&stored.about);
+            Ok(())
+        });
+        delete.await
+    }
+
+    /// Moves what opens under `previous` to the master key in force, all or nothing, and counts it.
+    pub async fn vault_reseal(&self, previous: SealingKey) -> Result<usize, Error> {
+        let reseal = self.maintain(move |draft| {
+            let key = &draft.shared.master_key;
+            let stale = draft.tx.secrets()?.into_iter().filter(|it| key.secret_open(it).is_none());
+            let moved = stale.filter_map(|it| {
+                Some(key.secret_seal(&it.name, it.origin.clone(), &previous.secret_open(&it)?))
+            });
+            Ok(draft.secrets_replace(moved.collect()))
+        });
+        reseal.await
+    }
+}
+
+impl State {
+    fn credential(&self, name: &str) -> Result<&Arc<Stored>, Refusal> {
+        Ok(self.vault.find(name).ok_or_else(|| CallRefusal::CredentialNotFound(name.to_owned()))?)
+    }
+}
+
+impl Draft<'_, '_> {
+    /// Binds each credential that `card` names to the origin of `url`, unless it has one.
+    pub fn credentials_bind(&mut self, card: &Card, url: &str) {
+        for auth in &card.runtime().auth {
+            let (key, found) =
+                (&self.shared.master_key, self.state().vault.credential_for(card, auth));
+            let Some(stored) = found.filter(|stored| stored.about.origin.is_none()) else {
+                continue;
+            };
+            if let (Some(secrets), origin @ Some(_)) = (stored.open(key), egress::origin(url)) {
+                let about = HeldCredential { origin, ..stored.about.clone() };
+                self.credential_put(Stored::seal(key, about, &secrets));
+            }
+        }
+    }
+
+    /// Keeps the inline secrets that `card` still asks for, with those that are `given`. The old ones
+    /// stay bound to their origin, so they never follow the agent to a new one.
+    pub fn inline_secrets_set(
+        &mut self,
+        id: &AgentId,
+        card: Option<&Card>,
+        given: &Secrets,
+    ) -> Result<(), Refusal> {
+        let (key, name) = (&self.shared.master_key, HeldCredential::inline_name(id));
+        let old = self.state().vault.find(&name).cloned();
+        let asked = card.into_iter().flat_map(|card| &card.runtime().auth);
+        let wanted: Vec<_> =
+            asked.filter(|auth| auth.credential.is_none()).map(|auth| auth.header()).collect();
+        if wanted.is_empty() {
+            old.into_iter().for_each(|old| self.credential_delete(&old.about));
+        } else if !given.0.is_empty() {
+            let origin = card.and_then(|card| {
+                egress::origin(card.endpoint().or(card.endpoints.as_ref()?.health.as_deref())?)
+            });
+            let same_place =
+                old.as_ref().filter(|old| old.about.origin.is_none() || old.about.origin == origin);
+            let mut secrets = same_place.and_then(|old| old.open(key)).unwrap_or_default();
+            given.0.iter().cloned().for_each(|(field, secret)| secrets.set(field, secret));
+            secrets.0.retain(|(field, _)| wanted.contains(field));
+            let about = old.map_or_else(|| self.credential_new(), |old| Ok(old.about.clone()))?;
+            let about = HeldCredential { name, origin, updated_at: self.now, ..about };
+            self.credential_put(Stored::seal(key, about, &secrets));
+        }
+        Ok(())
+    }
+
+    fn credential_new(&self) -> Result<HeldCredential, Refusal> {
+        if self.state().vault.by_id.len() >= HeldCredential::MAX_COUNT {
+            return Err(Refusal::LimitReached {
+                what: "credentials",
+                limit: HeldCredential::MAX_COUNT,
+            });
+        }
+        Ok(HeldCredential {
+            id: CredentialId(uuid::Uuid::new_v4()),
+            name: String::new(),
+            kind: None,
+            fields: Vec::new(),
+            origin: None,
+            created_by: self.actor().name().to_owned(),
+            created_at: self.now,
+            updated_at: self.now,
+        })
+    }
+}

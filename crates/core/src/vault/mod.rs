@@ -1,0 +1,117 @@
+//! The secrets that we hold for agents. They go in, and come out only in a call or a probe.
+
+mod credentials;
+mod sealing;
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    card::Card,
+    egress,
+    identity::CredentialId,
+    vault::{Auth, HeldCredential, Secrets},
+};
+use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
+use imbl::{HashMap, OrdMap};
+pub use sealing::SealingKey;
+
+#[derive(Clone, Default)]
+pub(crate) struct Vault {
+    by_name: OrdMap<String, Arc<Stored>>,
+    by_id: HashMap<CredentialId, Arc<Stored>>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Stored {
+    pub about: HeldCredential,
+    pub sealed: SealedSecret,
+}
+
+/// The headers that a card's `auth` asks for, and the secrets in them.
+#[derive(Default)]
+pub(crate) struct Resolved {
+    pub headers: Vec<(String, String)>,
+    pub secrets: Vec<String>,
+}
+
+impl Stored {
+    pub fn seal(key: &SealingKey, about: HeldCredential, secrets: &Secrets) -> Self {
+        let fields = secrets.0.iter().map(|(name, _)| name.clone()).collect();
+        let plain = serde_json::to_vec(secrets).expect("it is a list of text");
+        let origin = about.origin.clone().unwrap_or_default();
+        Self {
+            sealed: key.secret_seal(&about.id.to_string(), origin, &plain),
+            about: HeldCredential { fields, ..about },
+        }
+    }
+
+    pub fn open(&self, key: &SealingKey) -> Option<Secrets> {
+        serde_json::from_slice(&key.secret_open(&self.sealed)?).ok()
+    }
+}
+
+impl Vault {
+    pub fn load(tx: &mut Tx) -> Result<Self, StoreError> {
+        let mut vault = Self::default();
+        tx.credentials()?
+            .into_iter()
+            .for_each(|(about, sealed)| vault.put(Stored { about, sealed }));
+        Ok(vault)
+    }
+
+    /// By its id or its name.
+    pub fn find(&self, name: &str) -> Option<&Arc<Stored>> {
+        let by_id = name.parse().ok().and_then(|id| self.by_id.get(&CredentialId(id)));
+        by_id.or_else(|| self.by_name.get(name))
+    }
+
+    pub fn put(&mut self, stored: Stored) {
+        let stored = Arc::new(stored);
+        self.remove(stored.about.id);
+        self.by_name.insert(stored.about.name.clone(), Arc::clone(&stored));
+        self.by_id.insert(stored.about.id, stored);
+    }
+
+    pub fn remove(&mut self, id: CredentialId) {
+        if let Some(old) = self.by_id.remove(&id) {
+            self.by_name.remove(&old.about.name);
+        }
+    }
+
+    /// What was given inline for one card is no other's to name.
+    pub fn credential_for(&self, card: &Card, auth: &Auth) -> Option<&Arc<Stored>> {
+        match &auth.credential {
+            Some(name) => self.find(name).filter(|stored| !stored.about.is_inline()),
+            None => self.by_name.get(&HeldCredential::inline_name(&card.id)),
+        }
+    }
+
+    /// The credentials that `card` names, if it names any.
+    pub fn ids_for(&self, card: &Card) -> Option<Vec<CredentialId>> {
+        let found = card.runtime().auth.iter().filter_map(|auth| self.credential_for(card, auth));
+        let mut ids: Vec<_> = found.map(|stored| stored.about.id).collect();
+        ids.dedup();
+        Some(ids).filter(|ids| !ids.is_empty())
+    }
+
+    /// If any part is missing, nothing may be sent.
+    pub fn resolve(&self, key: &SealingKey, card: &Card, url: &str) -> Result<Resolved, String> {
+        let mut resolved = Resolved::default();
+        for auth in &card.runtime().auth {
+            let fault = |what: &str| match &auth.credential {
+                Some(name) => format!("its credential `{name}` {what}"),
+                None => format!("its inline credential {what}"),
+            };
+            let stored = self.credential_for(card, auth).ok_or_else(|| fault("is missing"))?;
+            if egress::origin(url).as_ref() != Some(&stored.sealed.origin) {
+                return Err(fault("is bound to another origin; set it again to send it here"));
+            }
+            let secrets =
+                stored.open(key).ok_or_else(|| fault("was stored under another master key"))?;
+            let secret = auth.secret(&secrets).map_err(|what| fault(&what))?;
+            resolved.headers.push((auth.header(), auth.value(secret)));
+            resolved.secrets.push(secret.to_owned());
+        }
+        Ok(resolved)
+    }
+}

@@ -1,0 +1,214 @@
+//! A call as people see it: its record, its outcome and its steps.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::{Call, CallId, CallState, Door, Grant, Outcome, Protocol, Terms, Usage};
+use crate::{
+    budget::Spend,
+    identity::{AgentId, AgentUuid},
+    money::Money,
+    time::Timestamp,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Execution {
+    pub id: CallId,
+    /// Its verdict's entry in the audit log.
+    pub number: i64,
+    pub state: CallState,
+    pub agent: AgentId,
+    pub agent_uuid: AgentUuid,
+    pub team: Option<String>,
+    /// The name of the caller's key.
+    pub caller: String,
+    /// The agents whose calls led to this one, outermost first.
+    pub chain: Vec<AgentId>,
+    pub parent: Option<CallId>,
+    pub door: Door,
+    /// What `request` and `response` are written in.
+    pub protocol: Protocol,
+    pub session: String,
+    /// The A2A task that it belongs to.
+    pub task: CallId,
+    pub trace_id: String,
+    pub replay_of: Option<CallId>,
+    pub approval: Option<i64>,
+    pub terms: Terms,
+    pub grant: Grant,
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// From when it was sent to its end.
+    pub duration_ms: Option<u64>,
+    pub steps: Vec<Step>,
+    pub model: Option<String>,
+    /// `null` if the agent reported none.
+    pub usage: Option<Usage>,
+    /// `null` if it is unknown.
+    pub cost_usd: Option<Money>,
+    /// What was set aside in the budgets, and what they were debited in the end.
+    pub reserved: Spend,
+    pub charged: Option<Spend>,
+    pub error: Option<String>,
+    /// The answer's text, so far. A list leaves out this and the next two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Value>)]
+    pub request: Option<Box<RawValue>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Value>)]
+    pub response: Option<Box<RawValue>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = ExecutionStep)]
+pub struct Step {
+    /// `judged`, `approved`, `sent`, `first_piece`, `delegated`, or the state that it ended in.
+    pub name: String,
+    pub at: Timestamp,
+    /// Who approved it, or whom it called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// The call that it made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallId>,
+}
+
+impl Execution {
+    pub fn new(call: &Call, outcome: Option<&Outcome>) -> Self {
+        let start = call.start.as_ref();
+        let state = outcome.map_or(call.state(), |outcome| outcome.state);
+        let step = |name: &str, at| Step { name: name.to_owned(), at, detail: None, call: None };
+        let approved = start.filter(|start| start.approved_by.is_some());
+        let steps = [
+            Some(step("judged", call.at)),
+            approved.map(|it| Step { detail: it.approved_by.clone(), ..step("approved", it.at) }),
+            start.map(|start| step("sent", start.at)),
+            outcome.and_then(|it| it.first_piece_at).map(|at| step("first_piece", at)),
+            outcome.map(|it| step(crate::Word::word(state), it.at)),
+        ];
+        Self {
+            id: call.id,
+            number: call.id.number(),
+            state,
+            agent: call.agent.clone(),
+            agent_uuid: call.agent_uuid,
+            team: call.team.clone(),
+            caller: call.caller.clone(),
+            chain: call.grant.chain.clone(),
+            parent: call.parent,
+            door: call.door,
+            protocol: call.protocol,
+            session: call.session(),
+            task: call.task.unwrap_or(call.id),
+            trace_id: call.trace_id(),
+            replay_of: call.replay_of,
+            approval: call.approval,
+            terms: call.terms.clone(),
+            grant: call.grant.clone(),
+            created_at: call.at,
+            ended_at: outcome.map(|it| it.at),
+            duration_ms: outcome.and_then(|it| it.duration_ms(call)),
+            steps: steps.into_iter().flatten().collect(),
+            model: outcome.and_then(|it| it.model.clone()),
+            usage: outcome.and_then(|it| it.usage),
+            cost_usd: outcome.and_then(|it| it.cost_usd),
+            reserved: call.act.spend().unwrap_or_default(),
+            charged: outcome.and_then(|it| it.charged),
+            error: outcome.and_then(|it| it.error.clone()),
+            text: None,
+            request: None,
+            response: None,
+        }
+    }
+
+    /// Adds a step for a call that was made under this one.
+    pub fn note_delegation(&mut self, child: &Call) {
+        let last = self.steps.len() - usize::from(!self.state.is_open());
+        let place = self.steps[..last].partition_point(|step| step.at <= child.at);
+        let (detail, call) = (Some(child.agent.to_string()), Some(child.id));
+        self.steps.insert(place, Step { name: "delegated".to_owned(), at: child.at, detail, call });
+    }
+}
+
+impl Outcome {
+    /// Nobody knows how long a call ran whose end was not seen.
+    pub fn duration_ms(&self, call: &Call) -> Option<u64> {
+        let start = call.start.as_ref().filter(|_| self.state != CallState::Unknown)?;
+        Some(self.at.since(start.at).as_millis() as u64)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ExecutionFilter {
+    pub agent: Option<AgentId>,
+    /// Any of these.
+    pub states: Vec<CallState>,
+    pub team: Option<String>,
+    pub session: Option<String>,
+    pub protocol: Option<Protocol>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Only those that the asker made.
+    pub is_own: bool,
+}
+
+impl ExecutionFilter {
+    pub fn matches(&self, call: &Call, state: CallState) -> bool {
+        self.agent.as_ref().is_none_or(|agent| *agent == call.agent)
+            && (self.states.is_empty() || self.states.contains(&state))
+            && (self.team.is_none() || self.team == call.team)
+            && self.session.as_ref().is_none_or(|session| *session == call.session())
+            && self.protocol.is_none_or(|protocol| protocol == call.protocol)
+            && self.since.is_none_or(|since| since <= call.at)
+            && self.until.is_none_or(|until| call.at < until)
+    }
+}
+
+/// A replay beside its original. Each change is the replay's figure less the original's, and is
+/// `null` if either is unknown.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Comparison {
+    pub original: Execution,
+    pub replay: Execution,
+    pub is_same_text: bool,
+    /// The answers' texts, as a unified diff.
+    pub diff: String,
+    pub duration_change_ms: Option<i64>,
+    pub tokens_change: Option<i64>,
+    pub cost_change_usd: Option<f64>,
+}
+
+impl Comparison {
+    /// Past this many lines, finding the shortest diff would take too long, so all are listed.
+    const MAX_ALIGNED: usize = 5000;
+
+    pub fn new(original: Execution, replay: Execution) -> Self {
+        let change = |figure: fn(&Execution) -> Option<u64>| {
+            Some(figure(&replay)? as i64 - figure(&original)? as i64)
+        };
+        let [before, after] = [&original, &replay].map(|it| it.text.as_deref().unwrap_or_default());
+        let diff = if before == after {
+            String::new()
+        } else if before.lines().count() + after.lines().count() > Self::MAX_ALIGNED {
+            let marked = |(mark, text): (char, &str)| -> String {
+                text.lines().map(|line| format!("{mark}{line}\n")).collect()
+            };
+            [('-', before), ('+', after)].map(marked).concat()
+        } else {
+            let lines = similar::TextDiff::from_lines(before, after);
+            lines.unified_diff().missing_newline_hint(false).to_string()
+        };
+        Self {
+            is_same_text: original.text == replay.text,
+            diff,
+            duration_change_ms: change(|it| it.duration_ms),
+            tokens_change: change(|it| it.usage.map(Usage::total)),
+            cost_change_usd: change(|it| it.cost_usd.map(Money::micros)).map(|it| it as f64 / 1e6),
+            original,
+            replay,
+        }
+    }
+}

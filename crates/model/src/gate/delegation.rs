@@ -1,0 +1,47 @@
+//! Whom an agent may call.
+
+use super::{Check, Gate, Verdict};
+use crate::{agent::Agent, card::Card};
+
+impl Gate<'_> {
+    pub(super) fn check_delegation(self, actor: &Agent, callee: &Agent, verdict: &mut Verdict) {
+        let (id, to) = (&actor.id, &callee.id);
+        let mut forbid = |detail, field: Option<&str>| {
+            verdict.object(Check::Prohibition, detail, field.map(str::to_owned));
+        };
+        if !self.may_call(actor, callee) {
+            forbid(format!("`{to}` is not among the `delegates` of `{id}`"), Some("/delegates"));
+        }
+        if self.grant.is_none() && actor.card().is_some_and(Card::needs_grant) {
+            let detail =
+                format!("`{id}` is not `autonomous`, so it calls others only under a grant");
+            forbid(detail, Some("/autonomous"));
+        }
+        if self.is_in_chain(actor, callee) {
+            forbid(format!("`{to}` is already in the chain of calls"), None);
+        }
+        if self.grant.is_some_and(|grant| grant.depth == 0) {
+            forbid("the chain of calls is as deep as its grant allows".to_owned(), None);
+        }
+    }
+
+    /// A sub-agent may call whomever the agent that it descends from may, and has no list of its own.
+    pub fn may_call(self, actor: &Agent, callee: &Agent) -> bool {
+        let owner = self.chart.lineage(actor).last().unwrap_or(actor);
+        let (Some(own), Some(other)) = (owner.declared_card(), callee.card()) else { return false };
+        match (&own.card.delegates, own.card.tier.as_deref()) {
+            (Some(list), _) => list.iter().any(|entry| entry.names(other)),
+            (None, Some("A" | "a")) => matches!(callee.tier(), Some("B" | "b")),
+            (None, Some("B" | "b")) => false,
+            (None, _) => self.chart.is_above(owner, callee),
+        }
+    }
+
+    /// Whether `other` is `actor`, or one of those whose calls led to it. Instances count as one.
+    pub fn is_in_chain(self, actor: &Agent, other: &Agent) -> bool {
+        let name = |agent: &Agent| agent.card().map_or(&agent.id, |card| &card.id).clone();
+        let chain = self.grant.into_iter().flat_map(|grant| &grant.chain);
+        let mut agents = chain.filter_map(|id| self.chart.agent(id)).chain([actor]);
+        agents.any(|agent| name(agent) == name(other))
+    }
+}

@@ -1,0 +1,239 @@
+//! Credentials: secrets that Fleetbook holds and sends to agents, and how a card asks for them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    egress,
+    identity::{AgentId, CredentialId},
+    input::{self, Field, IssueKind},
+    refusal::Refusal,
+    time::Timestamp,
+};
+
+/// Headers that frame a request, or that Fleetbook sets.
+const OWN_HEADERS: [&str; 7] =
+    ["host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "expect"];
+
+/// All of a credential that can be read back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Credential)]
+pub struct HeldCredential {
+    pub id: CredentialId,
+    /// The secrets that were given inline on an agent's card are under `agent:ID`.
+    pub name: String,
+    pub kind: Option<String>,
+    /// The names of its fields.
+    pub fields: Vec<String>,
+    /// The only place that it is sent to. With none, the first that it is used for.
+    pub origin: Option<String>,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+impl HeldCredential {
+    pub const MAX_COUNT: usize = 100_000;
+
+    /// No name that an operator gives has a colon.
+    pub fn inline_name(agent: &AgentId) -> String {
+        format!("agent:{agent}")
+    }
+
+    pub fn is_inline(&self) -> bool {
+        self.name.starts_with("agent:")
+    }
+}
+
+/// A credential's fields, in the order given. It cannot be displayed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Secrets(pub Vec<(String, String)>);
+
+impl Secrets {
+    const MAX_LENGTH: usize = 16 * 1024;
+
+    fn read(field: &Field) -> Self {
+        let fields =
+            field.members(|name, value| (name.to_owned(), value.text(0..=Self::MAX_LENGTH)));
+        if !(1..=100).contains(&fields.len()) || fields.iter().any(|(name, _)| name.len() > 200) {
+            field.refuse("must have 1 to 100 fields, with names of at most 200 bytes");
+        }
+        Self(fields)
+    }
+
+    /// Takes the inline secrets out of a card that comes through the API.
+    pub fn take_inline(card: &mut Value) -> Result<Self, Refusal> {
+        let entries = match card.pointer_mut("/runtime/auth") {
+            Some(Value::Array(entries)) => entries.iter_mut().collect(),
+            entry => Vec::from_iter(entry),
+        };
+        let mut secrets = Self::default();
+        for entry in entries.into_iter().filter_map(Value::as_object_mut) {
+            let given = ["token", "value"].map(|key| entry.shift_remove(key));
+            let Some(secret) = given.into_iter().flatten().find(|it| !it.is_null()) else {
+                continue;
+            };
+            let text = secret.as_str().map(str::trim);
+            let Some(text) = text.filter(|it| it.len() <= Self::MAX_LENGTH && is_header_value(it))
+            else {
+                let why = "has a secret that is empty, too long, or not one line of ASCII text";
+                return Err(Refusal::invalid("runtime.auth", why));
+            };
+            // What is inline wins over a credential that is named too.
+            entry.retain(|key, _| key != "credential" && key != "field");
+            let name = entry.get("name").and_then(Value::as_str).unwrap_or("authorization");
+            secrets.set(name.to_ascii_lowercase(), text.to_owned());
+        }
+        Ok(secrets)
+    }
+
+    pub fn set(&mut self, name: String, secret: String) {
+        match self.0.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, known)) => *known = secret,
+            None => self.0.push((name, secret)),
+        }
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Secrets(..)")
+    }
+}
+
+/// A new credential, or a change to one.
+#[derive(Debug, Clone, ToSchema)]
+pub struct CredentialRequest {
+    /// Required for a new one.
+    pub name: Option<String>,
+    /// A label.
+    pub kind: Option<String>,
+    /// The secrets, by name. Required for a new one. In a change, they replace all the old ones.
+    #[schema(value_type = Option<std::collections::BTreeMap<String, String>>)]
+    pub fields: Option<Secrets>,
+    /// A URL, of which the scheme, host and port count. It changes only together with `fields`.
+    pub origin: Option<String>,
+}
+
+impl CredentialRequest {
+    pub fn read(body: &Value, is_new: bool) -> Result<Self, Refusal> {
+        input::read_request(body, |field| {
+            let mut object = field.object();
+            let request = Self {
+                name: object.nullable("name", credential_name),
+                kind: object.nullable("kind", |it| it.text(1..=200)),
+                fields: object.nullable("fields", Secrets::read),
+                origin: object.nullable("origin", |it| {
+                    egress::origin(&it.text(1..=2000)).unwrap_or_else(|| {
+                        it.reject(IssueKind::WrongForm("an http or https URL"));
+                        String::new()
+                    })
+                }),
+            };
+            if is_new && request.name.is_none() {
+                field.get("name").refuse("is required");
+            }
+            if request.fields.is_none() && (is_new || request.origin.is_some()) {
+                field.get("fields").refuse("is required");
+            }
+            object.deny_unknown();
+            request
+        })
+    }
+}
+
+fn credential_name(field: &Field) -> String {
+    let name = field.trimmed(1..=200);
+    if name.contains(':') {
+        field.refuse("may not hold a colon");
+    }
+    name
+}
+
+words! {
+    AuthKind { Bearer = "bearer", Header = "header" }
+}
+
+/// One header. Through the API, its secret may be given inline, as `token` or `value`.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Auth {
+    #[serde(rename = "type")]
+    pub kind: AuthKind,
+    /// For the type `header`, its name.
+    pub name: Option<String>,
+    /// A credential's name or id. With none, the secret that was given inline.
+    pub credential: Option<String>,
+    /// By default, the credential's first.
+    pub field: Option<String>,
+}
+
+impl Auth {
+    /// A list, or one alone.
+    pub(crate) fn read_list(field: &Field) -> Vec<Self> {
+        match field.value().is_some_and(Value::is_array) {
+            true => field.list(0..=50, Self::read),
+            false => vec![Self::read(field)],
+        }
+    }
+
+    fn read(field: &Field) -> Self {
+        let mut object = field.object();
+        let kind = object.required("type", |it| it.word());
+        let auth = Self {
+            kind,
+            name: (kind == AuthKind::Header).then(|| object.required("name", header_name)),
+            credential: object.nullable("credential", credential_name),
+            field: object.nullable("field", |it| it.text(1..=200)),
+        };
+        for key in ["token", "value"] {
+            object.nullable(key, |secret| {
+                secret.refuse("is a secret, which no file may hold: store it with `fleetbook credential set NAME`, and name it in `credential`");
+            });
+        }
+        object.deny_unknown();
+        auth
+    }
+
+    /// In lower case. It is also the field of an inline secret.
+    pub fn header(&self) -> String {
+        self.name.as_deref().unwrap_or("authorization").to_ascii_lowercase()
+    }
+
+    /// The secret that this asks for, or what is wrong with `secrets`.
+    pub fn secret<'a>(&self, secrets: &'a Secrets) -> Result<&'a str, String> {
+        let wanted =
+            if self.credential.is_some() { self.field.clone() } else { Some(self.header()) };
+        let found = secrets.0.iter().find(|(name, _)| wanted.as_ref().is_none_or(|it| it == name));
+        let (name, secret) =
+            found.ok_or_else(|| format!("has no field `{}`", wanted.unwrap_or_default()))?;
+        let usable = Some(secret.trim()).filter(|secret| is_header_value(secret));
+        usable.ok_or_else(|| format!("has a field `{name}` that is not one line of ASCII text"))
+    }
+
+    pub fn value(&self, secret: &str) -> String {
+        match self.kind {
+            AuthKind::Bearer => format!("Bearer {secret}"),
+            AuthKind::Header => secret.to_owned(),
+        }
+    }
+}
+
+fn header_name(field: &Field) -> String {
+    let (name, is_sound) = field.sound(|field| field.text(1..=200));
+    let is_token = |it: u8| it.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&it);
+    if is_sound && !name.bytes().all(is_token) {
+        field.reject(IssueKind::WrongForm("the name of a header"));
+    }
+    if OWN_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(&name)) {
+        field.refuse("is a header that Fleetbook sets itself");
+    }
+    name
+}
+
+fn is_header_value(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|it| it == b' ' || it.is_ascii_graphic())
+}
