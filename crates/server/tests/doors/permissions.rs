@@ -5,12 +5,12 @@ use std::{collections::BTreeSet, fmt::Write};
 use expect_test::expect_file;
 use serde_json::{Value, json};
 
-use crate::support::{Client, Reply, Setup, TestApp, seconds, text};
+use crate::support::{Client, Reply, Setup, TestApp, agent::MockAgent, seconds, text};
 
 /// The routes that need no key, besides the dashboard's files. Add to it only after thought.
 const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"];
 /// The routes that are in neither the OpenAPI document nor a dialect's table.
-const UNLISTED: [&str; 7] = [
+const UNLISTED: &[&str] = &[
     "GET /health",
     "GET /api/health",
     "GET /metrics",
@@ -18,6 +18,9 @@ const UNLISTED: [&str; 7] = [
     "GET /ws",
     "GET /events",
     "GET /audit",
+    "POST /v1/chat/completions",
+    "GET /v1/models",
+    "GET /v1/models/{id}",
 ];
 
 const PING: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
@@ -143,6 +146,36 @@ const GATE_CASES: &[(&str, &str)] = &[
     ("GET /v1/audit/verification", ""),
 ];
 
+/// These are aimed at an agent that can be called and that may call `echo`, and at a call that it
+/// has made, which a stranger cannot see.
+const CALL_CASES: &[(&str, &str)] = &[
+    ("POST /v1/calls", r#"{"to": "echo", "text": "t"}"#),
+    (
+        "POST /v1/chat/completions",
+        r#"{"model": "echo", "messages": [{"role": "user", "content": "t"}]}"#,
+    ),
+    ("GET /v1/models", ""),
+    ("GET /v1/models/{id}", ""),
+    ("GET /v1/executions", ""),
+    ("GET /v1/executions/{id}", ""),
+    ("GET /v1/executions/{id}/tree", ""),
+    ("GET /v1/executions/{id}/comparison", ""),
+    ("POST /v1/executions/{id}/replay", ""),
+    ("POST /v1/executions/{id}/cancel", ""),
+    ("POST /v1/spend", r#"{"agent": "{id}", "amount_usd": 1}"#),
+    ("GET /v1/budgets", ""),
+    ("GET /v1/usage", ""),
+    ("POST /v1/credentials", r#"{"name": "c", "fields": {"token": "t"}}"#),
+    ("GET /v1/credentials", ""),
+    ("GET /v1/credentials/{name}", ""),
+    ("PATCH /v1/credentials/{name}", r#"{"kind": "k"}"#),
+    ("DELETE /v1/credentials/{name}", ""),
+    ("POST /v1/agents/{id}/probe", ""),
+    ("GET /v1/agents/{id}/probe", ""),
+    ("PUT /v1/agents/{id}/standing", r#"{"enabled": true}"#),
+    ("POST /v1/agents/{id}/key/rotation", ""),
+];
+
 /// Every route that needs a key, with its case. Only the first list says what a stranger is told.
 fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
@@ -154,11 +187,12 @@ fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let all = native
         .chain(mcp)
         .chain(fleetbook_server::veritas_routes())
-        .chain(UNLISTED.map(str::to_owned));
+        .chain(UNLISTED.iter().copied().map(str::to_owned));
     let guarded: BTreeSet<_> = all.filter(|route| !PUBLIC.contains(&route.as_str())).collect();
     let cases: Vec<_> =
         (CASES.iter().map(|&(route, body, stranger)| (route, body, Some(stranger))))
             .chain(BOARD_CASES.iter().chain(GATE_CASES).map(|&(route, body)| (route, body, None)))
+            .chain(CALL_CASES.iter().map(|&(route, body)| (route, body, None)))
             .collect();
     for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
@@ -203,7 +237,9 @@ impl Target {
             .replace("/search", "/search?q=heron")
             .replace("/messages", &format!("/messages?session_id={}", self.instance))
             .replace("/approvals/{id}", "/approvals/1")
+            .replace("/executions/{id}", "/executions/00000000-0000-4000-8000-000000000000")
             .replace("{number}", "1")
+            .replace("{name}", "c")
             .replace("{id}", &self.id)
             .replace("{instance}", &self.instance);
         client.send(method, &path, body.replace("{id}", &self.id)).await
@@ -369,6 +405,25 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
             let is_hidden = (*name, status) == ("stranger", 404);
             assert!(status < 300 || status == 403 || is_hidden, "{route} as {name}: {status}");
             write!(table, "{:>9}", if status < 300 { "yes" } else { "-" }).unwrap();
+        }
+    }
+    let agent = MockAgent::echo().await;
+    app.card_put(agent.card("echo", json!({}))).await;
+    app.card_put(agent.card(&target.id, json!({ "delegates": ["echo"], "autonomous": true })))
+        .await;
+    let itself = app.holder(&target.key);
+    let first = itself.post("/v1/calls", json!({ "to": "echo", "text": "t" })).await.expect(200);
+    let path = format!("/v1/executions/{}/replay", text(&first["id"]));
+    let again = itself.post(&path, json!({})).await.expect(200);
+    let made = format!("executions/{}", text(&again["replay"]["id"]));
+    for (route, body) in CALL_CASES {
+        write!(table, "\n{route:46}").unwrap();
+        for (name, client, _) in &workers {
+            let reply = target.ask(client, &route.replace("executions/{id}", &made), body).await;
+            let is_allowed = reply.status < 300 || reply.outcome() == "409 call_over";
+            let is_refused = reply.status == 403 || reply.outcome() == "404 execution_not_found";
+            assert!(is_allowed || is_refused, "{route} as {name}: {}", reply.text);
+            write!(table, "{:>9}", if is_allowed { "yes" } else { "-" }).unwrap();
         }
     }
     expect_file!["who-may-do-what.txt"].assert_eq(&(table + "\n"));

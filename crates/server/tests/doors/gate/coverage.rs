@@ -3,13 +3,24 @@
 use serde_json::{Value, json};
 
 use super::{Firm, note, setup, trade};
-use crate::support::{column, text};
+use crate::support::{agent::MockAgent, column, text};
 
 /// The administrative changes and the verdicts, in an order in which all succeed, with an entry
 /// that each must leave.
 const RECORDED: &[(&str, &str, &str)] = &[
-    ("PUT /v1/agents/{id}/card", r#"{"id": "temp"}"#, "agent.created"),
+    ("PUT /v1/agents/{id}/card", TEMP, "agent.created"),
     ("POST /v1/agents/{id}/key", "", "key.issued"),
+    ("POST /v1/agents/{id}/key/rotation", "", "key.revoked"),
+    ("POST /v1/agents/{id}/probe", "", "agent.probed"),
+    ("POST /v1/calls", r#"{"to": "slow", "text": "t", "wait": false}"#, "call.started"),
+    ("POST /v1/executions/{id}/replay", r#"{"wait": false}"#, "call.started"),
+    ("POST /v1/executions/{id}/cancel", "", "call.cancelled"),
+    ("POST /v1/spend", r#"{"agent": "temp", "amount_usd": 1}"#, "spend.reported"),
+    ("POST /v1/credentials", r#"{"name": "c", "fields": {"token": "t"}}"#, "credential.set"),
+    ("PATCH /v1/credentials/{name}", r#"{"kind": "k"}"#, "credential.set"),
+    ("DELETE /v1/credentials/{name}", "", "credential.deleted"),
+    ("PUT /v1/agents/{id}/standing", r#"{"enabled": false}"#, "agent.disabled"),
+    ("PUT /v1/agents/{id}/standing", r#"{"enabled": true}"#, "agent.enabled"),
     ("POST /v1/agents/{id}/instances", "", "key.issued"),
     ("DELETE /v1/agents/{id}/card", "", "agent.card_changed"),
     ("DELETE /v1/agents/{id}", "", "agent.removed"),
@@ -34,6 +45,7 @@ const RECORDED: &[(&str, &str, &str)] = &[
     ("PUT /v1/webhook", r#"{"url": "http://{hook}/"}"#, "webhook.changed"),
     ("DELETE /v1/webhook", "", "webhook.changed"),
 ];
+const TEMP: &str = r#"{"id": "temp", "endpoints": {"chat": "{agent}"}}"#;
 const REGISTRY: &str = r#"{"agents": {
     "temp": {"id": "temp", "name": "t", "status": "offline", "registeredAt": "2020-01-01T00:00:00Z", "lastHeartbeat": "2020-01-01T00:00:00Z"},
     "idle": {"id": "idle", "name": "i", "status": "offline", "registeredAt": "2020-01-01T00:00:00Z", "lastHeartbeat": "2020-01-01T00:00:00Z"}}}"#;
@@ -79,6 +91,10 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
     let (approval, hook) =
         (firm.overreach(800).await, std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     std::fs::write(firm.app.file("policy.toml"), "monitors = [\"feed\"]").unwrap();
+    let agent = MockAgent::manual().await;
+    firm.app.card_put(agent.card("slow", json!({}))).await;
+    let order = json!({ "to": "slow", "text": "t", "wait": false });
+    let execution = text(&firm.operator.post("/v1/calls", order).await.expect(202)["id"]);
 
     for (route, body, kind) in RECORDED {
         let (method, path) = route.split_once(' ').unwrap();
@@ -86,8 +102,11 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
             .replace("keys/{id}", &format!("keys/{}", text(&doomed["key"]["id"])))
             .replace("approvals/{id}", &format!("approvals/{approval}"))
             .replace("library/{id}", "library/stork")
+            .replace("executions/{id}", &format!("executions/{execution}"))
+            .replace("{name}", "c")
             .replace("{id}", "temp");
         let body = body
+            .replace("{agent}", &agent.url)
             .replace("{key}", &text(&issued["secret"]))
             .replace("{hook}", &hook.local_addr().unwrap().to_string());
         // Whoever signs in is no caller yet, so there the key is the entry's subject.

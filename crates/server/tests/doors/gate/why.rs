@@ -22,7 +22,8 @@ async fn a_recorded_verdict_is_explained_with_its_checks_and_the_cards_lines() {
     let path = format!("/v1/why/{}", firm.overreach(800).await);
     let why = firm.trader.get(&path).await.expect(200);
     assert_has(&why, json!({ "kind": "message.escalated", "revision": 1, "recipients": ["lead"] }));
-    assert_eq!(column(&why["checks"], "ruling"), ["allow", "allow", "allow", "allow", "escalate"]);
+    let rulings = ["allow", "allow", "allow", "allow", "escalate", "allow"];
+    assert_eq!(column(&why["checks"], "ruling"), rulings);
     assert_eq!(
         lines(&firm, &why),
         [r#""maxAutonomousDollars": 500,"#, r#""maxRiskTier": "high","#, r#""reportsTo": "lead","#]
