@@ -24,6 +24,8 @@ pub struct Agent {
     /// Stored apart, so that a heartbeat does not rewrite it.
     #[serde(skip)]
     pub card: Option<Arc<HeldCard>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub card_changed_at: Option<Timestamp>,
     /// Whether the key that comes with the card has been handed out.
     pub card_key_collected: bool,
     pub origin: Option<Origin>,
@@ -84,6 +86,7 @@ impl Agent {
             uuid,
             slug,
             card: None,
+            card_changed_at: None,
             card_key_collected: false,
             origin: None,
             profile: None,
@@ -214,7 +217,7 @@ impl Agent {
     /// running is archived, which keeps its history.
     pub fn set_card(&mut self, card: Option<HeldCard>, at: Timestamp) {
         self.archived_at = (card.is_none() && !self.presence.is_live()).then_some(at);
-        self.card = card.map(Arc::new);
+        (self.card, self.card_changed_at) = (card.map(Arc::new), Some(at));
     }
 
     /// The agent after a write to the board, or `None` if only its last-seen time would change.

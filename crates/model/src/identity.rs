@@ -50,6 +50,7 @@ pub struct Slug(Arc<str>);
 
 impl Slug {
     const MAX_STEM: usize = 48;
+    const MAX_CHOSEN: usize = 60;
     const ROUTE_WORDS: &[&str] = &["capabilities", "health", "register", "stats"];
 
     /// The readable form of `id` if that is free, and otherwise that form with a short hash of `id`.
@@ -60,11 +61,41 @@ impl Slug {
         let stem = stem.unwrap_or("agent");
         let mut slug = Self(stem.into());
         let mut digest = Sha256::digest(id.as_bytes());
-        while is_taken(&slug) || Self::ROUTE_WORDS.contains(&&*slug.0) {
+        while is_taken(&slug) || slug.is_route_word() {
             slug = Self(format!("{stem}-{}", hex::encode(&digest[..3])).into());
             digest = Sha256::digest(digest);
         }
         slug
+    }
+
+    /// The slug that an operator means by `text`, or `None` if it has no letter or digit.
+    pub fn of_text(text: &str) -> Option<Self> {
+        let mut slug = slug::slugify(text);
+        slug.truncate(Self::MAX_CHOSEN);
+        Some(slug.trim_end_matches('-')).filter(|it| !it.is_empty()).map(|it| Self(it.into()))
+    }
+
+    /// The first that is free of the slug of `name`, and that slug with `-1`, `-2` and so on.
+    pub fn numbered(name: &str, is_taken: impl Fn(&Self) -> bool) -> Self {
+        let stem = Self::of_text(name).unwrap_or_else(|| Self("agent".into()));
+        let (mut slug, mut number) = (stem.clone(), 0);
+        while is_taken(&slug) || slug.is_route_word() {
+            number += 1;
+            slug = Self(format!("{stem}-{number}").into());
+        }
+        slug
+    }
+
+    pub fn is_route_word(&self) -> bool {
+        Self::ROUTE_WORDS.contains(&&*self.0)
+    }
+}
+
+impl std::ops::Deref for Slug {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
     }
 }
 

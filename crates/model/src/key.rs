@@ -90,6 +90,11 @@ impl KeySecret {
         Self(format!("fbk_{}", hex::encode(bytes)))
     }
 
+    /// For agents that expect a secret of 64 hex digits and nothing else.
+    pub fn bare(bytes: [u8; 32]) -> Self {
+        Self(hex::encode(bytes))
+    }
+
     pub fn reveal(&self) -> &str {
         &self.0
     }
@@ -160,13 +165,16 @@ pub struct Rotation {
 }
 
 impl Rotation {
+    pub fn read_overlap(field: &input::Field) -> u64 {
+        field.integer(0..=30 * 24 * 60 * 60).unsigned_abs()
+    }
+
     pub fn read(body: &Value) -> Result<Self, Refusal> {
         input::read_request(body, |field| {
             let mut object = field.object();
-            let overlap =
-                object.nullable("overlap_seconds", |it| it.integer(0..=30 * 24 * 60 * 60));
+            let overlap_seconds = object.nullable("overlap_seconds", Self::read_overlap);
             object.deny_unknown();
-            Self { overlap_seconds: overlap.map(i64::unsigned_abs) }
+            Self { overlap_seconds }
         })
     }
 }

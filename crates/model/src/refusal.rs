@@ -68,6 +68,8 @@ pub enum Refusal {
         "The key of `{0}` has been collected. `fleetbook key create ID --role agent` makes another."
     )]
     KeyCollected(AgentId),
+    #[error("The slug `{0}` is taken.")]
+    SlugTaken(String),
     #[error("This server was started without a fleet folder, and scans none.")]
     NoFleetFolder,
     #[error("The limit of {limit} {what} has been reached.")]
@@ -137,6 +139,7 @@ impl Refusal {
             Self::InstanceReplaced(_) => (Conflict, "instance_replaced"),
             Self::CardOwnedByFile { .. } => (Conflict, "card_owned_by_file"),
             Self::KeyCollected(_) => (Conflict, "key_collected"),
+            Self::SlugTaken(_) => (Conflict, "slug_taken"),
             Self::NoFleetFolder => (Conflict, "no_fleet_folder"),
             Self::LimitReached { .. } => (Conflict, "limit_reached"),
             Self::IdempotencyMismatch => (Conflict, "idempotency_mismatch"),

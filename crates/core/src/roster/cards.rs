@@ -14,6 +14,7 @@ use fleetbook_model::{
     vault::Secrets,
     view::Sighting,
 };
+use fleetbook_outbound::Agents;
 use serde_json::Value;
 
 use super::Entry;
@@ -26,13 +27,24 @@ impl Fleet {
         id: AgentId,
         body: &Value,
     ) -> Result<Sighting, Error> {
+        self.card_put_if(caller, id, body, |_| Ok(())).await
+    }
+
+    /// `check` runs inside the write.
+    pub(super) async fn card_put_if(
+        &self,
+        caller: &Caller,
+        id: AgentId,
+        body: &Value,
+        check: impl Fn(&State) -> Result<(), Refusal> + Send + 'static,
+    ) -> Result<Sighting, Error> {
         caller.actor().require(Ability::Administer)?;
         let mut body = body.clone();
         let secrets = Secrets::take_inline(&mut body)?;
         let (held, instructions) =
             HeldCard::written(input::read_request(&body, Card::read)?, CardSource::Api);
         let card = Arc::clone(&held.card);
-        self.check_endpoints(&card)?;
+        check_endpoints(&self.0.agents, &card)?;
         if card.id != id {
             return Err(Refusal::invalid(
                 "id",
@@ -41,14 +53,13 @@ impl Fleet {
             .into());
         }
         let put = self.write(caller, Ability::Administer, move |draft| {
+            check(draft.state())?;
             let is_same = draft.state().editable_card(&id)? == Some(&held);
             draft.inline_secrets_set(&id, Some(&card), &secrets)?;
             if is_same {
                 return Ok(draft.sighting(draft.state().roster.require(&id)?));
             }
-            if let Some(cycle) = org::cycles(&draft.state().chain_above(&card)).first() {
-                return Err(Refusal::Invalid(vec![org::cycle_issue(cycle)]).into());
-            }
+            draft.state().check_chain(&card)?;
             instructions.iter().for_each(|text| draft.tx.text_put(text));
             let entry = draft.card_declare(&id, Some(held.clone()))?;
             Ok(draft.sighting(&entry))
@@ -64,23 +75,19 @@ impl Fleet {
         });
         delete.await
     }
+}
 
-    /// A name is judged at each connection, but an address can be refused now.
-    fn check_endpoints(&self, card: &Card) -> Result<(), Refusal> {
-        let Some(Endpoints { chat, a2a, health, .. }) = &card.endpoints else { return Ok(()) };
-        let health = health.as_ref().filter(|url| url.contains("://"));
-        for (key, url) in [("chat", chat.as_ref()), ("a2a", a2a.as_ref()), ("health", health)] {
-            if let Some(Err(why)) =
-                url.filter(|url| !url.is_empty()).map(|url| self.0.agents.check(url))
-            {
-                return Err(Refusal::invalid(
-                    &format!("endpoints.{key}"),
-                    format!("cannot be used: {why}"),
-                ));
-            }
+/// A name is judged at each connection, but an address can be refused now.
+pub(super) fn check_endpoints(agents: &Agents, card: &Card) -> Result<(), Refusal> {
+    let Some(Endpoints { chat, a2a, health, .. }) = &card.endpoints else { return Ok(()) };
+    let health = health.as_ref().filter(|url| url.contains("://"));
+    for (key, url) in [("chat", chat.as_ref()), ("a2a", a2a.as_ref()), ("health", health)] {
+        if let Some(Err(why)) = url.filter(|url| !url.is_empty()).map(|url| agents.check(url)) {
+            let why = format!("cannot be used: {why}");
+            return Err(Refusal::invalid(&format!("endpoints.{key}"), why));
         }
-        Ok(())
     }
+    Ok(())
 }
 
 impl State {
@@ -90,11 +97,18 @@ impl State {
         on_roster.or_else(|| self.library.agents.get(id).map(|held| &**held))
     }
 
-    fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
+    pub(super) fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
         let card = self.declared_card(id);
         match card.and_then(HeldCard::path) {
             Some(path) => Err(Refusal::CardOwnedByFile { id: id.clone(), path: path.to_owned() }),
             None => Ok(card),
+        }
+    }
+
+    pub(super) fn check_chain(&self, card: &Card) -> Result<(), Refusal> {
+        match org::cycles(&self.chain_above(card)).first() {
+            Some(cycle) => Err(Refusal::Invalid(vec![org::cycle_issue(cycle)])),
+            None => Ok(()),
         }
     }
 

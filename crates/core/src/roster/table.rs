@@ -139,7 +139,7 @@ impl Roster {
         counts
     }
 
-    /// Adds an agent or replaces it. Its id, slug and parent never change.
+    /// Adds an agent or replaces it. Its id and parent never change.
     pub fn put(&mut self, agent: Arc<Agent>, pulse: Arc<Pulse>) {
         let number = agent.number;
         let old = self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse });
@@ -155,12 +155,16 @@ impl Roster {
                 None => self.probed.remove(&number),
             };
         }
+        let old_slug = old.as_ref().map(|old| &old.agent.slug);
+        if old_slug != Some(&agent.slug) {
+            old_slug.and_then(|slug| self.by_slug.remove(slug));
+            self.by_slug.insert(agent.slug.clone(), number);
+        }
         match old {
             Some(old) if old.agent.capabilities().eq(agent.capabilities()) => return,
             Some(old) => self.unindex_capabilities(&old.agent),
             None => {
                 self.by_id.insert(agent.id.clone(), number);
-                self.by_slug.insert(agent.slug.clone(), number);
                 self.by_uuid.insert(agent.uuid, number);
                 agent
                     .parent()

@@ -42,6 +42,26 @@ impl Fleet {
         old: Option<String>,
         body: &Value,
     ) -> Result<HeldCredential, Error> {
+        self.credential_write(caller, old, body, false).await
+    }
+
+    /// Changes a credential, and keeps the fields that `body` leaves out. They never move to another origin.
+    pub async fn credential_amend(
+        &self,
+        caller: &Caller,
+        old: String,
+        body: &Value,
+    ) -> Result<HeldCredential, Error> {
+        self.credential_write(caller, Some(old), body, true).await
+    }
+
+    async fn credential_write(
+        &self,
+        caller: &Caller,
+        old: Option<String>,
+        body: &Value,
+        keeps_fields: bool,
+    ) -> Result<HeldCredential, Error> {
         caller.actor().require(Ability::Administer)?;
         let CredentialRequest { name, kind, fields, origin } =
             CredentialRequest::read(body, old.is_none())?;
@@ -69,11 +89,14 @@ impl Fleet {
             };
             let stored = match (&fields, old) {
                 (None, Some(old)) => Stored { about, sealed: old.sealed.clone() },
-                (fields, _) => Stored::seal(
-                    &draft.shared.master_key,
-                    about,
-                    &fields.clone().unwrap_or_default(),
-                ),
+                (fields, old) => {
+                    let key = &draft.shared.master_key;
+                    let kept = old.filter(|old| keeps_fields && old.about.origin == about.origin);
+                    let mut secrets = kept.and_then(|old| old.open(key)).unwrap_or_default();
+                    let given = fields.iter().flat_map(|it| it.0.iter().cloned());
+                    given.for_each(|(field, secret)| secrets.set(field, secret));
+                    Stored::seal(key, about, &secrets)
+                }
             };
             Ok(draft.credential_put(stored))
         });

@@ -1,0 +1,97 @@
+//! An agent as Chronos's API shows it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    call::usage::UsageFilter,
+    card::Card,
+    presence::{PresenceState, Standing},
+    refusal::Refusal,
+    time::Timestamp,
+};
+use serde_json::{Value, json};
+
+use super::{Asked, Fault, agent_card, json_text, paging};
+
+pub const STATUSES: [&str; 4] = ["UNKNOWN", "HEALTHY", "UNHEALTHY", "DISABLED"];
+pub const HTTP: &str = "HTTP";
+pub const BUILT_IN: &str = "BUILT_IN";
+
+/// Makes rows for one reader.
+pub struct Rows<'a> {
+    asked: &'a Asked,
+    /// The calls of the last thirty days, by agent. `None` for a key that may read only the roster.
+    calls: Option<HashMap<String, u64>>,
+}
+
+impl<'a> Rows<'a> {
+    /// For one agent, or for all.
+    pub async fn load(asked: &'a Asked, only: Option<&Agent>) -> Result<Self, Fault> {
+        if asked.require(Ability::FleetRead).is_err() {
+            return Ok(Self { asked, calls: None });
+        }
+        let filter = UsageFilter { agent: only.map(|it| it.id.clone()), ..UsageFilter::default() };
+        let usage = asked.app.fleet.usage_list(&asked.caller, &filter, &paging::WHOLE).await?;
+        let calls = usage.items.into_iter().map(|row| (row.name, row.tally.calls));
+        Ok(Self { asked, calls: Some(calls.collect()) })
+    }
+
+    /// For an operator who has just made the agent.
+    pub fn of_new(asked: &'a Asked) -> Self {
+        Self { asked, calls: Some(HashMap::new()) }
+    }
+
+    pub fn row(&self, agent: &Agent) -> Value {
+        let Asked { app, caller, .. } = self.asked;
+        let probe = app.fleet.agent_last_probe(caller, &agent.id).ok().flatten();
+        let calls = self.calls.as_ref().map(|all| all.get(&*agent.id).copied().unwrap_or(0));
+        let mut row = json!({
+            "id": agent.uuid,
+            "slug": agent.slug,
+            "fleetbookId": agent.id,
+            "runtimeType": HTTP,
+            "builtinAgentflowId": null,
+            "enabled": agent.standing != Standing::Disabled,
+            "status": status(agent),
+            "lastHealthCheckAt": probe.as_ref().map(|it| it.at),
+            "lastHealthError": probe.and_then(|it| it.error),
+            "callCount": calls,
+            "createdDate": agent.created_at,
+            "updatedDate": updated_at(agent),
+        });
+        let shown = |card: &Card| match self.calls {
+            Some(_) => agent_card::columns(card),
+            None => agent_card::columns(&card.public()),
+        };
+        let as_text = agent_card::json_columns();
+        for (column, value) in agent.card().into_iter().flat_map(shown) {
+            row[&column] =
+                if as_text.contains(&&*column) { json_text::write(value) } else { value };
+        }
+        row
+    }
+}
+
+/// The agent that the path names. The dialect knows only those whose own cards have an endpoint.
+pub fn find(Asked { app, caller, id, .. }: &Asked) -> Result<Arc<Agent>, Refusal> {
+    let agent = Some(app.fleet.agent_find(caller, id)?.agent);
+    let agent =
+        agent.filter(|it| it.declared_card().is_some_and(|it| it.card.endpoint().is_some()));
+    agent.ok_or_else(|| Refusal::AgentNotFound(id.as_str().into()))
+}
+
+pub fn status(agent: &Agent) -> &'static str {
+    let [unknown, healthy, unhealthy, disabled] = STATUSES;
+    match agent.presence.state {
+        _ if agent.standing != Standing::Active => disabled,
+        PresenceState::Unseen => unknown,
+        PresenceState::Alive | PresenceState::Unconfirmed => healthy,
+        PresenceState::Lapsed => unhealthy,
+    }
+}
+
+pub fn updated_at(agent: &Agent) -> Timestamp {
+    agent.card_changed_at.unwrap_or(agent.created_at)
+}

@@ -1,0 +1,145 @@
+//! Registering and managing agents.
+
+use std::cmp::Reverse;
+
+use axum::http::StatusCode;
+use fleetbook_core::AgentEdit;
+use fleetbook_model::{
+    access::Ability,
+    card::Card,
+    identity::Slug,
+    input::{self, Field, IssueKind},
+    key::{IssuedKey, Rotation},
+    refusal::Refusal,
+};
+use serde_json::{Value, json};
+
+use super::{
+    Asked, agent_card,
+    agent_row::{self, BUILT_IN, HTTP, Rows, STATUSES, find},
+    envelope::{Answer, deleted, ok},
+    json_text, paging,
+};
+use crate::failure::Failure;
+
+pub async fn list(asked: Asked) -> Answer {
+    let query = &asked.query;
+    let mut agents = asked.app.fleet.callable_list(&asked.caller)?;
+    let status = query.one_of("status", &STATUSES)?;
+    let wants_flows = query.one_of("runtimeType", &[HTTP, BUILT_IN])? == Some(BUILT_IN)
+        || query.text("agentflowId").is_some();
+    agents.retain(|agent| !wants_flows && status.is_none_or(|it| it == agent_row::status(agent)));
+    agents.sort_by_key(|agent| Reverse((agent_row::updated_at(agent), agent.number)));
+    let rows = Rows::load(&asked, None).await?;
+    ok(paging::listed(query, &agents, |agent| rows.row(agent))?)
+}
+
+pub async fn get(asked: Asked) -> Answer {
+    let agent = find(&asked)?;
+    ok(Rows::load(&asked, Some(&agent)).await?.row(&agent))
+}
+
+pub async fn create(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    let name = input::read_request(&asked.body, |body| {
+        let mut object = body.object();
+        object.nullable("runtimeType", read_runtime_type);
+        object.required("name", |it| it.trimmed(1..=Card::MAX_LINE))
+    })?;
+    let given = json_text::members(&asked.body, &agent_card::json_columns())?;
+    let owner = asked.caller.actor().name().to_owned();
+    let edit = edit(&asked.body, move |blank: &Card| agent_card::created(blank, &given, &owner))?;
+    let (made, key) = asked.app.fleet.agent_create(&asked.caller, name, edit).await?;
+    ok(with_token(Rows::of_new(&asked).row(&made.agent), &key))
+}
+
+pub async fn update(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    let agent = find(&asked)?;
+    let given = json_text::members(&asked.body, &agent_card::json_columns())?;
+    let mut edit = edit(&asked.body, move |old: &Card| agent_card::updated(old, &given))?;
+    // A slug that was numbered may be longer than one that is given.
+    edit.slug.take_if(|_| asked.body["slug"] == *agent.slug);
+    let rows = Rows::load(&asked, Some(&agent)).await?;
+    ok(rows.row(&asked.app.fleet.agent_edit(&asked.caller, agent.uuid, edit).await?.agent))
+}
+
+pub async fn toggle(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    let is_enabled = asked.body["enabled"].as_bool().ok_or_else(|| {
+        let why = "`enabled` must be true or false";
+        Failure::new(StatusCode::PRECONDITION_FAILED, "invalid_request", why)
+    })?;
+    let (agent, fleet) = (find(&asked)?, &asked.app.fleet);
+    let rows = Rows::load(&asked, Some(&agent)).await?;
+    ok(rows.row(&fleet.agent_enable(&asked.caller, agent.id.clone(), is_enabled).await?.agent))
+}
+
+pub async fn delete(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    asked.app.fleet.agent_destroy(&asked.caller, find(&asked)?.uuid).await?;
+    deleted()
+}
+
+pub async fn rotate(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    let agent = find(&asked)?;
+    let rotation = input::read_request(&asked.body, |body| {
+        let mut object = body.object();
+        let overlap_seconds = object.nullable("overlapSeconds", Rotation::read_overlap);
+        // With the overlap misspelt, the old token would end at once.
+        object.deny_unknown();
+        Rotation { overlap_seconds }
+    })?;
+    // Nothing may fail between making the token and showing it.
+    let row = Rows::load(&asked, Some(&agent)).await?.row(&agent);
+    ok(with_token(row, &asked.app.fleet.agent_rekey(&asked.caller, agent.uuid, rotation).await?))
+}
+
+pub async fn test_connection(asked: Asked) -> Answer {
+    asked.require(Ability::Administer)?;
+    let probe = asked.app.fleet.agent_probe(&asked.caller, &find(&asked)?.id).await?;
+    let message = match &probe.error {
+        Some(error) => format!("The agent failed the check: {error}."),
+        None => "The agent is reachable.".to_owned(),
+    };
+    let mut result =
+        json!({ "success": probe.is_healthy, "statusCode": probe.status, "message": message });
+    probe.latency_ms.into_iter().for_each(|millis| result["latencyMs"] = millis.into());
+    ok(result)
+}
+
+fn edit<F>(body: &Value, card: F) -> Result<AgentEdit<F>, Refusal> {
+    input::read_request(body, |body| {
+        let mut object = body.object();
+        object.optional("name", |it| it.trimmed(1..=Card::MAX_LINE));
+        let slug = object.nullable("slug", read_slug).flatten();
+        AgentEdit { card, slug, is_enabled: object.nullable("enabled", |it| it.boolean()) }
+    })
+}
+
+/// A form sends an empty one for none.
+fn read_slug(field: &Field) -> Option<Slug> {
+    let text = field.trimmed(0..=Card::MAX_LINE);
+    let slug = Slug::of_text(&text);
+    if slug.is_none() && !text.is_empty() {
+        field.refuse("must have a letter or a digit");
+    }
+    slug
+}
+
+fn read_runtime_type(field: &Field) {
+    match field.value().and_then(Value::as_str) {
+        Some(HTTP) => {}
+        Some(BUILT_IN) => field.refuse("is BUILT_IN, but this server runs no agentflows"),
+        _ => field.reject(IssueKind::NotOneOf(&[HTTP, BUILT_IN])),
+    }
+}
+
+/// Chronos renamed the field in 1.8.
+fn with_token(mut row: Value, key: &IssuedKey) -> Value {
+    for name in ["callbackToken", "mcpGatewayToken"] {
+        row[name] = key.secret.reveal().into();
+    }
+    row
+}

@@ -1,0 +1,158 @@
+//! The records of calls.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use axum::http::StatusCode;
+use fleetbook_core::Window;
+use fleetbook_model::{
+    access::Ability,
+    agent::Agent,
+    call::{CallId, CallState, Execution, ExecutionFilter},
+    identity::AgentUuid,
+    refusal::Refusal,
+    time::Timestamp,
+};
+use serde_json::{Value, json};
+
+use super::{
+    Asked, Fault,
+    agent_row::HTTP,
+    envelope::{Answer, ok},
+    paging,
+};
+use crate::failure::Failure;
+
+const STATES: [&str; 6] = ["INPROGRESS", "FINISHED", "ERROR", "TERMINATED", "TIMEOUT", "STOPPED"];
+/// How many of the core's pages one request looks through, and their size.
+const MAX_PAGES: usize = 20;
+const PAGE_SIZE: usize = 2500;
+
+type Agents = HashMap<AgentUuid, Arc<Agent>>;
+
+pub async fn list(asked: Asked) -> Answer {
+    asked.require(Ability::CallRead)?;
+    let (query, agents) = (&asked.query, agents(&asked)?);
+    let (places, wanted) = (paging::places(query, 12)?, query.one_of("state", &STATES)?);
+    let name = query.text("agentflowName").map(str::to_lowercase);
+    let moment = |name| {
+        let unreadable = || Refusal::invalid(name, "must be a date or a time in ISO 8601");
+        query.text(name).map(|it| Timestamp::from_iso(it).ok_or_else(unreadable)).transpose()
+    };
+    let filter = ExecutionFilter {
+        session: query.text("sessionId").map(str::to_owned),
+        since: moment("startDate")?,
+        // The end counts, to the millisecond that dates are shown in.
+        until: moment("endDate")?.map(|end| end + Duration::from_millis(1)),
+        ..ExecutionFilter::default()
+    };
+    let is_wanted = |it: &Execution| {
+        let own_name = || agents.get(&it.agent_uuid).map_or(&*it.agent, |agent| agent.name());
+        query.text("id").is_none_or(|id| id.eq_ignore_ascii_case(&it.id.to_string()))
+            && wanted.is_none_or(|wanted| wanted == state(it))
+            && name.as_ref().is_none_or(|name| own_name().to_lowercase().contains(name))
+    };
+    let (mut data, mut total) = (Vec::new(), 0);
+    let is_partial = scan(&asked, filter, |execution| {
+        if is_wanted(&execution) {
+            data.extend(places.contains(&total).then(|| row(&execution, &agents)));
+            total += 1;
+        }
+    });
+    let is_partial = is_partial.await?;
+    ok(json!({ "data": data, "total": total, "isPartial": is_partial }))
+}
+
+pub async fn get(asked: Asked) -> Answer {
+    asked.require(Ability::CallRead)?;
+    let id: CallId = asked.id.parse().map_err(Refusal::from)?;
+    let execution = asked.app.fleet.execution_get(&asked.caller, id, Duration::ZERO).await?;
+    ok(row(&execution, &agents(&asked)?))
+}
+
+pub async fn refuse_change(_: Asked) -> Fault {
+    let why = "An execution is evidence of a call, so nobody may change or delete it. \
+        The oldest are dropped as new ones come.";
+    Failure::new(StatusCode::FORBIDDEN, "record_fixed", why).into()
+}
+
+/// Visits the executions that pass `filter` and the query's `agentflowId`, newest first. Says whether
+/// older ones were left unread.
+pub async fn scan(
+    Asked { app, caller, query, .. }: &Asked,
+    mut filter: ExecutionFilter,
+    mut visit: impl FnMut(Execution),
+) -> Result<bool, Fault> {
+    let mut uuid = None;
+    if let Some(name) = query.text("agentflowId") {
+        let agent = app.fleet.agent_find(caller, name).ok().map(|it| it.agent);
+        // The executions of an agent that has been deleted still have its UUID.
+        uuid = agent.as_ref().map(|it| it.uuid).or(name.parse().ok().map(AgentUuid));
+        filter.agent = agent.map(|it| it.id.clone());
+        if uuid.is_none() {
+            return Ok(false);
+        }
+    }
+    let mut window = Window { cursor: None, limit: PAGE_SIZE };
+    for _ in 0..MAX_PAGES {
+        let page = app.fleet.execution_list(caller, &filter, &window).await?;
+        let own = page.items.into_iter().filter(|it| uuid.is_none_or(|uuid| uuid == it.agent_uuid));
+        own.for_each(&mut visit);
+        window.cursor = page.next;
+        if window.cursor.is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+pub fn state(execution: &Execution) -> &'static str {
+    let [running, finished, error, terminated, timeout, stopped] = STATES;
+    match execution.state {
+        CallState::Running => running,
+        CallState::Finished => finished,
+        CallState::Failed | CallState::Unknown => error,
+        CallState::Cancelled | CallState::Refused => terminated,
+        CallState::TimedOut => timeout,
+        CallState::Waiting => stopped,
+    }
+}
+
+fn agents(Asked { app, caller, .. }: &Asked) -> Result<Agents, Refusal> {
+    Ok(app.fleet.callable_list(caller)?.into_iter().map(|it| (it.uuid, it)).collect())
+}
+
+fn row(execution: &Execution, agents: &Agents) -> Value {
+    let Execution { id, request, response, error, .. } = execution;
+    #[serde_with::skip_serializing_none]
+    #[derive(serde::Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Data<'a, Body> {
+        call_id: &'a CallId,
+        request: Option<Body>,
+        response: Option<Body>,
+        error: Option<&'a String>,
+    }
+    let data = Data {
+        call_id: id,
+        request: request.as_ref(),
+        response: response.as_ref(),
+        error: error.as_ref(),
+    };
+    let agent = agents.get(&execution.agent_uuid).map(
+        |it| json!({ "id": it.uuid, "name": it.name(), "slug": it.slug, "runtimeType": HTTP }),
+    );
+    json!({
+        "id": id,
+        "agentflowId": execution.agent_uuid,
+        "agent": agent,
+        "sessionId": execution.session,
+        "state": state(execution),
+        "executionData": serde_json::to_string(&data).expect("it has only text keys"),
+        "action": null,
+        "isPublic": false,
+        "scheduleId": null,
+        "createdDate": execution.created_at,
+        "updatedDate": execution.ended_at.unwrap_or(execution.created_at),
+        "stoppedDate": execution.ended_at,
+    })
+}
