@@ -12,3 +12,5 @@ mod source;
 mod syntax;
 pub mod veritas;
 pub mod write;
+
+pub use agents::read_a2a;

@@ -72,6 +72,21 @@ impl Prompt {
         }
     }
 
+    pub fn wishes(&self) -> a2a::Wishes {
+        match self {
+            Self::Chat(_) => a2a::Wishes::default(),
+            Self::A2a(request) => request.wishes,
+        }
+    }
+
+    /// The A2A extensions that the caller asks for, as their header lists them.
+    pub fn extensions(&self) -> Option<&str> {
+        match self {
+            Self::Chat(_) => None,
+            Self::A2a(request) => request.extensions.as_deref(),
+        }
+    }
+
     /// JSON that [`Self::read`] takes back.
     pub fn body(&self) -> &Bytes {
         match self {

@@ -26,6 +26,12 @@ pub fn is_card(value: &Value) -> bool {
         && marks.into_iter().filter(|mark| *mark).count() >= 2
 }
 
+/// Our card, as JSON, for an A2A card that comes from no file. `None` if it is not one.
+pub fn read_a2a(value: Value) -> Option<Value> {
+    let place = FilePlace { path: "agent".to_owned(), root_length: 0, is_scanned: false };
+    is_card(&value).then(|| card(value, &place))
+}
+
 fn interfaces(value: &Value) -> &Value {
     value.get("supportedInterfaces").unwrap_or(&value["supported_interfaces"])
 }

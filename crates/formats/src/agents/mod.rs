@@ -8,7 +8,7 @@ mod skill;
 
 use std::sync::Arc;
 
-pub use a2a::TOOLS_EXTENSION;
+pub use a2a::{TOOLS_EXTENSION, read_a2a};
 use fleetbook_model::{
     card::{Card, Format, HeldCard, Overlay},
     declaration::{FilePlace, FileProblem},

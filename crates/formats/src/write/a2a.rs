@@ -11,11 +11,7 @@ pub fn a2a(card: &Card, url: Option<&str>) -> Written {
     let (mut rest, mut notes) = (Unwritten::new(card), Vec::new());
     let original = rest.take_original(card, Format::A2a);
     let description = card.description.as_deref().unwrap_or(&card.name);
-    let mut written = json!({
-        "name": card.name,
-        "description": description,
-        "version": card.version.as_deref().unwrap_or("1.0.0"),
-    });
+    let mut written = basics(card);
     let is_from_a2a = !original.is_empty();
     let made = json!({
         "protocolVersion": "0.3.0",
@@ -64,8 +60,20 @@ pub fn a2a(card: &Card, url: Option<&str>) -> Written {
     rest.finish(super::json(&written), notes)
 }
 
+/// The members that every card must have, and that ours has a place for.
+pub(super) fn basics(card: &Card) -> Value {
+    fn given(text: &Option<String>) -> Option<&str> {
+        text.as_deref().filter(|text| !text.is_empty())
+    }
+    json!({
+        "name": card.name,
+        "description": given(&card.description).unwrap_or(&card.name),
+        "version": given(&card.version).unwrap_or("1.0.0"),
+    })
+}
+
 /// One for each capability or, since a card needs a skill, one for the agent as a whole.
-fn skills(card: &Card, description: &str) -> Vec<Value> {
+pub(super) fn skills(card: &Card, description: &str) -> Vec<Value> {
     let skill = |id: &str, name: &str, description: &str| {
         let tags = if card.tags.is_empty() { json!([id]) } else { json!(card.tags) };
         json!({ "id": id, "name": name, "description": description, "tags": tags })

@@ -1,6 +1,7 @@
 //! Writes a card in another format, and says what that format cannot hold.
 
 mod a2a;
+mod a2a_served;
 mod claude;
 pub mod schema;
 pub mod starter;
@@ -19,6 +20,7 @@ pub struct Written {
 }
 
 pub use a2a::a2a;
+pub use a2a_served::a2a_served;
 pub use claude::claude;
 
 /// Fleetbook's own card, which holds everything.

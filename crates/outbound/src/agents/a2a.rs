@@ -27,7 +27,14 @@ pub async fn call(
     transcript: &Transcript,
     sink: &impl Sink,
 ) -> Result<(), Fault> {
-    let outcome = converse(agents, target, prompt, transcript, sink).await;
+    let extended = prompt.extensions().map(|extensions| {
+        let mut target = target.clone();
+        let names = ["a2a-extensions", "x-a2a-extensions"];
+        target.headers.splice(..0, names.map(|name| (name.to_owned(), extensions.to_owned())));
+        target
+    });
+    let outcome =
+        converse(agents, extended.as_ref().unwrap_or(target), prompt, transcript, sink).await;
     // The caller knows the task by another id.
     let remote = transcript.reading().remote_task.or_else(|| target.remote_task.clone());
     outcome.map_err(|fault| match remote {

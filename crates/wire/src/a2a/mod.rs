@@ -6,10 +6,11 @@ pub mod convert;
 mod request;
 pub mod rest03;
 mod state;
+pub mod task;
 mod version;
 
 pub(crate) use answer::Answer;
 pub use card::{Binding, Interface, interfaces};
-pub use request::Request;
+pub use request::{EXTENSIONS, Request, Wishes, read_history_length};
 pub use state::State;
 pub use version::{Method, Version};

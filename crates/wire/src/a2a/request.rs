@@ -11,18 +11,25 @@ use crate::{json, prompt::tree};
 
 const MAX_ID: usize = 1000;
 const MAX_PARTS: usize = 10_000;
+const MAX_EXTENSIONS: usize = 8000;
+
+/// The member of a request that holds its header of the same name. So the header is recorded, and
+/// is also sent when the call starts after a restart, or is replayed.
+pub const EXTENSIONS: &str = "A2A-Extensions";
 
 /// Protocol buffers' readers take either spelling, so a rule about one must hold for the other.
-const SPELLINGS: [(&str, &str, &str); 5] = [
+const SPELLINGS: [(&str, &str, &str); 6] = [
     ("message", "message_id", "messageId"),
     ("message", "context_id", "contextId"),
     ("message", "task_id", "taskId"),
+    ("configuration", "history_length", "historyLength"),
     ("configuration", "return_immediately", "returnImmediately"),
     ("configuration", "task_push_notification_config", "taskPushNotificationConfig"),
 ];
 
 /// In every spelling that an agent of either version might act on.
-const OURS: [&str; 7] = [
+const OURS: [&str; 8] = [
+    "historyLength",
     "returnImmediately",
     "blocking",
     "taskPushNotificationConfig",
@@ -38,17 +45,28 @@ pub struct Request {
     pub(crate) context: Option<String>,
     pub(crate) task: Option<String>,
     pub(crate) streams: bool,
+    pub(crate) wishes: Wishes,
+    pub(crate) extensions: Option<String>,
+}
+
+/// What a request's `configuration` asks of us, and not of the agent.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wishes {
+    pub returns_at_once: bool,
+    pub history_length: Option<usize>,
+    pub wants_push: bool,
 }
 
 impl Request {
     pub(crate) fn read(body: Bytes, streams: bool) -> Result<Self, Refusal> {
         let request = respelled(&body)?;
-        let (context, task) = input::read_request(&request, |request| {
+        let (wishes, extensions, (context, task)) = input::read_request(&request, |request| {
             let mut request = request.object();
-            request.nullable("configuration", |field| drop(field.object()));
-            request.required("message", read_message)
+            let wishes = request.nullable("configuration", read_wishes).unwrap_or_default();
+            let extensions = request.nullable(EXTENSIONS, read_extensions);
+            (wishes, extensions, request.required("message", read_message))
         })?;
-        Ok(Self { body, context, task, streams })
+        Ok(Self { body, context, task, streams, wishes, extensions })
     }
 
     pub(crate) fn value(&self) -> Value {
@@ -59,6 +77,7 @@ impl Request {
     pub(crate) fn relayed(&self) -> Value {
         let mut request = self.value();
         json::remove(&mut request, "tenant");
+        json::remove(&mut request, EXTENSIONS);
         json::inside(&mut request, "configuration", |configuration| {
             OURS.iter().for_each(|key| drop(json::remove(configuration, key)));
         });
@@ -66,12 +85,33 @@ impl Request {
     }
 }
 
-fn respelled(body: &[u8]) -> Result<Value, Refusal> {
+pub(super) fn respelled(body: &[u8]) -> Result<Value, Refusal> {
     let mut request = tree(body)?;
     for (holder, other, usual) in SPELLINGS {
         json::inside(&mut request, holder, |holder| json::rename(holder, other, usual));
     }
     Ok(request)
+}
+
+fn read_wishes(field: &Field) -> Wishes {
+    let mut wishes = field.object();
+    Wishes {
+        returns_at_once: wishes.nullable("returnImmediately", |it| it.boolean()) == Some(true),
+        history_length: wishes.nullable("historyLength", read_history_length),
+        wants_push: wishes.nullable("taskPushNotificationConfig", |_| ()).is_some(),
+    }
+}
+
+pub fn read_history_length(field: &Field) -> usize {
+    field.integer(0..=i32::MAX.into()) as usize
+}
+
+fn read_extensions(field: &Field) -> String {
+    let text = field.text(0..=MAX_EXTENSIONS);
+    if !text.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
+        field.refuse("must be one line of ASCII text");
+    }
+    text
 }
 
 /// The message's context and task.
