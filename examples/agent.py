@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """The bookshop's support desk: two agents that answer chat completions by rules, with no model.
 
+    fleetbook serve examples/desk &
     fleetbook run refunds -- python3 examples/agent.py &
     fleetbook run triage -- python3 examples/agent.py &
     fleetbook call triage 'Order 17 came damaged. Please refund $40.'

@@ -62,8 +62,8 @@ class Stream:
 
     def __init__(self, reply: HTTPResponse) -> None:
         self._reply = reply
-        # Known once the stream has ended, if the agent tells it.
-        self.usage: Usage | None = None
+        # Its execution has the tokens and the cost.
+        self.id = reply.getheader("x-fleetbook-call-id", "")
 
     def __enter__(self) -> "Stream":
         return self
@@ -90,8 +90,6 @@ class Stream:
                 if error := chunk.get("error"):
                     status = error.get("status") if isinstance(error, dict) else None
                     raise FleetbookError.of(status if isinstance(status, int) else 502, error)
-                if usage := chunk.get("usage"):
-                    self.usage = Usage(usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0))
                 yield chunk
         raise FleetbookError(0, "connection_lost", "the stream was cut short")
 

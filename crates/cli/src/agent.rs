@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::{
     board,
+    calls::endpoints,
     client::{Client, Connection},
     output,
     text::{self, list, optional, section},
@@ -23,9 +24,9 @@ use crate::{
 #[command(disable_help_subcommand = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    command: Option<board::agents::Command>,
+    command: Option<Command>,
 
-    /// The agent's id, in its exact case; put `--` before `archive` or `merge`
+    /// The agent's id, in its exact case; put `--` before one that is also a command
     #[arg(required = true)]
     id: Option<String>,
 
@@ -37,12 +38,23 @@ pub struct Arguments {
     connection: Connection,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Endpoint(endpoints::Command),
+    #[command(flatten)]
+    Roster(board::agents::Command),
+}
+
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    if let Some(command) = arguments.command {
-        return board::agents::run(command).await;
+    match arguments.command {
+        Some(Command::Endpoint(command)) => return endpoints::run(command).await,
+        Some(Command::Roster(command)) => return board::agents::run(command).await,
+        None => {}
     }
     let id = arguments.id.unwrap_or_default();
-    let request = Client::new(arguments.connection)?.get(&["agents", &id])?;
+    let client = Client::new(arguments.connection)?;
+    let request = client.get(&["agents", &id])?;
     if arguments.json {
         return output::print_json(&request.reply::<Value>().await?);
     }
@@ -52,6 +64,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         None => "Card\n  None, so it has no money, low risk and no tools.\n".to_owned(),
     };
     let mut sections = vec![overview(&agent), card];
+    sections.extend(endpoints::section(&client, &agent.summary.id).await?);
     sections.extend(agent.profile.as_ref().map(profile_section));
     let manifest = agent.profile.as_ref().and_then(|profile| profile.manifest.as_deref());
     sections.extend(manifest.map(manifest_section));
@@ -106,6 +119,8 @@ fn card_section(agent: &AgentDetail, card: &Card) -> String {
             ("Domains", list(&card.domains)),
             ("Skills", list(&card.skills)),
             ("Endpoint", optional(card.endpoint())),
+            ("May call", optional(card.delegates.as_deref().map(list_or_none))),
+            ("Owner", optional(card.owner.as_ref())),
             ("Reports to", card.org.reports_to.as_deref().unwrap_or("a human").to_owned()),
             ("May spend", authority.max_autonomous_dollars.to_string()),
             ("Highest risk", authority.max_risk_tier.to_string()),

@@ -15,6 +15,8 @@ use serde_json::Value;
 const DATABASE: &str = "fleetbook.db";
 const LOCK: &str = "server.lock";
 const MASTER_KEY: &str = "master.key";
+const PREVIOUS_MASTER_KEY: &str = "master.key.previous";
+const RETIRED_MASTER_KEY: &str = "master.key.retired";
 const PENDING_STOP: &str = "stop.json";
 const OPERATOR_KEY: &str = "operator.key";
 const SERVER_URL: &str = "server.url";
@@ -95,13 +97,34 @@ impl DataFolder {
         self.write(OPERATOR_KEY, secret.reveal())
     }
 
-    /// The vault's key, in hex. It is made the first time, and never replaced.
+    /// The vault's key, in hex. It is made if there is none.
     pub fn master_key(&self) -> anyhow::Result<String> {
         if !self.0.join(MASTER_KEY).try_exists()? {
             self.write(MASTER_KEY, &hex::encode(rand::random::<[u8; 32]>()))?;
         }
         self.read(MASTER_KEY)
             .with_context(|| format!("cannot read {}", self.0.join(MASTER_KEY).display()))
+    }
+
+    /// Makes way for a new key, unless a rotation is under way already.
+    pub fn master_key_set_aside(&self) -> anyhow::Result<()> {
+        match self.previous_master_key()? {
+            Some(_) => Ok(()),
+            None => self.rename(MASTER_KEY, PREVIOUS_MASTER_KEY),
+        }
+    }
+
+    /// The key that an unfinished rotation set aside.
+    pub fn previous_master_key(&self) -> anyhow::Result<Option<String>> {
+        let path = self.0.join(PREVIOUS_MASTER_KEY);
+        let unreadable = || format!("cannot read {}", path.display());
+        let read = || self.read(PREVIOUS_MASTER_KEY).with_context(unreadable);
+        path.try_exists()?.then(read).transpose()
+    }
+
+    /// It is kept, since the database's earlier backups open under no other.
+    pub fn previous_master_key_retire(&self) -> anyhow::Result<()> {
+        self.rename(PREVIOUS_MASTER_KEY, RETIRED_MASTER_KEY)
     }
 
     /// Leaves a request for a stop switch, for a server to carry out before it lets anyone in.
@@ -125,6 +148,17 @@ impl DataFolder {
 
     fn read(&self, name: &str) -> Option<String> {
         fs::read_to_string(self.0.join(name)).ok().map(|text| text.trim().to_owned())
+    }
+
+    /// Does nothing if there is no such file.
+    fn rename(&self, from: &str, to: &str) -> anyhow::Result<()> {
+        let path = self.0.join(from);
+        match fs::rename(&path, self.0.join(to)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            renamed => renamed
+                .and_then(|()| File::open(&self.0)?.sync_all())
+                .with_context(|| format!("cannot rename {}", path.display())),
+        }
     }
 
     /// Replaces a file in one step. Only its owner can read it.

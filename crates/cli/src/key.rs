@@ -37,6 +37,16 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Give an agent a new key, print it, and end its old ones
+    Rotate {
+        /// The agent's id
+        id: String,
+        /// How long the old keys go on working, such as 1h [default: they end at once]
+        #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+        overlap: Option<Duration>,
+        #[command(flatten)]
+        common: Common,
+    },
     /// List keys, without their secrets
     List {
         /// List revoked and expired keys too
@@ -75,6 +85,13 @@ pub async fn run(command: Command) -> anyhow::Result<()> {
         Command::Collect { id, common } => {
             let request = Client::new(common.connection)?.post(&["agents", &id, "key"])?;
             let issued = request.reply().await?;
+            if common.json { output::print_json(&issued) } else { print_secret(&issued) }
+        }
+        Command::Rotate { id, overlap, common } => {
+            let rotation = json!({ "overlap_seconds": overlap.map(|span| span.as_secs()) });
+            let request =
+                Client::new(common.connection)?.post(&["agents", &id, "key", "rotation"])?;
+            let issued = request.body(&rotation).reply().await?;
             if common.json { output::print_json(&issued) } else { print_secret(&issued) }
         }
         Command::List { all, common } => {

@@ -1,10 +1,12 @@
 //! The `fleetbook` binary. A command that needs a running server talks to it only
 //! through the native API. No rule is decided here.
 
+mod add;
 mod agent;
 mod agents;
 mod apply;
 mod board;
+mod calls;
 mod check;
 mod client;
 mod completions;
@@ -61,9 +63,11 @@ enum Command {
     New(new::Arguments),
     /// Print the JSON Schema of a card, for editors
     Schema,
+    /// Add an A2A agent from the URL of its card
+    Add(add::Arguments),
     /// List agents
     Agents(agents::Arguments),
-    /// Show one agent, or archive or merge agents
+    /// Show one agent, or disable, enable, test, archive or merge agents
     Agent(agent::Arguments),
     /// Find agents, skills and notes by what they are for
     Search(search::Arguments),
@@ -79,17 +83,30 @@ enum Command {
     Finding(board::Arguments<board::findings::Command>),
     /// Write, read and list the fleet's notes
     Note(board::Arguments<board::notes::Command>),
+    /// Call an agent, and print its answer as it comes
+    Call(Box<calls::call::Arguments>),
+    /// List, show, cancel and replay calls
+    Executions(Box<calls::executions::Arguments>),
+    /// Sum calls, tokens and cost by agent, team or day
+    Usage(calls::spending::UsageArguments),
+    /// List the budgets, and how much of each is spent
+    Budgets(calls::spending::BudgetArguments),
+    /// Report what an agent has spent elsewhere
+    Spend(calls::spending::SpendArguments),
+    /// Set, list and delete the secrets with which agents are called
+    #[command(subcommand)]
+    Credential(calls::credentials::Command),
     /// Send a message through the gate
     Send(Box<gate::send::Arguments>),
     /// Print the messages in an inbox
     Inbox(gate::inbox::Arguments),
     /// Take messages out of an inbox
     Ack(gate::inbox::AckArguments),
-    /// List the messages that wait for approval, or show one
+    /// List the messages and calls that wait for approval, or show one
     Approvals(gate::approvals::Arguments),
-    /// Approve a message, which delivers it
+    /// Approve a message or a call, which lets it through
     Approve(gate::approvals::ApproveArguments),
-    /// Refuse a message, and tell its sender why
+    /// Refuse a message or a call, and tell its sender why
     Refuse(gate::approvals::RefuseArguments),
     /// Stop an agent, a part of the fleet or all of it
     Freeze(gate::switches::FreezeArguments),
@@ -97,7 +114,7 @@ enum Command {
     Resume(gate::switches::ResumeArguments),
     /// List the stop switches that are set
     Switches(session::Plain),
-    /// Explain how the gate judged a message, or would
+    /// Explain how the gate judged a message or a call, or would judge a message
     Why(Box<gate::why::Arguments>),
     /// List, export or verify the audit log
     Audit(Box<gate::audit::Arguments>),
@@ -125,7 +142,7 @@ enum Command {
     Import(import::Command),
     /// Print an agent in another format, or the roster as a Veritas registry
     Export(export::Arguments),
-    /// Create, collect, list and revoke keys
+    /// Create, collect, rotate, list and revoke keys
     #[command(subcommand)]
     Key(key::Command),
     /// Print the set-up of a NATS server for this fleet
@@ -157,6 +174,7 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => return check::run(&arguments),
         Command::Apply(arguments) => return apply::run(arguments).await,
         Command::Run(arguments) => return run::run(arguments).await,
+        Command::Add(arguments) => add::run(arguments).await?,
         Command::Agents(arguments) => agents::run(arguments).await?,
         Command::Agent(arguments) => agent::run(arguments).await?,
         Command::New(arguments) => new::run(arguments)?,
@@ -170,6 +188,12 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Task(arguments) => board::tasks::run(arguments).await?,
         Command::Finding(arguments) => board::findings::run(arguments).await?,
         Command::Note(arguments) => board::notes::run(arguments).await?,
+        Command::Call(arguments) => calls::call::run(*arguments).await?,
+        Command::Executions(arguments) => calls::executions::run(*arguments).await?,
+        Command::Usage(arguments) => calls::spending::usage(arguments).await?,
+        Command::Budgets(arguments) => calls::spending::budgets(arguments).await?,
+        Command::Spend(arguments) => calls::spending::spend(arguments).await?,
+        Command::Credential(command) => calls::credentials::run(command).await?,
         Command::Send(arguments) => gate::send::run(*arguments).await?,
         Command::Inbox(arguments) => gate::inbox::run(arguments).await?,
         Command::Ack(arguments) => gate::inbox::ack(arguments).await?,

@@ -81,11 +81,20 @@ impl Plain {
     pub fn open_for_waiting(self) -> anyhow::Result<Session> {
         Options { agent: None, json: self.json, connection: self.connection }.open_for_waiting()
     }
+
+    pub fn open_for_calling(self) -> anyhow::Result<Session> {
+        let client = Client::for_agent_calls(self.connection)?;
+        Ok(Session { client, agent: None, json: self.json })
+    }
 }
 
 impl Session {
     pub fn agent(&self) -> Option<&str> {
         self.agent.as_deref()
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     /// A request in the name of the acting agent.

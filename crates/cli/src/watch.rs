@@ -138,11 +138,10 @@ impl Watch {
 
 fn event_line(data: &str) -> String {
     // A newer server has kinds of event that this version cannot lay out.
-    let Ok(Event { kind, at, actor, agent, key, revision, board, approval, switch, .. }) =
-        serde_json::from_str(data)
-    else {
-        return text::line(data);
-    };
+    let Ok(event) = serde_json::from_str(data) else { return text::line(data) };
+    let Event {
+        kind, at, actor, agent, key, revision, board, approval, switch, credential, ..
+    } = event;
     let mut parts = Vec::new();
     if let Some(agent) = &agent {
         let has_lapsed = agent.presence.state == PresenceState::Lapsed;
@@ -155,6 +154,7 @@ fn event_line(data: &str) -> String {
     parts.extend(board.iter().flat_map(|change| board::events::parts(change)));
     parts.extend(approval.as_deref().map(gate::events::approval));
     parts.extend(switch.as_deref().map(gate::events::switch));
+    parts.extend(credential.map(|credential| credential.name));
     // A claim runs out by nobody's doing, so its holder is not named as the cause.
     let worker = board.filter(|it| kind != EventKind::ClaimExpired && *it.by != *actor);
     parts.push(match worker.filter(|change| !change.by.is_empty()) {

@@ -16,7 +16,7 @@ use fleetbook_model::{
     refusal::Refusal,
     time::{RunningTime, Timestamp},
 };
-use fleetbook_outbound::{Agents, Embedder, Guard};
+use fleetbook_outbound::{Agents, Collector, Embedder, Guard};
 use fleetbook_store::{
     Location, Progress, Reader, Sharing, StoreError, Writer, tables::LoggedEvent,
 };
@@ -26,7 +26,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Caller, Error, SealingKey, Silence,
     broker::Bells,
-    calls::GrantKey,
+    calls::{CallTotals, GrantKey, Telemetry},
     clock::{Clock, Clocks},
     draft::Draft,
     folder::Folders,
@@ -59,6 +59,8 @@ pub struct Options {
     pub url: String,
     /// Overrides the interval in the fleet's settings.
     pub probe_interval: Option<Duration>,
+    /// With one, each call is exported as a span.
+    pub collector: Option<Collector>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -85,7 +87,7 @@ pub(crate) struct Parts {
     /// Whether another process can write to the database while we run.
     pub is_remote: bool,
     pub guard: Guard,
-    pub agents: Agents,
+    pub agents: Arc<Agents>,
     pub url: String,
     pub silence: Mutex<Option<Silence>>,
     pub webhook_failure: Mutex<Option<String>>,
@@ -108,6 +110,7 @@ pub(crate) struct Shared {
     probe_interval: Option<Duration>,
     pub master_key: SealingKey,
     pub grant_key: GrantKey,
+    pub telemetry: Telemetry,
 }
 
 impl Shared {
@@ -153,6 +156,7 @@ pub struct Vitals {
     pub messages_waiting: usize,
     pub approvals_pending: usize,
     pub calls_open: usize,
+    pub calls_ended: CallTotals,
     pub switches: usize,
     pub is_mass_silence: bool,
 }
@@ -174,6 +178,7 @@ impl Fleet {
             probe_interval: options.probe_interval,
             master_key: options.master_key,
             grant_key: GrantKey::default(),
+            telemetry: Telemetry::start(options.collector),
         });
         let reloads = options.reloads && !matches!(options.database, Location::Postgres(_));
         let is_remote =
@@ -197,7 +202,7 @@ impl Fleet {
             allows_guests,
             is_remote,
             guard: options.guard,
-            agents: Agents::new(options.guard),
+            agents: Agents::new(options.guard).into(),
             url: options.url,
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),
@@ -215,6 +220,7 @@ impl Fleet {
         let flushed = self.calls_close().await.and(self.last_seen_flush().await);
         self.0.reader.close().await;
         self.0.writer.close().await;
+        self.0.shared.telemetry.close().await;
         flushed
     }
 
@@ -246,6 +252,7 @@ impl Fleet {
             messages_waiting: state.post.counts.values().sum(),
             approvals_pending: state.post.pending.len(),
             calls_open: state.calls.len(),
+            calls_ended: self.0.shared.telemetry.totals(),
             switches: state.switches.0.len(),
             is_mass_silence: self.0.silence.lock().is_some(),
         })

@@ -34,7 +34,7 @@ pub use board::{
 pub use broker::{
     ApprovalFilter, Bounce, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus,
 };
-pub use calls::{Answer, OpenCall, Order, Pieces};
+pub use calls::{Answer, CallTotals, OpenCall, Order, Pieces};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
@@ -42,7 +42,7 @@ pub use fleetbook_store::{
 pub use folder::FolderStatus;
 pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
 pub use library::Page;
-pub use roster::{AgentPage, Avatar, Spawned, StartedInstance};
+pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
 pub use upkeep::Upkeep;
 pub use vault::SealingKey;
 pub use watch::Watch;

@@ -91,6 +91,7 @@ impl View for Mirror {
 
     fn publish(&mut self, Batch { state, events, rung, takings }: Batch) {
         self.is_in_doubt = false;
+        self.shared.telemetry.record(takings.ended);
         match events.is_empty() {
             true => self.shared.state.store(Arc::new(state)),
             false => self.shared.publish(state, events),

@@ -9,10 +9,12 @@ mod embeddings;
 mod endpoint;
 mod guard;
 pub mod nats;
+mod otlp;
 mod webhook;
 
 pub use agents::{Agents, Sink, Target};
 pub use embeddings::Embedder;
 pub use endpoint::DialError;
 pub use guard::Guard;
+pub use otlp::Collector;
 pub use webhook::Webhook;

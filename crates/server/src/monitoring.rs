@@ -9,10 +9,10 @@ use axum::{
     response::IntoResponse,
     routing::get,
 };
-use fleetbook_core::Vitals;
+use fleetbook_core::{CallTotals, Vitals};
 use prometheus::{
-    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
-    Registry, TEXT_FORMAT, TextEncoder, exponential_buckets,
+    Counter, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge,
+    IntGaugeVec, Opts, Registry, TEXT_FORMAT, TextEncoder, exponential_buckets,
 };
 use serde_json::{Value, json};
 
@@ -104,6 +104,7 @@ impl Metrics {
             agents.with_label_values(&[state.to_string()]).set(*count as i64);
         }
         registry.register(Box::new(agents))?;
+        register_calls(&registry, &vitals.calls_ended)?;
         for (name, help, value) in [
             ("fleetbook_events_total", "Events recorded.", vitals.events.unsigned_abs()),
             (
@@ -115,6 +116,16 @@ impl Metrics {
                 "fleetbook_store_transactions_total",
                 "Groups of commands that the writer has run.",
                 vitals.transactions,
+            ),
+            (
+                "fleetbook_calls_unpriced_total",
+                "Calls that may have run, and whose cost is unknown.",
+                vitals.calls_ended.tally.unpriced,
+            ),
+            (
+                "fleetbook_spans_dropped_total",
+                "Spans that did not reach the OTLP collector.",
+                vitals.calls_ended.spans_dropped,
             ),
         ] {
             let counter = IntCounter::new(name, help)?;
@@ -153,4 +164,22 @@ impl Metrics {
         }
         TextEncoder::new().encode_to_string(&registry.gather())
     }
+}
+
+fn register_calls(registry: &Registry, totals: &CallTotals) -> prometheus::Result<()> {
+    let calls = Opts::new("fleetbook_calls_total", "Calls that have ended.");
+    let calls = IntCounterVec::new(calls, &["state"])?;
+    for (state, count) in &totals.by_state {
+        calls.with_label_values(&[state.to_string()]).inc_by(*count);
+    }
+    let tokens = Opts::new("fleetbook_call_tokens_total", "Tokens that agents reported for calls.");
+    let tokens = IntCounterVec::new(tokens, &["type"])?;
+    let usage = totals.tally.usage.unwrap_or_default();
+    tokens.with_label_values(&["input"]).inc_by(usage.input_tokens);
+    tokens.with_label_values(&["output"]).inc_by(usage.output_tokens);
+    let cost = Counter::new("fleetbook_call_cost_usd_total", "The known costs of calls.")?;
+    cost.inc_by(totals.tally.cost_usd.unwrap_or_default().micros() as f64 / 1e6);
+    registry.register(Box::new(calls))?;
+    registry.register(Box::new(tokens))?;
+    registry.register(Box::new(cost))
 }

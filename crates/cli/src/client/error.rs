@@ -60,7 +60,11 @@ impl ClientError {
                 let ids = candidates.into_iter().flatten().filter_map(|it| it["id"].as_str());
                 format!("{}: {}", detail.trim_end_matches('.'), crate::text::list(ids))
             }
-            _ => detail.trim_end_matches('.').to_owned(),
+            _ => {
+                let execution = facts.get("execution").and_then(|id| id.as_str());
+                let execution = execution.map(|id| format!("execution {id}: "));
+                execution.unwrap_or_default() + detail.trim_end_matches('.')
+            }
         };
         Self::Refused { status, code, message }
     }

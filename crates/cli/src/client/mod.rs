@@ -18,6 +18,8 @@ const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const READ_PATIENCE: Duration = Duration::from_secs(45);
 /// Twice the longest that a tool waits.
 const LONG_CALL_PATIENCE: Duration = Duration::from_secs(10 * 60);
+/// The server ends every call, but one that waits for approval may be silent for days.
+const AGENT_CALL_PATIENCE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const PAGE_SIZE: usize = 1000;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -57,6 +59,10 @@ impl Client {
 
     pub fn for_long_calls(connection: Connection) -> anyhow::Result<Self> {
         Self::with_patience(connection, LONG_CALL_PATIENCE)
+    }
+
+    pub fn for_agent_calls(connection: Connection) -> anyhow::Result<Self> {
+        Self::with_patience(connection, AGENT_CALL_PATIENCE)
     }
 
     fn with_patience(connection: Connection, read_patience: Duration) -> anyhow::Result<Self> {

@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Show this one, with its message's payload
+    /// Show this one, with its message's payload or its call's request
     #[arg(conflicts_with_all = ["state", "all", "agent", "for_human", "limit"])]
     id: Option<i64>,
 
@@ -96,7 +96,8 @@ pub async fn approve(arguments: ApproveArguments) -> anyhow::Result<()> {
             bail!("approval {id} is already {}", approval.state);
         }
         // A long payload pushes the facts off the screen, so the question repeats them.
-        let question = format!("Let `{}` send {}?", approval.agent, wording::act(&approval.act));
+        let verb = if approval.call.is_some() { "make" } else { "send" };
+        let question = format!("Let `{}` {verb} {}?", approval.agent, wording::act(&approval.act));
         confirm::use_of_found_key("approve", &described(&approval), &question)?;
     }
     decide(&session, id, &Decision { approve: true, reason }).await
@@ -112,11 +113,15 @@ async fn decide(session: &Session, id: i64, decision: &Decision) -> anyhow::Resu
     let request = session.client.post(&["approvals", &id.to_string(), "decision"])?;
     let approval: Approval = request.body(decision).reply().await?;
     if approval.state == ApprovalState::Denied {
-        bail!("approved, but not delivered: {}", approval.reason.unwrap_or_default());
+        let fate = if approval.call.is_some() { "started" } else { "delivered" };
+        bail!("approved, but not {fate}: {}", approval.reason.unwrap_or_default());
     }
-    session.print(serde_json::json!(approval), |Approval { agent, message, .. }| {
-        let (verb, fate) =
-            if decision.approve { ("Approved", "is delivered") } else { ("Refused", "is dropped") };
+    session.print(serde_json::json!(approval), |Approval { agent, message, call, .. }| {
+        let (verb, fate) = match (decision.approve, call) {
+            (true, Some(_)) => ("Approved", "is under way"),
+            (true, None) => ("Approved", "is delivered"),
+            (false, _) => ("Refused", "is dropped"),
+        };
         print_line(&format!("{verb}: `{}` from `{agent}` {fate}.", message.subtype))
     })
 }
@@ -147,7 +152,11 @@ fn described(approval: &Approval) -> String {
     let facts = [
         ("From", agent.to_string()),
         ("To", text::optional(message.to.as_ref())),
-        ("Message id", text::optional(message.id.as_ref())),
+        (
+            if approval.call.is_some() { "Execution" } else { "Message id" },
+            text::optional(message.id.as_ref()),
+        ),
+        ("Under the call", text::optional(approval.under)),
         ("Act", wording::act(act)),
         ("Priority", message.priority.to_string()),
         ("Cause", approval.cause.clone()),

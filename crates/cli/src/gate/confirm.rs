@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Context, ensure};
+use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 
 use crate::text;
 
@@ -19,6 +20,18 @@ pub fn ask(facts: &str, question: &str) -> anyhow::Result<String> {
         .and_then(|()| stdin().read_line(&mut answer))
         .context("cannot ask at the terminal")?;
     Ok(answer.trim().to_owned())
+}
+
+/// Reads one line, which the terminal does not show.
+pub fn ask_hidden(question: &str) -> anyhow::Result<String> {
+    let usual = tcgetattr(stdin())?;
+    let mut hidden = usual.clone();
+    hidden.local_flags.remove(LocalFlags::ECHO);
+    hidden.local_flags.insert(LocalFlags::ECHONL);
+    tcsetattr(stdin(), SetArg::TCSAFLUSH, &hidden)?;
+    let answer = ask("", question);
+    tcsetattr(stdin(), SetArg::TCSANOW, &usual)?;
+    answer
 }
 
 /// Any program of the server's user finds the operator key, an assistant that was told to get on

@@ -56,7 +56,7 @@ impl Letter {
 }
 
 /// Not a float, since `NaN` and `inf` would be sent as null, and judged as no amount.
-fn dollars(given: &str) -> Result<Number, &'static str> {
+pub fn dollars(given: &str) -> Result<Number, &'static str> {
     given.parse().map_err(|_| "expected a number of dollars, such as 12.50")
 }
 

@@ -2,7 +2,7 @@
 
 pub mod approvals;
 pub mod audit;
-mod confirm;
+pub mod confirm;
 pub mod events;
 pub mod inbox;
 mod letter;
@@ -13,3 +13,5 @@ pub mod switches;
 pub mod webhook;
 pub mod why;
 mod wording;
+
+pub use letter::dollars;

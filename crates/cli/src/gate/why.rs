@@ -1,8 +1,9 @@
-//! `fleetbook why`: how the gate judged a message, or would.
+//! `fleetbook why`: how the gate judged a message or a call, or would judge a message.
 
 use anyhow::{Context, ensure};
 use fleetbook_core::{CardLine, Explanation};
 use fleetbook_model::{
+    call::CallId,
     gate::{Finding, Ruling},
     journal::Entry,
 };
@@ -17,7 +18,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A message's number or id, an approval's id, or any number in the audit log
+    /// A message's number or id, an execution's or an approval's id, or any number in the audit log
     #[arg(value_name = "NUMBER|MESSAGE_ID", required_unless_present = "subtype")]
     #[arg(conflicts_with_all = ["subtype", "Letter"])]
     recorded: Option<String>,
@@ -52,8 +53,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     session.answer(request, show).await
 }
 
-/// The latest verdict on the message that its sender calls `id`.
+/// The verdict on the call `id`, or else the latest on the message that its sender calls so.
 async fn number_of(session: &Session, id: &str) -> anyhow::Result<i64> {
+    if let Ok(call) = id.parse::<CallId>()
+        && session.client.get(&["executions", id])?.send().await.is_ok()
+    {
+        return Ok(call.number());
+    }
     let query = [("kind", Some("message")), ("subject", Some(id)), ("agent", session.agent())];
     let entries = match session.client.list_at::<Entry>(&["audit"], &query, usize::MAX).await {
         Err(ClientError::Refused { status: 403, .. }) => {
@@ -74,8 +80,11 @@ async fn number_of(session: &Session, id: &str) -> anyhow::Result<i64> {
 
 fn show(explanation: Explanation) -> anyhow::Result<()> {
     let Explanation { number, kind, facts, checks, card_lines, current_revision } = explanation;
-    let fate = kind.strip_prefix("message.").filter(|_| facts.verdict.is_some());
+    let (family, fate) = kind.split_once('.').unwrap_or_default();
+    let is_call = family == "call";
+    let fate = Some(fate).filter(|_| facts.verdict.is_some() && (is_call || family == "message"));
     let heading = match (number, fate) {
+        (Some(number), Some(fate)) if is_call => format!("Call {number} was {fate}"),
         (Some(number), Some(fate)) => format!("Message {number} was {fate}"),
         (Some(number), None) => format!("Entry {number} is {kind}"),
         (None, fate) => format!("It would be {}", fate.unwrap_or(&kind)),
@@ -85,15 +94,19 @@ fn show(explanation: Explanation) -> anyhow::Result<()> {
         facts.human.unwrap_or_default(),
     );
     let sender = match (&facts.agent, fate) {
+        (None, Some(_)) if is_call => "a key that is no agent's, and has no ceilings".to_owned(),
         (None, Some(_)) => "an operator, who has no ceilings".to_owned(),
         (agent, _) => text::optional(agent.as_ref()),
     };
     let verdict = facts.verdict.as_ref();
+    // A call that is denied has no execution, so its entry names the one that it was made under.
+    let is_own_call = is_call && fate != Some("denied");
     let summary = [
         (if fate.is_some() { "From" } else { "Agent" }, sender),
         ("To", text::optional(facts.to.as_ref())),
         (if fate.is_some() { "Id" } else { "Subject" }, text::optional(facts.subject.as_ref())),
         ("Act", text::optional(facts.act.as_ref().map(wording::act))),
+        (if is_own_call { "Execution" } else { "Under the call" }, text::optional(facts.call)),
         ("Routing rule", text::optional(facts.route.as_ref())),
         (if fate == Some("escalated") { "Asks" } else { "Reaches" }, whom),
         ("Approval", text::optional(facts.approval)),

@@ -9,10 +9,11 @@ use tokio::process::Command;
 use super::{Holder, Identity};
 
 /// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
-const WITHHELD: [&str; 8] = [
+const WITHHELD: [&str; 9] = [
     "FLEETBOOK_DATA",
     "FLEETBOOK_DATABASE",
     "FLEETBOOK_MASTER_KEY",
+    "FLEETBOOK_PREVIOUS_MASTER_KEY",
     "FLEETBOOK_EMBEDDINGS_KEY",
     "FLEETBOOK_MODEL_KEY",
     "FLEETBOOK_OPERATOR_KEY",

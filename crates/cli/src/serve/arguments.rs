@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::{builder::BoolishValueParser, value_parser};
-use fleetbook_core::{Location, SealingKey};
+use fleetbook_core::Location;
 use fleetbook_model::{
     access::Role,
     key::{GivenKey, KeyKind},
@@ -20,13 +20,15 @@ use fleetbook_outbound::{Embedder, Guard};
 use tracing_subscriber::filter::Targets;
 use url::Url;
 
-use crate::data_folder::DataFolder;
-
 use super::logging::LogFormat;
 
 const ENVIRONMENT: &str = "Other variables:
   FLEETBOOK_OPERATOR_KEY   sets the first operator key
   FLEETBOOK_EMBEDDINGS_KEY the key for --embeddings-url
+  FLEETBOOK_MASTER_KEY     the vault's key, in 64 hex digits
+  FLEETBOOK_PREVIOUS_MASTER_KEY
+                           the key before it, from which the vault is moved
+  OTEL_EXPORTER_OTLP_*     the endpoint and headers for traces, as OpenTelemetry names them
   VERITAS_ADMIN_KEY        an operator key
   VERITAS_API_KEYS         a comma list of name:key:role
   HEARTBEAT_TIMEOUT_MS     as --heartbeat-timeout-ms
@@ -109,6 +111,15 @@ pub struct Arguments {
     #[arg(long, env = "FLEETBOOK_NATS", value_name = "URL")]
     pub nats: Option<String>,
 
+    /// An OpenTelemetry collector's OTLP/HTTP base, such as http://127.0.0.1:4318, which gets a span for each call
+    #[arg(long, env = "FLEETBOOK_OTLP_URL", value_name = "URL")]
+    pub otlp_url: Option<String>,
+
+    /// Replace master.key in the data folder, and move the vault to the new key
+    // It has no variable, which would stay set and rotate the key at every start.
+    #[arg(long)]
+    pub rotate_master_key: bool,
+
     /// What to log: error, warn, info or debug (each request)
     #[arg(long, env = "FLEETBOOK_LOG", value_name = "LEVEL", default_value = "info", value_parser = super::logging::filter)]
     pub log: Targets,
@@ -159,17 +170,7 @@ pub fn embedder(url: &str, model: String, guard: Guard) -> anyhow::Result<Embedd
     Embedder::new(base, model, key, guard).context("cannot use --embeddings-url")
 }
 
-pub fn master_key(data: &DataFolder) -> anyhow::Result<SealingKey> {
-    let digits = variable("FLEETBOOK_MASTER_KEY").map_or_else(|| data.master_key(), Ok)?;
-    let key: Option<[u8; 32]> = hex::FromHex::from_hex(digits).ok();
-    Ok(key
-        .context(
-            "FLEETBOOK_MASTER_KEY, or else master.key in the data folder, must be 64 hex digits",
-        )?
-        .into())
-}
-
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 

@@ -3,6 +3,8 @@
 mod arguments;
 mod banner;
 mod logging;
+mod master_key;
+mod otlp;
 mod signals;
 
 use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
@@ -12,6 +14,8 @@ pub use arguments::Arguments;
 use fleetbook_core::{Credential, Fleet, Location, Options, Sharing, Upkeep, clock::SystemClock};
 use fleetbook_outbound::Guard;
 use fleetbook_server::Site;
+use master_key::MasterKeys;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use signals::StopSignals;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
@@ -44,17 +48,20 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut signals = StopSignals::catch()?;
     let data = DataFolder::new(arguments.data)?;
     let _claim = data.claim()?;
+    raise_file_limit();
     let listener = listen(arguments.listen)?;
     let address = listener.local_addr()?;
     let guard = Guard { listener: address };
     let embeddings = arguments.embeddings_url.zip(arguments.embeddings_model);
     let embedder =
         embeddings.map(|(url, model)| arguments::embedder(&url, model, guard)).transpose()?;
+    let collector = otlp::collector(arguments.otlp_url, guard)?;
     let site = Site::new(address, arguments.public_url, arguments.allow_host);
 
     let database = arguments
         .database
         .map_or_else(|| Ok(Location::Sqlite(data.database())), |url| arguments::database(&url))?;
+    let master_keys = MasterKeys::find(&data, arguments.rotate_master_key)?;
     let starting = Fleet::start(Options {
         database: database.clone(),
         sharing: Sharing::Sole,
@@ -66,7 +73,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         embedder,
         clock: Arc::new(SystemClock::default()),
         guard,
-        master_key: arguments::master_key(&data)?,
+        master_key: master_keys.current.clone(),
+        collector,
         url: site.url(),
         probe_interval: arguments.probe_interval_ms.map(Duration::from_millis),
     });
@@ -78,6 +86,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
                 error => anyhow!(error).context(format!("cannot open {database}")),
             }
         })?;
+    master_keys.reseal(&fleet, &data).await?;
     let preparation = fleet.keys_prepare(given_keys, data.operator_key()).await?;
     preparation.new_local_key.iter().try_for_each(|secret| data.operator_key_set(secret))?;
     let operator = fleet
@@ -131,6 +140,16 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     closed.context("stopped at once, perhaps before the last-seen times were stored")??;
     tracing::info!("Stopped");
     Ok(ExitCode::SUCCESS)
+}
+
+/// Each relayed stream takes two sockets, and the usual soft limit is 1,024 files.
+fn raise_file_limit() {
+    /// What macOS allows, although it calls its hard limit unlimited.
+    const OPEN_MAX: nix::libc::rlim_t = 10_240;
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let raise = |limit| setrlimit(Resource::RLIMIT_NOFILE, limit, hard);
+        let _ = raise(hard).or_else(|_| raise(soft.max(OPEN_MAX)));
+    }
 }
 
 fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {

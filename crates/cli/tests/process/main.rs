@@ -4,6 +4,7 @@
 
 mod approvals;
 mod board;
+mod calls;
 mod check;
 mod connect;
 mod connection;
@@ -24,8 +25,11 @@ mod oversight;
 mod roster;
 mod run;
 mod spawn;
+mod spending;
 mod startup;
 mod support;
 mod switches;
 mod terminal;
+mod traces;
+mod vault;
 mod watch;

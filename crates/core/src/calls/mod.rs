@@ -11,6 +11,8 @@ mod running;
 mod spending;
 mod table;
 mod target;
+mod tasks;
+mod telemetry;
 mod upkeep;
 
 pub use admit::Order;
@@ -19,3 +21,5 @@ pub(crate) use running::kept;
 pub use running::{Answer, OpenCall, Pieces};
 pub(crate) use spending::Takings;
 pub(crate) use table::{Calls, Live, Open};
+pub use telemetry::CallTotals;
+pub(crate) use telemetry::Telemetry;

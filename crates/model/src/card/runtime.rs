@@ -81,6 +81,12 @@ impl Delegate {
     }
 }
 
+impl std::fmt::Display for Delegate {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
 impl Card {
     pub fn runtime(&self) -> &Runtime {
         static USUAL: std::sync::LazyLock<Runtime> = std::sync::LazyLock::new(Runtime::default);

@@ -5,6 +5,7 @@
 //! `fleet_tools` does, and list it in [`Mcp::new`].
 
 mod arguments;
+mod call_tools;
 mod fleet_tools;
 pub mod headers;
 mod mail_tools;
@@ -44,6 +45,7 @@ impl Mcp {
             fleet_tools::set(),
             work_tools::set(),
             mail_tools::set(),
+            call_tools::set(),
             lithos::tools(),
         ]);
         Self { registry, sessions: sse::Sessions::default(), waits: waits::Waits::default() }

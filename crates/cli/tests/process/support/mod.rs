@@ -3,6 +3,7 @@
 mod api;
 mod example;
 mod home;
+mod peer;
 mod process;
 mod terminal;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub use api::Api;
 pub use home::{Home, Server};
+pub use peer::{Peer, Post};
 pub use process::{Outcome, Process};
 use serde_json::Value;
 pub use terminal::Terminal;

@@ -1,5 +1,6 @@
 //! The MCP door.
 
+mod call_tools;
 mod fleet_tools;
 mod legacy;
 mod messages;

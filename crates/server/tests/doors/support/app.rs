@@ -158,6 +158,7 @@ impl TestApp {
             clock: self.clock.clone(),
             guard,
             master_key: [7; 32].into(),
+            collector: None,
             url: site.url(),
             probe_interval: None,
         };
@@ -173,10 +174,19 @@ impl TestApp {
     }
 
     pub async fn stop(&mut self) {
+        self.close().await.unwrap();
+    }
+
+    /// Stops a server whose database refuses what it has left to store.
+    pub async fn stop_uncleanly(&mut self) {
+        self.close().await.unwrap_err();
+    }
+
+    async fn close(&mut self) -> Result<(), fleetbook_core::Error> {
         let Run { fleet, doors, stop, .. } = self.run.take().expect("the server is running");
         drop(stop);
         in_time("the doors close", doors).await.unwrap();
-        fleet.close().await.unwrap();
+        fleet.close().await
     }
 
     pub async fn restart(&mut self) {

@@ -1,0 +1,10 @@
+//! The commands for calls: making them, their records, what they cost, and the vault.
+
+pub mod call;
+pub mod credentials;
+pub mod endpoints;
+mod execution_views;
+pub mod executions;
+pub mod spending;
+mod terms;
+mod wording;
