@@ -27,6 +27,7 @@ pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json"
 const OUR_NAME: HeaderValue =
     HeaderValue::from_static(concat!("fleetbook/", env!("CARGO_PKG_VERSION")));
 
+#[derive(Clone)]
 pub(crate) struct Client(legacy::Client<Connector, Full<Bytes>>);
 
 impl Client {
@@ -37,9 +38,22 @@ impl Client {
     }
 
     /// A POST of JSON if there is a body, and otherwise a GET.
-    pub fn send(&self, uri: Uri, mut headers: HeaderMap, body: Option<Bytes>) -> ResponseFuture {
+    pub fn send(&self, uri: Uri, headers: HeaderMap, body: Option<Bytes>) -> ResponseFuture {
+        self.request(if body.is_some() { Method::POST } else { Method::GET }, uri, headers, body)
+    }
+
+    pub fn delete(&self, uri: Uri, headers: HeaderMap) -> ResponseFuture {
+        self.request(Method::DELETE, uri, headers, None)
+    }
+
+    fn request(
+        &self,
+        method: Method,
+        uri: Uri,
+        mut headers: HeaderMap,
+        body: Option<Bytes>,
+    ) -> ResponseFuture {
         headers.entry(USER_AGENT).or_insert(OUR_NAME);
-        let method = if body.is_some() { Method::POST } else { Method::GET };
         if body.is_some() {
             headers.entry(CONTENT_TYPE).or_insert(JSON);
         }

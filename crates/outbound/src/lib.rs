@@ -8,6 +8,7 @@ mod connector;
 mod embeddings;
 mod endpoint;
 mod guard;
+pub mod mcp;
 pub mod nats;
 mod otlp;
 mod webhook;

@@ -1,4 +1,5 @@
 //! The two protocols that agents speak, chat completions and A2A, and the translation between them.
+//! Also the parts of MCP that its server and its client share.
 //!
 //! This crate is pure: it turns bytes into other bytes, and knows no clock or network.
 
@@ -6,6 +7,7 @@ pub mod a2a;
 pub mod chat;
 mod json;
 mod labels;
+pub mod mcp;
 mod prompt;
 mod transcript;
 mod translate;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use fleetbook_model::{call::Fault, scrub, text::prefix};
 
+pub const REDACTED: &str = "[REDACTED]";
 const MAX_CHARACTERS: usize = 500;
 /// A shorter id, such as `1`, would be found in words and numbers that are not it.
 const MIN_ID: usize = 8;
@@ -13,7 +14,7 @@ pub fn cleaned(fault: Fault, secrets: &[String]) -> Fault {
     let mut secrets: Vec<_> = secrets.iter().filter(|secret| !secret.is_empty()).collect();
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     edited(fault, |text| {
-        let text = secrets.iter().fold(text, |text, secret| text.replace(*secret, "[REDACTED]"));
+        let text = secrets.iter().fold(text, |text, secret| text.replace(*secret, REDACTED));
         prefix(&scrub::excerpt(text.trim()), MAX_CHARACTERS).to_owned()
     })
 }

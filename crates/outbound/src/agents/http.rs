@@ -58,13 +58,15 @@ pub async fn send(
     body: Option<Bytes>,
 ) -> Result<Response<Incoming>, Fault> {
     let uri = uri(url).ok_or_else(|| Fault::Unreachable(NO_URL.to_string()))?;
-    client.send(uri, headers, body).await.map_err(|error| {
-        let why = root_cause(&error).to_string();
-        if error.is_connect() { Fault::Unreachable(why) } else { Fault::Garbled(why) }
-    })
+    client.send(uri, headers, body).await.map_err(fault)
 }
 
-fn uri(url: &str) -> Option<Uri> {
+pub fn fault(error: hyper_util::client::legacy::Error) -> Fault {
+    let why = root_cause(&error).to_string();
+    if error.is_connect() { Fault::Unreachable(why) } else { Fault::Garbled(why) }
+}
+
+pub fn uri(url: &str) -> Option<Uri> {
     // The slower reader also encodes spaces and international names.
     let uri: Uri = url.parse().ok().or_else(|| Url::parse(url).ok()?.as_str().parse().ok())?;
     matches!(uri.scheme_str(), Some("http" | "https")).then_some(uri)

@@ -2,8 +2,8 @@
 
 mod a2a;
 mod chat;
-mod fault;
-mod http;
+pub(crate) mod fault;
+pub(crate) mod http;
 mod route;
 mod rpc;
 
@@ -26,7 +26,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
 /// One serves the whole server, so that calls share connections.
 pub struct Agents {
     guard: Guard,
-    client: Client,
+    pub(crate) client: Client,
     routes: route::Routes,
 }
 

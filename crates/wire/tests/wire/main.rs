@@ -1,4 +1,5 @@
 mod answers;
+mod mcp;
 mod requests;
 mod versions;
 

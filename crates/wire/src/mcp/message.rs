@@ -1,0 +1,141 @@
+//! What a server sends to a client. A result stays as it was written.
+
+use fleetbook_model::call::Fault;
+use serde::Deserialize;
+use serde_json::{Map, Value, json, value::RawValue};
+
+use crate::json::{error_message, not_json};
+
+pub const METHOD_NOT_FOUND: i64 = -32601;
+pub const INVALID_PARAMS: i64 = -32602;
+pub const INTERNAL: i64 = -32603;
+/// What the legacy era says in place of [`INVALID_PARAMS`] when a resource does not exist.
+pub const NO_RESOURCE: i64 = -32002;
+pub const HEADER_MISMATCH: i64 = -32020;
+pub const MISSING_CAPABILITY: i64 = -32021;
+pub const UNSUPPORTED_VERSION: i64 = -32022;
+
+/// A request or a notification, without its envelope.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, serde::Serialize)]
+pub struct Invocation {
+    pub method: String,
+    /// Whole, with the members that we do not know.
+    #[serde(default)]
+    pub params: Map<String, Value>,
+}
+
+impl Invocation {
+    /// `params` counts only if it is an object.
+    pub fn new(method: &str, params: Value) -> Self {
+        let params = if let Value::Object(params) = params { params } else { Map::new() };
+        Self { method: method.into(), params }
+    }
+
+    pub fn meta(&self, key: &str) -> Option<&Value> {
+        self.params.get("_meta")?.get(key)
+    }
+
+    pub fn set_meta(&mut self, key: &str, value: Value) {
+        match self.params.get_mut("_meta") {
+            Some(Value::Object(meta)) => drop(meta.insert(key.into(), value)),
+            _ => drop(self.params.insert("_meta".into(), json!({ key: value }))),
+        }
+    }
+
+    /// The whole message: a request if it has an id, and otherwise a notification.
+    pub fn write(self, id: Option<Value>) -> String {
+        let mut message = json!({ "jsonrpc": "2.0", "method": self.method });
+        message["params"] = self.params.into();
+        if let Some(id) = id {
+            message["id"] = id;
+        }
+        message.to_string()
+    }
+}
+
+#[derive(Debug)]
+pub enum Response {
+    Result { json: Box<RawValue>, is_error: bool, needs_input: bool },
+    Error { code: i64, message: String, data: Option<Value> },
+}
+
+impl Response {
+    /// A result of our own making.
+    pub fn of(result: &Value) -> Self {
+        let json = serde_json::value::to_raw_value(result).expect("a value can be written");
+        Self::Result { json, is_error: false, needs_input: false }
+    }
+
+    pub fn error(code: i64, message: impl Into<String>) -> Self {
+        Self::Error { code, message: message.into(), data: None }
+    }
+
+    fn of_result(json: &RawValue) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Flags<'a> {
+            is_error: Option<bool>,
+            result_type: Option<&'a str>,
+        }
+        if !json.get().starts_with('{') {
+            return Err(Fault::Garbled("its result is not an object".into()));
+        }
+        let flags: Flags = serde_json::from_str(json.get()).map_err(not_json)?;
+        Ok(Self::Result {
+            json: json.to_owned(),
+            is_error: flags.is_error == Some(true),
+            needs_input: flags.result_type == Some("input_required"),
+        })
+    }
+
+    /// Reads the `error` of a response.
+    pub fn of_error(mut error: Value) -> Self {
+        Self::Error {
+            code: error["code"].as_i64().unwrap_or(INTERNAL),
+            message: error_message(&error),
+            data: error.get_mut("data").map(Value::take),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Message {
+    /// With the number of the request that it answers, if it names one.
+    Response(Option<u64>, Result<Response, Fault>),
+    Request(Value, Invocation),
+    Notification(Invocation),
+}
+
+impl Message {
+    pub fn read(bytes: &[u8]) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct Envelope<'a> {
+            id: Option<Value>,
+            method: Option<String>,
+            params: Option<Map<String, Value>>,
+            #[serde(borrow)]
+            result: Option<&'a RawValue>,
+            error: Option<Value>,
+        }
+        let Envelope { id, method, params, result, error } =
+            serde_json::from_slice(bytes).map_err(not_json)?;
+        if let Some(method) = method {
+            let invocation = Invocation { method, params: params.unwrap_or_default() };
+            return Ok(match id {
+                Some(id) => Self::Request(id, invocation),
+                None => Self::Notification(invocation),
+            });
+        }
+        let response = match (error, result) {
+            (Some(error), _) => Ok(Response::of_error(error)),
+            (None, Some(result)) => Response::of_result(result),
+            (None, None) => Err(Fault::Garbled("it has neither a result nor an error".into())),
+        };
+        Ok(Self::Response(id.as_ref().and_then(number), response))
+    }
+}
+
+/// One of our ids. Some servers hand a number back as text.
+pub fn number(id: &Value) -> Option<u64> {
+    id.as_u64().or_else(|| id.as_str()?.parse().ok())
+}

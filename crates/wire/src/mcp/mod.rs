@@ -1,0 +1,7 @@
+//! What both ends of the Model Context Protocol must agree on.
+
+pub mod message;
+pub mod mirror;
+pub mod result;
+pub mod revision;
+pub mod subscription;
