@@ -1,0 +1,1 @@
+"""Runs the official MCP conformance suite through the relay. See scripts/conformance."""
