@@ -13,8 +13,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::Service;
 
 use crate::{
-    Site, api, dashboard,
-    dialects::{lithos, veritas},
+    Site, a2a, api, dashboard,
+    dialects::{chronos, lithos, veritas},
     mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
     openai,
@@ -44,8 +44,10 @@ impl Front {
         let router = api::router()
             .merge(monitoring::router())
             .merge(veritas::socket_router())
+            .merge(chronos::router())
             .merge(lithos::router())
             .merge(openai::router())
+            .merge(a2a::router())
             .method_not_allowed_fallback(api::method_not_allowed)
             .fallback(dashboard::file)
             .with_state(Arc::clone(&app));

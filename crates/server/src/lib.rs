@@ -3,6 +3,7 @@
 //! A door translates between a wire format and the core, and does nothing else. It holds no rule,
 //! no SQL and no state.
 
+mod a2a;
 pub mod api;
 mod calling;
 mod dashboard;
@@ -18,6 +19,6 @@ mod openai;
 mod request;
 mod site;
 
-pub use dialects::veritas::routes as veritas_routes;
+pub use dialects::{chronos::routes as chronos_routes, veritas::routes as veritas_routes};
 pub use listener::serve;
 pub use site::Site;

@@ -1,6 +1,8 @@
 //! Who is there, what they can do, and whether they are alive.
 
 mod cards;
+mod edits;
+mod enlist;
 mod imports;
 mod instances;
 mod liveness;
@@ -14,6 +16,8 @@ mod standing;
 mod table;
 mod texts;
 
+pub use edits::AgentEdit;
+pub use enlist::Enlistment;
 pub use instances::StartedInstance;
 pub(crate) use probes::Prober;
 pub(crate) use pulse::Pulse;

@@ -8,13 +8,11 @@ use axum::{
     http::{HeaderValue, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use fleetbook_core::{Caller, Idempotency};
+use fleetbook_core::Caller;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{failure::Failure, front::Shared, request};
-
-const MAX_IDEMPOTENCY_KEY_BYTES: usize = 255;
 
 /// A request that reads.
 pub struct Asking {
@@ -66,19 +64,9 @@ impl Writing<Bytes> {
         limit: fn(&Caller) -> Result<usize, Failure>,
     ) -> Result<Self, Failure> {
         let (parts, body) = request.into_parts();
-        let (mut caller, credential) = request::authenticate(app, &parts.headers, None).await?;
+        let (caller, credential) = request::authenticate(app, &parts.headers, None).await?;
         let bytes = request::body_within(body, limit(&caller)?).await?;
-        if let Some(key) = parts.headers.get("idempotency-key").map(HeaderValue::as_bytes) {
-            if !(1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
-                return Err(Failure::bad_request(
-                    "invalid_header",
-                    "An Idempotency-Key has 1 to 255 bytes.",
-                ));
-            }
-            let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
-            let request = &[parts.method.as_str().as_bytes(), target.as_bytes(), &bytes];
-            caller = caller.once(&credential, Idempotency { key, request });
-        }
+        let caller = request::once(caller, &credential, &parts, &bytes)?;
         Ok(Self { app: Arc::clone(app), caller, body: bytes })
     }
 }

@@ -6,6 +6,7 @@ mod board;
 mod body;
 mod calls;
 mod cards;
+mod enlisting;
 mod events;
 mod extract;
 mod fleet;
@@ -28,7 +29,7 @@ use std::sync::LazyLock;
 pub use agents::AgentList;
 use axum::{Router, http::header, routing::get};
 pub use board::{AgentArchived, AgentMerged, ClaimNext, IdleArchived, NoteSummary};
-pub(crate) use extract::{Answer, Asking, Reply, ok};
+pub(crate) use extract::{Answer, Asking, Reply, Writing, ok};
 pub use gate::{Acknowledged, Acknowledgement};
 pub use instances::InstanceStarted;
 pub use keys::KeyList;
@@ -73,6 +74,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(imports::veritas_import))
         .routes(routes!(imports::veritas_export))
         .routes(routes!(imports::board_import))
+        .routes(routes!(enlisting::a2a_import))
         .routes(routes!(cards::card_put, cards::card_delete))
         .routes(routes!(instances::instance_start))
         .routes(routes!(instances::instance_end))

@@ -2,6 +2,7 @@
 //!
 //! A name that starts with a letter and a digit, such as `l1_`, proves the promise of that number.
 
+mod a2a;
 mod avatars;
 mod bad_input;
 mod board_api;
@@ -9,6 +10,7 @@ mod board_import;
 mod browsers;
 mod calls;
 mod cards;
+mod chronos;
 mod contract;
 mod discovery;
 mod events;
