@@ -24,9 +24,10 @@ pub const CALL_ID: HeaderName = HeaderName::from_static("x-fleetbook-call-id");
 /// The caller and the body. A large body is read only for a key that may call.
 pub async fn receive(app: &App, request: Request) -> Result<(Caller, HeaderMap, Bytes), Failure> {
     let (parts, body) = request.into_parts();
-    let (caller, _) = request::authenticate(app, &parts.headers, None).await?;
+    let (caller, credential) = request::authenticate(app, &parts.headers, None).await?;
     caller.actor().require(Ability::Call)?;
-    Ok((caller, parts.headers, request::body_within(body, MAX_BODY_MIB).await?))
+    let body = request::body_within(body, MAX_BODY_MIB).await?;
+    Ok((request::once(caller, &credential, &parts, &body)?, parts.headers, body))
 }
 
 /// An order, with what the request's headers say of it.

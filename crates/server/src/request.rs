@@ -4,10 +4,10 @@ use std::{borrow::Cow, time::Duration};
 
 use axum::{
     body::{Body, Bytes, HttpBody},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts},
 };
 use cookie::Cookie;
-use fleetbook_core::{Caller, Credential, Error};
+use fleetbook_core::{Caller, Credential, Error, Idempotency};
 use fleetbook_model::{input, key::KeySecret, refusal::Refusal};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value};
@@ -15,8 +15,28 @@ use serde_json::{Map, Value};
 use crate::{calling::CALL_ID, failure::Failure, front::App};
 
 pub const MAX_BODY_MIB: usize = 1;
+const MAX_IDEMPOTENCY_KEY_BYTES: usize = 255;
 /// For each 64 MiB that a body may have.
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
+
+/// `caller`, whose write happens once if the request has an `Idempotency-Key`.
+pub fn once(
+    caller: Caller,
+    credential: &Credential,
+    parts: &Parts,
+    body: &[u8],
+) -> Result<Caller, Failure> {
+    let header = |name| parts.headers.get(name).map(HeaderValue::as_bytes);
+    let Some(key) = header("idempotency-key") else { return Ok(caller) };
+    if !(1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
+        let why = "An Idempotency-Key has 1 to 255 bytes.";
+        return Err(Failure::bad_request("invalid_header", why));
+    }
+    let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
+    let mut request = vec![parts.method.as_str().as_bytes(), target.as_bytes(), body];
+    request.extend(header("x-fleetbook-terms"));
+    Ok(caller.once(credential, Idempotency { key, request: &request }))
+}
 
 /// Lets a request in by its key, else by its cookie, else as a guest. An agent's key may name the
 /// call that it is serving, and then acts under that call's grant.

@@ -131,7 +131,8 @@ impl Draft<'_, '_> {
         let (outcome, reason) = match addressee {
             _ if !decision.approve => (ApprovalState::Refused, decision.reason.clone()),
             Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
-            Ok(_) if approval.call.is_some() => {
+            Ok(callee) if approval.call.is_some() => {
+                callee.map_or(Ok(()), |it| state.check_room_at(it)).map_err(Refusal::from)?;
                 match self.call_approve(&approval, act, approver, by) {
                     Some(cause) => (ApprovalState::Denied, Some(cause)),
                     None => (ApprovalState::Approved, decision.reason.clone()),

@@ -22,7 +22,7 @@ use fleetbook_wire::Prompt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Live, OpenCall, running::kept};
+use super::{Live, OpenCall, running::kept, tasks::Interrupted};
 use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 /// What a door asks for.
@@ -52,8 +52,8 @@ struct Ticket {
     order: Order,
     request: Option<Bytes>,
     payload: OnceLock<Arc<Value>>,
-    /// The task that it continues, and the agent's own id for that.
-    task: Option<(CallId, Option<String>)>,
+    /// The task that it continues.
+    task: Option<Interrupted>,
     live: Arc<Live>,
 }
 
@@ -101,22 +101,6 @@ impl Fleet {
         };
         Err(refusal.into())
     }
-
-    /// An A2A message may continue a task, but only its own sender's, and with the same agent.
-    async fn task_continue(
-        &self,
-        caller: &Caller,
-        order: &mut Order,
-    ) -> Result<Option<(CallId, Option<String>)>, Error> {
-        let Some(task) = order.prompt.task().filter(|_| order.replay_of.is_none()) else {
-            return Ok(None);
-        };
-        let task = task.parse().map_err(Refusal::from)?;
-        let latest = self.task_latest(caller, &order.to, task).await?;
-        let outcome = latest.outcome.ok_or(Refusal::from(CallRefusal::TaskBusy))?;
-        order.session = Some(latest.call.session());
-        Ok(Some((task, outcome.remote_task)))
-    }
 }
 
 impl State {
@@ -147,11 +131,18 @@ impl State {
         })
     }
 
-    fn check_room_for_call(&self, callee: &Agent, card: &Card) -> Result<(), CallRefusal> {
-        let own = card.runtime().max_calls.unwrap_or(Runtime::USUAL_MAX_CALLS);
-        if self.calls.served_by(&callee.id) >= own {
-            return Err(CallRefusal::Busy { whose: format!("to `{}`", callee.id), limit: own });
+    /// A call that waits for approval takes none of its callee's room until it starts.
+    pub fn check_room_at(&self, callee: &Agent) -> Result<(), CallRefusal> {
+        let own = callee.card().and_then(|card| card.runtime().max_calls);
+        let limit = own.unwrap_or(Runtime::USUAL_MAX_CALLS);
+        if self.calls.served_by(&callee.id) >= limit {
+            return Err(CallRefusal::Busy { whose: format!("to `{}`", callee.id), limit });
         }
+        Ok(())
+    }
+
+    fn check_room_for_call(&self, callee: &Agent) -> Result<(), CallRefusal> {
+        self.check_room_at(callee)?;
         if self.calls.len() >= Call::MAX_OPEN {
             return Err(CallRefusal::Busy { whose: "in the fleet".into(), limit: Call::MAX_OPEN });
         }
@@ -203,6 +194,7 @@ impl Ticket {
 impl Draft<'_, '_> {
     fn call_admit(&mut self, ticket: &Ticket) -> Result<Admission, Error> {
         let Ticket { order, task, live, .. } = ticket;
+        task.iter().try_for_each(|task| self.interrupted_check(task))?;
         let dormant = self.state().library.agents.get(&*order.to).map(|it| it.card.id.clone());
         let before = dormant.as_ref().map(|_| self.state().clone());
         dormant.iter().try_for_each(|id| self.activation_set(id, true).map(drop))?;
@@ -218,11 +210,7 @@ impl Draft<'_, '_> {
         let payload =
             if gate.policy.reads_payload(&declared) { ticket.payload() } else { &Value::Null };
         let act = gate.policy.classify(&declared, payload);
-        let mut grant = Grant::new(asker, above, card, &order.terms, usual, self.now);
-        grant.deadline = actor
-            .0
-            .and_then(|key| key.expires_at)
-            .map_or(grant.deadline, |end| end.min(grant.deadline));
+        let grant = Grant::new(asker, above, card, &order.terms, usual, self.now).within(actor.0);
 
         let call = Call {
             id: CallId::new(self.entry_number(), rand::random()),
@@ -244,13 +232,13 @@ impl Draft<'_, '_> {
             is_detached: order.is_detached,
             session: order.session.clone(),
             trace: order.trace.clone().or_else(|| parent.as_deref().map(Call::context)),
-            task: task.as_ref().map(|(task, _)| *task),
-            remote_task: task.as_ref().and_then(|(_, remote)| remote.clone()),
+            task: task.as_ref().map(Interrupted::task),
+            remote_task: task.as_ref().and_then(|it| it.outcome.remote_task.clone()),
             replay_of: order.replay_of,
         };
         let (verdict, permit) = gate.admit(call, &act, asker, None, self.now);
         if verdict.ruling != Ruling::Deny {
-            state.check_room_for_call(callee, card).map_err(Refusal::from)?;
+            state.check_room_for_call(callee).map_err(Refusal::from)?;
         }
         let call = match (permit, asker) {
             (Ok(permit), _) => {
@@ -332,7 +320,8 @@ impl Draft<'_, '_> {
         let (asker, above) = (state.agent(&approval.agent), approval.grant.as_ref());
         let (gate, usual) = (state.gate().under(above), &state.settings().calls);
         let act = Act { reserves: open.call.terms.declared(callee, card, usual).reserves, ..act };
-        let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now);
+        let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now)
+            .within(key.flatten().map(|stored| &stored.key));
         let call = Call { act: act.clone(), grant, ..Call::clone(&open.call) };
         match gate.admit(call, &act, asker, Some(approver), self.now) {
             (verdict, Ok(permit)) => {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use bytes::Bytes;
 use fleetbook_model::{
-    call::{Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome},
+    call::{Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol},
     refusal::Refusal,
     scrub,
     time::Timestamp,
@@ -69,6 +69,11 @@ impl OpenCall {
         self.call().map_or_else(|| self.id().to_string(), |call| call.session())
     }
 
+    /// The call as it is now, if it waits for an approval.
+    pub fn waiting(&self) -> Option<Execution> {
+        self.call().filter(|call| call.start.is_none()).map(|call| Execution::new(&call, None))
+    }
+
     /// Waits for an approval if it needs one, and for the whole answer.
     pub async fn answer(mut self) -> Result<Answer, Error> {
         self.run(&Relay { pieces: None, fleet: self.fleet.clone(), first_at: Mutex::default() })
@@ -88,9 +93,13 @@ impl OpenCall {
                 ended = self.run(&relay) => ended,
                 () = pieces.closed() => return,
             };
+            let rest = match ended {
+                Ok(answer) if self.is_repeat => self.retold(answer).into_iter().map(Ok).collect(),
+                ended => Vec::from_iter(ended.err().map(Err)),
+            };
             drop(self);
-            if let Err(error) = ended {
-                let _ = pieces.send(Err(error)).await;
+            for piece in rest {
+                let _ = pieces.send(piece).await;
             }
         });
         receiver
@@ -106,6 +115,15 @@ impl OpenCall {
             None => {
                 fleet.call_stored(id).await.map(|it| Execution::new(&it.call, it.outcome.as_ref()))
             }
+        }
+    }
+
+    /// A stored answer as a stream, for a repeat, which was not there to hear the pieces.
+    fn retold(&self, Answer { reply, call, .. }: Answer) -> Vec<Bytes> {
+        let transcript = Transcript::new(&self.prompt, labels(&call, &call.agent));
+        match call.protocol {
+            Protocol::Chat => transcript.take_completion(reply.clone()).unwrap_or(vec![reply]),
+            Protocol::A2a => vec![reply],
         }
     }
 
@@ -152,14 +170,7 @@ impl OpenCall {
             let state = self.fleet.state();
             let agent = state.same_agent(&call.agent, call.agent_uuid);
             let agent = agent.map_err(|_| Fault::Unreachable("it has been removed".into()))?;
-            let labels = Labels {
-                call: call.id.to_string(),
-                task: call.task.unwrap_or(call.id).to_string(),
-                session: call.session(),
-                agent: agent.slug.to_string(),
-                created: call.at.millis() / 1000,
-            };
-            (self.fleet.target(&state, call, agent)?, labels)
+            (self.fleet.target(&state, call, agent)?, labels(call, &agent.slug))
         };
         let transcript = self.live.transcript.get_or_init(|| Transcript::new(&self.prompt, labels));
         self.fleet.0.agents.call(self.target.insert(target), &self.prompt, transcript, relay).await
@@ -187,7 +198,18 @@ impl OpenCall {
         let outcome = stored.outcome.ok_or(Refusal::from(CallRefusal::NotFound))?;
         outcome.check(&stored.call).map_err(Refusal::from)?;
         let [_, reply] = self.fleet.0.reader.read(move |tx| tx.call_bodies(id)).await?;
-        Ok(Answer { reply: reply.unwrap_or_default().into(), call: stored.call.into(), outcome })
+        let reply = reply.ok_or(Refusal::from(CallRefusal::ReplyNotKept(id)))?.into();
+        Ok(Answer { reply, call: stored.call.into(), outcome })
+    }
+}
+
+fn labels(call: &Call, agent: &str) -> Labels {
+    Labels {
+        call: call.id.to_string(),
+        task: call.task.unwrap_or(call.id).to_string(),
+        session: call.session(),
+        agent: agent.to_owned(),
+        created: call.at.millis() / 1000,
     }
 }
 

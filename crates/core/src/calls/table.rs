@@ -24,7 +24,7 @@ use crate::index::Index;
 pub(crate) struct Calls {
     open: OrdMap<i64, Open>,
     by_parent: Index<CallId, i64>,
-    /// How many open calls each agent serves, and how many it has made.
+    /// How many running calls each agent serves, and how many other open ones it is an end of.
     counts: HashMap<AgentId, [usize; 2]>,
     pub ledger: Ledger,
     /// The latest day on which anything was counted, and its sums.
@@ -100,10 +100,11 @@ impl Calls {
         if let Some(start) = &call.start {
             self.ledger.hold(&start.accounts, call.act.spend().unwrap_or_default());
         }
-        if self.open.insert(call.id.number(), open).is_none() {
-            call.parent.into_iter().for_each(|it| self.by_parent.insert(it, call.id.number()));
-            self.count(&call, 1);
+        match self.open.insert(call.id.number(), open) {
+            Some(waiting) => self.count(&waiting.call, -1),
+            None => call.parent.iter().for_each(|it| self.by_parent.insert(*it, call.id.number())),
         }
+        self.count(&call, 1);
     }
 
     /// Its money is still held.
@@ -114,7 +115,8 @@ impl Calls {
     }
 
     fn count(&mut self, call: &Call, change: isize) {
-        for (side, agent) in [Some(&call.agent), call.asker()].into_iter().enumerate() {
+        let callee = (usize::from(call.start.is_none()), Some(&call.agent));
+        for (side, agent) in [callee, (1, call.asker())] {
             let Some(agent) = agent else { continue };
             let counts = self.counts.entry(agent.clone()).or_default();
             counts[side] = counts[side].saturating_add_signed(change);

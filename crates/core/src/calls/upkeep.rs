@@ -50,7 +50,8 @@ impl Fleet {
     }
 
     /// Stores the outcomes that a failing database did not take, and ends any call that has no task,
-    /// which is left by a commit whose acknowledgement was lost.
+    /// which is left by a commit whose acknowledgement was lost. A key can be given an earlier end
+    /// after a call was made with it, so this also ends the calls of keys that have expired.
     pub(crate) async fn calls_sweep(&self) -> Result<(), Error> {
         let (state, now) = (self.state(), self.now());
         let is_lost = |Open { call, live }: &Open| {
@@ -63,6 +64,17 @@ impl Fleet {
         if !ids.is_empty() {
             self.maintain(move |draft| {
                 ids.iter().try_for_each(|id| draft.call_end(*id, &Ending::Unknown))
+            })
+            .await?;
+        }
+        let has_dead_key = |open: &&Open| {
+            open.call.key.and_then(|id| state.keys.get(id)).is_some_and(|it| !it.key.is_live(now))
+        };
+        let orphans: Vec<_> = state.calls.iter().filter(has_dead_key).cloned().collect();
+        if !orphans.is_empty() {
+            let why = "the key that it was made with has expired";
+            self.maintain(move |draft| {
+                orphans.iter().try_for_each(|open| draft.call_cut(&open.call, why.to_owned()))
             })
             .await?;
         }

@@ -24,9 +24,10 @@ use crate::{
 };
 
 impl Draft<'_, '_> {
-    /// The call under whose grant the caller acts.
+    /// The call under whose grant the caller acts. It was running when the command began. Its task
+    /// may have seen the end since, and that must not free the caller of the grant.
     pub fn under(&self) -> Option<Arc<Call>> {
-        self.state.calls.running(self.caller?.grant()?).cloned()
+        self.state.calls.get(self.caller?.grant()?).map(|open| Arc::clone(&open.call))
     }
 
     /// The caller stores its row.

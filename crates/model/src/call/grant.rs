@@ -11,6 +11,7 @@ use crate::{
     authority::{Authority, MoneyCeiling, RiskTier, ToolPattern},
     card::Card,
     identity::AgentId,
+    key::Key,
     time::Timestamp,
 };
 
@@ -63,6 +64,12 @@ impl Grant {
             requires_approval_for,
             tools: terms.tools.clone(),
         }
+    }
+
+    /// It does not outlive the key that its call is made with.
+    pub fn within(self, key: Option<&Key>) -> Self {
+        let end = key.and_then(|key| key.expires_at);
+        Self { deadline: end.map_or(self.deadline, |end| end.min(self.deadline)), ..self }
     }
 
     /// What `agent` may do alone under `grant`. What it may modify is its card's to say, since an

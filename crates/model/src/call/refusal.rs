@@ -21,12 +21,26 @@ pub enum CallRefusal {
     Over(CallState),
     #[error("The task is still running, and takes no message until it stops.")]
     TaskBusy,
+    #[error("The task is already {0}. A message that names no task begins a new one.")]
+    TaskOver(&'static str),
+    #[error("The agent's card cannot be read: {0}.")]
+    CardUnreadable(String),
+    #[error(
+        "The card's endpoint is at {0}, which is not where the card is. Calls and credentials would go there. To accept that, set `allow_other_origin` (--allow-other-origin)."
+    )]
+    OtherOrigin(String),
+    #[error(
+        "The id `{0}` is in use. Give another `id`, or give this one with `replace` (--id, --replace)."
+    )]
+    IdTaken(AgentId),
     #[error("That call is not running, or is not this agent's, so its grant cannot be used.")]
     GrantEnded,
     #[error("A grant ends with its call, so it cannot make a key. Use the agent's own key.")]
     GrantMakesNoKey,
     #[error("The request was larger than the limit of {0} MiB for {1}.")]
     TooLarge(usize, &'static str),
+    #[error("Call {0} has finished, but its reply was too large to keep.")]
+    ReplyNotKept(CallId),
     #[error("Call {0}: {error}.", error = .1.error.as_deref().unwrap_or_default().trim_end_matches('.'))]
     Unanswered(CallId, Box<Outcome>),
     #[error("There is no credential `{0}`.")]
@@ -45,9 +59,14 @@ impl CallRefusal {
             Self::NotFound => (NotFound, "execution_not_found"),
             Self::Over(_) => (Conflict, "call_over"),
             Self::TaskBusy => (Conflict, "task_busy"),
+            Self::TaskOver(_) => (Conflict, "task_over"),
+            Self::CardUnreadable(_) => (AgentFailed, "card_unreadable"),
+            Self::OtherOrigin(_) => (Conflict, "other_origin"),
+            Self::IdTaken(_) => (Conflict, "id_taken"),
             Self::GrantEnded => (Forbidden, "grant_ended"),
             Self::GrantMakesNoKey => (Forbidden, "grant_makes_no_key"),
             Self::TooLarge(..) => (Conflict, "request_too_large"),
+            Self::ReplyNotKept(_) => (Conflict, "reply_not_kept"),
             Self::CredentialNotFound(_) => (NotFound, "credential_not_found"),
             Self::CredentialExists(_) => (Conflict, "credential_exists"),
             Self::Unanswered(_, outcome) => match (outcome.state, outcome.status) {

@@ -3,7 +3,8 @@
 use super::{Act, Check, Gate, Verdict};
 use crate::{
     agent::Agent,
-    budget::{Account, AccountScope, Budget},
+    budget::{Account, AccountScope, Budget, Spend},
+    money::Money,
     time::Timestamp,
 };
 
@@ -53,7 +54,12 @@ impl<'a> Gate<'a> {
         now: Timestamp,
         verdict: &mut Verdict,
     ) {
-        let Some(spend) = act.spend() else { return };
+        let Some(mut spend) = act.spend() else { return };
+        // A call may cost more than its estimate, so even one of 0 needs something to be left.
+        if act.reserves.is_some() {
+            spend =
+                Spend { usd: spend.usd.max(Money::from_micros(1)), tokens: spend.tokens.max(1) };
+        }
         for account in self.payers(act, actor) {
             let Some(budget) = self.budget(&account) else { continue };
             let is_own = actor.is_some_and(|actor| *actor.id == *account.1);

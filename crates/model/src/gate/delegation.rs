@@ -12,7 +12,10 @@ impl Gate<'_> {
         if !self.may_call(actor, callee) {
             forbid(format!("`{to}` is not among the `delegates` of `{id}`"), Some("/delegates"));
         }
-        if self.grant.is_none() && actor.card().is_some_and(Card::needs_grant) {
+        let is_bound = |it: &&Agent| it.card().is_some_and(Card::needs_grant);
+        if self.grant.is_none()
+            && let Some(Agent { id, .. }) = self.chart.lineage(actor).find(is_bound)
+        {
             let detail =
                 format!("`{id}` is not `autonomous`, so it calls others only under a grant");
             forbid(detail, Some("/autonomous"));

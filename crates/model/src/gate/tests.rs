@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
+    call::{CallSettings, Terms},
     card::{Card, CardSource, HeldCard},
     identity::{AgentNumber, AgentUuid},
     input,
@@ -226,6 +227,48 @@ proptest! {
                 let may = above.contains(&approver) && covers(&authority(approver)) && is_free(&own);
                 prop_assert_eq!(admits(Some(Approver::Agent(approver))), covers(&own) || may);
             }
+        }
+    }
+
+    /// Each link is a caller's card, the terms that it asks for, and its callee's timeout.
+    #[test]
+    fn s7_a_chain_of_grants_only_narrows(
+        links in prop::collection::vec(
+            (any_authority(), prop::option::of((0..8u32, any_risk(), 0..8usize, 1..9000u64)), 1..9000u64),
+            2..7,
+        ),
+        (dollars, risk) in (0..6u32, any_risk()),
+        modifies in subsequence(vec!["a", "b", "c"], 0..=1),
+    ) {
+        let world = World::of(links.iter().enumerate().map(|(place, (authority, _, timeout))| {
+            json!({"id": place.to_string(), "authority": authority, "runtime": {"timeoutMs": timeout}})
+        }));
+        let modifies: Vec<_> = modifies.into_iter().map(str::to_owned).collect();
+        let act = Act { risk, amount_usd: Some(f64::from(dollars).into()), modifies, ..Act::default() };
+        let ruling = |grant: Option<&Grant>, act: &Act, agent| world.gate().under(grant).judge(act, Some(agent)).ruling;
+        let (mut parent, usual) = (None::<Grant>, CallSettings::default());
+        for (place, (pair, (_, asked, _))) in world.agents.windows(2).zip(&links).enumerate() {
+            let terms = asked.map_or_else(Terms::default, |(usd, risk, depth, timeout)| Terms {
+                max_usd: Some(f64::from(usd).into()), max_risk: Some(risk), max_depth: Some(depth),
+                timeout_ms: Some(timeout), ..Terms::default()
+            });
+            let (asker, callee, now) = (&pair[0], &pair[1], Timestamp::from_millis(place as i64 * 100));
+            let grant = Grant::new(Some(asker), parent.as_ref(), callee.card().unwrap(), &terms, &usual, now);
+            prop_assert_eq!(grant.chain.len(), place + 1);
+            if let Some(parent) = &parent {
+                prop_assert!(grant.deadline <= parent.deadline && grant.depth < parent.depth.max(1));
+            }
+            let under = ruling(Some(&grant), &act, callee);
+            prop_assert!(under >= ruling(None, &act, callee));
+            if asked.is_some_and(|(usd, most, ..)| dollars > usd || risk > most) {
+                prop_assert_ne!(under, Ruling::Allow);
+            }
+            // A caller need not be able to change a resource itself, but what it is barred from stays barred.
+            let costs = Act { modifies: Vec::new(), ..act.clone() };
+            prop_assert!(under >= ruling(parent.as_ref(), &costs, asker));
+            let above = ruling(parent.as_ref(), &act, asker);
+            prop_assert!(above == Ruling::Escalate || under >= above);
+            parent = Some(grant);
         }
     }
 }

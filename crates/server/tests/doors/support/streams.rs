@@ -26,6 +26,13 @@ impl Client {
         EventStream { response, unread: Vec::new(), last_id: String::new() }
     }
 
+    /// Posts `body`, and reads the reply as a stream. OpenAI's `[DONE]` comes as text.
+    pub async fn stream_post(&self, path: &str, body: Value) -> EventStream {
+        let response = self.open("POST", path, body.to_string().into()).await;
+        assert_eq!(response.status(), 200);
+        EventStream { response, unread: Vec::new(), last_id: String::new() }
+    }
+
     /// Watches the events from now on.
     pub async fn watch(&self) -> EventStream {
         self.watch_after("").await
@@ -98,7 +105,10 @@ impl EventStream {
         if let Some(id) = field("id: ") {
             self.last_id = id.to_owned();
         }
-        let mut data = field("data: ").map(|data| serde_json::from_str::<Value>(data).unwrap());
+        let mut data = field("data: ").map(|data| match data {
+            "[DONE]" => Value::from(data),
+            _ => serde_json::from_str(data).unwrap(),
+        });
         if let (Some(data), Some(name)) = (&mut data, field("event: ")) {
             data["event"] = name.into();
         }
