@@ -3,7 +3,8 @@ import { formatDollars } from "../ui/format";
 import { Fact, FactSection, ListFact } from "./Facts";
 
 /** What the agent may do without asking anyone. */
-export function AuthoritySection({ card: { authority, allowedTools } }: { card: Card }) {
+export function AuthoritySection({ card }: { card: Card }) {
+  const { authority, allowedTools, delegates, autonomous } = card;
   // What a card leaves out is the least authority. A negative ceiling is none, never unlimited.
   const dollars = authority?.maxAutonomousDollars ?? -1;
 
@@ -15,6 +16,8 @@ export function AuthoritySection({ card: { authority, allowedTools } }: { card: 
       <ListFact label="Never changes" values={authority?.cannotModify} />
       <ListFact label="Needs approval" values={authority?.requiresApprovalFor} />
       <ListFact label="Tools" values={allowedTools} whenEmpty="None" />
+      {delegates && <ListFact label="May call" values={delegates} whenEmpty="Nobody" />}
+      <Fact label="Autonomous">{autonomous && "Calls others without being called"}</Fact>
     </FactSection>
   );
 }

@@ -22,6 +22,16 @@ export function CardDetails({ view }: { view: CardView & Pick<AgentSummary, "car
           <FieldFacts fields={Object.fromEntries(endpoints)} />
         </FactSection>
       )}
+      {card.runtime && (
+        <FactSection title="Calls">
+          <FieldFacts fields={{ ...card.runtime }} />
+        </FactSection>
+      )}
+      {card.budget && (
+        <FactSection title="Budget">
+          <FieldFacts fields={{ ...card.budget }} />
+        </FactSection>
+      )}
       <FactSection
         title="Harness tools"
         note="What the program that runs it provides. These grant nothing in Fleetbook."

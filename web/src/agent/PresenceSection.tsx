@@ -22,6 +22,9 @@ const REASONS: Record<Presence["reason"], string> = {
   deregistered: "it deregistered",
   exited: "its program exited",
   imported: "it was imported from another registry",
+  probe_passed: "it passed a health probe",
+  probe_failed: "its health probes failed",
+  answered: "it answered a call",
 };
 
 export function PresenceSection({ agent }: { agent: AgentDetail }) {

@@ -242,6 +242,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/key/rotation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rotate an agent's key
+         * @description The keys that were made or collected for it end at once, or after the overlap.
+         */
+        post: operations["key_rotate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/merge": {
         parameters: {
             query?: never;
@@ -256,6 +276,47 @@ export interface paths {
          * @description The other gets its tasks, claims, findings, notes and later writes. It cannot be undone.
          */
         post: operations["agent_merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/agents/{id}/probe": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an agent's last health probe */
+        get: operations["agent_last_probe"];
+        put?: never;
+        /**
+         * Test the connection to an agent
+         * @description It is probed now, with its auth. Its presence stays as it is.
+         */
+        post: operations["agent_probe"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/agents/{id}/standing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Disable or enable an agent
+         * @description A disabled agent is neither called nor probed, and may not send or call. Its open calls end.
+         */
+        put: operations["agent_enable"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -415,6 +476,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/budgets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the budgets' limits, and how much of each is used */
+        get: operations["budget_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Call an agent
+         * @description The call is judged and recorded before it is sent, and is cancelled if the caller hangs up. One
+         *     that needs approval waits for it. A failure names its `execution`.
+         */
+        post: operations["call_make"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/claims/next": {
         parameters: {
             query?: never;
@@ -435,6 +534,49 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/credentials": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List credentials */
+        get: operations["credential_list"];
+        put?: never;
+        /** Store a credential */
+        post: operations["credential_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/credentials/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a credential */
+        get: operations["credential_get"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a credential
+         * @description A call to an agent whose card names it fails from then on.
+         */
+        delete: operations["credential_delete"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a credential
+         * @description New secrets are used from the next call on.
+         */
+        patch: operations["credential_change"];
+        trace?: never;
+    };
     "/v1/events": {
         parameters: {
             query?: never;
@@ -450,6 +592,118 @@ export interface paths {
          *     for operators and viewers, and a `caller` key sees only those about agents.
          */
         get: operations["event_watch"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List executions
+         * @description An operator or a viewer sees all. Others see the calls that they made or served. A page may be
+         *     short and still have a `next`.
+         */
+        get: operations["execution_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an execution */
+        get: operations["execution_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel a call, and revoke its grant
+         * @description Every call made under it ends too, and their streams are cut.
+         */
+        post: operations["execution_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions/{id}/comparison": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare a replay with its original */
+        get: operations["execution_compare"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions/{id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replay a call
+         * @description Its request is sent again, as a new call by this caller that passes the gate and is paid for.
+         */
+        post: operations["execution_replay"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/executions/{id}/tree": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a call and those made under it */
+        get: operations["execution_tree"];
         put?: never;
         post?: never;
         delete?: never;
@@ -523,6 +777,26 @@ export interface paths {
         put?: never;
         /** Read the server's folders now, and apply them */
         post: operations["fleet_apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/imports/a2a": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add an agent from its A2A card
+         * @description The card is fetched now. It only describes the agent, which gets the least authority.
+         */
+        post: operations["a2a_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1029,6 +1303,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/spend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Report what an agent has spent elsewhere
+         * @description It counts against the agent's budgets, and under a grant against its callers' too.
+         */
+        post: operations["spend_report"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/switches": {
         parameters: {
             query?: never;
@@ -1315,6 +1609,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Sum calls, tokens and cost by agent, team or day */
+        get: operations["usage_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/webhook": {
         parameters: {
             query?: never;
@@ -1381,6 +1692,13 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** @description An agent's id or a team's name. */
+        AccountName: string;
+        /**
+         * @description An `agent` pays for what it does and what it delegates. A `subtree` is an agent and all below it.
+         * @enum {string}
+         */
+        AccountScope: "agent" | "subtree" | "team";
         Acknowledged: {
             /** @description Those that the inbox still held. */
             acknowledged: number[];
@@ -1390,7 +1708,7 @@ export interface components {
             numbers: number[];
         };
         Act: {
-            /** @description A message's subtype, and the action that it declares. */
+            /** @description A message's subtype or `call.ID`, and the action that it declares. */
             names: string[];
             risk: components["schemas"]["RiskTier"];
             amount_usd?: components["schemas"]["Money"] | null;
@@ -1398,6 +1716,8 @@ export interface components {
             /** @description What policy expects to read in the payload, and cannot. No ceiling covers such an act. */
             unreadable?: string[];
             directs?: components["schemas"]["AgentId"] | null;
+            calls?: components["schemas"]["AgentId"] | null;
+            reserves?: components["schemas"]["Spend"] | null;
         };
         ActRule: {
             match: components["schemas"]["Pattern"][];
@@ -1503,12 +1823,18 @@ export interface components {
             state: components["schemas"]["ApprovalState"];
             agent: components["schemas"]["AgentId"];
             agent_uuid: components["schemas"]["AgentUuid"];
-            /** @description With its `id` filled in, and `to` resolved to an agent. */
+            /**
+             * @description With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
+             *     and its payload is the request.
+             */
             message: components["schemas"]["Letter"];
             addressee_uuid?: components["schemas"]["AgentUuid"] | null;
             /** @description The `id` of the request that the message answers. */
             in_reply_to?: string | null;
             act: components["schemas"]["Act"];
+            call?: components["schemas"]["CallId"] | null;
+            under?: components["schemas"]["CallId"] | null;
+            grant?: components["schemas"]["Grant"] | null;
             /** @description Why the agent may not do it alone. */
             cause: string;
             asked?: components["schemas"]["AgentId"] | null;
@@ -1556,6 +1882,9 @@ export interface components {
             human?: boolean | null;
             /** Format: int64 */
             approval?: number | null;
+            call?: components["schemas"]["CallId"] | null;
+            /** @description The credentials that were taken from the vault for it. */
+            credentials?: components["schemas"]["CredentialId"][] | null;
             /** @description The start of the payload or of a refused request, with secrets taken out. */
             excerpt?: string | null;
         };
@@ -1575,6 +1904,18 @@ export interface components {
             /** @description The first thing that is wrong, if anything is. */
             fault?: string | null;
         };
+        /** @description One header. Through the API, its secret may be given inline, as `token` or `value`. */
+        Auth: {
+            type: components["schemas"]["AuthKind"];
+            /** @description For the type `header`, its name. */
+            name?: string | null;
+            /** @description A credential's name or id. With none, the secret that was given inline. */
+            credential?: string | null;
+            /** @description By default, the credential's first. */
+            field?: string | null;
+        };
+        /** @enum {string} */
+        AuthKind: "bearer" | "header";
         /** @description An agent's ceilings and prohibitions. The default is the least authority. */
         Authority: {
             /** @default 0 */
@@ -1683,6 +2024,75 @@ export interface components {
             id: components["schemas"]["AgentId"];
             uuid: components["schemas"]["AgentUuid"];
         };
+        /** @description A limit that is absent is no limit. */
+        Budget: {
+            usdPerDay?: components["schemas"]["Money"] | null;
+            usdPerWeek?: components["schemas"]["Money"] | null;
+            usdPerMonth?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            tokensPerDay?: number | null;
+            /** Format: int64 */
+            tokensPerWeek?: number | null;
+            /** Format: int64 */
+            tokensPerMonth?: number | null;
+            /**
+             * Format: int64
+             * @description The percentage of a limit at which a warning is sent. By default, 80.
+             */
+            warnAtPercent?: number | null;
+            subtree?: components["schemas"]["Budget"] | null;
+        };
+        /** @description One limit, and how much of it is used. The figures are in its `unit`. */
+        BudgetLine: {
+            scope: components["schemas"]["AccountScope"];
+            name: components["schemas"]["AccountName"];
+            period: components["schemas"]["Period"];
+            unit: components["schemas"]["Unit"];
+            /** Format: double */
+            limit: number;
+            /**
+             * Format: double
+             * @description A call of unknown cost counts at its estimate.
+             */
+            spent: number;
+            /**
+             * Format: double
+             * @description What calls that are running have reserved.
+             */
+            held: number;
+            /** @description Whether `spent` has reached the budget's threshold for a warning. */
+            is_near: boolean;
+        };
+        /**
+         * Format: uuid
+         * @description A UUID whose last six bytes are the number of the call's verdict in the audit log. So a call is
+         *     found by its row's number, and needs no index.
+         */
+        CallId: string;
+        CallRequest: {
+            /**
+             * @description An agent's id, UUID or slug, or `capability:NAME` for the least busy live agent whose card
+             *     declares it.
+             */
+            to: string;
+            /** @description What to ask. Give this or `messages`. */
+            text?: string | null;
+            /** @description A conversation, as chat completions write it. */
+            messages?: unknown[] | null;
+            /** @description Calls with the same one are one conversation to an A2A agent. */
+            session?: string | null;
+            terms?: components["schemas"]["Terms"];
+            /** @description With `false`, the reply is 202 at once, and the call goes on. By default, `true`. */
+            wait?: boolean;
+            /** @description Whether the answer comes as server-sent chat completion chunks. */
+            stream?: boolean;
+        };
+        /**
+         * @description A call is `waiting` for an approval, and `refused` if it never got one. One that is `unknown`
+         *     was running when the server went down.
+         * @enum {string}
+         */
+        CallState: "waiting" | "running" | "finished" | "failed" | "timed_out" | "cancelled" | "refused" | "unknown";
         Capability: {
             name: string;
             description?: string | null;
@@ -1715,6 +2125,14 @@ export interface components {
             heartbeatTimeoutMs?: number | null;
             sla?: components["schemas"]["Sla"] | null;
             endpoints?: components["schemas"]["Endpoints"] | null;
+            runtime?: components["schemas"]["CardRuntime"] | null;
+            /** @description Whom it may call. By default, those below it; for Tier A, Tier B; for Tier B, nobody. */
+            delegates?: components["schemas"]["Delegate"][] | null;
+            /** @description Whether an agent with an endpoint may call others while nobody is calling it. */
+            autonomous?: boolean | null;
+            budget?: components["schemas"]["Budget"] | null;
+            /** @description The person to ask about it. */
+            owner?: string | null;
             tags?: string[];
             domains?: string[];
             /** @description `A` for an agent that plans and checks, `B` for one that executes. */
@@ -1744,6 +2162,25 @@ export interface components {
             /** @description Absent if the card leaves the field at its default, or has no file. */
             line?: number | null;
         };
+        CardRuntime: {
+            /** @description Sent as `model` in place of the caller's. */
+            model?: string | null;
+            /**
+             * Format: int64
+             * @description For the whole call, a stream included.
+             */
+            timeoutMs?: number | null;
+            /** Format: int64 */
+            healthTimeoutMs?: number | null;
+            /** @description How many calls it takes at once. */
+            maxCalls?: number | null;
+            estimateUsd?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            estimateTokens?: number | null;
+            /** @description Headers for each call and probe, filled in from the vault. */
+            auth?: components["schemas"]["Auth"][];
+            dialect?: components["schemas"]["Dialect"] | null;
+        };
         /**
          * @description A `file` is in the fleet folder, and a `scan` card's file in a folder that only describes.
          *     A `spawn` card is made for a sub-agent; an `instance` runs under another agent's card.
@@ -1772,7 +2209,7 @@ export interface components {
          * @description The gate's checks, in the order in which they are made.
          * @enum {string}
          */
-        Check: "stop_switches" | "hard_blocks" | "prohibitions" | "needs_human" | "ceilings";
+        Check: "stop_switches" | "hard_blocks" | "prohibitions" | "needs_human" | "ceilings" | "budgets";
         /** @description What one check found. */
         CheckResult: {
             check: components["schemas"]["Check"];
@@ -1809,15 +2246,73 @@ export interface components {
             task: components["schemas"]["Task"];
             claim: components["schemas"]["Claim"];
         };
+        /**
+         * @description A replay beside its original. Each change is the replay's figure less the original's, and is
+         *     `null` if either is unknown.
+         */
+        Comparison: {
+            original: components["schemas"]["Execution"];
+            replay: components["schemas"]["Execution"];
+            is_same_text: boolean;
+            /** @description The answers' texts, as a unified diff. */
+            diff: string;
+            /** Format: int64 */
+            duration_change_ms?: number | null;
+            /** Format: int64 */
+            tokens_change?: number | null;
+            /** Format: double */
+            cost_change_usd?: number | null;
+        };
+        /** @description All of a credential that can be read back. */
+        Credential: {
+            id: components["schemas"]["CredentialId"];
+            /** @description The secrets that were given inline on an agent's card are under `agent:ID`. */
+            name: string;
+            kind?: string | null;
+            /** @description The names of its fields. */
+            fields: string[];
+            /** @description The only place that it is sent to. With none, the first that it is used for. */
+            origin?: string | null;
+            created_by: string;
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+        };
+        /**
+         * Format: uuid
+         * @description Stays the same when a credential is renamed.
+         */
+        CredentialId: string;
+        /** @description A new credential, or a change to one. */
+        CredentialRequest: {
+            /** @description Required for a new one. */
+            name?: string | null;
+            /** @description A label. */
+            kind?: string | null;
+            /** @description The secrets, by name. Required for a new one. In a change, they replace all the old ones. */
+            fields?: {
+                [key: string]: string;
+            } | null;
+            /** @description A URL, of which the scheme, host and port count. It changes only together with `fields`. */
+            origin?: string | null;
+        };
         Decision: {
             approve: boolean;
             /** @description The sender is told it. */
             reason?: string | null;
         };
+        /** @description An agent's id, `team:NAME`, `capability:NAME`, or `*` for anyone. */
+        Delegate: string;
         Deregistered: {
             /** @description False if a card keeps the agent on the roster. */
             removed: boolean;
         };
+        /** @enum {string} */
+        Dialect: "chronos";
+        /**
+         * @description Where a call came in.
+         * @enum {string}
+         */
+        Door: "native" | "openai" | "chronos" | "a2a" | "mcp";
         EdgeEnds: {
             /** @description The blocker, gate, parent or source. */
             from_task_id: string;
@@ -1829,6 +2324,9 @@ export interface components {
          * @enum {string}
          */
         EdgeType: "blocks" | "parent_child" | "discovered_from" | "waits_on_gate";
+        Enabling: {
+            enabled: boolean;
+        };
         /** @description Where an agent is reached. */
         Endpoints: {
             /** @description An OpenAI-compatible chat endpoint. */
@@ -1837,6 +2335,22 @@ export interface components {
             health?: string | null;
         } & {
             [key: string]: unknown;
+        };
+        Enlistment: {
+            /** @description The card's own URL, or the one that its well-known path is below. */
+            url: string;
+            /** @description By default, made from the card's name. */
+            id?: string | null;
+            name?: string | null;
+            team?: string | null;
+            /** @description The id of the agent that it reports to. */
+            manager?: string | null;
+            /** @description As a card's `runtime.auth`. It is also sent for the card, if that is refused without. */
+            auth?: unknown;
+            /** @description Accept a card whose endpoint is on another origin than the card. */
+            allow_other_origin?: boolean;
+            /** @description Replace the whole card of the agent `id`, if there is one. */
+            replace?: boolean;
         };
         /** @description What an agent tells the board of itself. A field that is left out keeps its value. */
         Enrolment: {
@@ -1865,10 +2379,11 @@ export interface components {
             board?: components["schemas"]["BoardChange"] | null;
             approval?: components["schemas"]["Approval"] | null;
             switch?: components["schemas"]["Switch"] | null;
+            credential?: components["schemas"]["Credential"] | null;
         };
         EventCursor: string;
         /** @enum {string} */
-        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "key.issued" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
+        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.disabled" | "agent.enabled" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "credential.set" | "credential.deleted" | "vault.resealed" | "key.issued" | "key.shortened" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
         Evidence: {
             id: string;
             state: components["schemas"]["Support"];
@@ -1877,6 +2392,62 @@ export interface components {
         };
         /** @enum {string} */
         EvidenceSource: "runtime-probe" | "contract-test" | "host-enforced";
+        Execution: {
+            id: components["schemas"]["CallId"];
+            /**
+             * Format: int64
+             * @description Its verdict's entry in the audit log.
+             */
+            number: number;
+            state: components["schemas"]["CallState"];
+            agent: components["schemas"]["AgentId"];
+            agent_uuid: components["schemas"]["AgentUuid"];
+            team?: string | null;
+            /** @description The name of the caller's key. */
+            caller: string;
+            /** @description The agents whose calls led to this one, outermost first. */
+            chain: components["schemas"]["AgentId"][];
+            parent?: components["schemas"]["CallId"] | null;
+            door: components["schemas"]["Door"];
+            /** @description What `request` and `response` are written in. */
+            protocol: components["schemas"]["Protocol"];
+            session: string;
+            /** @description The A2A task that it belongs to. */
+            task: components["schemas"]["CallId"];
+            trace_id: string;
+            replay_of?: components["schemas"]["CallId"] | null;
+            /** Format: int64 */
+            approval?: number | null;
+            terms: components["schemas"]["Terms"];
+            grant: components["schemas"]["Grant"];
+            created_at: components["schemas"]["Timestamp"];
+            ended_at?: components["schemas"]["Timestamp"] | null;
+            /**
+             * Format: int64
+             * @description From when it was sent to its end.
+             */
+            duration_ms?: number | null;
+            steps: components["schemas"]["ExecutionStep"][];
+            model?: string | null;
+            usage?: components["schemas"]["Usage"] | null;
+            cost_usd?: components["schemas"]["Money"] | null;
+            /** @description What was set aside in the budgets, and what they were debited in the end. */
+            reserved: components["schemas"]["Spend"];
+            charged?: components["schemas"]["Spend"] | null;
+            error?: string | null;
+            /** @description The answer's text, so far. A list leaves out this and the next two. */
+            text?: string | null;
+            request?: unknown;
+            response?: unknown;
+        };
+        ExecutionStep: {
+            /** @description `judged`, `approved`, `sent`, `first_piece`, `delegated`, or the state that it ended in. */
+            name: string;
+            at: components["schemas"]["Timestamp"];
+            /** @description Who approved it, or whom it called. */
+            detail?: string | null;
+            call?: components["schemas"]["CallId"] | null;
+        };
         Explanation: components["schemas"]["AuditFacts"] & {
             /**
              * Format: int64
@@ -1962,6 +2533,19 @@ export interface components {
          * @enum {string}
          */
         Format: "card" | "fiche" | "claude" | "copilot" | "gemini" | "opencode" | "codex" | "a2a";
+        /** @description It only ever takes away: its holder's card applies as well. */
+        Grant: {
+            /** @description The agents whose calls led here, outermost first. */
+            chain?: components["schemas"]["AgentId"][];
+            /** @description How many calls deep its holder may delegate. */
+            depth: number;
+            deadline: components["schemas"]["Timestamp"];
+            max_usd?: components["schemas"]["MoneyCeiling"] | null;
+            max_risk?: components["schemas"]["RiskTier"] | null;
+            cannot_modify?: string[];
+            requires_approval_for?: string[];
+            tools?: components["schemas"]["ToolPattern"][] | null;
+        };
         HardBlocks: {
             actions: components["schemas"]["Pattern"][];
             resources: components["schemas"]["Pattern"][];
@@ -2069,9 +2653,10 @@ export interface components {
         /**
          * @description How a key came to be. `local` is the operator key in the data folder, `first` comes from
          *     `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
+         *     A `grant` stands for a call's token, and is never stored.
          * @enum {string}
          */
-        KeyKind: "created" | "local" | "first" | "environment" | "card" | "spawn" | "instance" | "sign_in_link" | "session";
+        KeyKind: "created" | "local" | "first" | "environment" | "card" | "spawn" | "instance" | "sign_in_link" | "session" | "grant";
         KeyList: {
             /** @description Oldest first. */
             items: components["schemas"]["Key"][];
@@ -2086,6 +2671,13 @@ export interface components {
              * @description With none, the key lasts until it is revoked.
              */
             ttl_seconds?: number | null;
+        };
+        KeyRotation: {
+            /**
+             * Format: int64
+             * @description For how long the old keys go on working, up to thirty days. By default they end at once.
+             */
+            overlap_seconds?: number | null;
         };
         /** @description A key's secret. It cannot be displayed, and its debug form hides it. */
         KeySecret: string;
@@ -2462,12 +3054,18 @@ export interface components {
                 state: components["schemas"]["ApprovalState"];
                 agent: components["schemas"]["AgentId"];
                 agent_uuid: components["schemas"]["AgentUuid"];
-                /** @description With its `id` filled in, and `to` resolved to an agent. */
+                /**
+                 * @description With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
+                 *     and its payload is the request.
+                 */
                 message: components["schemas"]["Letter"];
                 addressee_uuid?: components["schemas"]["AgentUuid"] | null;
                 /** @description The `id` of the request that the message answers. */
                 in_reply_to?: string | null;
                 act: components["schemas"]["Act"];
+                call?: components["schemas"]["CallId"] | null;
+                under?: components["schemas"]["CallId"] | null;
+                grant?: components["schemas"]["Grant"] | null;
                 /** @description Why the agent may not do it alone. */
                 cause: string;
                 asked?: components["schemas"]["AgentId"] | null;
@@ -2495,6 +3093,102 @@ export interface components {
                 /** @description The SHA-256 of the entry before, as that is stored and exported. */
                 previous: string;
             })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_BudgetLine: {
+            items: {
+                scope: components["schemas"]["AccountScope"];
+                name: components["schemas"]["AccountName"];
+                period: components["schemas"]["Period"];
+                unit: components["schemas"]["Unit"];
+                /** Format: double */
+                limit: number;
+                /**
+                 * Format: double
+                 * @description A call of unknown cost counts at its estimate.
+                 */
+                spent: number;
+                /**
+                 * Format: double
+                 * @description What calls that are running have reserved.
+                 */
+                held: number;
+                /** @description Whether `spent` has reached the budget's threshold for a warning. */
+                is_near: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_Credential: {
+            items: {
+                id: components["schemas"]["CredentialId"];
+                /** @description The secrets that were given inline on an agent's card are under `agent:ID`. */
+                name: string;
+                kind?: string | null;
+                /** @description The names of its fields. */
+                fields: string[];
+                /** @description The only place that it is sent to. With none, the first that it is used for. */
+                origin?: string | null;
+                created_by: string;
+                created_at: components["schemas"]["Timestamp"];
+                updated_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_Execution: {
+            items: {
+                id: components["schemas"]["CallId"];
+                /**
+                 * Format: int64
+                 * @description Its verdict's entry in the audit log.
+                 */
+                number: number;
+                state: components["schemas"]["CallState"];
+                agent: components["schemas"]["AgentId"];
+                agent_uuid: components["schemas"]["AgentUuid"];
+                team?: string | null;
+                /** @description The name of the caller's key. */
+                caller: string;
+                /** @description The agents whose calls led to this one, outermost first. */
+                chain: components["schemas"]["AgentId"][];
+                parent?: components["schemas"]["CallId"] | null;
+                door: components["schemas"]["Door"];
+                /** @description What `request` and `response` are written in. */
+                protocol: components["schemas"]["Protocol"];
+                session: string;
+                /** @description The A2A task that it belongs to. */
+                task: components["schemas"]["CallId"];
+                trace_id: string;
+                replay_of?: components["schemas"]["CallId"] | null;
+                /** Format: int64 */
+                approval?: number | null;
+                terms: components["schemas"]["Terms"];
+                grant: components["schemas"]["Grant"];
+                created_at: components["schemas"]["Timestamp"];
+                ended_at?: components["schemas"]["Timestamp"] | null;
+                /**
+                 * Format: int64
+                 * @description From when it was sent to its end.
+                 */
+                duration_ms?: number | null;
+                steps: components["schemas"]["ExecutionStep"][];
+                model?: string | null;
+                usage?: components["schemas"]["Usage"] | null;
+                cost_usd?: components["schemas"]["Money"] | null;
+                /** @description What was set aside in the budgets, and what they were debited in the end. */
+                reserved: components["schemas"]["Spend"];
+                charged?: components["schemas"]["Spend"] | null;
+                error?: string | null;
+                /** @description The answer's text, so far. A list leaves out this and the next two. */
+                text?: string | null;
+                request?: unknown;
+                response?: unknown;
+            }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
@@ -2694,6 +3388,17 @@ export interface components {
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
+        /** @description Part of a list. */
+        Page_UsageRow: {
+            items: (components["schemas"]["Tally"] & {
+                /** @description An agent's id, a team's name or a day in UTC. It is empty for those with no team. */
+                name: string;
+                /** @description If not, what it spends does not pass through Fleetbook, and it has reported nothing. */
+                is_metered: boolean;
+            })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
         Patience: {
             /**
              * Format: int32
@@ -2703,6 +3408,11 @@ export interface components {
         };
         /** @description A name, or the start of one followed by `*`. Case does not matter. */
         Pattern: string;
+        /**
+         * @description In UTC. A week begins on Monday.
+         * @enum {string}
+         */
+        Period: "day" | "week" | "month";
         /** @description What the file says. The built-in rules are added when it is asked, so they are never stored. */
         Policy: {
             /**
@@ -2759,6 +3469,18 @@ export interface components {
             source: string;
             diagnostics: string[];
         };
+        ProbeResult: {
+            is_healthy: boolean;
+            at: components["schemas"]["Timestamp"];
+            /**
+             * Format: int32
+             * @description `null` if no answer came.
+             */
+            status?: number | null;
+            /** Format: int64 */
+            latency_ms?: number | null;
+            error?: string | null;
+        };
         /** @enum {string} */
         ProbeState: "ready" | "degraded" | "failed";
         Problem: {
@@ -2793,6 +3515,11 @@ export interface components {
             registered_at: components["schemas"]["Timestamp"];
             imported?: components["schemas"]["Metadata"] | null;
         };
+        /**
+         * @description What a call is asked in, or an agent answers in. `chat` is OpenAI's chat completions.
+         * @enum {string}
+         */
+        Protocol: "chat" | "a2a";
         /** @description What became of a message that was not denied. */
         Receipt: {
             id: string;
@@ -2836,6 +3563,12 @@ export interface components {
             derived: components["schemas"]["Neighbour"][];
             /** @description The ids that it draws on and no note has. */
             unresolved_sources: string[];
+        };
+        ReplayRequest: {
+            /** @description By default, the agent that was called. */
+            to?: string | null;
+            /** @description With `false`, the reply is 202 with the new execution. By default, `true`. */
+            wait?: boolean | null;
         };
         /** @enum {string} */
         RiskTier: "low" | "medium" | "high" | "critical";
@@ -2906,7 +3639,7 @@ export interface components {
          * @description What last changed an agent's presence.
          * @enum {string}
          */
-        Signal: "never_heard" | "registered" | "heartbeat" | "wrote" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported";
+        Signal: "never_heard" | "registered" | "heartbeat" | "wrote" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported" | "probe_passed" | "probe_failed" | "answered";
         /** @description A skill, with its body. */
         SkillDetail: components["schemas"]["SkillSummary"] & {
             body: string;
@@ -2979,6 +3712,23 @@ export interface components {
             ttl_seconds?: number | null;
             spawner?: components["schemas"]["AgentId"] | null;
         };
+        Spend: {
+            usd: components["schemas"]["Money"];
+            /** Format: int64 */
+            tokens: number;
+        };
+        /** @description What an agent says that it has spent elsewhere. */
+        SpendReport: {
+            agent?: components["schemas"]["AgentId"] | null;
+            amount_usd?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            input_tokens?: number | null;
+            /** Format: int64 */
+            output_tokens?: number | null;
+            model?: string | null;
+            /** @description For the audit log. */
+            note?: string | null;
+        };
         /**
          * @description Whether an agent is allowed to act.
          * @enum {string}
@@ -3009,6 +3759,29 @@ export interface components {
             reason?: string | null;
             /** @description For the fleet, it must be `stop the fleet`. */
             confirm?: string | null;
+        };
+        /** @description A figure that is `None` was never reported. */
+        Tally: {
+            /** Format: int64 */
+            calls: number;
+            /**
+             * Format: int64
+             * @description The calls that did not finish.
+             */
+            failed: number;
+            /**
+             * Format: int64
+             * @description Of all the calls together.
+             */
+            duration_ms: number;
+            usage?: components["schemas"]["Usage"] | null;
+            cost_usd?: components["schemas"]["Money"] | null;
+            /**
+             * Format: int64
+             * @description The calls and reports whose cost is unknown.
+             */
+            unpriced: number;
+            amount_usd?: components["schemas"]["Money"] | null;
         };
         Target: "human" | "manager" | "addressee" | "subject_manager" | "dependants" | {
             /** @description Every agent whose card has this type. */
@@ -3136,6 +3909,28 @@ export interface components {
             claims: components["schemas"]["Claim"][];
             blockers: components["schemas"]["Blocker"][];
         };
+        Terms: {
+            /** @description The name of what the call does, as cards list it in `requiresApprovalFor`. */
+            action?: string | null;
+            risk?: components["schemas"]["RiskTier"] | null;
+            amount_usd?: components["schemas"]["Money"] | null;
+            /** @description The resources that it changes. */
+            modifies?: string[] | null;
+            reserve_usd?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            reserve_tokens?: number | null;
+            /**
+             * Format: int64
+             * @description It can only shorten the agent's own timeout.
+             */
+            timeout_ms?: number | null;
+            max_usd?: components["schemas"]["Money"] | null;
+            max_risk?: components["schemas"]["RiskTier"] | null;
+            /** @description How many calls deep the callee may delegate. */
+            max_depth?: number | null;
+            /** @description The only ones of its own tools that the callee may use. */
+            tools?: components["schemas"]["ToolPattern"][] | null;
+        };
         /**
          * Format: date-time
          * @description A moment on the wall clock, in UTC.
@@ -3143,6 +3938,20 @@ export interface components {
         Timestamp: string;
         /** @description A tool that an agent may use: `server.tool`, or `server.*` for all of a server's. */
         ToolPattern: string;
+        /** @enum {string} */
+        Unit: "usd" | "tokens";
+        Usage: {
+            /** Format: int64 */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+        };
+        UsageRow: components["schemas"]["Tally"] & {
+            /** @description An agent's id, a team's name or a day in UTC. It is empty for those with no team. */
+            name: string;
+            /** @description If not, what it spends does not pass through Fleetbook, and it has reported nothing. */
+            is_metered: boolean;
+        };
         Verdict: {
             ruling: components["schemas"]["Ruling"];
             /** @description With the ruling `allow`, these are what an approval lifted. */
@@ -3720,6 +4529,44 @@ export interface operations {
             };
         };
     };
+    key_rotate: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KeyRotation"];
+            };
+        };
+        responses: {
+            /** @description The new key, with the secret that is shown this once. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     agent_merge: {
         parameters: {
             query?: {
@@ -3748,6 +4595,109 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AgentMerged"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_last_probe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What it found, or `null` if there has been none since the server started. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbeResult"] | null;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_probe: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What the probe found. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProbeResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agent_enable: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Enabling"];
+            };
+        };
+        responses: {
+            /** @description The agent. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentSummary"];
                 };
             };
             /** @description An error. */
@@ -3890,6 +4840,8 @@ export interface operations {
                 until?: string;
                 /** @description Only acts outside their agent's declared capabilities. */
                 flagged?: boolean;
+                /** @description Only the uses of, and changes to, the credential with this id. */
+                credential?: components["schemas"]["CredentialId"];
             };
             header?: never;
             path?: never;
@@ -3935,6 +4887,8 @@ export interface operations {
                 until?: string;
                 /** @description Only acts outside their agent's declared capabilities. */
                 flagged?: boolean;
+                /** @description Only the uses of, and changes to, the credential with this id. */
+                credential?: components["schemas"]["CredentialId"];
             };
             header?: never;
             path?: never;
@@ -4060,6 +5014,87 @@ export interface operations {
             };
         };
     };
+    budget_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description Only the limits that bind this agent. An agent's key sees only those. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of limits. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_BudgetLine"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    call_make: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CallRequest"];
+            };
+        };
+        responses: {
+            /** @description The call has finished. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            /** @description It runs, or waits for approval. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     task_claim_next: {
         parameters: {
             query?: {
@@ -4106,6 +5141,180 @@ export interface operations {
             };
         };
     };
+    credential_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of credentials, without their secrets. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Credential"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    credential_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CredentialRequest"];
+            };
+        };
+        responses: {
+            /** @description The credential, without its secrets. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Credential"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    credential_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its name or its id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The credential, without its secrets. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Credential"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    credential_delete: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description Its name or its id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    credential_change: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description Its name or its id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CredentialRequest"];
+            };
+        };
+        responses: {
+            /** @description The credential, without its secrets. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Credential"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     event_watch: {
         parameters: {
             query?: {
@@ -4125,6 +5334,234 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Event"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description The agent that was called. */
+                agent?: string;
+                /** @description Any of these. */
+                state?: components["schemas"]["CallState"][];
+                team?: string;
+                session?: string;
+                since?: components["schemas"]["Timestamp"];
+                until?: components["schemas"]["Timestamp"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of executions, newest first, without their bodies. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Execution"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_get: {
+        parameters: {
+            query?: {
+                /** @description For how many seconds, up to 300, to wait for the call to end. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["CallId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The execution, with its request and its response so far. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_cancel: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["CallId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The cancelled execution. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_compare: {
+        parameters: {
+            query?: {
+                /** @description For how many seconds, up to 300, to wait for the call to end. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The replay. */
+                id: components["schemas"]["CallId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The two executions, and how they differ. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_replay: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: components["schemas"]["CallId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReplayRequest"];
+            };
+        };
+        responses: {
+            /** @description The replay, however it ended, beside the original. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description It runs, or waits for approval. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    execution_tree: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["CallId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of executions, each after its `parent`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Execution"];
                 };
             };
             /** @description An error. */
@@ -4256,6 +5693,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FleetStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    a2a_import: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Enlistment"];
+            };
+        };
+        responses: {
+            /** @description The agent with its card. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentDetail"];
                 };
             };
             /** @description An error. */
@@ -5490,6 +6963,42 @@ export interface operations {
             };
         };
     };
+    spend_report: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SpendReport"];
+            };
+        };
+        responses: {
+            /** @description What was counted. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tally"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     switch_list: {
         parameters: {
             query?: never;
@@ -6222,6 +7731,47 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    usage_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                by?: "agent" | "team" | "day";
+                agent?: string;
+                team?: string;
+                /** @description The first day, in UTC, such as `2027-01-31`. By default, the span is thirty days. */
+                from?: string;
+                /** @description The last day. By default, today. */
+                through?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of sums, in the order of their names. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_UsageRow"];
                 };
             };
             /** @description An error. */
