@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use fleetbook_model::{
     access::{Ability, Actor},
     agent::Agent,
-    call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter},
+    call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter, Protocol},
     gate::Chart,
     refusal::Refusal,
 };
@@ -177,6 +177,7 @@ impl Fleet {
         let latest = self.0.reader.read(move |tx| tx.task_call(task)).await?.filter(
             |StoredCall { call, .. }| {
                 call.is_by(actor, state.own(actor))
+                    && call.protocol == Protocol::A2a
                     && state.named(to).is_some_and(|it| it.uuid == call.agent_uuid)
             },
         );
@@ -197,7 +198,7 @@ impl Fleet {
         Ok(shown.ok_or(Refusal::from(CallRefusal::NotFound))?)
     }
 
-    async fn execution_whole(
+    pub(super) async fn execution_whole(
         &self,
         StoredCall { call, outcome }: StoredCall,
     ) -> Result<Execution, Error> {

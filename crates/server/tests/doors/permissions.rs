@@ -33,6 +33,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("DELETE /v1/agents/{id}", "", "403 other_agent"),
     ("POST /v1/agents/{id}/heartbeat", "", "403 other_agent"),
     ("PUT /v1/agents/{id}/card", r#"{"id": "{id}"}"#, "403 role_forbids"),
+    ("POST /v1/imports/a2a", r#"{"url": "{card}"}"#, "403 role_forbids"),
     ("DELETE /v1/agents/{id}/card", "", "403 role_forbids"),
     ("POST /v1/agents/{id}/instances", "", "403 other_agent"),
     ("DELETE /v1/agents/{id}/instances/{instance}", "", "403 other_agent"),
@@ -361,6 +362,7 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
     let mut table = format!("{:46}", "");
     callers.iter().for_each(|(name, _)| write!(table, "{name:>9}").unwrap());
     let mut target = Target::new(&app, "heron").await;
+    let publisher = crate::a2a::adding::Publisher::otter().await;
     // The second base repeats the first, and a socket is refused by a close code, not a status.
     // Only the key that opened a stream may post to it.
     let routes = CASES.iter().filter(|(route, ..)| !["GET /ws", "POST /messages"].contains(route));
@@ -368,7 +370,7 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
         write!(table, "\n{route:46}").unwrap();
         for (name, client) in &callers {
             let client = client.clone().unwrap_or_else(|| app.holder(&target.key));
-            let reply = target.ask(&client, route, body).await;
+            let reply = target.ask(&client, route, &body.replace("{card}", &publisher.url)).await;
             let is_allowed = reply.status < 300;
             assert!(is_allowed || reply.status == 403, "{route} as {name}: {}", reply.text);
             write!(table, "{:>9}", if is_allowed { "yes" } else { "-" }).unwrap();

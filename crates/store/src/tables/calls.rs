@@ -51,6 +51,11 @@ impl Tx<'_> {
         );
     }
 
+    pub fn outcome_update(&mut self, id: CallId, outcome: &Outcome) {
+        let values = vec![Integer(id.number()), json(outcome)];
+        self.write("UPDATE outcomes SET record = ?2 WHERE number = ?1", values);
+    }
+
     pub fn calls_open(&mut self) -> Result<Vec<Call>, StoreError> {
         let sql = "SELECT record FROM calls WHERE number IN (SELECT number FROM open_calls)";
         self.query(sql, Vec::new(), Row::json)

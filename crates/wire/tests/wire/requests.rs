@@ -64,6 +64,7 @@ fn an_a2a_request_is_relayed_without_what_is_between_the_caller_and_us() {
         "message": { "message_id": "m", "task_id": "mine", "parts": [{ "data": null }], "odd": 1 },
         "configuration": {
             "return_immediately": true, "taskPushNotificationConfig": {}, "historyLength": 2,
+            "acceptedOutputModes": ["a"],
         },
     });
     let prompt = prompt(A2a, &request, false);
@@ -72,7 +73,7 @@ fn an_a2a_request_is_relayed_without_what_is_between_the_caller_and_us() {
         "messageId": "m", "contextId": "session", "role": "ROLE_USER",
         "parts": [{ "data": null }], "odd": 1,
     });
-    let expected = json!({ "message": message, "configuration": { "historyLength": 2 } });
+    let expected = json!({ "message": message, "configuration": { "acceptedOutputModes": ["a"] } });
     assert_eq!(prompt.for_a2a(&labels(), None).unwrap(), expected);
     assert_eq!(prompt.for_a2a(&labels(), Some("far")).unwrap()["message"]["taskId"], "far");
 }

@@ -24,6 +24,7 @@ const RECORDED: &[(&str, &str, &str)] = &[
     ("POST /v1/agents/{id}/instances", "", "key.issued"),
     ("DELETE /v1/agents/{id}/card", "", "agent.card_changed"),
     ("DELETE /v1/agents/{id}", "", "agent.removed"),
+    ("POST /v1/imports/a2a", r#"{"url": "{card}", "id": "fetched"}"#, "agent.created"),
     ("POST /v1/imports/veritas", REGISTRY, "registry.imported"),
     ("POST /v1/agents/{id}/archive", "", "agent.archived"),
     ("POST /v1/agents/{id}/merge", r#"{"into": "scout"}"#, "board.reattributed"),
@@ -90,6 +91,7 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
     let (boss, doomed) = (firm.app.holder(&issued), firm.app.key_create("doomed", "viewer").await);
     let (approval, hook) =
         (firm.overreach(800).await, std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let publisher = crate::a2a::adding::Publisher::otter().await;
     std::fs::write(firm.app.file("policy.toml"), "monitors = [\"feed\"]").unwrap();
     let agent = MockAgent::manual().await;
     firm.app.card_put(agent.card("slow", json!({}))).await;
@@ -108,6 +110,7 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
         let body = body
             .replace("{agent}", &agent.url)
             .replace("{key}", &text(&issued["secret"]))
+            .replace("{card}", &publisher.url)
             .replace("{hook}", &hook.local_addr().unwrap().to_string());
         // Whoever signs in is no caller yet, so there the key is the entry's subject.
         let query = if path == "/v1/session" { "subject=boss" } else { "actor=boss" };
