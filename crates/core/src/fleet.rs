@@ -89,6 +89,8 @@ pub(crate) struct Parts {
     pub guard: Guard,
     pub agents: Arc<Agents>,
     pub url: String,
+    /// The number of the last entry in the journal that an earlier run wrote.
+    pub earlier_entries: OnceLock<i64>,
     pub silence: Mutex<Option<Silence>>,
     pub webhook_failure: Mutex<Option<String>>,
     /// Held while the journal is checked, so that its start is not pruned meanwhile.
@@ -204,11 +206,13 @@ impl Fleet {
             guard: options.guard,
             agents: Agents::new(options.guard).into(),
             url: options.url,
+            earlier_entries: OnceLock::new(),
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),
             journal_start: Default::default(),
         }));
         fleet.maintain(|_| Ok(())).await?;
+        let _ = fleet.0.earlier_entries.set(fleet.state().journal.number);
         fleet.unconfirm_all().await?;
         fleet.calls_recover().await?;
         fleet.folder_load_first().await?;
@@ -217,6 +221,7 @@ impl Fleet {
 
     /// Stores what is only in memory, and closes the database.
     pub async fn close(&self) -> Result<(), Error> {
+        self.servers_close();
         let flushed = self.calls_close().await.and(self.last_seen_flush().await);
         self.0.reader.close().await;
         self.0.writer.close().await;
@@ -291,15 +296,27 @@ impl Fleet {
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
+        let retry = caller.retry().cloned();
+        let write = self.write_plain(caller, ability, move |draft| match &retry {
+            Some(retry) => retry.once(draft, &command),
+            None => command(draft),
+        });
+        write.await
+    }
+
+    /// As [`Self::write`], for a command whose result cannot be stored, and so is never given again.
+    pub(crate) async fn write_plain<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        ability: Ability,
+        command: impl Fn(&mut Draft) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
         caller.actor().require(ability)?;
         let (shared, caller) = (Arc::clone(&self.0.shared), caller.clone());
         let run = self.0.writer.run(move |tx, batch| {
             Draft::edit(&shared, tx, batch, Some(&caller), |draft| {
                 caller.check(draft.state(), ability, draft.now)?;
-                match caller.retry() {
-                    Some(retry) => retry.once(draft, &command),
-                    None => command(draft),
-                }
+                command(draft)
             })
         });
         run.await

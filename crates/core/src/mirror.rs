@@ -2,7 +2,7 @@
 //!
 //! Our own commits are taken in as they end. Anyone else's (another writer's, or one of ours
 //! whose acknowledgement was lost) are noticed when a transaction begins, and followed through
-//! the event log. The broker, the calls and the vault are loaded again when the journal has moved
+//! the event log. The broker, the calls, the vault and the servers are loaded again when the journal has moved
 //! without us.
 
 use std::{collections::HashSet, sync::Arc};
@@ -27,6 +27,7 @@ use crate::{
     fleet::Shared,
     roster::Pulse,
     state::State,
+    tools::Servers,
     vault::Vault,
 };
 
@@ -54,7 +55,7 @@ impl View for Mirror {
 
     fn begin(&mut self, tx: &mut Tx) -> Result<Batch, StoreError> {
         let mut state = State::clone(&self.shared.state.load());
-        let (head, calls) = (tx.event_head()?, state.calls.clone());
+        let (head, calls, servers) = (tx.event_head()?, state.calls.clone(), state.servers.clone());
         let (is_behind, mut missed) = (head != state.cursor, None);
         if is_behind {
             let is_near =
@@ -72,8 +73,14 @@ impl View for Mirror {
             let switches = tx.switches()?.into_iter().map(|switch| (switch.key.clone(), switch));
             (state.switches, state.post) = (Switches(switches.collect()), Post::load(tx)?);
             (state.calls, state.vault) = (Calls::load(tx, &calls)?, Vault::load(tx)?);
+            state.servers = Servers::load(tx, &servers)?;
             // If the journal's end has been cut off, its numbers are not used again, so the gap shows.
-            let known = state.journal.number.max(tx.message_last()?).max(tx.call_last()?);
+            let known = state
+                .journal
+                .number
+                .max(tx.message_last()?)
+                .max(tx.call_last()?)
+                .max(tx.tool_call_last()?);
             state.journal = Head { number: journal.number.max(known), ..journal };
             self.shared.state.store(Arc::new(state.clone()));
             calls.iter().for_each(|open| open.live.changed.notify_waiters());

@@ -9,7 +9,8 @@ use fleetbook_model::{
 use fleetbook_store::tables::Revision;
 
 use crate::{
-    access::Keyring, broker::Post, calls::Calls, library::Library, roster::Roster, vault::Vault,
+    access::Keyring, broker::Post, calls::Calls, library::Library, roster::Roster, tools::Servers,
+    vault::Vault,
 };
 
 /// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
@@ -27,6 +28,7 @@ pub(crate) struct State {
     pub switches: Switches,
     pub calls: Calls,
     pub vault: Vault,
+    pub servers: Servers,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,
     pub spawn_position: usize,

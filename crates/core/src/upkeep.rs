@@ -7,7 +7,7 @@ use fleetbook_store::Progress;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Fleet, broker::Courier, roster::Prober};
+use crate::{Error, Fleet, broker::Courier, roster::Prober, tools::Keeper};
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
@@ -21,6 +21,7 @@ pub struct Upkeep {
     cleaner: Cleaner,
     courier: Courier,
     prober: Prober,
+    keeper: Keeper,
 }
 
 impl Upkeep {
@@ -31,6 +32,7 @@ impl Upkeep {
             sweeper: Sweeper { fleet: fleet.clone(), sweep: every(sweep_interval) },
             courier: Courier::new(fleet.clone()),
             prober: Prober::new(fleet.clone()),
+            keeper: Keeper::new(fleet.clone()),
             cleaner: Cleaner {
                 fleet: fleet.clone(),
                 flush: every(FLUSH_INTERVAL),
@@ -46,12 +48,14 @@ impl Upkeep {
         self.cleaner.tick().await?;
         self.prober.tick().await?;
         self.prober.finish().await?;
+        self.keeper.tick().await?;
+        self.keeper.finish().await?;
         self.courier.tick().await
     }
 
     /// Ticks in real time until `stop`, and follows the folders and the embeddings. The jobs do not wait for each other.
     pub async fn run(self, stop: CancellationToken) {
-        let Self { winder, sweeper, cleaner, courier, prober } = self;
+        let Self { winder, sweeper, cleaner, courier, prober, keeper } = self;
         let fleet = winder.fleet.clone();
         let jobs = async {
             let ticking = async {
@@ -60,7 +64,8 @@ impl Upkeep {
                     repeat(sweeper),
                     repeat(cleaner),
                     repeat(courier),
-                    repeat(prober)
+                    repeat(prober),
+                    repeat(keeper)
                 )
             };
             tokio::join!(ticking, fleet.folder_follow(), fleet.meaning_follow())
@@ -174,6 +179,7 @@ impl Job for Cleaner {
             {}
             self.fleet.post_tidy().await?;
             self.fleet.calls_prune().await?;
+            self.fleet.tools_prune().await?;
             self.fleet.audit_prune().await?;
         }
         Ok(())

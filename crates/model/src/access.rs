@@ -27,6 +27,7 @@ words! {
         MailRead = "read inboxes, approvals or verdicts",
         Call = "call agents",
         CallRead = "read executions",
+        ToolUse = "use tools",
         Administer = "change cards, keys or the fleet",
     }
 }
@@ -40,7 +41,9 @@ impl Role {
             Ability::AgentReport | Ability::BoardUse => {
                 matches!(self, Self::Operator | Self::Agent | Self::Shared)
             }
-            Ability::Spawn | Ability::Mail => matches!(self, Self::Operator | Self::Agent),
+            Ability::Spawn | Ability::Mail | Ability::ToolUse => {
+                matches!(self, Self::Operator | Self::Agent)
+            }
             Ability::MailRead => matches!(self, Self::Operator | Self::Viewer | Self::Agent),
             Ability::Call => matches!(self, Self::Operator | Self::Caller | Self::Agent),
             Ability::CallRead => self != Self::Shared,

@@ -149,7 +149,19 @@ impl ToolPattern {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        self == other || self.0.strip_suffix('*').is_some_and(|server| other.0.starts_with(server))
+        self.covers_name(&other.0)
+    }
+
+    pub(crate) fn covers_name(&self, name: &str) -> bool {
+        self.0 == name || self.0.strip_suffix('*').is_some_and(|server| name.starts_with(server))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub fn server(&self) -> &str {
+        self.0.split('.').next().unwrap_or_default()
     }
 
     /// What both lists allow.

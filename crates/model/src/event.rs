@@ -17,6 +17,7 @@ use crate::{
     mail::Approval,
     notes::NoteEdge,
     time::Timestamp,
+    tools::ServerSlug,
     vault::HeldCredential,
     view::AgentSummary,
 };
@@ -47,6 +48,8 @@ pub struct Event {
     pub switch: Option<Box<Switch>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credential: Option<Box<HeldCredential>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<ServerSlug>,
 }
 
 /// Each kind of event fills in the fields that apply to it.
@@ -123,6 +126,10 @@ words! {
         SwitchSet = "switch.set",
         SwitchLifted = "switch.lifted",
         WebhookChanged = "webhook.changed",
+        ServerSet = "server.set",
+        ServerRemoved = "server.removed",
+        ServerListed = "server.tools_changed",
+        ServerAccepted = "server.tools_accepted",
         CredentialSet = "credential.set",
         CredentialDeleted = "credential.deleted",
         VaultResealed = "vault.resealed",
@@ -148,7 +155,7 @@ pub enum Topic {
     /// Any number of tasks and notes.
     Board,
     Approval,
-    /// The stop switches, the webhook and the vault.
+    /// The stop switches, the webhook, the vault and the MCP servers.
     Control,
 }
 
@@ -193,7 +200,11 @@ impl EventKind {
             | Self::WebhookChanged
             | Self::CredentialSet
             | Self::CredentialDeleted
-            | Self::VaultResealed => Topic::Control,
+            | Self::VaultResealed
+            | Self::ServerSet
+            | Self::ServerRemoved
+            | Self::ServerListed
+            | Self::ServerAccepted => Topic::Control,
         }
     }
 

@@ -144,6 +144,11 @@ uuid_kind! {
     CredentialId
 }
 
+uuid_kind! {
+    /// Tells an MCP server from an earlier one that had the same slug.
+    ServerUuid
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

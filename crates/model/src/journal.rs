@@ -100,7 +100,8 @@ impl Facts {
             subject: key
                 .map(|key| key.name.clone())
                 .or(switch.map(|it| it.key.to_string()))
-                .or(credential.map(|it| it.name.clone())),
+                .or(credential.map(|it| it.name.clone()))
+                .or(event.server.as_ref().map(ToString::to_string)),
             credentials: credential.map(|it| vec![it.id]),
             detail: (key
                 .map(|key| format!("{} key {} with the role {}", key.kind, key.id, key.role)))

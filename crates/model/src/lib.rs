@@ -46,6 +46,7 @@ pub mod sla;
 pub mod spawn;
 pub mod text;
 pub mod time;
+pub mod tools;
 pub mod vault;
 pub mod view;
 

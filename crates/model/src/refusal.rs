@@ -9,6 +9,7 @@ use crate::{
     identity::AgentId,
     input::{Issue, Severity},
     mail::MailRefusal,
+    tools::ToolRefusal,
 };
 
 const HOW_TO_GET_A_KEY: &str = "An operator makes one with `fleetbook key create NAME --role ROLE`, \
@@ -90,6 +91,8 @@ pub enum Refusal {
     Mail(#[from] MailRefusal),
     #[error(transparent)]
     Call(#[from] CallRefusal),
+    #[error(transparent)]
+    Tool(#[from] ToolRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -102,7 +105,8 @@ pub enum RefusalClass {
     Conflict,
     Gone,
     Busy,
-    /// The agent that was called gave no answer, or none in time.
+    Unavailable,
+    /// The agent or the server that was called gave no answer, or none in time.
     AgentFailed,
     TimedOut,
     /// The agent refused the request with this status.
@@ -148,6 +152,7 @@ impl Refusal {
             Self::Board(refusal) => refusal.code(),
             Self::Mail(refusal) => refusal.code(),
             Self::Call(refusal) => refusal.code(),
+            Self::Tool(refusal) => refusal.code(),
         }
     }
 
@@ -157,6 +162,7 @@ impl Refusal {
             Self::Board(refusal) => refusal.facts(),
             Self::Mail(refusal) => refusal.facts(),
             Self::Call(refusal) => refusal.facts(),
+            Self::Tool(refusal) => refusal.facts(),
             _ => Map::new(),
         }
     }

@@ -8,7 +8,7 @@ use std::{
 
 use regex::Regex;
 use serde::Serialize;
-use serde_json::{Serializer, ser::Formatter};
+use serde_json::{Serializer, Value, ser::Formatter};
 
 use crate::text::prefix;
 
@@ -60,6 +60,36 @@ pub fn own_keys(text: &str) -> Cow<'_, str> {
     static KEY: LazyLock<Regex> = LazyLock::new(|| pattern("bk_[0-9a-f]{48,}"));
     // The first letter stays, since it may be the end of an escape.
     KEY.replace_all(text, "bk_[REDACTED]")
+}
+
+/// As [`own_keys`], for a value.
+pub fn own_keys_in(value: &Value) -> Value {
+    serde_json::from_str(&own_keys(&value.to_string())).unwrap_or_default()
+}
+
+/// A value as a record keeps it: without keys, without what stands under a name like a secret's, and
+/// only as the start of its text if it is long.
+pub fn kept_value(value: &Value) -> Value {
+    const MAX_KEPT: usize = 64 * 1024;
+    fn hide(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(hide),
+            Value::Object(members) => members.iter_mut().for_each(|(name, member)| {
+                if ASSIGNMENT.is_match(&format!("\"{name}\": 0")) {
+                    *member = MARK.into()
+                } else {
+                    hide(member)
+                }
+            }),
+            _ => {}
+        }
+    }
+    let mut value = value.clone();
+    hide(&mut value);
+    match json(&value) {
+        text if text.len() > MAX_KEPT => excerpt(&text).into(),
+        text => serde_json::from_str(&text).unwrap_or_default(),
+    }
 }
 
 /// The start of `text`, without keys and without the values of fields that are named like one.

@@ -1,6 +1,6 @@
 //! The settings in `fleetbook.toml`.
 
-use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use crate::{
     call::{CallSettings, Prices},
     input::{Field, IssueKind},
     policy::Policy,
+    tools::{ServerSlug, ServerSpec},
 };
 
 /// The bounds of a heartbeat timeout: a tenth of a second to thirty days.
@@ -30,6 +31,7 @@ pub struct Settings {
     pub prices: Prices,
     /// The teams that have a budget.
     pub teams: BTreeMap<String, Budget>,
+    pub servers: BTreeMap<ServerSlug, Arc<ServerSpec>>,
     /// From `policy.toml`.
     pub policy: Policy,
 }
@@ -44,6 +46,7 @@ impl Default for Settings {
             calls: CallSettings::default(),
             prices: Prices::default(),
             teams: BTreeMap::new(),
+            servers: BTreeMap::new(),
             policy: Policy::default(),
         }
     }
@@ -75,6 +78,7 @@ impl Settings {
         });
         file.optional("calls", |table| settings.calls = CallSettings::read(table));
         file.optional("prices", |table| settings.prices = Prices::read(table));
+        file.optional("servers", |table| settings.servers = ServerSpec::read_all(table));
         file.optional("teams", |teams| {
             let budgets = teams.members(|name, team| {
                 let mut team = team.object();

@@ -50,6 +50,22 @@ pub fn abridged(text: &str, characters: usize) -> String {
     start.split_whitespace().collect::<Vec<_>>().join(" ") + if is_cut { "…" } else { "" }
 }
 
+/// A unified diff. Past some thousands of lines, the shortest would take too long to find, so all of
+/// both are listed.
+pub fn diff(before: &str, after: &str) -> String {
+    const MAX_ALIGNED: usize = 5000;
+    if before != after && before.lines().count() + after.lines().count() > MAX_ALIGNED {
+        let marked = |(mark, text): (char, &str)| -> String {
+            text.lines().map(|line| format!("{mark}{line}\n")).collect()
+        };
+        return [('-', before), ('+', after)].map(marked).concat();
+    }
+    similar::TextDiff::from_lines(before, after)
+        .unified_diff()
+        .missing_newline_hint(false)
+        .to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::abridged;

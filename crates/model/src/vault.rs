@@ -7,6 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
+    card::Card,
     egress,
     identity::{AgentId, CredentialId},
     input::{self, Field, IssueKind},
@@ -23,7 +24,7 @@ const OWN_HEADERS: [&str; 7] =
 #[schema(as = Credential)]
 pub struct HeldCredential {
     pub id: CredentialId,
-    /// The secrets that were given inline on an agent's card are under `agent:ID`.
+    /// The secrets that were given inline are under `agent:ID` or `server:SLUG`.
     pub name: String,
     pub kind: Option<String>,
     /// The names of its fields.
@@ -44,8 +45,31 @@ impl HeldCredential {
     }
 
     pub fn is_inline(&self) -> bool {
-        self.name.starts_with("agent:")
+        self.name.contains(':')
     }
+}
+
+/// Something that we send secrets to: an agent or an MCP server.
+pub trait Holder {
+    /// The name of the credential that has its inline secrets.
+    fn inline_name(&self) -> String;
+
+    fn auth(&self) -> impl Iterator<Item = &Auth>;
+}
+
+impl Holder for Card {
+    fn inline_name(&self) -> String {
+        HeldCredential::inline_name(&self.id)
+    }
+
+    fn auth(&self) -> impl Iterator<Item = &Auth> {
+        self.runtime().auth.iter()
+    }
+}
+
+/// What a secret that is sent to `place` is bound to: a URL's origin, or `program:SLUG`.
+pub fn origin(place: &str) -> Option<String> {
+    if place.starts_with("program:") { Some(place.to_owned()) } else { egress::origin(place) }
 }
 
 /// A credential's fields, in the order given. It cannot be displayed.
@@ -66,7 +90,12 @@ impl Secrets {
 
     /// Takes the inline secrets out of a card that comes through the API.
     pub fn take_inline(card: &mut Value) -> Result<Self, Refusal> {
-        let entries = match card.pointer_mut("/runtime/auth") {
+        Self::take_at(card, "/runtime/auth")
+    }
+
+    /// Takes the inline secrets out of the `auth` at `pointer`.
+    pub fn take_at(body: &mut Value, pointer: &str) -> Result<Self, Refusal> {
+        let entries = match body.pointer_mut(pointer) {
             Some(Value::Array(entries)) => entries.iter_mut().collect(),
             entry => Vec::from_iter(entry),
         };
@@ -80,7 +109,7 @@ impl Secrets {
             let Some(text) = text.filter(|it| it.len() <= Self::MAX_LENGTH && is_header_value(it))
             else {
                 let why = "has a secret that is empty, too long, or not one line of ASCII text";
-                return Err(Refusal::invalid("runtime.auth", why));
+                return Err(Refusal::invalid(&pointer[1..].replace('/', "."), why));
             };
             // What is inline wins over a credential that is named too.
             entry.retain(|key, _| key != "credential" && key != "field");
@@ -127,7 +156,7 @@ impl CredentialRequest {
                 kind: object.nullable("kind", |it| it.text(1..=200)),
                 fields: object.nullable("fields", Secrets::read),
                 origin: object.nullable("origin", |it| {
-                    egress::origin(&it.text(1..=2000)).unwrap_or_else(|| {
+                    origin(&it.text(1..=2000)).unwrap_or_else(|| {
                         it.reject(IssueKind::WrongForm("an http or https URL"));
                         String::new()
                     })
@@ -196,6 +225,15 @@ impl Auth {
         }
         object.deny_unknown();
         auth
+    }
+
+    /// A credential's field, for a program's argument or variable.
+    pub(crate) fn read_reference(field: &Field) -> Self {
+        let mut object = field.object();
+        let credential = Some(object.required("credential", credential_name));
+        let field = object.nullable("field", |it| it.text(1..=200));
+        object.deny_unknown();
+        Self { kind: AuthKind::Header, name: None, credential, field }
     }
 
     /// In lower case. It is also the field of an inline secret.

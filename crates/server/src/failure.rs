@@ -82,6 +82,7 @@ impl From<Refusal> for Failure {
             RefusalClass::Conflict => StatusCode::CONFLICT,
             RefusalClass::Gone => StatusCode::GONE,
             RefusalClass::Busy => StatusCode::TOO_MANY_REQUESTS,
+            RefusalClass::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             RefusalClass::AgentFailed => StatusCode::BAD_GATEWAY,
             RefusalClass::TimedOut => StatusCode::GATEWAY_TIMEOUT,
             RefusalClass::AgentSaid(status) => {

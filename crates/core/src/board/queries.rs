@@ -56,7 +56,7 @@ impl Window {
     }
 
     /// A page of a list whose order has no key, so that its cursor counts the items before it.
-    pub(crate) fn page_by_place<T, U>(
+    pub fn page_by_place<T, U>(
         &self,
         items: impl Iterator<Item = T>,
         is_wanted: impl Fn(&T) -> bool,

@@ -7,6 +7,7 @@ use fleetbook_model::{
     journal::Facts,
     mail::{Approval, ApprovalState, Decision, MailRefusal, Message},
     refusal::Refusal,
+    tools::Pass,
 };
 use serde_json::Value;
 
@@ -131,6 +132,13 @@ impl Draft<'_, '_> {
         let (outcome, reason) = match addressee {
             _ if !decision.approve => (ApprovalState::Refused, decision.reason.clone()),
             Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
+            Ok(_) if let Some(digest) = approval.tool_call.clone() => {
+                let approver = state.sender(actor, None)?.map(|it| (it.id.clone(), it.uuid));
+                let (by, expires_at) =
+                    (by.to_owned(), now + state.policy().limits.approval_timeout);
+                self.pass_put(Pass { digest, approval: id, approver, by, expires_at });
+                (ApprovalState::Approved, decision.reason.clone())
+            }
             Ok(callee) if approval.call.is_some() => {
                 callee.map_or(Ok(()), |it| state.check_room_at(it)).map_err(Refusal::from)?;
                 match self.call_approve(&approval, act, approver, by) {

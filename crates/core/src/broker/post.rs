@@ -44,6 +44,10 @@ impl Post {
         self.pending_by_agent.set(&agent).map_or(0, |ids| ids.len())
     }
 
+    pub fn pending_by(&self, agent: AgentUuid) -> impl Iterator<Item = &Arc<Approval>> {
+        self.pending_by_agent.get(&agent).filter_map(|id| self.pending.get(id))
+    }
+
     pub fn approval_put(&mut self, approval: Approval) {
         if approval.state == ApprovalState::Pending {
             self.pending_by_agent.insert(approval.agent_uuid, approval.id);

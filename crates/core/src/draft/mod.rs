@@ -6,6 +6,7 @@
 mod board;
 mod broker;
 mod calls;
+mod tools;
 mod vault;
 
 use std::{borrow::Borrow, collections::BTreeMap, sync::Arc};
@@ -230,6 +231,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             approval: None,
             switch: None,
             credential: None,
+            server: None,
         };
         fill(&mut event);
         self.events.push(self.tx.event_append(&event, subject));

@@ -54,6 +54,7 @@ impl Draft<'_, '_> {
         let last = (before.revision.is_some() || !files.has_fleet_folder).then(|| before.policy());
         let policy = policy.unwrap_or_else(|| Policy::kept(last));
         let settings = Settings { policy, ..settings.unwrap_or_else(|| before.settings().clone()) };
+        self.servers_follow(&settings.servers)?;
         if changed > 0 || before.revision.is_none() || settings != *before.settings() {
             self.revision_add(settings, &changes);
         }

@@ -5,7 +5,7 @@ mod reload;
 mod status;
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -41,6 +41,11 @@ impl Folders {
             files: Default::default(),
             findings: Mutex::default(),
         })
+    }
+
+    /// The fleet folder.
+    pub fn fleet(&self) -> Option<&Path> {
+        self.roots.first().filter(|root| !root.is_scanned()).map(|root| &*root.path)
     }
 
     pub async fn line_of(&self, path: Option<&str>, pointer: &str) -> Option<usize> {

@@ -88,7 +88,7 @@ impl Fleet {
     ) -> Result<Track, Error> {
         let (Some(probe), Some(held)) = (Probe::of(&agent), &agent.card) else { return Ok(track) };
         // An entry for each probe would bury the calls in the audit log.
-        let credentials = self.state().vault.ids_for(&held.card);
+        let credentials = self.state().vault.ids_for(&*held.card);
         if credentials.is_some() && credentials != track.recorded {
             let (agent, url) = (Arc::clone(&agent), probe.url.clone());
             self.maintain(move |draft| Ok(draft.probe_record(&agent, &url))).await?;

@@ -9,6 +9,7 @@ use fleetbook_model::{
     presence::{Steadiness, is_overdue},
     probe::ProbeResult,
     time::{RunningTime, Timestamp},
+    tools::Bucket,
 };
 use parking_lot::Mutex;
 
@@ -27,6 +28,7 @@ struct Beat {
     last_probe: Option<Box<ProbeResult>>,
     /// Whether a call has failed since then.
     is_suspect: bool,
+    tool_bucket: Bucket,
 }
 
 impl Pulse {
@@ -105,6 +107,14 @@ impl Pulse {
 
     pub fn is_suspect(&self) -> bool {
         self.0.lock().is_suspect
+    }
+
+    pub fn tool_bucket(&self) -> Bucket {
+        self.0.lock().tool_bucket
+    }
+
+    pub fn tool_bucket_set(&self, bucket: Bucket) {
+        self.0.lock().tool_bucket = bucket;
     }
 
     pub fn is_overdue(&self, timeout: Duration, now: impl FnOnce() -> RunningTime) -> bool {

@@ -6,10 +6,9 @@ use fleetbook_model::{
     access::Ability,
     call::CallRefusal,
     card::Card,
-    egress,
     identity::{AgentId, CredentialId},
     refusal::Refusal,
-    vault::{CredentialRequest, HeldCredential, Secrets},
+    vault::{Auth, CredentialRequest, HeldCredential, Holder, Secrets, origin},
 };
 use serde_json::Value;
 
@@ -70,7 +69,7 @@ impl Fleet {
             if old.as_ref().is_some_and(|old| old.about.is_inline()) {
                 return Err(Refusal::invalid(
                     "name",
-                    "is an inline credential, which changes with its agent's card",
+                    "is an inline credential, which changes with its agent or its server",
                 )
                 .into());
             }
@@ -134,50 +133,78 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    /// Binds each credential that `card` names to the origin of `url`, unless it has one.
-    pub fn credentials_bind(&mut self, card: &Card, url: &str) {
-        for auth in &card.runtime().auth {
+    /// Binds each credential that `holder` names to the origin of `place`, unless it has one.
+    pub fn credentials_bind(&mut self, holder: &impl Holder, place: &str) {
+        for auth in holder.auth() {
             let (key, found) =
-                (&self.shared.master_key, self.state().vault.credential_for(card, auth));
+                (&self.shared.master_key, self.state().vault.credential_for(holder, auth));
             let Some(stored) = found.filter(|stored| stored.about.origin.is_none()) else {
                 continue;
             };
-            if let (Some(secrets), origin @ Some(_)) = (stored.open(key), egress::origin(url)) {
+            if let (Some(secrets), origin @ Some(_)) = (stored.open(key), origin(place)) {
                 let about = HeldCredential { origin, ..stored.about.clone() };
                 self.credential_put(Stored::seal(key, about, &secrets));
             }
         }
     }
 
-    /// Keeps the inline secrets that `card` still asks for, with those that are `given`. The old ones
-    /// stay bound to their origin, so they never follow the agent to a new one.
+    /// As [`Self::inline_set`], for an agent.
     pub fn inline_secrets_set(
         &mut self,
         id: &AgentId,
         card: Option<&Card>,
         given: &Secrets,
     ) -> Result<(), Refusal> {
-        let (key, name) = (&self.shared.master_key, HeldCredential::inline_name(id));
+        let origin = card.and_then(|card| {
+            origin(card.endpoint().or(card.endpoints.as_ref()?.health.as_deref())?)
+        });
+        self.inline_set(
+            HeldCredential::inline_name(id),
+            card.into_iter().flat_map(Holder::auth),
+            origin,
+            given,
+        )
+    }
+
+    /// Keeps the inline secrets that are still `asked` for, with those that are `given`. The old ones
+    /// stay bound to their origin, so they never follow their holder to a new one.
+    pub fn inline_set<'h>(
+        &mut self,
+        name: String,
+        asked: impl Iterator<Item = &'h Auth>,
+        origin: Option<String>,
+        given: &Secrets,
+    ) -> Result<(), Refusal> {
         let old = self.state().vault.find(&name).cloned();
-        let asked = card.into_iter().flat_map(|card| &card.runtime().auth);
         let wanted: Vec<_> =
-            asked.filter(|auth| auth.credential.is_none()).map(|auth| auth.header()).collect();
+            asked.filter(|auth| auth.credential.is_none()).map(Auth::header).collect();
         if wanted.is_empty() {
             old.into_iter().for_each(|old| self.credential_delete(&old.about));
         } else if !given.0.is_empty() {
-            let origin = card.and_then(|card| {
-                egress::origin(card.endpoint().or(card.endpoints.as_ref()?.health.as_deref())?)
-            });
             let same_place =
-                old.as_ref().filter(|old| old.about.origin.is_none() || old.about.origin == origin);
-            let mut secrets = same_place.and_then(|old| old.open(key)).unwrap_or_default();
+                old.filter(|old| old.about.origin.is_none() || old.about.origin == origin);
+            let mut secrets =
+                same_place.and_then(|old| old.open(&self.shared.master_key)).unwrap_or_default();
             given.0.iter().cloned().for_each(|(field, secret)| secrets.set(field, secret));
             secrets.0.retain(|(field, _)| wanted.contains(field));
-            let about = old.map_or_else(|| self.credential_new(), |old| Ok(old.about.clone()))?;
-            let about = HeldCredential { name, origin, updated_at: self.now, ..about };
-            self.credential_put(Stored::seal(key, about, &secrets));
+            self.credential_put(self.inline_seal(name, origin, &secrets)?);
         }
         Ok(())
+    }
+
+    pub fn inline_seal(
+        &self,
+        name: String,
+        origin: Option<String>,
+        secrets: &Secrets,
+    ) -> Result<Stored, Refusal> {
+        let about = self
+            .state()
+            .vault
+            .find(&name)
+            .map_or_else(|| self.credential_new(), |old| Ok(old.about.clone()))?;
+        let about = HeldCredential { name, origin, updated_at: self.now, ..about };
+        Ok(Stored::seal(&self.shared.master_key, about, secrets))
     }
 
     fn credential_new(&self) -> Result<HeldCredential, Refusal> {

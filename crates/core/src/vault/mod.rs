@@ -1,4 +1,4 @@
-//! The secrets that we hold for agents. They go in, and come out only in a call or a probe.
+//! The secrets that we hold for agents and MCP servers. They go in, and come out only in a call or a probe.
 
 mod credentials;
 mod sealing;
@@ -6,10 +6,8 @@ mod sealing;
 use std::sync::Arc;
 
 use fleetbook_model::{
-    card::Card,
-    egress,
     identity::CredentialId,
-    vault::{Auth, HeldCredential, Secrets},
+    vault::{Auth, HeldCredential, Holder, Secrets, origin},
 };
 use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
 use imbl::{HashMap, OrdMap};
@@ -78,32 +76,37 @@ impl Vault {
         }
     }
 
-    /// What was given inline for one card is no other's to name.
-    pub fn credential_for(&self, card: &Card, auth: &Auth) -> Option<&Arc<Stored>> {
+    /// What was given inline for one holder is no other's to name.
+    pub fn credential_for(&self, holder: &impl Holder, auth: &Auth) -> Option<&Arc<Stored>> {
         match &auth.credential {
             Some(name) => self.find(name).filter(|stored| !stored.about.is_inline()),
-            None => self.by_name.get(&HeldCredential::inline_name(&card.id)),
+            None => self.by_name.get(&holder.inline_name()),
         }
     }
 
-    /// The credentials that `card` names, if it names any.
-    pub fn ids_for(&self, card: &Card) -> Option<Vec<CredentialId>> {
-        let found = card.runtime().auth.iter().filter_map(|auth| self.credential_for(card, auth));
+    /// The credentials that `holder` names, if it names any.
+    pub fn ids_for(&self, holder: &impl Holder) -> Option<Vec<CredentialId>> {
+        let found = holder.auth().filter_map(|auth| self.credential_for(holder, auth));
         let mut ids: Vec<_> = found.map(|stored| stored.about.id).collect();
         ids.dedup();
         Some(ids).filter(|ids| !ids.is_empty())
     }
 
     /// If any part is missing, nothing may be sent.
-    pub fn resolve(&self, key: &SealingKey, card: &Card, url: &str) -> Result<Resolved, String> {
+    pub fn resolve(
+        &self,
+        key: &SealingKey,
+        holder: &impl Holder,
+        place: &str,
+    ) -> Result<Resolved, String> {
         let mut resolved = Resolved::default();
-        for auth in &card.runtime().auth {
+        for auth in holder.auth() {
             let fault = |what: &str| match &auth.credential {
                 Some(name) => format!("its credential `{name}` {what}"),
                 None => format!("its inline credential {what}"),
             };
-            let stored = self.credential_for(card, auth).ok_or_else(|| fault("is missing"))?;
-            if egress::origin(url).as_ref() != Some(&stored.sealed.origin) {
+            let stored = self.credential_for(holder, auth).ok_or_else(|| fault("is missing"))?;
+            if origin(place).as_ref() != Some(&stored.sealed.origin) {
                 return Err(fault("is bound to another origin; set it again to send it here"));
             }
             let secrets =

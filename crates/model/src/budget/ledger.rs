@@ -72,6 +72,13 @@ impl Ledger {
         warnings.collect()
     }
 
+    /// Takes back a debit for something that turned out not to happen.
+    pub fn credit(&mut self, account: &Account, spend: Spend) {
+        if let Some(balance) = self.0.get_mut(account) {
+            balance.spent = balance.spent.map(|spent| spent - spend);
+        }
+    }
+
     /// Says how `budget` cannot cover `spend`, for each limit that cannot.
     pub fn shortfalls(
         &self,

@@ -9,6 +9,7 @@ use crate::{
     budget::Spend,
     identity::{AgentId, AgentUuid},
     money::Money,
+    text::diff,
     time::Timestamp,
 };
 
@@ -182,25 +183,12 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Past this many lines, finding the shortest diff would take too long, so all are listed.
-    const MAX_ALIGNED: usize = 5000;
-
     pub fn new(original: Execution, replay: Execution) -> Self {
         let change = |figure: fn(&Execution) -> Option<u64>| {
             Some(figure(&replay)? as i64 - figure(&original)? as i64)
         };
         let [before, after] = [&original, &replay].map(|it| it.text.as_deref().unwrap_or_default());
-        let diff = if before == after {
-            String::new()
-        } else if before.lines().count() + after.lines().count() > Self::MAX_ALIGNED {
-            let marked = |(mark, text): (char, &str)| -> String {
-                text.lines().map(|line| format!("{mark}{line}\n")).collect()
-            };
-            [('-', before), ('+', after)].map(marked).concat()
-        } else {
-            let lines = similar::TextDiff::from_lines(before, after);
-            lines.unified_diff().missing_newline_hint(false).to_string()
-        };
+        let diff = diff(before, after);
         Self {
             is_same_text: original.text == replay.text,
             diff,

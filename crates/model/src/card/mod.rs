@@ -50,6 +50,12 @@ pub struct Card {
     pub authority: Authority,
     /// Absent or empty, the agent may use none.
     pub allowed_tools: Option<Vec<ToolPattern>>,
+    /// How many tools it may call in a minute, with its instances and sub-agents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls_per_minute: Option<u64>,
+    /// Whether it is given a tool to search its tools and one to call them, in place of their list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_search: Option<bool>,
     /// Defaults to true for an orchestrator, and otherwise to false.
     pub may_spawn: Option<bool>,
     /// Overrides the fleet's timeout for this agent.

@@ -89,6 +89,9 @@ impl Card {
             skills: object.nullable("skills", names).unwrap_or_default(),
             authority: object.nullable("authority", Authority::read).unwrap_or_default(),
             allowed_tools: object.nullable("allowedTools", ToolPattern::read_list),
+            tool_calls_per_minute: object
+                .nullable("toolCallsPerMinute", |it| it.integer(1..=1_000_000_000).unsigned_abs()),
+            tool_search: object.nullable("toolSearch", |flag| flag.boolean()),
             may_spawn: object.nullable("maySpawn", |flag| flag.boolean()),
             heartbeat_timeout_ms: object
                 .nullable("heartbeatTimeoutMs", |millis| millis.integer(TIMEOUT_MS).unsigned_abs()),

@@ -45,8 +45,9 @@ impl<'a> Gate<'a> {
         if verdict.objections.iter().any(|objection| objection.check == Check::Human) {
             return Some("it needs a human's approval".to_owned());
         }
-        // Whom the actor may call is for its own card to say, and no approval changes that.
-        let own = self.under(None).judge(&Act { calls: None, ..act.clone() }, Some(approver));
+        // Whom the actor may call, and with which tools, is for its own card to say, and no approval changes that.
+        let own =
+            self.under(None).judge(&Act { calls: None, uses: None, ..act.clone() }, Some(approver));
         (own.ruling != Ruling::Allow)
             .then(|| format!("`{}` could not do it itself: {}", approver.id, own.cause()))
     }

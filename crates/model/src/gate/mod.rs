@@ -8,6 +8,7 @@ mod escalation;
 mod switch;
 #[cfg(test)]
 pub(crate) mod tests;
+mod tools;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -33,7 +34,7 @@ use crate::{
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Act {
-    /// A message's subtype or `call.ID`, and the action that it declares.
+    /// A message's subtype, `call.ID` or `server.tool`, and the action that it declares.
     pub names: Vec<String>,
     pub risk: RiskTier,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -51,6 +52,12 @@ pub struct Act {
     pub calls: Option<AgentId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reserves: Option<Spend>,
+    /// The tool that is used, as `server.tool`, or `server.*` for a server's resources and prompts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uses: Option<String>,
+    /// How its arguments fail policy's rules.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaches: Vec<String>,
 }
 
 impl Act {
@@ -121,6 +128,7 @@ impl<'a> Gate<'a> {
         let mut verdict = Verdict::default();
         self.check_stops(act, actor, &mut verdict);
         self.check_hard_blocks(act, &mut verdict);
+        self.check_tool(act, actor, &mut verdict);
         if let Some(actor) = actor {
             let authority = Grant::authority_under(self.grant, actor);
             let first = verdict.objections.len();

@@ -36,7 +36,7 @@ pub struct Approval {
     pub agent: AgentId,
     pub agent_uuid: AgentUuid,
     /// With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
-    /// and its payload is the request.
+    /// and its payload is the request. For a tool, they are `server.tool` and the arguments.
     pub message: Letter,
     /// The addressee that the approval is for, which a namesake is not.
     pub addressee_uuid: Option<AgentUuid>,
@@ -46,6 +46,9 @@ pub struct Approval {
     /// The call that waits, if it is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<CallId>,
+    /// For a tool: the digest of the exact call, which the agent makes again once it is approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_call: Option<String>,
     /// The call that the agent was serving when it asked, and that call's grant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under: Option<CallId>,
@@ -87,6 +90,7 @@ impl Approval {
             in_reply_to: None,
             act,
             call: None,
+            tool_call: None,
             under: None,
             grant: None,
             cause,
@@ -104,13 +108,19 @@ impl Approval {
     pub fn act_now(&self, policy: &Policy) -> Act {
         let addressee = self.message.to.as_deref().map(AgentId::from);
         let (calls, reserves) = (self.act.calls.clone(), self.act.reserves);
-        Act { calls, reserves, ..self.message.act(policy, addressee.as_ref()) }
+        Act {
+            calls,
+            reserves,
+            uses: self.act.uses.clone(),
+            ..self.message.act(policy, addressee.as_ref())
+        }
     }
 
     /// What is asked, in words that follow "to".
     pub fn deed(&self) -> String {
         match &self.act.calls {
             Some(callee) => format!("call `{callee}`"),
+            None if self.tool_call.is_some() => format!("use `{}`", self.message.subtype),
             None => format!("send `{}`", self.message.subtype),
         }
     }

@@ -36,24 +36,10 @@ impl ActRule {
     }
 
     fn read(field: &Field) -> Self {
-        let pointers = |field: &Field| {
-            one_or_more(field, |field| {
-                let (pointer, is_sound) = field.sound(|field| field.text(1..=200));
-                if is_sound && !pointer.starts_with('/') {
-                    field.refuse("must be a JSON pointer, such as \"/order/total\"");
-                }
-                pointer
-            })
-        };
+        let pointers = |field: &Field| one_or_more(field, super::pointer);
         let mut table = field.object();
         let rule = Self {
-            names: table.required("match", |field| {
-                let (names, is_sound) = field.sound(Pattern::read_list);
-                if is_sound && names.is_empty() {
-                    field.refuse("can never match: it is empty");
-                }
-                names
-            }),
+            names: table.required("match", Pattern::read_some),
             risk: table.required("risk", RiskTier::read),
             amount: table.optional("amount", pointers).unwrap_or_default(),
             modifies: table.optional("modifies", pointers).unwrap_or_default(),
@@ -97,6 +83,11 @@ impl Policy {
         act.modifies.sort_unstable();
         act.modifies.dedup();
         act
+    }
+
+    /// Whether the table has a rule for `act`.
+    pub fn classifies(&self, act: &Act) -> bool {
+        self.rules_for(act).next().is_some()
     }
 
     /// Whether classifying `declared` needs its payload, which may be costly to parse.

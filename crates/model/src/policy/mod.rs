@@ -1,6 +1,7 @@
 //! `policy.toml`: how acts are classified, what is never allowed, and where messages go.
 
 mod acts;
+mod arguments;
 mod defaults;
 mod pattern;
 mod routes;
@@ -10,6 +11,7 @@ mod tests;
 use std::time::Duration;
 
 pub use acts::ActRule;
+pub use arguments::ArgumentRule;
 pub use pattern::Pattern;
 pub(crate) use pattern::is_same_name;
 pub use routes::{Route, Target};
@@ -30,6 +32,9 @@ pub struct Policy {
     hard_blocks: HardBlocks,
     acts: Vec<ActRule>,
     routes: Vec<Route>,
+    arguments: Vec<ArgumentRule>,
+    /// The tools whose arguments the record of a call keeps.
+    keep_arguments: Vec<Pattern>,
     /// The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
     pub monitors: Vec<AgentId>,
     pub limits: Limits,
@@ -96,6 +101,8 @@ impl Policy {
             hard_blocks: file.optional("hard_blocks", HardBlocks::read).unwrap_or_default(),
             acts: file.optional("acts", ActRule::read_list).unwrap_or_default(),
             routes: file.optional("routes", Route::read_list).unwrap_or_default(),
+            arguments: file.optional("arguments", ArgumentRule::read_list).unwrap_or_default(),
+            keep_arguments: file.optional("keep_arguments", Pattern::read_list).unwrap_or_default(),
             monitors: file
                 .optional("monitors", |list| list.list(0..=MAX_RULES, AgentId::read))
                 .unwrap_or_default(),
@@ -177,6 +184,14 @@ impl Limits {
         table.deny_unknown();
         limits
     }
+}
+
+fn pointer(field: &Field) -> String {
+    let (pointer, is_sound) = field.sound(|field| field.text(1..=200));
+    if is_sound && !pointer.starts_with('/') {
+        field.refuse("must be a JSON pointer, such as \"/order/total\"");
+    }
+    pointer
 }
 
 /// A list, or a lone value that stands for a list of one.

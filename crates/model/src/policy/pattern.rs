@@ -17,6 +17,14 @@ impl Pattern {
         super::one_or_more(field, |field| Self::checked(field.trimmed(1..=200), field))
     }
 
+    pub(super) fn read_some(field: &Field) -> Vec<Self> {
+        let (names, is_sound) = field.sound(Self::read_list);
+        if is_sound && names.is_empty() {
+            field.refuse("can never match: it is empty");
+        }
+        names
+    }
+
     /// What is wrong with `text` is said of `field`.
     pub(crate) fn checked(text: String, field: &Field) -> Self {
         if text.strip_suffix('*').unwrap_or(&text).contains('*') {

@@ -7,7 +7,7 @@ mod index;
 mod ranking;
 mod subject;
 mod vector;
-mod words;
+pub(crate) mod words;
 
 pub use index::Index;
 pub use ranking::Ranking;

@@ -23,6 +23,7 @@ mod search;
 mod session;
 mod skills;
 mod spawns;
+mod tools;
 
 use std::sync::LazyLock;
 
@@ -92,6 +93,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .merge(board::routes())
         .merge(gate::routes())
         .merge(calls::routes())
+        .merge(tools::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

@@ -7,6 +7,7 @@
 mod arguments;
 mod call_tools;
 mod fleet_tools;
+pub(crate) mod gateway;
 pub mod headers;
 mod mail_tools;
 mod methods;
@@ -16,7 +17,7 @@ mod revision;
 pub mod rpc;
 mod schema;
 mod sse;
-mod streamable;
+pub(crate) mod streamable;
 mod tool;
 mod waits;
 mod work_tools;
@@ -60,10 +61,11 @@ pub(crate) enum Route {
     SseMessage,
 }
 
-const ROUTES: [(&str, Route); 5] = [
+const ROUTES: [(&str, Route); 6] = [
     ("/mcp", Route::Streamable(None)),
     ("/mcp/board", Route::Streamable(Some(Group::Board))),
     ("/mcp/fleet", Route::Streamable(Some(Group::Fleet))),
+    ("/mcp/tools", Route::Streamable(Some(Group::Tools))),
     ("/sse", Route::SseStream),
     ("/messages", Route::SseMessage),
 ];

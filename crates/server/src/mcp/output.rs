@@ -1,13 +1,17 @@
 //! What a tool call returns.
 
 use serde::{Serialize, Serializer};
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
 /// A handler may return any `Serialize` value that is an object, in place of this.
 pub struct Output {
     text: Text,
     structured: Option<Box<RawValue>>,
     is_error: bool,
+    meta: Option<Value>,
 }
 
 enum Text {
@@ -20,12 +24,21 @@ impl Output {
     /// `value` as the structured content, and as JSON in the one text block.
     pub fn json(value: &impl Serialize) -> Self {
         let structured = to_raw_value(value).expect("results have only text keys");
-        Self { text: Text::Structured, structured: Some(structured), is_error: false }
+        Self { text: Text::Structured, structured: Some(structured), is_error: false, meta: None }
     }
 
     /// Puts `text` in place of the JSON. With `None`, there is no text block.
     pub fn with_text(self, text: Option<String>) -> Self {
         Self { text: Text::Own(text), ..self }
+    }
+
+    pub fn with_meta(self, meta: Value) -> Self {
+        Self { meta: Some(meta), ..self }
+    }
+
+    /// What goes in the result's `_meta`.
+    pub(super) fn meta(&self) -> Option<&Value> {
+        self.meta.as_ref()
     }
 
     /// Sets `isError`.
@@ -34,7 +47,7 @@ impl Output {
     }
 
     pub fn prose_error(message: String) -> Self {
-        Self { text: Text::Own(Some(message)), structured: None, is_error: true }
+        Self { text: Text::Own(Some(message)), structured: None, is_error: true, meta: None }
     }
 
     pub(super) fn result(&self) -> impl Serialize {

@@ -1,6 +1,7 @@
 //! The revisions of the protocol, and which of its two eras a request belongs to.
 
 use axum::http::HeaderMap;
+pub use fleetbook_wire::mcp::revision::Era;
 use serde_json::{Value, json};
 
 use super::{
@@ -15,51 +16,41 @@ pub const SUPPORTED: [&str; 5] = [MODERN, "2025-11-25", "2025-06-18", "2025-03-2
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Era {
-    /// The client opens with `initialize`, though we do not insist on it.
-    Legacy,
-    /// Each request names its revision and the client's capabilities in `_meta`.
-    Modern,
+/// `headers` is `None` on a transport that mirrors nothing in them.
+pub fn era_of(request: &Invocation, headers: Option<&HeaderMap>) -> Result<Era, RpcError> {
+    let Some(declared) = declared(request) else {
+        return of_undeclared(request, headers);
+    };
+    let version = declared.as_str().ok_or_else(|| meta_lacks(VERSION_KEY))?;
+    if !meta(request, CAPABILITIES_KEY).is_some_and(Value::is_object) {
+        return Err(meta_lacks(CAPABILITIES_KEY));
+    }
+    headers.map(|headers| headers::check_all(request, headers)).transpose()?;
+    named(version)
 }
 
-impl Era {
-    /// `headers` is `None` on a transport that mirrors nothing in them.
-    pub fn of(request: &Invocation, headers: Option<&HeaderMap>) -> Result<Self, RpcError> {
-        let Some(declared) = declared(request) else {
-            return Self::of_undeclared(request, headers);
-        };
-        let version = declared.as_str().ok_or_else(|| meta_lacks(VERSION_KEY))?;
-        if !meta(request, CAPABILITIES_KEY).is_some_and(Value::is_object) {
-            return Err(meta_lacks(CAPABILITIES_KEY));
-        }
-        headers.map(|headers| headers::check_all(request, headers)).transpose()?;
-        Self::named(version)
+fn of_undeclared(request: &Invocation, headers: Option<&HeaderMap>) -> Result<Era, RpcError> {
+    let version = headers.and_then(|headers| headers.get(headers::VERSION));
+    let era = match (request.method.as_str(), version) {
+        ("server/discover", _) => Era::Modern,
+        ("initialize", _) | (_, None) => Era::Legacy,
+        (_, Some(version)) => named(&String::from_utf8_lossy(version.as_bytes()))?,
+    };
+    if era == Era::Modern {
+        return Err(meta_lacks(VERSION_KEY));
     }
+    headers.map(|headers| headers::check_present(request, headers)).transpose()?;
+    Ok(era)
+}
 
-    fn of_undeclared(request: &Invocation, headers: Option<&HeaderMap>) -> Result<Self, RpcError> {
-        let version = headers.and_then(|headers| headers.get(headers::VERSION));
-        let era = match (request.method.as_str(), version) {
-            ("server/discover", _) => Self::Modern,
-            ("initialize", _) | (_, None) => Self::Legacy,
-            (_, Some(version)) => Self::named(&String::from_utf8_lossy(version.as_bytes()))?,
-        };
-        if era == Self::Modern {
-            return Err(meta_lacks(VERSION_KEY));
-        }
-        headers.map(|headers| headers::check_present(request, headers)).transpose()?;
-        Ok(era)
-    }
-
-    fn named(version: &str) -> Result<Self, RpcError> {
-        match version {
-            MODERN => Ok(Self::Modern),
-            _ if SUPPORTED.contains(&version) => Ok(Self::Legacy),
-            _ => Err(RpcError {
-                data: Some(json!({ "supported": SUPPORTED, "requested": version }).into()),
-                ..RpcError::new(Code::UnsupportedVersion, "That revision is not served here.")
-            }),
-        }
+fn named(version: &str) -> Result<Era, RpcError> {
+    match version {
+        MODERN => Ok(Era::Modern),
+        _ if SUPPORTED.contains(&version) => Ok(Era::Legacy),
+        _ => Err(RpcError {
+            data: Some(json!({ "supported": SUPPORTED, "requested": version }).into()),
+            ..RpcError::new(Code::UnsupportedVersion, "That revision is not served here.")
+        }),
     }
 }
 

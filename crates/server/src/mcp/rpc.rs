@@ -142,6 +142,14 @@ pub(super) fn reply(id: &Id, result: impl Serialize) -> Vec<u8> {
     text
 }
 
+/// As [`reply`], for a result that a server wrote.
+pub(super) fn reply_raw(id: &Id, result: &serde_json::value::RawValue) -> Vec<u8> {
+    let mut text = reply(id, result);
+    // In JSON, a line break can only be white space.
+    text.iter_mut().filter(|it| matches!(it, b'\n' | b'\r')).for_each(|it| *it = b' ');
+    text
+}
+
 pub(super) fn respond(status: StatusCode, reply: Vec<u8>) -> Response {
     let mut response = Response::new(reply.into());
     *response.status_mut() = status;

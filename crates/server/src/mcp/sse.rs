@@ -17,7 +17,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{methods::Exchange, revision::Era, rpc::Message, waits::Scope};
+use super::{methods::Exchange, revision::era_of, rpc::Message, waits::Scope};
 use crate::{event_stream, failure::Failure, front::Shared};
 
 const MAX_SESSIONS: usize = 1000;
@@ -95,7 +95,7 @@ pub fn post(app: &Shared, caller: Caller, uri: &Uri, body: &[u8]) -> Result<Resp
     let (wait, shared) = (app.mcp.waits.begin(Some(scope), &id), Arc::clone(app));
     app.tasks.spawn(async move {
         let answer = async {
-            let era = Era::of(&request, None)?;
+            let era = era_of(&request, None)?;
             Exchange { caller, group: None, era, id: id.clone() }.answer(&shared, request).await
         };
         tokio::select! {

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::{
     Group, headers,
     methods::Exchange,
-    revision::Era,
+    revision::{Era, era_of},
     rpc::{self, Code, Invocation, Message, Rejection, RpcError},
     waits::Scope,
 };
@@ -36,7 +36,7 @@ pub async fn post(
         Ok(Message::Response) => return StatusCode::ACCEPTED.into_response(),
         Err(rejection) => return rejection.into_response(),
     };
-    let exchange = match Era::of(&request, Some(headers)) {
+    let exchange = match era_of(&request, Some(headers)) {
         Ok(era) => Exchange { caller, group, era, id },
         Err(error) => return Rejection(Some(id), error).into_response(),
     };

@@ -17,6 +17,10 @@ use crate::front::Shared;
 pub enum Group {
     Board,
     Fleet,
+    /// The MCP servers' tools.
+    Tools,
+    /// The same, under the names that Chronos gives them.
+    Chronos,
 }
 
 /// Tools of one group that put an error in the same words.

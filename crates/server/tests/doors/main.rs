@@ -34,4 +34,5 @@ mod sessions;
 mod sharing;
 mod spawns;
 mod support;
+mod tools;
 mod veritas;

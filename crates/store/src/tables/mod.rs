@@ -19,6 +19,7 @@ mod spending;
 mod switches;
 mod tasks;
 mod texts;
+mod tools;
 
 pub use agents::StoredAgent;
 pub use calls::StoredCall;

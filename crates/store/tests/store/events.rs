@@ -31,6 +31,7 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
                 approval: None,
                 switch: None,
                 credential: None,
+                server: None,
             };
             tx.event_append(&event, String::new());
         }

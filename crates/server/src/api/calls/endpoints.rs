@@ -11,7 +11,7 @@ use crate::api::{
 
 #[derive(Deserialize, ToSchema)]
 pub struct Enabling {
-    enabled: bool,
+    pub enabled: bool,
 }
 
 /// Disable or enable an agent

@@ -6,6 +6,7 @@ mod executions;
 mod making;
 mod spending;
 
+pub(super) use endpoints::Enabling;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::front::Shared;

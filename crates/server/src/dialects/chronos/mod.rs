@@ -14,6 +14,7 @@ mod models;
 mod outbound_auth;
 mod paging;
 mod question;
+pub mod tools;
 
 use asked::Asked;
 use axum::{

@@ -6,6 +6,7 @@ mod client;
 mod clock;
 pub mod manifest;
 mod streams;
+pub mod tool_server;
 
 use std::time::Duration;
 

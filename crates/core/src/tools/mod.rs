@@ -1,0 +1,21 @@
+//! The tool gateway: the MCP servers, and the one path of a call to a tool.
+//!
+//! What agents see is the pinned catalogue, which is in the state. So no server, however slow, is
+//! between an agent and its list.
+
+mod admit;
+mod keeper;
+mod link;
+mod listing;
+mod records;
+mod relay;
+mod servers;
+mod table;
+mod using;
+
+pub use admit::{ToolOrder, Wanted};
+pub(crate) use keeper::Keeper;
+pub use listing::ToolListing;
+pub use relay::ServerAccess;
+pub use servers::{ServerHealth, ServerView};
+pub(crate) use table::{Entry, Servers};

@@ -1,0 +1,115 @@
+//! Reading the record of tool calls, and keeping it within its limit.
+
+use std::sync::Arc;
+
+use fleetbook_model::{
+    access::Ability,
+    refusal::Refusal,
+    tools::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome, ToolRefusal},
+};
+
+use crate::{Caller, Error, Fleet, Page, Window, state::State};
+
+const AT_ONCE: usize = 1000;
+/// How many calls one page looks through, so a page may be short and still have a next.
+const SCANNED: usize = 5000;
+
+impl Fleet {
+    /// Newest first.
+    pub async fn tool_call_list(
+        &self,
+        caller: &Caller,
+        filter: &ToolCallFilter,
+        window: &Window,
+    ) -> Result<Page<ToolCallView>, Error> {
+        let state = self.tool_calls_flushed(caller).await?;
+        let (mut before, mut items) = (window.start()?.unwrap_or(i64::MAX), Vec::new());
+        let (mut scanned, mut step) = (0, window.limit.min(AT_ONCE) + 1);
+        loop {
+            let indexed = filter.clone();
+            let part = self.0.reader.read(move |tx| tx.tool_calls(&indexed, before, step)).await?;
+            let is_last = part.len() < step;
+            for stored in part {
+                if items.len() >= window.limit || scanned >= SCANNED {
+                    return Ok(Page { items, next: Some(before.to_string()) });
+                }
+                (before, scanned) = (stored.0.number, scanned + 1);
+                items.extend(
+                    Some(self.tool_call_view(&state, stored)).filter(|it| filter.matches(it)),
+                );
+            }
+            if is_last {
+                return Ok(Page { items, next: None });
+            }
+            step = AT_ONCE;
+        }
+    }
+
+    pub async fn tool_call_get(&self, caller: &Caller, number: i64) -> Result<ToolCallView, Error> {
+        let state = self.tool_calls_flushed(caller).await?;
+        let read = self
+            .0
+            .reader
+            .read(move |tx| tx.tool_calls(&ToolCallFilter::default(), number.saturating_add(1), 1));
+        let found = read.await?.pop().filter(|(call, _)| call.number == number);
+        Ok(self.tool_call_view(&state, found.ok_or(Refusal::from(ToolRefusal::CallNotFound))?))
+    }
+
+    /// A caller has its answer just before the outcome is committed.
+    async fn tool_calls_flushed(&self, caller: &Caller) -> Result<Arc<State>, Error> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        if self.is_healthy() {
+            self.maintain(|_| Ok(())).await?;
+        }
+        Ok(state)
+    }
+
+    /// A call with no outcome runs until its server's timeout, unless we have stopped since.
+    fn tool_call_view(
+        &self,
+        state: &State,
+        (call, outcome): (ToolCall, Option<ToolOutcome>),
+    ) -> ToolCallView {
+        let is_running = || {
+            let timeout = state.servers.get(&call.server).map(|it| it.server.spec.timeout());
+            call.number > *self.0.earlier_entries.get().unwrap_or(&0)
+                && timeout.is_some_and(|it| self.now() <= call.at + it)
+        };
+        let outcome = outcome.unwrap_or_else(|| {
+            ToolOutcome::of(if is_running() {
+                ToolCallState::Running
+            } else {
+                ToolCallState::Unknown
+            })
+        });
+        ToolCallView { call, outcome }
+    }
+
+    /// Drops the oldest tool calls, and the approvals that expired unused.
+    pub(crate) async fn tools_prune(&self) -> Result<(), Error> {
+        let (state, now) = (self.state(), self.now());
+        if state.servers.passes.values().any(|pass| pass.expires_at <= now) {
+            let expire = self.maintain(move |draft| {
+                let passes = draft.state().servers.passes.clone();
+                passes
+                    .values()
+                    .filter(|it| it.expires_at <= now)
+                    .for_each(|it| draft.pass_delete(&it.digest));
+                Ok(())
+            });
+            expire.await?;
+        }
+        let (kept, count) = (state.settings().calls.kept, state.journal.number);
+        drop(state);
+        if count > kept
+            && let Some(through) =
+                self.0.reader.read(move |tx| tx.tool_call_before_newest(kept)).await?
+        {
+            while self
+                .maintain(move |draft| Ok(draft.tx.tool_calls_prune(through, AT_ONCE as i64)?))
+                .await?
+            {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,281 @@
+//! Sends a tool call that has been admitted, and records its end.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use fleetbook_model::{
+    access::Ability,
+    budget::{Account, Spend},
+    call::Fault,
+    gate::Chart,
+    mail::ApprovalState,
+    refusal::Refusal,
+    scrub,
+    tools::{Pass, Reason, Tool, ToolCall, ToolCallState, ToolOutcome, ToolRefusal},
+};
+use fleetbook_outbound::mcp::{Peer, Request, Response};
+use serde_json::Value;
+
+use super::{
+    Entry, ToolOrder, Wanted,
+    admit::{Admitted, Refused, Ticket},
+    listing::FIRST_PATIENCE,
+};
+use crate::{Caller, Error, Fleet};
+
+/// How often a call that takes its time checks that its caller may still make it.
+const RECHECK: Duration = Duration::from_millis(250);
+
+/// A call that has been sent. If it is dropped before it has an outcome, it was cancelled.
+struct Underway<'a> {
+    fleet: &'a Fleet,
+    call: Option<ToolCall>,
+    runtime: &'static str,
+    started: Instant,
+    pass: Option<Arc<Pass>>,
+    debit: Option<(Vec<Account>, Spend)>,
+}
+
+impl Fleet {
+    /// The one path to a tool. The verdict is on disk before anything is sent, and dropping this
+    /// cancels the call. A tool's own error, or its server's, is a response.
+    pub async fn tool_use(
+        &self,
+        caller: &Caller,
+        order: ToolOrder,
+        peer: &impl Peer,
+    ) -> Result<Response, Error> {
+        let ToolOrder { wanted, mut params, client, door, patience } = order;
+        let state = self.read(caller, Ability::ToolUse)?;
+        let server = wanted.server(&state);
+        if server.and_then(|slug| state.servers.get(slug)).is_none_or(|it| it.catalogue.is_none()) {
+            self.first_lists_await(caller, server, server.is_none().then_some(FIRST_PATIENCE))
+                .await?;
+        }
+        let has_endpoint =
+            caller.actor().agent().and_then(|id| state.agent(id)?.card()?.endpoint()).is_some();
+        drop(state);
+        let arguments = match &wanted {
+            Wanted::Method { .. } => Value::Object(params.clone()),
+            _ => match params.swap_remove("arguments") {
+                None | Some(Value::Null) => Value::Object(Default::default()),
+                Some(arguments @ Value::Object(_)) => arguments,
+                Some(_) => return Err(Refusal::invalid("arguments", "must be an object").into()),
+            },
+        };
+        let (ticket, runtime) = (
+            Arc::new(Ticket { wanted, arguments, door }),
+            if has_endpoint { "HTTP" } else { "NONE" },
+        );
+        let (call, Admitted { permit, pass, debit }) =
+            self.tool_admission(caller, &ticket, patience, runtime).await?;
+        let number = call.number;
+        let mut underway = Underway {
+            fleet: self,
+            call: Some(call),
+            runtime,
+            started: Instant::now(),
+            pass,
+            debit,
+        };
+
+        let ((entry, tool), wanted) = (permit.spend(), ticket.wanted.clone());
+        if let Some(tool) = &tool {
+            let arguments = Arc::try_unwrap(ticket)
+                .map_or_else(|shared| shared.arguments.clone(), |it| it.arguments);
+            params.insert("name".to_owned(), tool.name().into());
+            params.insert("arguments".to_owned(), arguments);
+        }
+        let method =
+            if let Wanted::Method { method, .. } = &wanted { method } else { "tools/call" };
+        let definition = tool
+            .as_ref()
+            .filter(|it| it.offered().is_some_and(|it| it.has_headers))
+            .map(|it| it.value(it.name()));
+        let request = Request { method, params, definition: definition.as_ref(), client };
+        let sending = async { self.upstream(&entry)?.request(request, peer).await };
+        let answer = tokio::select! {
+            biased;
+            answer = sending => answer.map_err(|fault| (Reason::ServerFailed, Some(fault))),
+            reason = self.tool_cut(caller, &entry, tool.as_deref()) => Err((reason, None)),
+        };
+
+        if !matches!(answer, Err((Reason::Revoked, _))) {
+            let has_answered = matches!(
+                answer,
+                Ok(_) | Err((_, Some(Fault::Status { status: 400 | 413 | 422, .. })))
+            );
+            entry.link.limits.lock().1.count(has_answered, self.0.shared.clocks.running());
+        }
+        underway.end(&answer);
+        answer.map_err(|(reason, _)| {
+            let detail = match reason {
+                Reason::TimedOut => "The server did not answer in time. The tool may have run.",
+                Reason::Revoked => {
+                    "The call was cut, since you may no longer make it. The tool may have run."
+                }
+                _ => "The server gave no answer that could be used. An operator can see why.",
+            };
+            let (request, detail) = (number, detail.to_owned());
+            Refusal::from(ToolRefusal::Call {
+                request,
+                reason,
+                detail,
+                approval: None,
+                retry_seconds: None,
+            })
+            .into()
+        })
+    }
+
+    async fn tool_admission(
+        &self,
+        caller: &Caller,
+        ticket: &Arc<Ticket>,
+        mut patience: Duration,
+        runtime: &str,
+    ) -> Result<(ToolCall, Admitted), Error> {
+        loop {
+            let ticket = Arc::clone(ticket);
+            let (call, admitted) = self
+                .write_plain(caller, Ability::ToolUse, move |draft| draft.tool_admit(&ticket))
+                .await?;
+            let Refused { refusal, outcome, is_repeat } = match admitted {
+                Ok(admitted) => return Ok((call, admitted)),
+                Err(refused) => refused,
+            };
+            log(&call, &outcome, runtime);
+            let Some(id) = call.approval.filter(|_| is_repeat && !patience.is_zero()) else {
+                return Err(Refusal::from(refusal).into());
+            };
+            let decided = async {
+                while self.state().post.pending.contains_key(&id) {
+                    tokio::time::sleep(RECHECK / 5).await;
+                }
+            };
+            if tokio::time::timeout(std::mem::take(&mut patience), decided).await.is_err() {
+                return Err(Refusal::from(refusal).into());
+            }
+            let approval = self.0.reader.read(move |tx| tx.approval(id)).await?;
+            if let Some(approval) = approval.filter(|it| it.state != ApprovalState::Approved) {
+                let (request, reason, detail) =
+                    (call.number, Reason::NotApproved, approval.end() + ".");
+                return Err(Refusal::from(ToolRefusal::Call {
+                    request,
+                    reason,
+                    detail,
+                    approval: Some(id),
+                    retry_seconds: None,
+                })
+                .into());
+            }
+        }
+    }
+
+    /// Returns when a call's time is up, or its caller may no longer make it.
+    async fn tool_cut(&self, caller: &Caller, entry: &Entry, tool: Option<&Tool>) -> Reason {
+        let deadline = tokio::time::Instant::now() + entry.server.spec.timeout();
+        loop {
+            tokio::time::sleep_until(deadline.min(tokio::time::Instant::now() + RECHECK)).await;
+            if tokio::time::Instant::now() >= deadline {
+                return Reason::TimedOut;
+            }
+            if self.server_check(caller, &entry.server.slug, tool.map(|it| &*it.dotted)).is_err() {
+                return Reason::Revoked;
+            }
+        }
+    }
+}
+
+impl Underway<'_> {
+    fn end(&mut self, answer: &Result<Response, (Reason, Option<Fault>)>) {
+        let keeps_text = self.call.as_ref().is_some_and(|call| call.arguments.is_some());
+        let (state, reason, error) = match answer {
+            Ok(Response::Result { needs_input: true, .. }) => (ToolCallState::Asked, None, None),
+            Ok(Response::Result { is_error: false, .. }) => (ToolCallState::Succeeded, None, None),
+            Ok(Response::Result { .. }) => {
+                (ToolCallState::Failed, None, Some("the tool reported an error".to_owned()))
+            }
+            // Its words may repeat the arguments.
+            Ok(Response::Error { code, message, .. }) => {
+                let words = if keeps_text {
+                    format!(": {}", scrub::excerpt(message))
+                } else {
+                    String::new()
+                };
+                (
+                    ToolCallState::Failed,
+                    None,
+                    Some(format!("the server answered with the error {code}{words}")),
+                )
+            }
+            Err((Reason::Revoked, _)) => (ToolCallState::Cancelled, Some(Reason::Revoked), None),
+            Err((reason, fault)) => {
+                let error = fault.as_ref().map_or("did not answer in time".to_owned(), |it| {
+                    scrub::excerpt(&it.to_string())
+                });
+                (ToolCallState::Failed, Some(*reason), Some(format!("the server {error}")))
+            }
+        };
+        let is_undone = state == ToolCallState::Asked
+            || matches!(answer, Err((_, Some(Fault::Unreachable(_)))));
+        self.record(ToolOutcome { reason, error, ..ToolOutcome::of(state) }, is_undone);
+    }
+
+    /// A call that `is_undone` has not used its approval or its money, and will be made again.
+    fn record(&mut self, outcome: ToolOutcome, is_undone: bool) {
+        let Some(call) = self.call.take() else { return };
+        let outcome =
+            ToolOutcome { latency_ms: Some(self.started.elapsed().as_millis() as u64), ..outcome };
+        log(&call, &outcome, self.runtime);
+        let (pass, debit) = (self.pass.take().filter(|_| is_undone), self.debit.take());
+        self.fleet.maintain_later(move |draft| {
+            draft.tx.tool_outcome_insert(call.number, &outcome);
+            pass.iter().for_each(|pass| draft.pass_put(Pass::clone(pass)));
+            match &debit {
+                Some((accounts, spend)) if is_undone => draft.accounts_credit(accounts, *spend),
+                Some((_, spend)) => draft.tool_amount_count(&call, *spend),
+                None => {}
+            }
+            Ok(())
+        });
+    }
+}
+
+impl Drop for Underway<'_> {
+    fn drop(&mut self) {
+        self.record(ToolOutcome::of(ToolCallState::Cancelled), false);
+    }
+}
+
+/// The line that log collectors look for. Its names are Chronos's.
+fn log(call: &ToolCall, outcome: &ToolOutcome, runtime: &str) {
+    let event = if outcome.is_success() { "mcp.tool.invoke" } else { "mcp.tool.invoke.error" };
+    tracing::info!(
+        event = %event,
+        requestId = call.number,
+        agentId = call.agent_uuid.map(tracing::field::display),
+        agentSlug = call.agent_slug.as_ref().map(tracing::field::display),
+        runtimeType = %runtime,
+        server = %Word(&call.server),
+        tool = %Word(&call.tool),
+        success = outcome.is_success(),
+        latencyMs = outcome.latency_ms.unwrap_or(0),
+        callId = call.call.map(tracing::field::display),
+        error = outcome.error.as_deref(),
+    );
+}
+
+/// A name in a log line. One that could pass for more than a name is quoted.
+struct Word<'a>(&'a str);
+
+impl std::fmt::Display for Word<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-./".contains(&it)) {
+            true => formatter.write_str(self.0),
+            false => write!(formatter, "{:?}", self.0),
+        }
+    }
+}

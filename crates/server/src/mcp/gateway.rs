@@ -1,0 +1,138 @@
+//! The tools of the MCP servers, beside our own.
+
+use std::{sync::Arc, time::Duration};
+
+use fleetbook_core::{Caller, Error, ToolOrder, Wanted};
+use fleetbook_model::{call::Door, tools::Tool};
+use fleetbook_outbound::mcp::{Client, Era, NoPeer, Response};
+use serde_json::{Map, Value, json};
+
+use super::{Output, rpc::Id};
+use crate::{failure::Failure, front::App};
+
+pub const SEARCH: &str = "fleet_tool_search";
+pub const CALL: &str = "fleet_tool_call";
+const FOUND: usize = 10;
+/// Well within the minute after which most clients give up on a call.
+const APPROVAL_PATIENCE: Duration = Duration::from_secs(25);
+
+/// Whether `name` is the gateway's to answer. None of our own tools has `__` in its name, and a
+/// name that was cut within its server's slug ends in a hash.
+pub fn takes(name: &str) -> bool {
+    name.contains("__") || name == SEARCH || name == CALL || name.len() > 40
+}
+
+/// Appends the caller's tools to a JSON list that is still open.
+pub async fn list(app: &App, caller: &Caller, json: &mut Vec<u8>) -> Result<(), Error> {
+    let listing = app.fleet.tool_list(caller, None).await?;
+    if listing.is_searched {
+        for definition in search_pair() {
+            comma(json);
+            json.extend(definition.to_string().bytes());
+        }
+    } else {
+        write_all(&listing.tools, |tool| &tool.exposed, json);
+    }
+    Ok(())
+}
+
+pub fn write_all(tools: &[Arc<Tool>], name: fn(&Tool) -> &str, json: &mut Vec<u8>) {
+    for tool in tools {
+        comma(json);
+        tool.write(name(tool), json);
+    }
+}
+
+pub fn comma(json: &mut Vec<u8>) {
+    json.extend((json.last() != Some(&b'[')).then_some(b','));
+}
+
+fn search_pair() -> [Value; 2] {
+    [
+        json!({
+            "name": SEARCH,
+            "description": format!("Find among your many tools those that fit a need. It gives the best {FOUND}, each with its arguments. Use one with `{CALL}`."),
+            "inputSchema": { "type": "object", "required": ["query"], "properties": {
+                "query": { "type": "string", "description": "What you want to do, in a few words." },
+            } },
+            "annotations": { "readOnlyHint": true, "openWorldHint": false },
+        }),
+        json!({
+            "name": CALL,
+            "description": format!("Use a tool that `{SEARCH}` has found."),
+            "inputSchema": { "type": "object", "required": ["name"], "properties": {
+                "name": { "type": "string", "description": "The tool's `name`." },
+                "arguments": { "type": "object", "description": "As its `inputSchema` has them." },
+            } },
+        }),
+    ]
+}
+
+/// What a server answered, or what we answer in its place.
+pub enum Answer {
+    Relayed(Response),
+    Own(Output),
+}
+
+pub async fn call(
+    app: &App,
+    caller: &Caller,
+    era: Era,
+    mut name: String,
+    mut params: Map<String, Value>,
+) -> Answer {
+    let given = |params: &Map<String, Value>, key| {
+        params.get("arguments")?.get(key)?.as_str().map(str::to_owned)
+    };
+    let missing = |key| {
+        Answer::Own(Output::prose_error(format!("Invalid arguments: `{key}` must be a string.")))
+    };
+    if name == SEARCH {
+        let Some(query) = given(&params, "query") else { return missing("query") };
+        return Answer::Own(search(app, caller, &query).await.unwrap_or_else(refused));
+    }
+    if name == CALL {
+        let Some(inner) = given(&params, "name") else { return missing("name") };
+        let arguments = params["arguments"].get_mut("arguments").map(Value::take);
+        (name, params["arguments"]) = (inner, arguments.unwrap_or_default());
+    }
+    let used =
+        app.fleet.tool_use(caller, order(Wanted::Exposed(name), params, era, Door::Mcp), &NoPeer);
+    used.await.map_or_else(|error| Answer::Own(refused(error)), Answer::Relayed)
+}
+
+pub fn order(wanted: Wanted, params: Map<String, Value>, era: Era, door: Door) -> ToolOrder {
+    ToolOrder {
+        wanted,
+        client: Client::of(era, &params),
+        params,
+        door,
+        patience: APPROVAL_PATIENCE,
+    }
+}
+
+async fn search(app: &App, caller: &Caller, query: &str) -> Result<Output, Error> {
+    let found = Tool::search(app.fleet.tool_list(caller, None).await?.tools, query);
+    let tools: Vec<_> = found.iter().take(FOUND).map(|tool| tool.value(&tool.exposed)).collect();
+    Ok(Output::json(&json!({ "tools": tools })))
+}
+
+/// As a result, so that the model reads it. It has no structured content, which a client would check
+/// against the tool's own schema.
+pub fn refused(error: Error) -> Output {
+    let Failure { code, detail, facts, .. } = error.into();
+    let facts: Map<_, _> = [("code".to_owned(), code.into())].into_iter().chain(facts).collect();
+    Output::prose_error(detail).with_meta(json!({ "fleetbook/refusal": facts }))
+}
+
+/// The response that carries a server's answer to the request `id`, on one line.
+pub fn reply(id: &Id, response: Response) -> Vec<u8> {
+    match response {
+        Response::Result { json, .. } => super::rpc::reply_raw(id, &json),
+        Response::Error { code, message, data } => {
+            let mut error = json!({ "code": code, "message": message });
+            data.into_iter().for_each(|data| error["data"] = data);
+            json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string().into()
+        }
+    }
+}
