@@ -28,7 +28,8 @@ def figure(name: str, value: float, unit: str, most: float | None = None) -> Non
 
 def described(speed: Speed) -> str:
     cpu = f", {speed.cpu_us:.0f} µs of processor time each" if speed.cpu_us else ""
-    return f"{round(speed.per_second, -2):,.0f}/s, p99 {speed.p99_ms:.1f} ms{cpu}"
+    rounded = round(speed.per_second, -2 if speed.per_second >= 1000 else 0)
+    return f"{rounded:,.0f}/s, p99 {speed.p99_ms:.1f} ms{cpu}"
 
 
 def judged(target: str, is_met: bool) -> str:

@@ -12,6 +12,7 @@ import files
 import messages
 import registry
 import servers
+import tools
 
 SUITES = {
     "registry": registry.run,
@@ -19,6 +20,7 @@ SUITES = {
     "board": board.run,
     "messages": messages.run,
     "calls": calls.run,
+    "tools": tools.run,
 }
 PROGRAMS = {
     "registry": ["wrk", "consul", "etcd"],
@@ -26,6 +28,7 @@ PROGRAMS = {
     "board": ["wrk", "etcd"],
     "messages": ["wrk", "etcd"],
     "calls": ["wrk", "nginx"],
+    "tools": ["wrk", "nginx"],
 }
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from load import Request, send
 
 OPERATOR_KEY = secrets.token_hex(24)
+NGINX_MODULES = Path("/usr/lib/nginx/modules")
 RELEASE_BUILD = Path(__file__).resolve().parents[1] / "target/release/fleetbook"
 
 
@@ -74,11 +75,12 @@ def etcd(folder: Path) -> AbstractContextManager[Server]:
     return running(["etcd"], folder, port, Request("GET", "/health"), settings)
 
 
-def nginx(folder: Path, server: str, beside: str = "") -> AbstractContextManager[Server]:
+def nginx(folder: Path, server: str, beside: str = "", modules: Sequence[str] = ()) -> AbstractContextManager[Server]:
     """One process, which logs no request, ends no connection, and holds bodies in memory."""
     port = free_port()
     temporary = (f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     settings = f"""
+        {" ".join(f"load_module {NGINX_MODULES / module}.so;" for module in modules)}
         daemon off;
         master_process off;
         pid nginx.pid;
