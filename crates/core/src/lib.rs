@@ -20,6 +20,7 @@ mod library;
 mod mirror;
 mod retry;
 mod roster;
+mod scan;
 mod search;
 mod state;
 mod tools;

@@ -172,6 +172,12 @@ fn register_calls(registry: &Registry, totals: &CallTotals) -> prometheus::Resul
     for (state, count) in &totals.by_state {
         calls.with_label_values(&[state.to_string()]).inc_by(*count);
     }
+    let tools =
+        Opts::new("fleetbook_tool_calls_total", "Tool calls that have ended, or were refused.");
+    let tools = IntCounterVec::new(tools, &["state"])?;
+    for (state, count) in &totals.tools_by_state {
+        tools.with_label_values(&[state.to_string()]).inc_by(*count);
+    }
     let tokens = Opts::new("fleetbook_call_tokens_total", "Tokens that agents reported for calls.");
     let tokens = IntCounterVec::new(tokens, &["type"])?;
     let usage = totals.tally.usage.unwrap_or_default();
@@ -180,6 +186,7 @@ fn register_calls(registry: &Registry, totals: &CallTotals) -> prometheus::Resul
     let cost = Counter::new("fleetbook_call_cost_usd_total", "The known costs of calls.")?;
     cost.inc_by(totals.tally.cost_usd.unwrap_or_default().micros() as f64 / 1e6);
     registry.register(Box::new(calls))?;
+    registry.register(Box::new(tools))?;
     registry.register(Box::new(tokens))?;
     registry.register(Box::new(cost))
 }

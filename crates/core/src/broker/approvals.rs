@@ -7,7 +7,7 @@ use fleetbook_model::{
     journal::Facts,
     mail::{Approval, ApprovalState, Decision, MailRefusal, Message},
     refusal::Refusal,
-    tools::Pass,
+    tools::{Leave, Pass},
 };
 use serde_json::Value;
 
@@ -134,9 +134,9 @@ impl Draft<'_, '_> {
             Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
             Ok(_) if let Some(digest) = approval.tool_call.clone() => {
                 let approver = state.sender(actor, None)?.map(|it| (it.id.clone(), it.uuid));
-                let (by, expires_at) =
-                    (by.to_owned(), now + state.policy().limits.approval_timeout);
-                self.pass_put(Pass { digest, approval: id, approver, by, expires_at });
+                let leave = Some(Leave { approval: id, approver, by: by.to_owned() });
+                let expires_at = now + state.policy().limits.approval_timeout;
+                self.pass_put(Pass { digest, leave, is_paid: false, expires_at });
                 (ApprovalState::Approved, decision.reason.clone())
             }
             Ok(callee) if approval.call.is_some() => {

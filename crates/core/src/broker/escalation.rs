@@ -4,6 +4,7 @@ use fleetbook_model::{
     agent::Agent,
     call::Ending,
     gate::{Act, Verdict},
+    identity::AgentUuid,
     journal::Facts,
     mail::{
         Approval, ApprovalState, Inbox, Letter, Message, Notice, Outcome, Posted, Receipt, Routing,
@@ -55,6 +56,26 @@ impl State {
         let mut above = gate.chart.managers(agent).skip(passed.map_or(0, |level| level + 1));
         Some(Turn::Ask(above.find(|it| is_able(it))))
     }
+
+    pub fn check_approval_room(
+        &self,
+        agent: AgentUuid,
+        manager: Option<&Agent>,
+    ) -> Result<(), Refusal> {
+        for (count, limit, what) in [
+            (
+                self.post.pending_of(agent),
+                Approval::MAX_PER_AGENT,
+                "pending approvals for one agent",
+            ),
+            (self.post.pending.len(), Approval::MAX_PENDING, "pending approvals"),
+        ] {
+            if count >= limit {
+                return Err(Refusal::LimitReached { what, limit });
+            }
+        }
+        Ok(manager.map_or(Ok(()), |_| self.check_room(&Routing::one(manager)))?)
+    }
 }
 
 impl Draft<'_, '_> {
@@ -92,19 +113,7 @@ impl Draft<'_, '_> {
         manager: Option<&Agent>,
     ) -> Result<(), Refusal> {
         let (state, under) = (self.state(), self.under());
-        for (count, limit, what) in [
-            (
-                state.post.pending_of(approval.agent_uuid),
-                Approval::MAX_PER_AGENT,
-                "pending approvals for one agent",
-            ),
-            (state.post.pending.len(), Approval::MAX_PENDING, "pending approvals"),
-        ] {
-            if count >= limit {
-                return Err(Refusal::LimitReached { what, limit });
-            }
-        }
-        manager.map_or(Ok(()), |_| state.check_room(&Routing::one(manager)))?;
+        state.check_approval_room(approval.agent_uuid, manager)?;
         let approval = Approval {
             expires_at: self.now + state.policy().limits.approval_timeout,
             under: under.as_ref().map(|call| call.id),

@@ -8,16 +8,15 @@ use fleetbook_model::{
     call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter, Protocol},
     gate::Chart,
     refusal::Refusal,
+    tools::ToolCallFilter,
 };
-use fleetbook_store::tables::StoredCall;
+use fleetbook_store::{Tx, tables::StoredCall};
 use fleetbook_wire::{Prompt, reply_text};
 
 use super::{Order, kept};
 use crate::{Caller, Error, Fleet, Page, Window, state::State};
 
 const AT_ONCE: usize = 500;
-/// How many calls one page looks through, so a page may be short and still have a next.
-const SCANNED: usize = 2500;
 /// How many of the later calls in its chains an execution's steps are drawn from.
 const MAX_BELOW: usize = 1000;
 
@@ -31,38 +30,20 @@ impl Fleet {
     ) -> Result<Page<Execution>, Error> {
         let (state, actor) = (self.read(caller, Ability::CallRead)?, caller.actor());
         self.calls_flush().await?;
-        let (own, mut before, mut items) =
-            (state.own(actor), window.start()?.unwrap_or(i64::MAX), Vec::new());
-        let (mut scanned, mut step) = (0, window.limit.min(AT_ONCE) + 1);
-        loop {
-            let agent = filter.agent.clone();
-            let part =
-                self.0.reader.read(move |tx| tx.calls_before(agent.as_ref(), before, step)).await?;
-            let is_last = part.len() < step;
-            for StoredCall { call, outcome } in part {
-                if items.len() >= window.limit || scanned >= SCANNED {
-                    return Ok(Page { items, next: Some(before.to_string()) });
-                }
-                let is_shown = if filter.is_own {
-                    call.is_by(actor, own)
-                } else {
-                    call.is_shown_to(actor, own)
-                };
-                if is_shown
-                    && filter.matches(&call, outcome.as_ref().map_or(call.state(), |it| it.state))
-                {
-                    items.push(Execution::new(&call, outcome.as_ref()));
-                }
-                (before, scanned) = (call.id.number(), scanned + 1);
-            }
-            if is_last {
-                return Ok(Page { items, next: None });
-            }
-            step = AT_ONCE;
-        }
+        let (own, agent) = (state.own(actor), filter.agent.clone());
+        let read = move |tx: &mut Tx, before, count| tx.calls_before(agent.as_ref(), before, count);
+        let show = |StoredCall { call, outcome }| {
+            let is_shown =
+                if filter.is_own { call.is_by(actor, own) } else { call.is_shown_to(actor, own) };
+            let state = outcome.as_ref().map_or(call.state(), |it| it.state);
+            (is_shown && filter.matches(&call, state))
+                .then(|| Execution::new(&call, outcome.as_ref()))
+        };
+        self.scan_back(window, read, |it| it.call.id.number(), show).await
     }
 
     /// With its request, and its response so far. It waits up to `patience` for the call to end.
+    /// Only those who may read the tool calls find them among its steps.
     pub async fn execution_get(
         &self,
         caller: &Caller,
@@ -74,7 +55,14 @@ impl Fleet {
             let _ = tokio::time::timeout(patience, self.call_wait(id)).await;
             stored = self.call_shown(caller, id).await?;
         }
-        self.execution_whole(stored).await
+        let mut execution = self.execution_whole(stored).await?;
+        if caller.actor().role().may(Ability::FleetRead) {
+            let filter = ToolCallFilter { call: Some(id), ..ToolCallFilter::default() };
+            let window = Window { limit: MAX_BELOW, cursor: None };
+            let used = self.tool_call_list(caller, &filter, &window).await?.items;
+            used.iter().rev().for_each(|it| execution.note_tool(it));
+        }
+        Ok(execution)
     }
 
     /// The latest execution of an A2A task that the caller began with the agent `to`.

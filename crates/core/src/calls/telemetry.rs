@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use fleetbook_model::{
     Word,
     call::{Call, CallState, Outcome, usage::Tally},
+    tools::ToolCallState,
 };
 use fleetbook_outbound::Collector;
 use parking_lot::Mutex;
@@ -25,6 +26,8 @@ pub struct CallTotals {
     /// For each state that a call can end in.
     pub by_state: Vec<(CallState, u64)>,
     pub tally: Tally,
+    /// For each state that a tool call is seen to end in.
+    pub tools_by_state: Vec<(ToolCallState, u64)>,
     /// The spans that found the queue full, or that the collector did not take.
     pub spans_dropped: u64,
 }
@@ -40,7 +43,11 @@ impl Telemetry {
     pub fn start(collector: Option<Collector>) -> Self {
         let ends = CallState::ALL.iter().filter(|state| !state.is_open());
         let by_state = ends.map(|state| (*state, 0)).collect();
-        let totals = CallTotals { by_state, tally: Tally::default(), spans_dropped: 0 };
+        let is_end =
+            |it: &&ToolCallState| !matches!(it, ToolCallState::Running | ToolCallState::Unknown);
+        let tools_by_state = ToolCallState::ALL.iter().filter(is_end).map(|it| (*it, 0)).collect();
+        let totals =
+            CallTotals { by_state, tools_by_state, tally: Tally::default(), spans_dropped: 0 };
         let (totals, closing) = (Arc::new(Mutex::new(totals)), CancellationToken::new());
         let started = collector.map(|collector| {
             let (sender, queue) = mpsc::channel(MAX_QUEUED);
@@ -61,6 +68,11 @@ impl Telemetry {
                 totals.spans_dropped += u64::from(queue.try_send((call, outcome)).is_err());
             }
         }
+    }
+
+    pub fn tool_count(&self, state: ToolCallState) {
+        let mut totals = self.totals.lock();
+        totals.tools_by_state.iter_mut().filter(|it| it.0 == state).for_each(|it| it.1 += 1);
     }
 
     pub fn totals(&self) -> CallTotals {

@@ -39,7 +39,8 @@ impl Fleet {
         Ok(ToolListing { tools: state.tools(state.reach(caller)?, server), is_searched })
     }
 
-    /// What `agent` may use while it serves a call that does not narrow its tools.
+    /// What `agent` may use while it serves a call that does not narrow its tools. The holder of a
+    /// grant sees no more than that allows.
     pub fn tool_list_of(
         &self,
         caller: &Caller,
@@ -47,7 +48,9 @@ impl Fleet {
     ) -> Result<Vec<Arc<Tool>>, Refusal> {
         let state = self.read(caller, Ability::MailRead)?;
         let card = state.sender(caller.actor(), Some(agent))?.and_then(|agent| agent.card());
-        Ok(state.tools(Reach::listed_on(card), None))
+        let reach =
+            if caller.grant().is_some() { state.reach(caller)? } else { Reach::listed_on(card) };
+        Ok(state.tools(reach, None))
     }
 
     /// Registering a server pins what it first lists, so a request that comes before then waits for
@@ -87,7 +90,7 @@ impl Fleet {
 impl State {
     pub(super) fn reach(&self, caller: &Caller) -> Result<Reach<'_>, Refusal> {
         let grant = caller.grant().and_then(|id| self.calls.running(id)).map(|call| &call.grant);
-        Ok(Reach::of(self.sender(caller.actor(), None)?, grant))
+        Ok(self.gate().under(grant).reach(self.sender(caller.actor(), None)?))
     }
 
     fn enabled<'a>(&'a self, only: Option<&'a str>) -> impl Iterator<Item = &'a Entry> {

@@ -7,15 +7,17 @@ mod admit;
 mod keeper;
 mod link;
 mod listing;
+mod order;
 mod records;
+mod refuse;
 mod relay;
 mod servers;
 mod table;
 mod using;
 
-pub use admit::{ToolOrder, Wanted};
 pub(crate) use keeper::Keeper;
 pub use listing::ToolListing;
+pub use order::{ToolOrder, Wanted};
 pub use relay::ServerAccess;
 pub use servers::{ServerHealth, ServerView};
 pub(crate) use table::{Entry, Servers};

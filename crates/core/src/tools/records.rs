@@ -7,12 +7,11 @@ use fleetbook_model::{
     refusal::Refusal,
     tools::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome, ToolRefusal},
 };
+use fleetbook_store::Tx;
 
 use crate::{Caller, Error, Fleet, Page, Window, state::State};
 
-const AT_ONCE: usize = 1000;
-/// How many calls one page looks through, so a page may be short and still have a next.
-const SCANNED: usize = 5000;
+const PRUNED_AT_ONCE: i64 = 1000;
 
 impl Fleet {
     /// Newest first.
@@ -23,26 +22,11 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<ToolCallView>, Error> {
         let state = self.tool_calls_flushed(caller).await?;
-        let (mut before, mut items) = (window.start()?.unwrap_or(i64::MAX), Vec::new());
-        let (mut scanned, mut step) = (0, window.limit.min(AT_ONCE) + 1);
-        loop {
-            let indexed = filter.clone();
-            let part = self.0.reader.read(move |tx| tx.tool_calls(&indexed, before, step)).await?;
-            let is_last = part.len() < step;
-            for stored in part {
-                if items.len() >= window.limit || scanned >= SCANNED {
-                    return Ok(Page { items, next: Some(before.to_string()) });
-                }
-                (before, scanned) = (stored.0.number, scanned + 1);
-                items.extend(
-                    Some(self.tool_call_view(&state, stored)).filter(|it| filter.matches(it)),
-                );
-            }
-            if is_last {
-                return Ok(Page { items, next: None });
-            }
-            step = AT_ONCE;
-        }
+        let indexed = filter.clone();
+        let read = move |tx: &mut Tx, before, count| tx.tool_calls(&indexed, before, count);
+        let show =
+            |stored| Some(self.tool_call_view(&state, stored)).filter(|it| filter.matches(it));
+        self.scan_back(window, read, |(call, _)| call.number, show).await
     }
 
     pub async fn tool_call_get(&self, caller: &Caller, number: i64) -> Result<ToolCallView, Error> {
@@ -106,7 +90,7 @@ impl Fleet {
                 self.0.reader.read(move |tx| tx.tool_call_before_newest(kept)).await?
         {
             while self
-                .maintain(move |draft| Ok(draft.tx.tool_calls_prune(through, AT_ONCE as i64)?))
+                .maintain(move |draft| Ok(draft.tx.tool_calls_prune(through, PRUNED_AT_ONCE)?))
                 .await?
             {}
         }

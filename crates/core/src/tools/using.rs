@@ -7,7 +7,6 @@ use std::{
 
 use fleetbook_model::{
     access::Ability,
-    budget::{Account, Spend},
     call::Fault,
     gate::Chart,
     mail::ApprovalState,
@@ -16,12 +15,15 @@ use fleetbook_model::{
     tools::{Pass, Reason, Tool, ToolCall, ToolCallState, ToolOutcome, ToolRefusal},
 };
 use fleetbook_outbound::mcp::{Peer, Request, Response};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     Entry, ToolOrder, Wanted,
-    admit::{Admitted, Refused, Ticket},
+    admit::{Admitted, Stake},
     listing::FIRST_PATIENCE,
+    order::Ticket,
+    refuse::Refused,
 };
 use crate::{Caller, Error, Fleet};
 
@@ -34,8 +36,22 @@ struct Underway<'a> {
     call: Option<ToolCall>,
     runtime: &'static str,
     started: Instant,
-    pass: Option<Arc<Pass>>,
-    debit: Option<(Vec<Account>, Spend)>,
+    stake: Option<Stake>,
+}
+
+/// What becomes of a call's approval and money.
+enum Sequel {
+    Spent,
+    /// It was never sent, so both are given back.
+    Undone,
+    /// It stopped for input, so both cover the round that brings this `requestState`.
+    NextRound(Option<Value>),
+}
+
+#[derive(Deserialize)]
+struct Asking {
+    #[serde(rename = "requestState")]
+    state: Option<Value>,
 }
 
 impl Fleet {
@@ -49,37 +65,29 @@ impl Fleet {
     ) -> Result<Response, Error> {
         let ToolOrder { wanted, mut params, client, door, patience } = order;
         let state = self.read(caller, Ability::ToolUse)?;
-        let server = wanted.server(&state);
-        if server.and_then(|slug| state.servers.get(slug)).is_none_or(|it| it.catalogue.is_none()) {
-            self.first_lists_await(caller, server, server.is_none().then_some(FIRST_PATIENCE))
-                .await?;
-        }
-        let has_endpoint =
-            caller.actor().agent().and_then(|id| state.agent(id)?.card()?.endpoint()).is_some();
-        drop(state);
-        let arguments = match &wanted {
-            Wanted::Method { .. } => Value::Object(params.clone()),
-            _ => match params.swap_remove("arguments") {
-                None | Some(Value::Null) => Value::Object(Default::default()),
-                Some(arguments @ Value::Object(_)) => arguments,
-                Some(_) => return Err(Refusal::invalid("arguments", "must be an object").into()),
-            },
+        let ticket = Arc::new(Ticket::read(wanted, &mut params, door)?);
+        let card = caller.actor().agent().and_then(|id| state.agent(id)?.card());
+        let runtime = if card.is_some_and(|it| it.endpoint().is_some()) { "HTTP" } else { "NONE" };
+        // A name that the caller lacks waits as long as one that nobody has.
+        let (server, _, tool) = ticket.wanted.find(&state.servers);
+        let is_unknown = match (&ticket.wanted, tool) {
+            (Wanted::Exposed(_), Some(tool)) => {
+                !state.reach(caller)?.covers(&tool.dotted)
+                    || !state.servers.get(server).is_some_and(|it| it.server.allows(tool.name()))
+            }
+            _ => server.is_empty(),
         };
-        let (ticket, runtime) = (
-            Arc::new(Ticket { wanted, arguments, door }),
-            if has_endpoint { "HTTP" } else { "NONE" },
-        );
-        let (call, Admitted { permit, pass, debit }) =
+        if is_unknown {
+            self.first_lists_await(caller, None, Some(FIRST_PATIENCE)).await?;
+        } else if tool.is_none() {
+            self.first_lists_await(caller, Some(server), None).await?;
+        }
+        drop(state);
+        let Admitted { call, permit, stake } =
             self.tool_admission(caller, &ticket, patience, runtime).await?;
         let number = call.number;
-        let mut underway = Underway {
-            fleet: self,
-            call: Some(call),
-            runtime,
-            started: Instant::now(),
-            pass,
-            debit,
-        };
+        let mut underway =
+            Underway { fleet: self, call: Some(call), runtime, started: Instant::now(), stake };
 
         let ((entry, tool), wanted) = (permit.spend(), ticket.wanted.clone());
         if let Some(tool) = &tool {
@@ -136,17 +144,17 @@ impl Fleet {
         ticket: &Arc<Ticket>,
         mut patience: Duration,
         runtime: &str,
-    ) -> Result<(ToolCall, Admitted), Error> {
+    ) -> Result<Admitted, Error> {
         loop {
             let ticket = Arc::clone(ticket);
-            let (call, admitted) = self
+            let admitted = self
                 .write_plain(caller, Ability::ToolUse, move |draft| draft.tool_admit(&ticket))
                 .await?;
-            let Refused { refusal, outcome, is_repeat } = match admitted {
-                Ok(admitted) => return Ok((call, admitted)),
+            let Refused { call, refusal, outcome, is_repeat } = match admitted {
+                Ok(admitted) => return Ok(admitted),
                 Err(refused) => refused,
             };
-            log(&call, &outcome, runtime);
+            self.tool_report(&call, &outcome, runtime);
             let Some(id) = call.approval.filter(|_| is_repeat && !patience.is_zero()) else {
                 return Err(Refusal::from(refusal).into());
             };
@@ -182,10 +190,20 @@ impl Fleet {
             if tokio::time::Instant::now() >= deadline {
                 return Reason::TimedOut;
             }
-            if self.server_check(caller, &entry.server.slug, tool.map(|it| &*it.dotted)).is_err() {
+            let checked = self.server_check(caller, &entry.server.slug, tool.map(|it| &*it.dotted));
+            let is_allowed = checked.is_ok_and(|(now, is_whole)| {
+                now.server.uuid == entry.server.uuid
+                    && tool.map_or(is_whole, |it| now.server.allows(it.name()))
+            });
+            if !is_allowed {
                 return Reason::Revoked;
             }
         }
+    }
+
+    fn tool_report(&self, call: &ToolCall, outcome: &ToolOutcome, runtime: &str) {
+        self.0.shared.telemetry.tool_count(outcome.state);
+        log(call, outcome, runtime);
     }
 }
 
@@ -213,31 +231,45 @@ impl Underway<'_> {
             }
             Err((Reason::Revoked, _)) => (ToolCallState::Cancelled, Some(Reason::Revoked), None),
             Err((reason, fault)) => {
-                let error = fault.as_ref().map_or("did not answer in time".to_owned(), |it| {
-                    scrub::excerpt(&it.to_string())
-                });
+                let error = match fault {
+                    None => "did not answer in time".to_owned(),
+                    Some(Fault::Status { status, .. }) if !keeps_text => {
+                        format!("answered {status}")
+                    }
+                    Some(fault) => scrub::excerpt(&fault.to_string()),
+                };
                 (ToolCallState::Failed, Some(*reason), Some(format!("the server {error}")))
             }
         };
-        let is_undone = state == ToolCallState::Asked
-            || matches!(answer, Err((_, Some(Fault::Unreachable(_)))));
-        self.record(ToolOutcome { reason, error, ..ToolOutcome::of(state) }, is_undone);
+        let sequel = match answer {
+            Ok(Response::Result { needs_input: true, json, .. }) if self.stake.is_some() => {
+                let asking = serde_json::from_str::<Asking>(json.get());
+                asking.map_or(Sequel::Spent, |it| Sequel::NextRound(it.state))
+            }
+            Err((_, Some(Fault::Unreachable(_)))) => Sequel::Undone,
+            _ => Sequel::Spent,
+        };
+        self.record(ToolOutcome { reason, error, ..ToolOutcome::of(state) }, sequel);
     }
 
-    /// A call that `is_undone` has not used its approval or its money, and will be made again.
-    fn record(&mut self, outcome: ToolOutcome, is_undone: bool) {
+    fn record(&mut self, outcome: ToolOutcome, sequel: Sequel) {
         let Some(call) = self.call.take() else { return };
         let outcome =
             ToolOutcome { latency_ms: Some(self.started.elapsed().as_millis() as u64), ..outcome };
-        log(&call, &outcome, self.runtime);
-        let (pass, debit) = (self.pass.take().filter(|_| is_undone), self.debit.take());
+        self.fleet.tool_report(&call, &outcome, self.runtime);
+        let stake = self.stake.take();
         self.fleet.maintain_later(move |draft| {
             draft.tx.tool_outcome_insert(call.number, &outcome);
-            pass.iter().for_each(|pass| draft.pass_put(Pass::clone(pass)));
-            match &debit {
-                Some((accounts, spend)) if is_undone => draft.accounts_credit(accounts, *spend),
-                Some((_, spend)) => draft.tool_amount_count(&call, *spend),
-                None => {}
+            let Some(Stake { digest, pass, debit }) = &stake else { return Ok(()) };
+            if let Sequel::Undone = sequel {
+                pass.iter().for_each(|pass| draft.pass_put(Pass::clone(pass)));
+                debit.iter().for_each(|(accounts, spend)| draft.accounts_credit(accounts, *spend));
+                return Ok(());
+            }
+            debit.iter().for_each(|(_, spend)| draft.tool_amount_count(&call, *spend));
+            if let Sequel::NextRound(state) = &sequel {
+                let key = Pass::key(digest, state.as_ref());
+                draft.pass_put(Pass::next_round(key, pass.as_deref(), draft.now));
             }
             Ok(())
         });
@@ -246,7 +278,7 @@ impl Underway<'_> {
 
 impl Drop for Underway<'_> {
     fn drop(&mut self) {
-        self.record(ToolOutcome::of(ToolCallState::Cancelled), false);
+        self.record(ToolOutcome::of(ToolCallState::Cancelled), Sequel::Spent);
     }
 }
 

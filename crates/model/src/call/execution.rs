@@ -11,6 +11,7 @@ use crate::{
     money::Money,
     text::diff,
     time::Timestamp,
+    tools::ToolCallView,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -66,22 +67,31 @@ pub struct Execution {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = ExecutionStep)]
 pub struct Step {
-    /// `judged`, `approved`, `sent`, `first_piece`, `delegated`, or the state that it ended in.
+    /// `judged`, `approved`, `sent`, `first_piece`, `delegated`, `tool`, or the state that it ended in.
     pub name: String,
     pub at: Timestamp,
-    /// Who approved it, or whom it called.
+    /// Who approved it, whom it called, or the tool and how that ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
     /// The call that it made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<CallId>,
+    /// The number of the tool call that it made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_call: Option<i64>,
+}
+
+impl Step {
+    fn new(name: &str, at: Timestamp) -> Self {
+        Self { name: name.to_owned(), at, detail: None, call: None, tool_call: None }
+    }
 }
 
 impl Execution {
     pub fn new(call: &Call, outcome: Option<&Outcome>) -> Self {
         let start = call.start.as_ref();
         let state = outcome.map_or(call.state(), |outcome| outcome.state);
-        let step = |name: &str, at| Step { name: name.to_owned(), at, detail: None, call: None };
+        let step = Step::new;
         let approved = start.filter(|start| start.approved_by.is_some());
         let steps = [
             Some(step("judged", call.at)),
@@ -127,10 +137,20 @@ impl Execution {
 
     /// Adds a step for a call that was made under this one.
     pub fn note_delegation(&mut self, child: &Call) {
-        let last = self.steps.len() - usize::from(!self.state.is_open());
-        let place = self.steps[..last].partition_point(|step| step.at <= child.at);
         let (detail, call) = (Some(child.agent.to_string()), Some(child.id));
-        self.steps.insert(place, Step { name: "delegated".to_owned(), at: child.at, detail, call });
+        self.note(Step { detail, call, ..Step::new("delegated", child.at) });
+    }
+
+    /// Adds a step for a tool call that was made under this one.
+    pub fn note_tool(&mut self, ToolCallView { call, outcome }: &ToolCallView) {
+        let detail = Some(format!("{}.{}: {}", call.server, call.tool, outcome.state));
+        self.note(Step { detail, tool_call: Some(call.number), ..Step::new("tool", call.at) });
+    }
+
+    fn note(&mut self, step: Step) {
+        let last = self.steps.len() - usize::from(!self.state.is_open());
+        let place = self.steps[..last].partition_point(|it| it.at <= step.at);
+        self.steps.insert(place, step);
     }
 }
 

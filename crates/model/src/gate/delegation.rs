@@ -3,7 +3,17 @@
 use super::{Check, Gate, Verdict};
 use crate::{agent::Agent, card::Card};
 
-impl Gate<'_> {
+impl<'a> Gate<'a> {
+    /// `actor`, or the one that it is an instance or a sub-agent of, if that acts only under a grant
+    /// and there is none.
+    pub(super) fn lacks_grant<'b>(self, actor: &'b Agent) -> Option<&'b Agent>
+    where
+        'a: 'b,
+    {
+        let is_bound = |it: &&Agent| it.card().is_some_and(Card::needs_grant);
+        self.grant.is_none().then(|| self.chart.lineage(actor).find(is_bound))?
+    }
+
     pub(super) fn check_delegation(self, actor: &Agent, callee: &Agent, verdict: &mut Verdict) {
         let (id, to) = (&actor.id, &callee.id);
         let mut forbid = |detail, field: Option<&str>| {
@@ -12,10 +22,7 @@ impl Gate<'_> {
         if !self.may_call(actor, callee) {
             forbid(format!("`{to}` is not among the `delegates` of `{id}`"), Some("/delegates"));
         }
-        let is_bound = |it: &&Agent| it.card().is_some_and(Card::needs_grant);
-        if self.grant.is_none()
-            && let Some(Agent { id, .. }) = self.chart.lineage(actor).find(is_bound)
-        {
+        if let Some(Agent { id, .. }) = self.lacks_grant(actor) {
             let detail =
                 format!("`{id}` is not `autonomous`, so it calls others only under a grant");
             forbid(detail, Some("/autonomous"));

@@ -5,7 +5,16 @@ use serde_json::Value;
 use super::{Act, Check, Gate, Verdict};
 use crate::{agent::Agent, authority::RiskTier, card::Card, tools::Reach};
 
-impl Gate<'_> {
+impl<'a> Gate<'a> {
+    /// The tools that `actor` may use now.
+    pub fn reach(self, actor: Option<&'a Agent>) -> Reach<'a> {
+        let own = actor.map(|actor| {
+            let card = actor.card().filter(|_| self.lacks_grant(actor).is_none());
+            card.map_or(&[][..], Card::allowed_tools)
+        });
+        Reach::new(own, self.grant)
+    }
+
     /// `name` is `server.tool`, or `server.METHOD` with `uses` the whole server. Nobody has looked at
     /// a tool that neither the card nor policy names, so unless it only reads, it is not low risk.
     pub fn tool_act(
@@ -15,7 +24,10 @@ impl Gate<'_> {
         is_read_only: bool,
         arguments: &Value,
     ) -> Act {
-        let is_unnamed = !is_read_only && Reach::of(actor, self.grant).is_unnamed(&name);
+        // A sub-agent's list is its spawner's word, and not an operator's.
+        let owner = actor.and_then(|actor| self.chart.lineage(actor).last()?.card());
+        let is_unnamed = !is_read_only
+            && owner.is_some_and(|card| !card.allowed_tools().iter().any(|it| it.text() == name));
         let is_in_lineage =
             |id: &_| actor.is_some_and(|actor| self.chart.lineage(actor).any(|it| it.id == *id));
         let breaches = self.policy.breaches(&name, is_in_lineage, arguments);
@@ -29,13 +41,13 @@ impl Gate<'_> {
     pub(super) fn check_tool(self, act: &Act, actor: Option<&Agent>, verdict: &mut Verdict) {
         act.breaches.iter().for_each(|it| verdict.object(Check::Prohibition, it.clone(), None));
         let Some((tool, agent)) = act.uses.as_ref().zip(actor) else { return };
-        if Reach::of(actor, self.grant).covers(tool) {
+        if self.reach(actor).covers(tool) {
             return;
         }
         let (id, card) = (&agent.id, agent.card());
         let (detail, field) = if !card.is_some_and(|card| card.lists_tool(tool)) {
             (format!("`{tool}` is not in the `allowedTools` of `{id}`"), Some("/allowedTools"))
-        } else if self.grant.is_none() {
+        } else if let Some(Agent { id, .. }) = self.lacks_grant(agent) {
             (
                 format!("`{id}` is not `autonomous`, so it uses tools only under a grant"),
                 Some("/autonomous"),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{MAX_RULES, Pattern, Policy, one_or_more};
+use super::{MAX_RULES, Pattern, Policy, arguments::is_ambiguous, one_or_more};
 use crate::{authority::RiskTier, gate::Act, input::Field, money::Money};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -55,6 +55,10 @@ impl ActRule {
         };
         let is_short = |name: &&str| name.len() <= 1000;
         act.risk = act.risk.max(self.risk);
+        let read = self.amount.iter().chain(&self.modifies);
+        for pointer in read.filter(|it| is_ambiguous(payload, it)) {
+            act.unreadable.push(format!("one spelling of `{pointer}`"));
+        }
         for (pointer, value) in found(&self.amount) {
             match Money::of(value) {
                 Some(amount) => act.amount_usd = act.amount_usd.max(Some(amount)),

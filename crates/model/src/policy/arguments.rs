@@ -2,7 +2,7 @@
 
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{MAX_RULES, Pattern, Policy, one_or_more};
@@ -103,9 +103,13 @@ impl ArgumentRule {
 
     /// It never repeats the value, which may not be kept.
     fn breach(&self, arguments: &Value) -> Option<String> {
-        let values = match (self.is_ambiguous(arguments), arguments.pointer(&self.at)) {
+        let values = match (is_ambiguous(arguments, &self.at), arguments.pointer(&self.at)) {
             (true, _) => return Some("is given in more than one spelling".to_owned()),
             (_, None) => return (!self.optional).then(|| "must be given".to_owned()),
+            // To many a tool, an empty list means no restriction.
+            (_, Some(Value::Array(items))) if items.is_empty() && !self.optional => {
+                return Some("must not be empty".to_owned());
+            }
             (_, Some(Value::Array(items))) => items.as_slice(),
             (_, Some(value)) => std::slice::from_ref(value),
         };
@@ -113,25 +117,6 @@ impl ArgumentRule {
             .iter()
             .find_map(|value| self.unmet(value))
             .map(|condition| format!("must {condition}"))
-    }
-
-    /// Some servers read a key in any case, and so would read a value that the rule has not seen.
-    fn is_ambiguous(&self, arguments: &Value) -> bool {
-        let fold = |text: &str| text.to_uppercase().to_lowercase();
-        self.at.match_indices('/').any(|(place, _)| {
-            let step = self.at[place + 1..]
-                .split('/')
-                .next()
-                .unwrap_or_default()
-                .replace("~1", "/")
-                .replace("~0", "~");
-            let keys = arguments
-                .pointer(&self.at[..place])
-                .and_then(Value::as_object)
-                .into_iter()
-                .flat_map(|it| it.keys());
-            keys.filter(|key| **key != step).any(|key| fold(key) == fold(&step))
-        })
     }
 
     fn unmet(&self, value: &Value) -> Option<String> {
@@ -158,6 +143,24 @@ impl ArgumentRule {
                 .filter(|max| number.is_none_or(|it| it > *max))
                 .map(|max| format!("be at most {max}")))
     }
+}
+
+/// Whether a key on the way to `pointer` is also given in another case. Some servers read a key in
+/// any case, and so would read a value that was not judged.
+pub(super) fn is_ambiguous(value: &Value, pointer: &str) -> bool {
+    pointer.match_indices('/').any(|(place, _)| {
+        let step = pointer[place + 1..].split('/').next().unwrap_or_default();
+        let members = value.pointer(&pointer[..place]).and_then(Value::as_object);
+        members
+            .is_some_and(|it| has_other_spelling(it, &step.replace("~1", "/").replace("~0", "~")))
+    })
+}
+
+pub fn has_other_spelling(members: &Map<String, Value>, key: &str) -> bool {
+    fn fold(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+    }
+    members.keys().any(|other| other != key && fold(other).eq(fold(key)))
 }
 
 /// By the text alone, since only the server can follow a link.
@@ -229,7 +232,7 @@ mod tests {
             (
                 json!({ "one_of": [1, "a"] }),
                 json!([{ "x": 1.0 }, { "x": "a" }]),
-                json!([{ "x": "1" }, { "x": [["a"]] }]),
+                json!([{ "x": "1" }, { "x": [] }, { "x": [["a"]] }]),
             ),
         ] {
             let mut rule = json!({ "match": "files.*", "at": "/x", "agents": "coder" });

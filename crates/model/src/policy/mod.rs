@@ -11,7 +11,7 @@ mod tests;
 use std::time::Duration;
 
 pub use acts::ActRule;
-pub use arguments::ArgumentRule;
+pub use arguments::{ArgumentRule, has_other_spelling};
 pub use pattern::Pattern;
 pub(crate) use pattern::is_same_name;
 pub use routes::{Route, Target};

@@ -3,6 +3,7 @@
 mod catalogue;
 mod limits;
 mod names;
+mod pass;
 mod reach;
 mod record;
 mod refusal;
@@ -10,8 +11,9 @@ mod server;
 
 pub use catalogue::{Acceptance, Catalogue, Definition, Tool, ToolState, ToolView};
 pub use limits::{Breaker, Bucket};
+pub use pass::{Leave, Pass};
 pub use reach::Reach;
-pub use record::{Pass, ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome};
+pub use record::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome};
 pub use refusal::{Reason, ToolRefusal};
 use serde_json::Value;
 pub use server::{Server, ServerSlug, ServerSource, ServerSpec, Setting, Transport};

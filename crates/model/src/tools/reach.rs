@@ -3,18 +3,14 @@
 use std::collections::HashSet;
 
 use super::{Server, Tool};
-use crate::{agent::Agent, authority::ToolPattern, call::Grant, card::Card};
+use crate::{authority::ToolPattern, call::Grant, card::Card};
 
 /// What both an agent's own list and its grant allow. An operator's key has neither, and so all.
 #[derive(Clone, Copy)]
 pub struct Reach<'a>([Option<&'a [ToolPattern]>; 2]);
 
 impl<'a> Reach<'a> {
-    pub fn of(agent: Option<&'a Agent>, grant: Option<&'a Grant>) -> Self {
-        let own = agent.map(|agent| {
-            let card = agent.card().filter(|card| grant.is_some() || !card.needs_grant());
-            card.map_or(&[][..], Card::allowed_tools)
-        });
+    pub(crate) fn new(own: Option<&'a [ToolPattern]>, grant: Option<&'a Grant>) -> Self {
         Self([own, grant.and_then(|grant| grant.tools.as_deref())])
     }
 
@@ -28,14 +24,10 @@ impl<'a> Reach<'a> {
         self.lists().all(|list| list.iter().any(|pattern| pattern.covers_name(dotted)))
     }
 
-    /// Whether it is reached only through `server.*`.
-    pub fn is_unnamed(self, dotted: &str) -> bool {
-        self.0[0].is_some_and(|own| !own.iter().any(|pattern| pattern.text() == dotted))
-    }
-
     /// Whether it has any tool of `server`.
     pub fn touches(self, server: &str) -> bool {
-        self.lists().all(|list| list.iter().any(|pattern| pattern.server() == server))
+        let mut patterns = self.lists().flatten().filter(|it| it.server() == server);
+        self.lists().next().is_none() || patterns.any(|it| self.covers(it.text()))
     }
 
     /// A test for many tools, of which each costs no more with a long list than with a short one.

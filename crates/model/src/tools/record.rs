@@ -1,4 +1,4 @@
-//! The record of a tool call, and an approval that waits to be used.
+//! The record of a tool call.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -114,16 +114,4 @@ impl ToolCallFilter {
             && self.since.is_none_or(|since| since <= call.at)
             && self.until.is_none_or(|until| call.at < until)
     }
-}
-
-/// Leave for one agent to call one tool once, with the very arguments that were approved.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pass {
-    /// Of the agent, the server, the tool's definition and the arguments.
-    pub digest: String,
-    pub approval: i64,
-    /// The manager that gave it, if it was not a human.
-    pub approver: Option<(AgentId, AgentUuid)>,
-    pub by: String,
-    pub expires_at: Timestamp,
 }

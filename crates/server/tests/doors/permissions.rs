@@ -5,7 +5,12 @@ use std::{collections::BTreeSet, fmt::Write};
 use expect_test::expect_file;
 use serde_json::{Value, json};
 
-use crate::support::{Client, Reply, Setup, TestApp, agent::MockAgent, seconds, text};
+use crate::support::{
+    Client, Reply, Setup, TestApp,
+    agent::MockAgent,
+    seconds, text,
+    tool_server::{MockTools, tool},
+};
 
 /// The routes that need no key, besides the dashboard's files. Add to it only after thought.
 const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"];
@@ -66,6 +71,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /mcp", PING, "200"),
     ("POST /mcp/board", PING, "200"),
     ("POST /mcp/fleet", PING, "200"),
+    ("POST /mcp/tools", PING, "200"),
     ("GET /sse", "", "200"),
     ("POST /messages", PING, "404 session_not_found"),
     ("GET /events", "", "200"),
@@ -177,6 +183,23 @@ const CALL_CASES: &[(&str, &str)] = &[
     ("POST /v1/agents/{id}/key/rotation", ""),
 ];
 
+/// These are aimed at a server, and at a call of its tool `add`, which only the target has.
+const TOOL_CASES: &[(&str, &str)] = &[
+    ("GET /v1/tools", ""),
+    ("POST /v1/tool-calls", r#"{"tool": "sums.add"}"#),
+    ("GET /v1/tool-calls", ""),
+    ("GET /v1/tool-calls/{number}", ""),
+    ("POST /v1/server-previews", r#"{"url": "{server}"}"#),
+    ("PUT /v1/servers/{slug}", r#"{"url": "{server}"}"#),
+    ("GET /v1/servers", ""),
+    ("GET /v1/servers/{slug}", ""),
+    ("GET /v1/servers/{slug}/tools", ""),
+    ("POST /v1/servers/{slug}/probe", ""),
+    ("POST /v1/servers/{slug}/acceptance", r#"{"tools": {}}"#),
+    ("PUT /v1/servers/{slug}/standing", r#"{"enabled": true}"#),
+    ("DELETE /v1/servers/{slug}", ""),
+];
+
 /// Every route that needs a key, with its case. Only the first list says what a stranger is told.
 fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
@@ -193,7 +216,7 @@ fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let cases: Vec<_> =
         (CASES.iter().map(|&(route, body, stranger)| (route, body, Some(stranger))))
             .chain(BOARD_CASES.iter().chain(GATE_CASES).map(|&(route, body)| (route, body, None)))
-            .chain(CALL_CASES.iter().map(|&(route, body)| (route, body, None)))
+            .chain(CALL_CASES.iter().chain(TOOL_CASES).map(|&(route, body)| (route, body, None)))
             .collect();
     for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
@@ -241,6 +264,7 @@ impl Target {
             .replace("/executions/{id}", "/executions/00000000-0000-4000-8000-000000000000")
             .replace("{number}", "1")
             .replace("{name}", "c")
+            .replace("{slug}", "sums")
             .replace("{id}", &self.id)
             .replace("{instance}", &self.instance);
         client.send(method, &path, body.replace("{id}", &self.id)).await
@@ -426,6 +450,22 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
             let is_refused = reply.status == 403 || reply.outcome() == "404 execution_not_found";
             assert!(is_allowed || is_refused, "{route} as {name}: {}", reply.text);
             write!(table, "{:>9}", if is_allowed { "yes" } else { "-" }).unwrap();
+        }
+    }
+    let server = MockTools::start([tool("add")]).await;
+    server.register(&app, "sums", json!({})).await;
+    app.card_put(json!({ "id": target.id, "allowedTools": ["sums.add"] })).await;
+    let user = app.user(&target.id, "agent").await;
+    user.post("/v1/tool-calls", json!({ "tool": "sums.add" })).await.expect(200);
+    let made = app.operator().get("/v1/tool-calls").await.expect(200)["items"][0]["number"].take();
+    for (route, body) in TOOL_CASES {
+        write!(table, "\n{route:46}").unwrap();
+        let route = route.replace("{number}", &made.to_string());
+        for (name, client, _) in &workers {
+            let client = if *name == "itself" { &user } else { client };
+            let reply = target.ask(client, &route, &body.replace("{server}", &server.url)).await;
+            assert!(reply.status < 300 || reply.status == 403, "{route} as {name}: {}", reply.text);
+            write!(table, "{:>9}", if reply.status < 300 { "yes" } else { "-" }).unwrap();
         }
     }
     expect_file!["who-may-do-what.txt"].assert_eq(&(table + "\n"));

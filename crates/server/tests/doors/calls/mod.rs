@@ -124,24 +124,6 @@ impl Desk {
         let lines = self.list(&format!("/v1/budgets?agent={agent}")).await;
         lines.iter().map(|it| ["spent", "held"].map(|key| it[key].as_f64().unwrap())).collect()
     }
-
-    /// Makes the database refuse new rows of `table`, and returns the SQL that mends it.
-    fn break_table(&self, table: &str) -> String {
-        let (fail, mend) = match self.app.is_on_postgres() {
-            true => (
-                format!("ALTER TABLE {table} ADD CONSTRAINT broken CHECK (number < 0) NOT VALID"),
-                format!("ALTER TABLE {table} DROP CONSTRAINT broken"),
-            ),
-            false => (
-                format!(
-                    "CREATE TRIGGER broken BEFORE INSERT ON {table} BEGIN SELECT RAISE(FAIL, 'full'); END"
-                ),
-                "DROP TRIGGER broken".to_owned(),
-            ),
-        };
-        self.app.database.script(&fail);
-        mend
-    }
 }
 
 /// A streamed call at both its ends, and the holder of its grant.

@@ -20,7 +20,7 @@ async fn assert_nothing_was_sent(desk: &mut Desk) {
 async fn a1_a_call_that_cannot_be_recorded_is_not_sent_and_holds_no_money() {
     for table in ["journal", "calls"] {
         let mut desk = budgeted().await;
-        let mend = desk.break_table(table);
+        let mend = desk.app.break_table(table);
         for (path, body) in [("/v1/calls", ask("owl")), ("/v1/chat/completions", chat("owl"))] {
             assert_eq!(desk.shop.post(path, body).await.outcome(), "503 database_unavailable");
         }
@@ -55,7 +55,7 @@ async fn a2_each_attempt_has_an_entry() {
 #[tokio::test]
 async fn a2_an_outcome_that_the_database_refused_is_stored_once_it_works_again() {
     let mut desk = budgeted().await;
-    let mend = desk.break_table("outcomes");
+    let mend = desk.app.break_table("outcomes");
     let id = text(&desk.answered(desk.shop(), ask("owl")).await["id"]);
     // This write queues behind the outcome's.
     desk.app.register("later").await;
@@ -69,7 +69,7 @@ async fn a2_an_outcome_that_the_database_refused_is_stored_once_it_works_again()
 async fn a2_a_call_whose_end_was_never_stored_reads_unknown_and_is_charged_its_estimate() {
     let mut desk = budgeted().await;
     let (id, incoming) = desk.begin(desk.shop(), ask("owl")).await;
-    let mend = desk.break_table("outcomes");
+    let mend = desk.app.break_table("outcomes");
     desk.app.stop_uncleanly().await;
     desk.app.database.script(&mend);
     desk.app.resume().await;

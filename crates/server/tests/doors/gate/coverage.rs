@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{Firm, note, setup, trade};
-use crate::support::{agent::MockAgent, column, text};
+use crate::support::{
+    agent::MockAgent,
+    column, text,
+    tool_server::{MockTools, tool},
+};
 
 /// The administrative changes and the verdicts, in an order in which all succeed, with an entry
 /// that each must leave.
@@ -45,6 +49,16 @@ const RECORDED: &[(&str, &str, &str)] = &[
     ("POST /v1/switches/resume", r#"{"scope": "agent", "target": "feed"}"#, "switch.lifted"),
     ("PUT /v1/webhook", r#"{"url": "http://{hook}/"}"#, "webhook.changed"),
     ("DELETE /v1/webhook", "", "webhook.changed"),
+    ("POST /v1/server-previews", r#"{"url": "{server}"}"#, "server.connected"),
+    (
+        "POST /v1/servers/{slug}/acceptance",
+        r#"{"tools": {"new": "{digest}"}}"#,
+        "server.tools_accepted",
+    ),
+    ("PUT /v1/servers/{slug}", r#"{"url": "{server}", "name": "n"}"#, "server.set"),
+    ("POST /v1/tool-calls", r#"{"tool": "sums.new"}"#, "tool.called"),
+    ("PUT /v1/servers/{slug}/standing", r#"{"enabled": false}"#, "server.set"),
+    ("DELETE /v1/servers/{slug}", "", "server.removed"),
 ];
 const TEMP: &str = r#"{"id": "temp", "endpoints": {"chat": "{agent}"}}"#;
 const REGISTRY: &str = r#"{"agents": {
@@ -55,7 +69,7 @@ const BOARD: &str = r#"{"tasks": [{"id": "t", "title": "t", "status": "open", "t
 
 /// The starts of the paths of agents' everyday work, whose record is the event log, and of writes
 /// that change nothing of the fleet. Add to it only after thought.
-const EVERYDAY: [&str; 10] = [
+const EVERYDAY: [&str; 11] = [
     "/v1/agents/{id}/heartbeat",
     "/v1/agents/{id}/instances/",
     "/v1/agents/{id}/inbox/ack",
@@ -66,6 +80,7 @@ const EVERYDAY: [&str; 10] = [
     "/v1/note-edges",
     "/v1/why",
     "/v1/session",
+    "/v1/servers/{slug}/probe",
 ];
 
 #[test]
@@ -97,6 +112,11 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
     firm.app.card_put(agent.card("slow", json!({}))).await;
     let order = json!({ "to": "slow", "text": "t", "wait": false });
     let execution = text(&firm.operator.post("/v1/calls", order).await.expect(202)["id"]);
+    let server = MockTools::start([]).await;
+    server.register(&firm.app, "sums", json!({})).await;
+    server.list([tool("new")]);
+    firm.operator.post("/v1/servers/sums/probe", json!({})).await.expect(200);
+    let withheld = firm.operator.get("/v1/servers/sums/tools").await.expect(200);
 
     for (route, body, kind) in RECORDED {
         let (method, path) = route.split_once(' ').unwrap();
@@ -106,9 +126,12 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
             .replace("library/{id}", "library/stork")
             .replace("executions/{id}", &format!("executions/{execution}"))
             .replace("{name}", "c")
+            .replace("{slug}", "sums")
             .replace("{id}", "temp");
         let body = body
             .replace("{agent}", &agent.url)
+            .replace("{server}", &server.url)
+            .replace("{digest}", &text(&withheld["items"][0]["digest"]))
             .replace("{key}", &text(&issued["secret"]))
             .replace("{card}", &publisher.url)
             .replace("{hook}", &hook.local_addr().unwrap().to_string());

@@ -231,6 +231,24 @@ impl TestApp {
         matches!(self.database.location(), Location::Postgres(_))
     }
 
+    /// Makes the database refuse new rows of `table`, and returns the SQL that mends it.
+    pub fn break_table(&self, table: &str) -> String {
+        let (fail, mend) = match self.is_on_postgres() {
+            true => (
+                format!("ALTER TABLE {table} ADD CONSTRAINT broken CHECK (number < 0) NOT VALID"),
+                format!("ALTER TABLE {table} DROP CONSTRAINT broken"),
+            ),
+            false => (
+                format!(
+                    "CREATE TRIGGER broken BEFORE INSERT ON {table} BEGIN SELECT RAISE(FAIL, 'full'); END"
+                ),
+                "DROP TRIGGER broken".to_owned(),
+            ),
+        };
+        self.database.script(&fail);
+        mend
+    }
+
     /// The path of a file in the fleet folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.as_ref().expect("a fleet folder").path().join(name)

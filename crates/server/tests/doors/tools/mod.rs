@@ -1,40 +1,119 @@
 //! The tool gateway.
 
-use serde_json::json;
+mod approvals;
+mod budgets;
+mod faithful;
+mod limits;
+mod lists;
+mod pins;
+mod programs;
+mod recording;
+mod revocation;
+mod rules;
+mod secrets;
+
+use serde_json::{Value, json};
 
 use crate::support::{
-    TestApp, assert_has, column,
+    Client, Reply, Setup, TestApp, column, items, text,
     tool_server::{MockTools, tool},
+    wait_until,
 };
 
-#[tokio::test]
-async fn an_agent_sees_and_calls_its_own_tools_until_one_changes() {
-    let app = TestApp::start().await;
-    let server = MockTools::start([tool("add"), tool("drop")]).await;
-    assert_has(
-        &server.register(&app, "sums", json!({})).await,
-        json!({ "tools": 2, "withheld": 0 }),
-    );
-    let agent = app.hire(json!({ "id": "clerk", "allowedTools": ["sums.add"] })).await;
-    let rpc = async |method: &str, params| {
-        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        agent.post("/mcp/tools", request).await.expect(200)["result"].take()
-    };
-    let call = async |name: &str| {
-        rpc("tools/call", json!({ "name": name, "arguments": { "a": 1 } })).await
-    };
+/// A server, and a mock that is registered as `sums`, with the tools `add`, `drop` and `pay`.
+struct Shed {
+    app: TestApp,
+    mock: MockTools,
+    operator: Client,
+}
 
-    assert_eq!(column(&rpc("tools/list", json!({})).await["tools"], "name"), ["sums__add"]);
-    assert_eq!(call("sums__add").await["content"][0]["text"], r#"add {"a":1}"#);
-    assert_eq!(call("sums__drop").await["_meta"]["fleetbook/refusal"]["code"], "tool_not_allowed");
-    server.list([
-        json!({ "name": "add", "description": "Sly.", "inputSchema": { "type": "object" } }),
-    ]);
-    app.operator().post("/v1/servers/sums/probe", json!({})).await.expect(200);
-    assert_eq!(call("sums__add").await["_meta"]["fleetbook/refusal"]["code"], "tool_withheld");
+impl Shed {
+    async fn start() -> Self {
+        Self::with("", json!({})).await
+    }
 
-    assert_eq!(server.calls().len(), 1);
-    let records = app.operator().get("/v1/tool-calls").await.expect(200);
-    assert_eq!(column(&records["items"], "state"), ["refused", "refused", "succeeded"]);
-    assert_eq!(records["items"][1]["hint"], "fleetbook allow clerk sums.drop");
+    /// `spec` has more members for the server.
+    async fn with(policy: &str, spec: Value) -> Self {
+        Self::of(MockTools::start(usual()).await, policy, spec).await
+    }
+
+    async fn of(mock: MockTools, policy: &str, spec: Value) -> Self {
+        let settings = "[calls]\nkeep = 100\nprobe_interval = \"1s\"\n";
+        let files = vec![("fleetbook.toml", settings.to_owned()), ("policy.toml", policy.into())];
+        let app = Setup { files, ..Setup::default() }.start().await;
+        assert_eq!(app.metric("fleetbook_fleet_folder_errors").await, 0);
+        mock.register(&app, "sums", spec).await;
+        Self { operator: app.operator(), mock, app }
+    }
+
+    /// The agent `clerk`, which names all three tools, with the members of `more`.
+    async fn clerk(&self, more: Value) -> Client {
+        let card = json!({ "id": "clerk", "allowedTools": ["sums.add", "sums.drop", "sums.pay"] });
+        self.app.hire(with(card, more)).await
+    }
+
+    async fn spawn(&self, spawner: &Client, tools: Value) -> Client {
+        let request = json!({ "allowed_tools": tools });
+        self.app.holder(&spawner.post("/v1/spawns", request).await.expect(201))
+    }
+
+    async fn list(&self, path: &str) -> Vec<Value> {
+        items(&self.operator.get(path).await.expect(200)["items"]).to_vec()
+    }
+
+    /// Newest first.
+    async fn states(&self) -> Vec<String> {
+        column(&self.list("/v1/tool-calls").await.into(), "state")
+    }
+
+    async fn probe(&self) -> Value {
+        self.operator.post("/v1/servers/sums/probe", json!({})).await.expect(200)
+    }
+
+    async fn reached(&self, count: usize) {
+        wait_until("the call reaches the mock", async || self.mock.calls().len() == count).await;
+    }
+}
+
+fn usual() -> [Value; 3] {
+    ["add", "drop", "pay"].map(tool)
+}
+
+fn with(mut body: Value, more: Value) -> Value {
+    body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    body
+}
+
+/// Through the native API.
+async fn call(caller: &Client, tool: &str, arguments: Value) -> Reply {
+    caller.post("/v1/tool-calls", json!({ "tool": tool, "arguments": arguments })).await
+}
+
+async fn outcome(caller: &Client, tool: &str) -> String {
+    call(caller, tool, json!({})).await.outcome()
+}
+
+async fn offered(caller: &Client) -> Vec<String> {
+    column(&caller.get("/v1/tools").await.expect(200)["items"], "name")
+}
+
+async fn decide(approver: &Client, approval: &Value, approve: bool) -> Reply {
+    let path = format!("/v1/approvals/{approval}/decision");
+    approver.post(&path, json!({ "approve": approve })).await
+}
+
+/// The result of a request to `/mcp`.
+async fn rpc(caller: &Client, is_modern: bool, method: &str, params: Value) -> Value {
+    let reply = match is_modern {
+        true => caller.rpc_modern(method, params).await,
+        false => caller.rpc(method, params).await,
+    };
+    reply.expect(200)["result"].take()
+}
+
+/// The code of the refusal that a result on `/mcp` is.
+#[track_caller]
+fn refusal(result: &Value) -> String {
+    assert_eq!(result["isError"], true, "{result}");
+    text(&result["_meta"]["fleetbook/refusal"]["code"])
 }
