@@ -4,7 +4,7 @@ import { Fact, FactSection, ListFact } from "./Facts";
 
 /** What the agent may do without asking anyone. */
 export function AuthoritySection({ card }: { card: Card }) {
-  const { authority, allowedTools, delegates, autonomous } = card;
+  const { authority, allowedTools, toolCallsPerMinute, toolSearch, delegates, autonomous } = card;
   // What a card leaves out is the least authority. A negative ceiling is none, never unlimited.
   const dollars = authority?.maxAutonomousDollars ?? -1;
 
@@ -16,8 +16,12 @@ export function AuthoritySection({ card }: { card: Card }) {
       <ListFact label="Never changes" values={authority?.cannotModify} />
       <ListFact label="Needs approval" values={authority?.requiresApprovalFor} />
       <ListFact label="Tools" values={allowedTools} whenEmpty="None" />
+      <Fact label="Tool calls">{toolCallsPerMinute && `Up to ${toolCallsPerMinute} a minute`}</Fact>
+      <Fact label="Tool search">{toolSearch && "In place of the list of its tools"}</Fact>
       {delegates && <ListFact label="May call" values={delegates} whenEmpty="Nobody" />}
-      <Fact label="Autonomous">{autonomous && "Calls others without being called"}</Fact>
+      <Fact label="Autonomous">
+        {autonomous && "Calls others and uses tools without being called"}
+      </Fact>
     </FactSection>
   );
 }

@@ -1173,6 +1173,134 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/server-previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the tools of an MCP server that is not registered */
+        post: operations["server_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List MCP servers */
+        get: operations["server_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers/{slug}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an MCP server */
+        get: operations["server_get"];
+        /**
+         * Register an MCP server, or replace its settings
+         * @description It is asked for its tools before the reply, and what it first lists is pinned. One that cannot be
+         *     reached is registered all the same, and its `health` says why.
+         */
+        put: operations["server_put"];
+        post?: never;
+        /** Remove an MCP server, with its pins */
+        delete: operations["server_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers/{slug}/acceptance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Accept new and changed tools
+         * @description If any has changed again since it was read, none is accepted.
+         */
+        post: operations["server_accept"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers/{slug}/probe": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask an MCP server for its tools now */
+        post: operations["server_refresh"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers/{slug}/standing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Disable or enable an MCP server */
+        put: operations["server_enable"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/servers/{slug}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an MCP server's tools, withheld ones too */
+        get: operations["server_tools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/session": {
         parameters: {
             query?: never;
@@ -1609,6 +1737,65 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/tool-calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List tool calls, refused ones too
+         * @description A page may be short and still have a `next`.
+         */
+        get: operations["tool_call_list"];
+        put?: never;
+        /**
+         * Call a tool
+         * @description A refusal has a `code` and a `request_id`. After `approval_pending`, the same call is made again
+         *     once it is approved.
+         */
+        post: operations["tool_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tool-calls/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a tool call */
+        get: operations["tool_call_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List tools */
+        get: operations["tool_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/usage": {
         parameters: {
             query?: never;
@@ -1708,7 +1895,7 @@ export interface components {
             numbers: number[];
         };
         Act: {
-            /** @description A message's subtype or `call.ID`, and the action that it declares. */
+            /** @description A message's subtype, `call.ID` or `server.tool`, and the action that it declares. */
             names: string[];
             risk: components["schemas"]["RiskTier"];
             amount_usd?: components["schemas"]["Money"] | null;
@@ -1718,6 +1905,10 @@ export interface components {
             directs?: components["schemas"]["AgentId"] | null;
             calls?: components["schemas"]["AgentId"] | null;
             reserves?: components["schemas"]["Spend"] | null;
+            /** @description The tool that is used, as `server.tool`, or `server.*` for a server's resources and prompts. */
+            uses?: string | null;
+            /** @description How its arguments fail policy's rules. */
+            breaches?: string[];
         };
         ActRule: {
             match: components["schemas"]["Pattern"][];
@@ -1825,7 +2016,7 @@ export interface components {
             agent_uuid: components["schemas"]["AgentUuid"];
             /**
              * @description With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
-             *     and its payload is the request.
+             *     and its payload is the request. For a tool, they are `server.tool` and the arguments.
              */
             message: components["schemas"]["Letter"];
             addressee_uuid?: components["schemas"]["AgentUuid"] | null;
@@ -1833,6 +2024,8 @@ export interface components {
             in_reply_to?: string | null;
             act: components["schemas"]["Act"];
             call?: components["schemas"]["CallId"] | null;
+            /** @description For a tool: the digest of the exact call, which the agent makes again once it is approved. */
+            tool_call?: string | null;
             under?: components["schemas"]["CallId"] | null;
             grant?: components["schemas"]["Grant"] | null;
             /** @description Why the agent may not do it alone. */
@@ -1851,6 +2044,27 @@ export interface components {
          * @enum {string}
          */
         ApprovalState: "pending" | "approved" | "refused" | "expired" | "denied";
+        /** @description Every condition that is given must hold, and for a list, of each item. */
+        ArgumentRule: {
+            match: components["schemas"]["Pattern"][];
+            /** @description With none, it binds everyone. */
+            agents?: components["schemas"]["AgentId"][] | null;
+            /** @description A JSON pointer into the arguments. */
+            at: string;
+            /** @description Whether the argument may be left out. */
+            optional: boolean;
+            one_of?: unknown[] | null;
+            /** @description A regular expression for the whole text. */
+            matches?: string | null;
+            /** @description A regular expression for any part of the text. */
+            lacks?: string | null;
+            /** @description Folders. A path with a `..` step is under none. */
+            under?: string[] | null;
+            /** Format: double */
+            min?: number | null;
+            /** Format: double */
+            max?: number | null;
+        };
         AuditEntry: components["schemas"]["AuditFacts"] & {
             /** Format: int64 */
             number: number;
@@ -2116,6 +2330,13 @@ export interface components {
             authority?: components["schemas"]["Authority"];
             /** @description Absent or empty, the agent may use none. */
             allowedTools?: components["schemas"]["ToolPattern"][] | null;
+            /**
+             * Format: int64
+             * @description How many tools it may call in a minute, with its instances and sub-agents.
+             */
+            toolCallsPerMinute?: number | null;
+            /** @description Whether it is given a tool to search its tools and one to call them, in place of their list. */
+            toolSearch?: boolean | null;
             /** @description Defaults to true for an orchestrator, and otherwise to false. */
             maySpawn?: boolean | null;
             /**
@@ -2266,7 +2487,7 @@ export interface components {
         /** @description All of a credential that can be read back. */
         Credential: {
             id: components["schemas"]["CredentialId"];
-            /** @description The secrets that were given inline on an agent's card are under `agent:ID`. */
+            /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
             name: string;
             kind?: string | null;
             /** @description The names of its fields. */
@@ -2380,10 +2601,11 @@ export interface components {
             approval?: components["schemas"]["Approval"] | null;
             switch?: components["schemas"]["Switch"] | null;
             credential?: components["schemas"]["Credential"] | null;
+            server?: components["schemas"]["ServerSlug"] | null;
         };
         EventCursor: string;
         /** @enum {string} */
-        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.disabled" | "agent.enabled" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "credential.set" | "credential.deleted" | "vault.resealed" | "key.issued" | "key.shortened" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
+        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.disabled" | "agent.enabled" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "server.set" | "server.removed" | "server.tools_changed" | "server.tools_accepted" | "credential.set" | "credential.deleted" | "vault.resealed" | "key.issued" | "key.shortened" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
         Evidence: {
             id: string;
             state: components["schemas"]["Support"];
@@ -2441,12 +2663,17 @@ export interface components {
             response?: unknown;
         };
         ExecutionStep: {
-            /** @description `judged`, `approved`, `sent`, `first_piece`, `delegated`, or the state that it ended in. */
+            /** @description `judged`, `approved`, `sent`, `first_piece`, `delegated`, `tool`, or the state that it ended in. */
             name: string;
             at: components["schemas"]["Timestamp"];
-            /** @description Who approved it, or whom it called. */
+            /** @description Who approved it, whom it called, or the tool and how that ended. */
             detail?: string | null;
             call?: components["schemas"]["CallId"] | null;
+            /**
+             * Format: int64
+             * @description The number of the tool call that it made.
+             */
+            tool_call?: number | null;
         };
         Explanation: components["schemas"]["AuditFacts"] & {
             /**
@@ -2811,6 +3038,20 @@ export interface components {
             /** @description How many held a lease, these among them. */
             of: number;
         };
+        McpServer: {
+            slug: components["schemas"]["ServerSlug"];
+            uuid: components["schemas"]["ServerUuid"];
+            source: components["schemas"]["ServerSource"];
+            enabled: boolean;
+            spec: components["schemas"]["ServerSpec"];
+            health: components["schemas"]["ServerHealth"];
+            /** @description How many tools it offers, and how many wait for an operator. `null` until it has first listed them. */
+            tools?: number | null;
+            withheld: number;
+            created_by: string;
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+        };
         Message: {
             /**
              * Format: int64
@@ -3014,6 +3255,13 @@ export interface components {
             /** @description A JSON pointer to the part of the agent's card that is responsible. */
             card_field?: string | null;
         };
+        OfferedTool: {
+            /** @description `server.tool`, as cards name it. */
+            name: string;
+            /** @description Its name on `/mcp`. */
+            exposed: string;
+            definition: unknown;
+        };
         /** @enum {string} */
         Operation: "read" | "search_result";
         /** @description An agent's place in the org chart. */
@@ -3056,7 +3304,7 @@ export interface components {
                 agent_uuid: components["schemas"]["AgentUuid"];
                 /**
                  * @description With its `id` filled in, and `to` resolved to an agent. For a call, its subtype is `call.ID`
-                 *     and its payload is the request.
+                 *     and its payload is the request. For a tool, they are `server.tool` and the arguments.
                  */
                 message: components["schemas"]["Letter"];
                 addressee_uuid?: components["schemas"]["AgentUuid"] | null;
@@ -3064,6 +3312,8 @@ export interface components {
                 in_reply_to?: string | null;
                 act: components["schemas"]["Act"];
                 call?: components["schemas"]["CallId"] | null;
+                /** @description For a tool: the digest of the exact call, which the agent makes again once it is approved. */
+                tool_call?: string | null;
                 under?: components["schemas"]["CallId"] | null;
                 grant?: components["schemas"]["Grant"] | null;
                 /** @description Why the agent may not do it alone. */
@@ -3125,7 +3375,7 @@ export interface components {
         Page_Credential: {
             items: {
                 id: components["schemas"]["CredentialId"];
-                /** @description The secrets that were given inline on an agent's card are under `agent:ID`. */
+                /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
                 name: string;
                 kind?: string | null;
                 /** @description The names of its fields. */
@@ -3224,6 +3474,25 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_McpServer: {
+            items: {
+                slug: components["schemas"]["ServerSlug"];
+                uuid: components["schemas"]["ServerUuid"];
+                source: components["schemas"]["ServerSource"];
+                enabled: boolean;
+                spec: components["schemas"]["ServerSpec"];
+                health: components["schemas"]["ServerHealth"];
+                /** @description How many tools it offers, and how many wait for an operator. `null` until it has first listed them. */
+                tools?: number | null;
+                withheld: number;
+                created_by: string;
+                created_at: components["schemas"]["Timestamp"];
+                updated_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_Message: {
             items: {
                 /**
@@ -3312,6 +3581,18 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_OfferedTool: {
+            items: {
+                /** @description `server.tool`, as cards name it. */
+                name: string;
+                /** @description Its name on `/mcp`. */
+                exposed: string;
+                definition: unknown;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_SkillSummary: {
             items: {
                 /** @description The name, with a suffix if another skill has that name too. */
@@ -3389,6 +3670,30 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_ToolCall: {
+            items: (components["schemas"]["ToolCallStart"] & components["schemas"]["ToolCallEnd"])[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_ToolView: {
+            items: {
+                name: string;
+                /** @description Its name on `/mcp`. */
+                exposed: string;
+                state: components["schemas"]["ToolState"];
+                /** @description Whether the server's `allowed_tools` lets anyone use it. */
+                is_allowed: boolean;
+                /** @description What the server lists now, or last listed, and the digest by which that is accepted. */
+                definition: unknown;
+                digest: string;
+                /** @description From what is pinned to what is listed, as a unified diff. */
+                diff?: string | null;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_UsageRow: {
             items: (components["schemas"]["Tally"] & {
                 /** @description An agent's id, a team's name or a day in UTC. It is empty for those with no team. */
@@ -3431,6 +3736,13 @@ export interface components {
             acts: components["schemas"]["ActRule"][];
             /** @default [] */
             routes: components["schemas"]["Route"][];
+            /** @default [] */
+            arguments: components["schemas"]["ArgumentRule"][];
+            /**
+             * @description The tools whose arguments the record of a call keeps.
+             * @default []
+             */
+            keep_arguments: components["schemas"]["Pattern"][];
             /**
              * @description The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
              * @default []
@@ -3515,11 +3827,18 @@ export interface components {
             registered_at: components["schemas"]["Timestamp"];
             imported?: components["schemas"]["Metadata"] | null;
         };
+        /** @description Text, or a secret from the vault. */
+        ProgramSetting: string | components["schemas"]["Auth"];
         /**
          * @description What a call is asked in, or an agent answers in. `chat` is OpenAI's chat completions.
          * @enum {string}
          */
         Protocol: "chat" | "a2a";
+        /**
+         * @description Why a tool call got no result.
+         * @enum {string}
+         */
+        Reason: "tool_not_allowed" | "denied" | "approval_pending" | "not_approved" | "server_not_found" | "server_disabled" | "tool_not_found" | "tool_withheld" | "rate_limited" | "circuit_open" | "server_failed" | "server_timed_out" | "revoked";
         /** @description What became of a message that was not denied. */
         Receipt: {
             id: string;
@@ -3613,6 +3932,70 @@ export interface components {
          * @enum {string}
          */
         SenderKind: "agent" | "human" | "fleetbook";
+        ServerHealth: {
+            last_probe?: components["schemas"]["ProbeResult"] | null;
+            /** @description Whether calls are refused, since too many in a row have failed. */
+            is_circuit_open: boolean;
+            /** @description How many of the tools that it lists are malformed, and left out. */
+            unusable_tools: number;
+        };
+        ServerPreview: {
+            probe: components["schemas"]["ProbeResult"];
+            tools: unknown[];
+        };
+        /** @description What comes before the dot in `server.tool`. It never changes, since cards name it. */
+        ServerSlug: string;
+        /**
+         * @description A server from `fleetbook.toml` belongs to that file.
+         * @enum {string}
+         */
+        ServerSource: "file" | "api";
+        ServerSpec: {
+            name?: string | null;
+            description?: string | null;
+            /** @description By default, `streamable-http` for a `url` and `stdio` for a `command`. */
+            transport?: components["schemas"]["Transport"];
+            url?: string | null;
+            /** @description Headers, filled in from the vault. */
+            auth?: components["schemas"]["Auth"][];
+            /** @description A program. Only `fleetbook.toml` can name one, or its arguments, environment and folder. */
+            command?: string | null;
+            args?: components["schemas"]["ProgramSetting"][];
+            env?: {
+                [key: string]: components["schemas"]["ProgramSetting"];
+            };
+            cwd?: string | null;
+            /** @description The only tools that any agent may use. Absent, it is all of them. Empty, it is none. */
+            allowed_tools?: string[] | null;
+            /** @description Whether a changed or new tool is offered without an operator accepting it. */
+            follow?: boolean;
+            /** @description Whether a client may tell it its roots, which can widen what a file server reaches. */
+            roots?: boolean;
+            /**
+             * Format: int64
+             * @description By default, 60,000.
+             */
+            timeout_ms?: number | null;
+            /**
+             * Format: int64
+             * @description For all agents together. `burst` is how many may come at once: by default, a minute's worth.
+             */
+            calls_per_minute?: number | null;
+            /** Format: int64 */
+            burst?: number | null;
+            /**
+             * Format: int64
+             * @description After how many failures in a row calls are refused, and for how long: by default, 5 and 30,000.
+             */
+            breaker_failures?: number | null;
+            /** Format: int64 */
+            breaker_rest_ms?: number | null;
+        };
+        /**
+         * Format: uuid
+         * @description Tells an MCP server from an earlier one that had the same slug.
+         */
+        ServerUuid: string;
         Session: {
             /** @description The name of the caller's key. */
             name: string;
@@ -3936,8 +4319,92 @@ export interface components {
          * @description A moment on the wall clock, in UTC.
          */
         Timestamp: string;
+        ToolAcceptance: {
+            /** @description Each tool's name, and the `digest` of the definition that was read. */
+            tools: {
+                [key: string]: string;
+            };
+        };
+        /** @description One of the two. */
+        ToolAnswer: {
+            /** @description As MCP has it. With `isError`, the tool has failed. */
+            result?: unknown;
+            /** @description The server's JSON-RPC error. */
+            error?: unknown;
+        };
+        ToolCall: components["schemas"]["ToolCallStart"] & components["schemas"]["ToolCallEnd"];
+        ToolCallEnd: {
+            state: components["schemas"]["ToolCallState"];
+            /** Format: int64 */
+            latency_ms?: number | null;
+            reason?: components["schemas"]["Reason"] | null;
+            /** @description For the operator. It may say more than the agent was told. */
+            error?: string | null;
+            /** @description The command that would allow a tool which the agent's list lacks. */
+            hint?: string | null;
+        };
+        /** @description What is on disk before the tool is called. */
+        ToolCallStart: {
+            /**
+             * Format: int64
+             * @description The request's id, and its entry in the audit log.
+             */
+            number: number;
+            at: components["schemas"]["Timestamp"];
+            door: components["schemas"]["Door"];
+            /** @description The name of the caller's key. */
+            caller: string;
+            agent?: components["schemas"]["AgentId"] | null;
+            agent_uuid?: components["schemas"]["AgentUuid"] | null;
+            agent_slug?: components["schemas"]["Slug"] | null;
+            call?: components["schemas"]["CallId"] | null;
+            /** @description Empty if the name that was asked for leads to no server. */
+            server: components["schemas"]["ServerSlug"];
+            server_uuid?: components["schemas"]["ServerUuid"] | null;
+            /** @description A tool's own name, or a method such as `resources/read`. */
+            tool: string;
+            /** Format: int64 */
+            approval?: number | null;
+            /** @description Only if policy says to keep them. */
+            arguments?: unknown;
+        };
+        /**
+         * @description One that `failed` includes a result with `isError`. One that `asked` stopped for the client's
+         *     input. The end of one that is `unknown` was not seen.
+         * @enum {string}
+         */
+        ToolCallState: "running" | "succeeded" | "failed" | "asked" | "cancelled" | "refused" | "unknown";
         /** @description A tool that an agent may use: `server.tool`, or `server.*` for all of a server's. */
         ToolPattern: string;
+        ToolRequest: {
+            /** @description `server.tool`. */
+            tool: string;
+            arguments?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        /**
+         * @description Only a tool that is `offered` is listed or called. One that is `changed` or `new` waits for an
+         *     operator. The server no longer lists one that is `gone`.
+         * @enum {string}
+         */
+        ToolState: "offered" | "changed" | "new" | "gone";
+        /** @description A tool as an operator sees it. */
+        ToolView: {
+            name: string;
+            /** @description Its name on `/mcp`. */
+            exposed: string;
+            state: components["schemas"]["ToolState"];
+            /** @description Whether the server's `allowed_tools` lets anyone use it. */
+            is_allowed: boolean;
+            /** @description What the server lists now, or last listed, and the digest by which that is accepted. */
+            definition: unknown;
+            digest: string;
+            /** @description From what is pinned to what is listed, as a unified diff. */
+            diff?: string | null;
+        };
+        /** @enum {string} */
+        Transport: "streamable-http" | "sse" | "stdio";
         /** @enum {string} */
         Unit: "usd" | "tokens";
         Usage: {
@@ -6669,6 +7136,323 @@ export interface operations {
             };
         };
     };
+    server_preview: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerSpec"];
+            };
+        };
+        responses: {
+            /** @description How it went, and what it lists. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerPreview"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of servers, in the order of their slugs. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The server. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_put: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerSpec"];
+            };
+        };
+        responses: {
+            /** @description The server. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_delete: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_accept: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolAcceptance"];
+            };
+        };
+        responses: {
+            /** @description The server. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_refresh: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The server. Its `health` says how it went. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_enable: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Enabling"];
+            };
+        };
+        responses: {
+            /** @description The server. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    server_tools: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                slug: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tools, each with how it differs from its pin. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ToolView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     session_get: {
         parameters: {
             query?: never;
@@ -7731,6 +8515,156 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TaskView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tool_call_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                agent?: string;
+                /** @description The execution that the agent was serving. */
+                call?: components["schemas"]["CallId"];
+                server?: string;
+                /** @description The tool's own name, without its server's. */
+                tool?: string;
+                /** @description Any of these. */
+                state?: components["schemas"]["ToolCallState"][];
+                since?: components["schemas"]["Timestamp"];
+                until?: components["schemas"]["Timestamp"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tool calls, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ToolCall"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tool_call: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolRequest"];
+            };
+        };
+        responses: {
+            /** @description The server's answer. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolAnswer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tool_call_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its request id. */
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The call, and how it ended. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolCall"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tool_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description The tools that this agent's card gives it. By default, those that the caller may use. */
+                agent?: string;
+                /** @description Words to look for. The best match comes first. */
+                q?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tools. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_OfferedTool"];
                 };
             };
             /** @description An error. */
