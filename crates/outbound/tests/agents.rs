@@ -72,6 +72,7 @@ fn target(protocol: Protocol, address: SocketAddr) -> Target {
         secrets: vec!["hunter".into()],
         model: None,
         extra: Vec::new(),
+        context: "context".into(),
         remote_task: None,
     }
 }

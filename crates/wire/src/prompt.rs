@@ -108,7 +108,12 @@ impl Prompt {
     }
 
     /// The blocking `SendMessageRequest` to send to an A2A agent, in 1.0.
-    pub fn for_a2a(&self, labels: &Labels, remote_task: Option<&str>) -> Result<Value, Refusal> {
+    pub fn for_a2a(
+        &self,
+        labels: &Labels,
+        context: &str,
+        remote_task: Option<&str>,
+    ) -> Result<Value, Refusal> {
         let mut request = match self {
             Self::A2a(request) => request.relayed(),
             Self::Chat(request) => {
@@ -122,7 +127,7 @@ impl Prompt {
         };
         let message = &mut request["message"];
         message["role"] = "ROLE_USER".into();
-        message["contextId"] = labels.session.as_str().into();
+        message["contextId"] = context.into();
         match remote_task {
             Some(task) => message["taskId"] = task.into(),
             None => drop(json::remove(message, "taskId")),

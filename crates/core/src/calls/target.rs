@@ -2,10 +2,12 @@
 
 use fleetbook_model::{
     agent::Agent,
-    call::{Call, Fault},
+    call::{Call, Fault, Protocol},
     card::Dialect,
 };
 use fleetbook_outbound::Target;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::{Fleet, state::State};
 
@@ -50,7 +52,26 @@ impl Fleet {
             secrets: auth.secrets,
             model: card.runtime().model.clone(),
             extra,
+            context: if protocol == Protocol::A2a { state.context(call) } else { String::new() },
             remote_task: call.remote_task.clone(),
         })
+    }
+}
+
+impl State {
+    /// The caller's session under a name that no other caller can arrive at, whichever it chooses. A
+    /// key counts by its name and role, so that a conversation outlasts it.
+    fn context(&self, call: &Call) -> String {
+        let caller = match call.asker() {
+            Some(id) => json!({ "agent": id, "uuid": self.roster.get(id).map(|it| it.agent.uuid) }),
+            None => {
+                let role = call.key.and_then(|id| self.keys.get(id)).map(|it| it.key.role);
+                json!({ "key": call.caller, "role": role })
+            }
+        };
+        let digest = Sha256::digest(json!([caller, call.session()]).to_string());
+        uuid::Builder::from_random_bytes(*digest.first_chunk().expect("it has 32"))
+            .into_uuid()
+            .to_string()
     }
 }

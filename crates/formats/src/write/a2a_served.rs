@@ -10,10 +10,12 @@ use super::a2a::{basics, skills};
 use crate::agents::TOOLS_EXTENSION;
 
 /// `url` is where Fleetbook serves it. Of the agent's own card only what describes it is taken, so
-/// that none of its addresses, security schemes or signatures is passed on.
+/// that none of its addresses, security schemes or signatures is passed on. The same goes
+/// for the columns that it was given through Chronos's API, which come first.
 pub fn a2a_served(card: &Card, url: &str) -> Value {
     let own = card.original.as_ref().filter(|original| original.format == Format::A2a);
-    let own = |key| own.and_then(|own| own.fields.get(key)).unwrap_or(&Value::Null);
+    let columns = card.other.get("chronos").unwrap_or(&Value::Null);
+    let own = |key| columns.get(key).or_else(|| own?.fields.get(key)).unwrap_or(&Value::Null);
     let modes = |key| texts(own(key)).unwrap_or(json!(["text/plain"]));
     let mut served = basics(card);
     let told: Vec<_> = items(own("skills")).filter_map(skill).collect();
@@ -25,10 +27,20 @@ pub fn a2a_served(card: &Card, url: &str) -> Value {
 
     let endpoints = card.endpoints.iter().flat_map(|it| [it.chat.as_deref(), it.a2a.as_deref()]);
     let origins: Vec<_> = endpoints.flatten().filter_map(egress::origin).collect();
+    let is_own = |uri| egress::origin(uri).is_some_and(|origin| origins.contains(&origin));
+    let link = |value| text(value).filter(|uri| egress::origin(uri).is_some() && !is_own(uri));
+    for key in ["iconUrl", "documentationUrl"] {
+        link(&columns[key]).into_iter().for_each(|uri| served[key] = uri.into());
+    }
+    let provider = &columns["provider"];
+    if let Some(organization) = text(&provider["organization"]).or(text(provider)) {
+        // A provider must have a URL.
+        let uri = link(&provider["url"]).unwrap_or(url);
+        served["provider"] = json!({ "organization": organization, "url": uri });
+    }
     let extensions = items(&own("capabilities")["extensions"]).filter_map(|extension| {
         let uri = text(&extension["uri"]).filter(|uri| *uri != TOOLS_EXTENSION)?;
-        let is_own = egress::origin(uri).is_some_and(|origin| origins.contains(&origin));
-        (!is_own).then(|| json!({ "uri": uri, "required": extension["required"] == true }))
+        (!is_own(uri)).then(|| json!({ "uri": uri, "required": extension["required"] == true }))
     });
     let extensions: Vec<_> = extensions.collect();
     redirect(&mut served, &origins, url);

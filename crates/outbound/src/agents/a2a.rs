@@ -50,9 +50,12 @@ async fn converse(
     transcript: &Transcript,
     sink: &impl Sink,
 ) -> Result<(), Fault> {
-    let request =
-        prompt.for_a2a(transcript.labels(), target.remote_task.as_deref()).map_err(|refusal| {
-            Fault::Status { status: 400, detail: refusal.to_string(), retry_after: None }
+    let request = prompt
+        .for_a2a(transcript.labels(), &target.context, target.remote_task.as_deref())
+        .map_err(|refusal| Fault::Status {
+            status: 400,
+            detail: refusal.to_string(),
+            retry_after: None,
         })?;
     // A stream names its task at once, so that it can be cancelled.
     let streams = route::find(agents, target).await?.streams.unwrap_or(prompt.streams());

@@ -43,6 +43,8 @@ pub struct Target {
     pub model: Option<String>,
     /// Members of a chat body that replace the caller's.
     pub extra: Vec<(&'static str, String)>,
+    /// The `contextId` that an A2A agent knows the conversation by.
+    pub context: String,
     /// The A2A agent's own task that this message continues.
     pub remote_task: Option<String>,
 }

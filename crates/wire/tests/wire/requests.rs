@@ -70,12 +70,15 @@ fn an_a2a_request_is_relayed_without_what_is_between_the_caller_and_us() {
     let prompt = prompt(A2a, &request, false);
     assert_eq!((prompt.task(), prompt.context()), (Some("mine"), None));
     let message = json!({
-        "messageId": "m", "contextId": "session", "role": "ROLE_USER",
+        "messageId": "m", "contextId": "theirs", "role": "ROLE_USER",
         "parts": [{ "data": null }], "odd": 1,
     });
     let expected = json!({ "message": message, "configuration": { "acceptedOutputModes": ["a"] } });
-    assert_eq!(prompt.for_a2a(&labels(), None).unwrap(), expected);
-    assert_eq!(prompt.for_a2a(&labels(), Some("far")).unwrap()["message"]["taskId"], "far");
+    assert_eq!(prompt.for_a2a(&labels(), "theirs", None).unwrap(), expected);
+    assert_eq!(
+        prompt.for_a2a(&labels(), "theirs", Some("far")).unwrap()["message"]["taskId"],
+        "far"
+    );
 }
 
 #[test]
@@ -89,7 +92,7 @@ fn content_crosses_in_both_directions() {
         { "type": "file", "file": pdf },
     ]);
     let chat = json!({ "messages": [{ "role": "user", "content": content }], "model": "slug" });
-    let request = prompt(Chat, &chat, false).for_a2a(&labels(), None).unwrap();
+    let request = prompt(Chat, &chat, false).for_a2a(&labels(), "theirs", None).unwrap();
     assert_eq!(request["message"]["parts"][1], json!({ "raw": "AA==", "mediaType": "image/png" }));
     assert_eq!(value(prompt(A2a, &request, false).for_chat(&UNCHANGED)), chat);
 }
@@ -111,7 +114,8 @@ fn earlier_turns_lead_unless_a_task_is_continued() {
     let turns = [("system", "a"), ("assistant", "b"), ("user", "c")];
     let messages = turns.map(|(role, content)| json!({ "role": role, "content": content }));
     let prompt = prompt(Chat, &json!({ "messages": messages }), false);
-    let parts = |task| prompt.for_a2a(&labels(), task).unwrap()["message"]["parts"].take();
+    let parts =
+        |task| prompt.for_a2a(&labels(), "theirs", task).unwrap()["message"]["parts"].take();
     assert_eq!(
         [&parts(None)[0]["text"], &parts(None)[1]["text"]],
         ["system: a\n\nassistant: b", "c"]

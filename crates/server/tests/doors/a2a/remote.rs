@@ -78,6 +78,43 @@ async fn an_interrupted_task_is_continued_under_the_same_id() {
 }
 
 #[tokio::test]
+async fn callers_that_choose_one_context_do_not_share_it_at_the_agent() {
+    let mut pair = Pair::start().await;
+    let app = &pair.app;
+    let callers = [
+        (speaker(app, "mall").await, "same"),
+        (speaker(app, "mall").await, "same"),
+        (speaker(app, "mall").await, "other"),
+        (speaker(app, "kiosk").await, "same"),
+        (app.user("mall", "operator").await, "same"),
+        (app.hire(json!({ "id": "mall", "delegates": ["otter"] })).await, "same"),
+    ];
+    let mut contexts = Vec::new();
+    for (caller, context) in callers {
+        pair.caller = caller.header("a2a-version", "1.0");
+        let mut params = saying("hi");
+        params["message"]["contextId"] = context.into();
+        let (reply, seen) = pair.exchange("SendMessage", params, remote("COMPLETED")).await;
+        assert_eq!(reply["task"]["contextId"], context);
+        assert_eq!(column(&reply["task"]["history"], "contextId"), [context; 3]);
+        contexts.push(text(&seen.body["params"]["message"]["contextId"]));
+    }
+    let first_of_each = contexts.iter().map(|it| contexts.iter().position(|other| other == it));
+    assert_eq!(first_of_each.flatten().collect::<Vec<_>>(), [0, 0, 2, 3, 4, 5]);
+}
+
+#[tokio::test]
+async fn a_context_that_we_named_leads_to_the_same_conversation() {
+    let mut pair = Pair::start().await;
+    let (reply, first) = pair.exchange("SendMessage", saying("hi"), remote("COMPLETED")).await;
+    let mut params = saying("more");
+    params["message"]["contextId"] = reply["task"]["contextId"].clone();
+    let (_, second) = pair.exchange("SendMessage", params, remote("COMPLETED")).await;
+    let context = |seen: Seen| text(&seen.body["params"]["message"]["contextId"]);
+    assert_eq!(context(first), context(second));
+}
+
+#[tokio::test]
 async fn of_many_messages_to_an_interrupted_task_one_continues_it() {
     let mut pair = Pair::start().await;
     let mut params = continuing(&pair.interrupted().await, "Oslo");

@@ -252,3 +252,26 @@ async fn a_repeated_registration_makes_one_agent_which_survives_a_restart() {
     assert_eq!(operator.get(&path(&row)).await.body["callCount"], 1);
     app.anonymous().key(&text(&row["callbackToken"])).get(AGENTS).await.expect(200);
 }
+
+#[tokio::test]
+async fn the_a2a_columns_show_in_the_served_card_without_the_agents_address() {
+    let (app, agent) = (TestApp::start().await, MockAgent::echo().await);
+    let skills =
+        json!([{ "id": "fish", "name": "Fish", "description": "Trout.", "tags": ["wet"] }]);
+    let told = json!({
+        "skills": skills,
+        "provider": { "organization": "Acme", "url": "https://acme.example" },
+        "iconUrl": "https://acme.example/otter.png",
+        "defaultOutputModes": ["application/json"],
+    });
+    let mut columns = told.clone();
+    columns["documentationUrl"] = format!("{}/docs", agent.url).into();
+    columns["interfaces"] = json!([{ "url": agent.url }]);
+    columns["securitySchemes"] = json!({ "theirs": { "type": "apiKey" } });
+    create(&app, &agent, "Otter", columns).await;
+    let caller = app.user("shop", "caller").await;
+    let card = caller.get("/a2a/otter/.well-known/agent-card.json").await;
+    assert_has(&card.expect(200), told);
+    assert!(!card.text.contains(&format!("{}/", agent.url)) && !card.text.contains("theirs"));
+    assert_eq!(card.body["documentationUrl"], json!(null));
+}
