@@ -22,7 +22,7 @@ const COLUMNS: [&str; 16] = [
 ];
 
 pub fn csv_header() -> Vec<u8> {
-    csv_of([COLUMNS.map(str::to_owned)].into_iter())
+    csv_of([COLUMNS.map(str::to_owned)])
 }
 
 pub fn csv_rows<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
@@ -58,7 +58,7 @@ fn row(Entry { number, at, kind, actor, facts, .. }: &Entry) -> [String; COLUMNS
 }
 
 /// A spreadsheet would run a cell that starts like a formula, so such a cell gets a `'` in front.
-fn csv_of(rows: impl Iterator<Item = [String; COLUMNS.len()]>) -> Vec<u8> {
+pub fn csv_of<const WIDTH: usize>(rows: impl IntoIterator<Item = [String; WIDTH]>) -> Vec<u8> {
     let inert = |cell: String| match cell.trim_start().starts_with(['=', '+', '-', '@']) {
         true => format!("'{cell}"),
         false => cell,

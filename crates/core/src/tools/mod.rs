@@ -19,5 +19,5 @@ pub(crate) use keeper::Keeper;
 pub use listing::ToolListing;
 pub use order::{ToolOrder, Wanted};
 pub use relay::ServerAccess;
-pub use servers::{ServerHealth, ServerView};
+pub use servers::{ServerEdit, ServerHealth, ServerView};
 pub(crate) use table::{Entry, Servers};

@@ -1,6 +1,11 @@
 //! The registry of MCP servers.
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc, time::Instant};
+use std::{
+    collections::BTreeMap,
+    ops::Bound,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use fleetbook_model::{
     access::Ability,
@@ -19,6 +24,18 @@ use utoipa::ToSchema;
 use super::{Entry, keeper::tools_of};
 use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
 
+/// How long a change waits for the server's tools. After that, the listing goes on without it.
+const LISTING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What is `None` stays as it is.
+#[derive(Clone)]
+pub struct ServerEdit {
+    /// With its new secrets inline.
+    pub spec: Value,
+    pub is_enabled: Option<bool>,
+    pub request_headers: Option<Vec<String>>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = McpServer)]
 pub struct ServerView {
@@ -27,6 +44,8 @@ pub struct ServerView {
     pub source: ServerSource,
     pub enabled: bool,
     pub spec: ServerSpec,
+    #[serde(skip)]
+    pub request_headers: Vec<String>,
     pub health: ServerHealth,
     /// How many tools it offers, and how many wait for an operator. `null` until it has first listed them.
     pub tools: Option<usize>,
@@ -55,6 +74,7 @@ impl Entry {
             source: server.source,
             enabled: server.is_enabled,
             spec: server.spec.shown(),
+            request_headers: server.request_headers.clone(),
             health: ServerHealth {
                 last_probe: health.last.clone(),
                 is_circuit_open: self.link.limits.lock().1.is_open(&server.spec),
@@ -104,8 +124,8 @@ impl Fleet {
         )
     }
 
-    /// Registers a server or changes it, and waits for its tools. `edit` makes the new spec from the
-    /// one in force, if there is one. It runs in the transaction, so no edit loses another.
+    /// Registers a server or changes it, and waits a while for its tools. `edit` makes the new spec
+    /// from the one in force, if there is one. It runs in the transaction, so no edit loses another.
     pub async fn server_put(
         &self,
         caller: &Caller,
@@ -113,15 +133,73 @@ impl Fleet {
         edit: impl Fn(Option<&ServerSpec>) -> Result<Value, Refusal> + Send + 'static,
     ) -> Result<ServerView, Error> {
         caller.actor().require(Ability::Administer)?;
-        let (slug, fleet) = (ServerSlug::parse(slug)?, self.clone());
-        let own = slug.clone();
-        let put = self.write(caller, Ability::Administer, move |draft| {
-            let old = draft.state().editable_server(&own)?.cloned();
-            let (spec, secrets) = fleet.spec_read(edit(old.as_ref().map(|it| &*it.spec))?)?;
-            Ok(draft.server_declare(&own, ServerSource::Api, spec.into(), &secrets)?)
+        let slug = ServerSlug::parse(slug)?;
+        let plan = move |state: &State| {
+            let spec = edit(state.editable_server(&slug)?.map(|it| &*it.spec))?;
+            Ok((slug.clone(), ServerEdit { spec, is_enabled: None, request_headers: None }))
+        };
+        self.server_write(caller, plan).await
+    }
+
+    /// Registers a server that is new. With no `slug`, it gets a free one that is made from `name`.
+    pub async fn server_create(
+        &self,
+        caller: &Caller,
+        name: String,
+        slug: Option<ServerSlug>,
+        edit: ServerEdit,
+    ) -> Result<ServerView, Error> {
+        let plan = move |state: &State| {
+            let is_taken = |slug: &str| state.servers.get(slug).is_some();
+            match slug.clone() {
+                Some(slug) if is_taken(&slug) => Err(ToolRefusal::ServerExists(slug).into()),
+                Some(slug) => Ok((slug, edit.clone())),
+                None => Ok((ServerSlug::numbered(&name, is_taken), edit.clone())),
+            }
+        };
+        self.server_write(caller, plan).await
+    }
+
+    /// Changes `server` as it is by then, unless it has been removed.
+    pub async fn server_edit(
+        &self,
+        caller: &Caller,
+        server: &ServerView,
+        edit: impl Fn(&ServerView) -> Result<ServerEdit, Refusal> + Send + 'static,
+    ) -> Result<ServerView, Error> {
+        let (slug, uuid) = (server.slug.clone(), server.uuid);
+        let plan = move |state: &State| {
+            state.editable_server(&slug)?;
+            let entry = state.servers.get(&slug).filter(|it| it.server.uuid == uuid);
+            let entry = entry.ok_or_else(|| ToolRefusal::ServerNotFound(slug.clone()))?;
+            Ok((slug.clone(), edit(&entry.view())?))
+        };
+        self.server_write(caller, plan).await
+    }
+
+    async fn server_write(
+        &self,
+        caller: &Caller,
+        plan: impl Fn(&State) -> Result<(ServerSlug, ServerEdit), Refusal> + Send + 'static,
+    ) -> Result<ServerView, Error> {
+        let fleet = self.clone();
+        let write = self.write(caller, Ability::Administer, move |draft| {
+            let (slug, ServerEdit { spec, is_enabled, request_headers }) = plan(draft.state())?;
+            let (spec, secrets) = fleet.spec_read(spec)?;
+            draft.server_declare(&slug, ServerSource::Api, spec.into(), &secrets, |server| {
+                is_enabled.into_iter().for_each(|it| server.is_enabled = it);
+                request_headers.into_iter().for_each(|it| server.request_headers = it);
+            })?;
+            Ok(slug)
         });
-        put.await?;
-        self.server_refresh(caller, &slug).await
+        let slug: ServerSlug = write.await?;
+        let entry = self.state().servers.require(&slug).map_err(Refusal::from)?.clone();
+        let fleet = self.clone();
+        let listing = tokio::spawn(async move { fleet.server_list_tools(&entry).await });
+        if let Ok(Ok(listed)) = tokio::time::timeout(LISTING_PATIENCE, listing).await {
+            listed?;
+        }
+        Ok(self.server_get(caller, &slug)?)
     }
 
     /// Its pins go with it. Its calls stay on record.
@@ -164,6 +242,24 @@ impl Fleet {
         drop(state);
         self.server_list_tools(&entry).await?;
         Ok(self.server_get(caller, slug)?)
+    }
+
+    /// Whether a server lists its tools now, even if it is disabled. Its health and its pins stay.
+    pub async fn server_probe(&self, caller: &Caller, slug: &str) -> Result<ProbeResult, Error> {
+        let slug = ServerSlug::from(slug);
+        let record = self.write_plain(caller, Ability::Administer, move |draft| {
+            let entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
+            draft.server_connect(&entry.server);
+            Ok(entry)
+        });
+        let (entry, started) = (record.await?, Instant::now());
+        let upstream = match entry.server.is_enabled {
+            true => self.upstream(&entry),
+            // Upkeep would close its usual connection.
+            false => self.upstream_new(&entry.server, &self.state().vault).map(Arc::new),
+        };
+        let listed = async { tools_of(&*upstream?, &entry.server).await };
+        Ok(self.probe_result(&listed.await, started))
     }
 
     pub async fn server_accept(
@@ -257,7 +353,8 @@ impl Draft<'_, '_> {
             }
         }
         declared.iter().try_for_each(|(slug, spec)| {
-            self.server_declare(slug, ServerSource::File, Arc::clone(spec), &Secrets::default())
+            let secrets = Secrets::default();
+            self.server_declare(slug, ServerSource::File, Arc::clone(spec), &secrets, |_| {})
         })
     }
 
@@ -267,29 +364,24 @@ impl Draft<'_, '_> {
         source: ServerSource,
         spec: Arc<ServerSpec>,
         secrets: &Secrets,
+        amend: impl FnOnce(&mut Server),
     ) -> Result<(), Refusal> {
         let old = self.state().servers.get(slug).cloned();
-        let is_same = old.as_ref().is_some_and(|old| old.server.spec == spec);
-        let entry = match old {
-            Some(old) => Entry {
-                server: Server { spec, updated_at: self.now, ..Server::clone(&old.server) }.into(),
-                ..old
-            },
-            None => Entry {
-                server: self.server_new(slug, source, spec)?.into(),
-                catalogue: None,
-                link: Arc::default(),
-            },
+        let mut server = match &old {
+            Some(old) => Server { spec, ..Server::clone(&old.server) },
+            None => self.server_new(slug, source, spec)?,
         };
-        let server = &*entry.server;
+        amend(&mut server);
         self.inline_set(
             server.inline_name(),
             server.auth(),
             vault::origin(&server.place()),
             secrets,
         )?;
-        if !is_same {
-            self.server_put(entry);
+        if old.as_ref().is_none_or(|old| *old.server != server) {
+            let (catalogue, link) = old.map(|it| (it.catalogue, it.link)).unwrap_or_default();
+            let server = Server { updated_at: self.now, ..server }.into();
+            self.server_put(Entry { server, catalogue, link });
         }
         Ok(())
     }
@@ -311,6 +403,7 @@ impl Draft<'_, '_> {
             source,
             spec,
             is_enabled: true,
+            request_headers: Vec::new(),
             created_by: created_by.to_owned(),
             created_at: self.now,
             updated_at: self.now,

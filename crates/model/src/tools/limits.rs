@@ -37,8 +37,7 @@ impl Breaker {
     /// Lets a call through, or says how long to wait. After its rest, one call tries the server.
     pub fn admit(&mut self, spec: &ServerSpec, now: RunningTime) -> Result<(), Duration> {
         if self.is_open(spec) {
-            let rest = Duration::from_millis(spec.breaker_rest_ms.unwrap_or(30_000));
-            let wait = rest.saturating_sub(now.since(self.since));
+            let wait = spec.breaker_rest().saturating_sub(now.since(self.since));
             if !wait.is_zero() {
                 return Err(wait);
             }
@@ -53,6 +52,6 @@ impl Breaker {
     }
 
     pub fn is_open(self, spec: &ServerSpec) -> bool {
-        self.failures >= spec.breaker_failures.unwrap_or(5)
+        self.failures >= spec.breaker_limit()
     }
 }

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use crate::{
     card::Runtime,
     egress,
-    identity::ServerUuid,
+    identity::{ServerUuid, Slug},
     input::{self, Field, IssueKind},
     refusal::Refusal,
     time::Timestamp,
@@ -32,6 +32,20 @@ impl ServerSlug {
     pub fn parse(text: &str) -> Result<Self, Refusal> {
         let slug = Self::is_sound(text).then(|| text.into());
         slug.ok_or_else(|| Refusal::invalid("slug", format!("must be {}", Self::FORM)))
+    }
+
+    /// The first that is free of the slug of `name`, and that slug with `-1`, `-2` and so on.
+    pub fn numbered(name: &str, is_taken: impl Fn(&str) -> bool) -> Self {
+        let stem = Slug::of_text(name);
+        let stem = stem.as_deref().unwrap_or("mcp-server");
+        let (mut slug, mut number) = (stem.to_owned(), 0);
+        while is_taken(&slug) {
+            number += 1;
+            let end = format!("-{number}");
+            let kept = &stem[..stem.len().min(Self::MAX_LENGTH - end.len())];
+            slug = kept.trim_end_matches('-').to_owned() + &end;
+        }
+        slug.as_str().into()
     }
 
     fn is_sound(text: &str) -> bool {
@@ -59,6 +73,9 @@ pub struct Server {
     pub source: ServerSource,
     pub spec: Arc<ServerSpec>,
     pub is_enabled: bool,
+    /// The headers of `spec.auth` that Chronos's API shows as `requestHeaders`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub request_headers: Vec<String>,
     pub created_by: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -228,6 +245,14 @@ impl ServerSpec {
 
     pub fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout_ms.unwrap_or(60_000))
+    }
+
+    pub fn breaker_limit(&self) -> u64 {
+        self.breaker_failures.unwrap_or(5)
+    }
+
+    pub fn breaker_rest(&self) -> Duration {
+        Duration::from_millis(self.breaker_rest_ms.unwrap_or(30_000))
     }
 
     /// As the API shows it. People put secrets in a program's environment.

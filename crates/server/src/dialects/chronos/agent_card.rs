@@ -101,7 +101,7 @@ fn write(mut card: Value, old: &Card, given: &Columns) -> Result<Value, Refusal>
     auth.into_iter().try_for_each(|auth| outbound.auth_set(auth))?;
     if config.or(auth).is_some() {
         card["runtime"]["auth"] = outbound.list();
-        let names = Some(outbound.header_names()).filter(|names| *names != json!([]));
+        let names = Some(outbound.header_names()).filter(|names| !names.is_empty());
         keep(&mut card, "requestHeaders", names.into());
     }
 

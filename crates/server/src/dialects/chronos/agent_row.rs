@@ -7,6 +7,7 @@ use fleetbook_model::{
     agent::Agent,
     call::usage::UsageFilter,
     card::Card,
+    identity::{AgentId, AgentUuid},
     presence::{PresenceState, Standing},
     refusal::Refusal,
     time::Timestamp,
@@ -80,6 +81,14 @@ pub fn find(Asked { app, caller, id, .. }: &Asked) -> Result<Arc<Agent>, Refusal
     let agent =
         agent.filter(|it| it.declared_card().is_some_and(|it| it.card.endpoint().is_some()));
     agent.ok_or_else(|| Refusal::AgentNotFound(id.as_str().into()))
+}
+
+/// What the records of the agent `name` are found by. Those of a deleted one still have its UUID.
+pub fn recorded(asked: &Asked, name: &str) -> (Option<AgentId>, Option<AgentUuid>) {
+    match asked.app.fleet.agent_find(&asked.caller, name) {
+        Ok(found) => (Some(found.agent.id.clone()), Some(found.agent.uuid)),
+        Err(_) => (None, name.parse().ok().map(AgentUuid)),
+    }
 }
 
 pub fn status(agent: &Agent) -> &'static str {

@@ -10,6 +10,7 @@ use fleetbook_model::{
     identity::Slug,
     input::{self, Field, IssueKind},
     key::{IssuedKey, Rotation},
+    probe::ProbeResult,
     refusal::Refusal,
 };
 use serde_json::{Value, json};
@@ -66,10 +67,7 @@ pub async fn update(asked: Asked) -> Answer {
 
 pub async fn toggle(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let is_enabled = asked.body["enabled"].as_bool().ok_or_else(|| {
-        let why = "`enabled` must be true or false";
-        Failure::new(StatusCode::PRECONDITION_FAILED, "invalid_request", why)
-    })?;
+    let is_enabled = read_enabled(&asked.body)?;
     let (agent, fleet) = (find(&asked)?, &asked.app.fleet);
     let rows = Rows::load(&asked, Some(&agent)).await?;
     ok(rows.row(&fleet.agent_enable(&asked.caller, agent.id.clone(), is_enabled).await?.agent))
@@ -98,10 +96,13 @@ pub async fn rotate(asked: Asked) -> Answer {
 
 pub async fn test_connection(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let probe = asked.app.fleet.agent_probe(&asked.caller, &find(&asked)?.id).await?;
+    tested("agent", asked.app.fleet.agent_probe(&asked.caller, &find(&asked)?.id).await?)
+}
+
+pub fn tested(what: &str, probe: ProbeResult) -> Answer {
     let message = match &probe.error {
-        Some(error) => format!("The agent failed the check: {error}."),
-        None => "The agent is reachable.".to_owned(),
+        Some(error) => format!("The {what} failed the check: {error}."),
+        None => format!("The {what} is reachable."),
     };
     let mut result =
         json!({ "success": probe.is_healthy, "statusCode": probe.status, "message": message });
@@ -118,8 +119,15 @@ fn edit<F>(body: &Value, card: F) -> Result<AgentEdit<F>, Refusal> {
     })
 }
 
+pub fn read_enabled(body: &Value) -> Result<bool, Failure> {
+    body["enabled"].as_bool().ok_or_else(|| {
+        let why = "`enabled` must be true or false";
+        Failure::new(StatusCode::PRECONDITION_FAILED, "invalid_request", why)
+    })
+}
+
 /// A form sends an empty one for none.
-fn read_slug(field: &Field) -> Option<Slug> {
+pub fn read_slug(field: &Field) -> Option<Slug> {
     let text = field.trimmed(0..=Card::MAX_LINE);
     let slug = Slug::of_text(&text);
     if slug.is_none() && !text.is_empty() {

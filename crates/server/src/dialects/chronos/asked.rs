@@ -1,13 +1,13 @@
 //! What a handler is given of a request.
 
-use std::{fmt::Display, str::FromStr};
+use std::{fmt::Display, str::FromStr, time::Duration};
 
 use axum::{
     RequestExt,
     extract::{FromRequest, RawPathParams, Request},
 };
 use fleetbook_core::Caller;
-use fleetbook_model::{access::Ability, refusal::Refusal};
+use fleetbook_model::{access::Ability, refusal::Refusal, time::Timestamp};
 use serde_json::Value;
 
 use super::Fault;
@@ -66,6 +66,15 @@ impl Query {
 
     pub fn required<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, Refusal> {
         self.parsed(name)?.ok_or_else(|| Refusal::invalid(name, "is required"))
+    }
+
+    /// From `startDate` to just after `endDate`, which counts, to the millisecond that dates are shown in.
+    pub fn span(&self) -> Result<[Option<Timestamp>; 2], Refusal> {
+        let moment = |name| {
+            let unreadable = || Refusal::invalid(name, "must be a date or a time in ISO 8601");
+            self.text(name).map(|it| Timestamp::from_iso(it).ok_or_else(unreadable)).transpose()
+        };
+        Ok([moment("startDate")?, moment("endDate")?.map(|end| end + Duration::from_millis(1))])
     }
 
     pub fn one_of(

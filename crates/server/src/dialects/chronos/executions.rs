@@ -10,13 +10,12 @@ use fleetbook_model::{
     call::{CallId, CallState, Execution, ExecutionFilter},
     identity::AgentUuid,
     refusal::Refusal,
-    time::Timestamp,
 };
 use serde_json::{Value, json};
 
 use super::{
     Asked, Fault,
-    agent_row::HTTP,
+    agent_row::{self, HTTP},
     envelope::{Answer, ok},
     paging,
 };
@@ -24,8 +23,8 @@ use crate::failure::Failure;
 
 const STATES: [&str; 6] = ["INPROGRESS", "FINISHED", "ERROR", "TERMINATED", "TIMEOUT", "STOPPED"];
 /// How many of the core's pages one request looks through, and their size.
-const MAX_PAGES: usize = 20;
-const PAGE_SIZE: usize = 2500;
+pub const MAX_PAGES: usize = 20;
+pub const PAGE_SIZE: usize = 2500;
 
 type Agents = HashMap<AgentUuid, Arc<Agent>>;
 
@@ -34,17 +33,8 @@ pub async fn list(asked: Asked) -> Answer {
     let (query, agents) = (&asked.query, agents(&asked)?);
     let (places, wanted) = (paging::places(query, 12)?, query.one_of("state", &STATES)?);
     let name = query.text("agentflowName").map(str::to_lowercase);
-    let moment = |name| {
-        let unreadable = || Refusal::invalid(name, "must be a date or a time in ISO 8601");
-        query.text(name).map(|it| Timestamp::from_iso(it).ok_or_else(unreadable)).transpose()
-    };
-    let filter = ExecutionFilter {
-        session: query.text("sessionId").map(str::to_owned),
-        since: moment("startDate")?,
-        // The end counts, to the millisecond that dates are shown in.
-        until: moment("endDate")?.map(|end| end + Duration::from_millis(1)),
-        ..ExecutionFilter::default()
-    };
+    let ([since, until], session) = (query.span()?, query.text("sessionId").map(str::to_owned));
+    let filter = ExecutionFilter { session, since, until, ..ExecutionFilter::default() };
     let is_wanted = |it: &Execution| {
         let own_name = || agents.get(&it.agent_uuid).map_or(&*it.agent, |agent| agent.name());
         query.text("id").is_none_or(|id| id.eq_ignore_ascii_case(&it.id.to_string()))
@@ -78,16 +68,13 @@ pub async fn refuse_change(_: Asked) -> Fault {
 /// Visits the executions that pass `filter` and the query's `agentflowId`, newest first. Says whether
 /// older ones were left unread.
 pub async fn scan(
-    Asked { app, caller, query, .. }: &Asked,
+    asked @ Asked { app, caller, query, .. }: &Asked,
     mut filter: ExecutionFilter,
     mut visit: impl FnMut(Execution),
 ) -> Result<bool, Fault> {
     let mut uuid = None;
     if let Some(name) = query.text("agentflowId") {
-        let agent = app.fleet.agent_find(caller, name).ok().map(|it| it.agent);
-        // The executions of an agent that has been deleted still have its UUID.
-        uuid = agent.as_ref().map(|it| it.uuid).or(name.parse().ok().map(AgentUuid));
-        filter.agent = agent.map(|it| it.id.clone());
+        (filter.agent, uuid) = agent_row::recorded(asked, name);
         if uuid.is_none() {
             return Ok(false);
         }

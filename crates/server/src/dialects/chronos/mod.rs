@@ -1,9 +1,10 @@
-//! Chronos's API: agents, invocation, credentials and executions.
+//! Chronos's API: agents, invocation, credentials, executions and tools.
 
 mod agent_card;
 mod agent_row;
 mod agents;
 mod asked;
+mod callbacks;
 mod credentials;
 mod dashboard;
 mod envelope;
@@ -14,6 +15,9 @@ mod models;
 mod outbound_auth;
 mod paging;
 mod question;
+mod server_row;
+mod servers;
+mod tool_audit;
 pub mod tools;
 
 use asked::Asked;
@@ -22,7 +26,7 @@ use axum::{
     extract::Request,
     handler::Handler,
     http::{Method, StatusCode},
-    routing::{MethodRouter, any, get, on},
+    routing::{MethodRouter, any, get, on, post},
 };
 use envelope::Fault;
 
@@ -68,6 +72,18 @@ fn table() -> Vec<Route> {
         route(Method::GET, "/dashboard/timeseries", dashboard::timeseries),
         route(Method::GET, "/dashboard/agents", dashboard::agents),
         route(Method::GET, "/dashboard/export", dashboard::export),
+        route(Method::GET, "/mcp-servers", servers::list),
+        route(Method::POST, "/mcp-servers", servers::create),
+        route(Method::GET, "/mcp-servers/presets", servers::presets),
+        route(Method::POST, "/mcp-servers/preview-tools", servers::preview),
+        route(Method::GET, "/mcp-servers/{id}", servers::get),
+        route(Method::PUT, "/mcp-servers/{id}", servers::update),
+        route(Method::PATCH, "/mcp-servers/{id}/toggle", servers::toggle),
+        route(Method::POST, "/mcp-servers/{id}/test-connection", servers::test_connection),
+        route(Method::GET, "/mcp-servers/{id}/tools", servers::tools),
+        route(Method::GET, "/mcp-servers/{id}/change-log", servers::changes),
+        route(Method::DELETE, "/mcp-servers/{id}", servers::delete),
+        route(Method::GET, "/audit/tool-invocations", tool_audit::list),
     ]
 }
 
@@ -76,12 +92,15 @@ pub fn router() -> Router<Shared> {
     table()
         .into_iter()
         .fold(Router::new(), add)
+        .route(&format!("{BASE}/agent-callbacks/{{id}}/tools"), get(callbacks::list))
+        .route(&format!("{BASE}/agent-callbacks/{{id}}/tools/invoke"), post(callbacks::invoke))
+        .route(&format!("{BASE}/mcp-gateway/{{id}}"), any(callbacks::mcp))
         .route(&format!("{BASE}/ping"), get("pong"))
         .route(&format!("{BASE}/{{*rest}}"), any(no_route))
         .method_not_allowed_fallback(wrong_method)
 }
 
-/// Every route of Chronos's API that needs a key, written like `GET /api/v1/agents/{id}`.
+/// Every route of Chronos's API that goes by a key's role, written like `GET /api/v1/agents/{id}`.
 pub fn routes() -> impl Iterator<Item = String> {
     table().into_iter().map(|Route(method, path, _)| format!("{method} {BASE}{path}"))
 }

@@ -87,9 +87,9 @@ impl Outbound {
     }
 
     /// To be kept beside the list, which cannot tell `requestHeaders` from a header's `outboundAuth`.
-    pub fn header_names(&self) -> Value {
+    pub fn header_names(&self) -> Vec<String> {
         let sent = self.headers.iter().filter(|it| !self.is_overridden(it));
-        sent.filter_map(|it| it.auth.name.as_deref()).collect()
+        sent.filter_map(|it| it.auth.name.clone()).collect()
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{AGENTS, CREDENTIALS, create, invoke, registration};
-use crate::support::{Client, Reply, TestApp, agent::MockAgent, items, text};
+use super::{AGENTS, CREDENTIALS, create, invoke, registration, server_create};
+use crate::support::{
+    Client, Reply, TestApp, agent::MockAgent, items, text, tool_server::MockTools,
+};
 
 const ROLES: [&str; 5] = ["operator", "viewer", "caller", "agent", "shared"];
 
@@ -11,6 +13,7 @@ const ROLES: [&str; 5] = ["operator", "viewer", "caller", "agent", "shared"];
 struct Scene {
     app: TestApp,
     agent: MockAgent,
+    tools: MockTools,
     credential: String,
     execution: String,
 }
@@ -23,7 +26,9 @@ impl Scene {
         let credential =
             text(&app.operator().post(CREDENTIALS, credential).await.expect(200)["id"]);
         let execution = invoke(&app, "a").await.header("x-fleetbook-call-id").to_owned();
-        Self { app, agent, credential, execution }
+        let tools = MockTools::start([]).await;
+        server_create(&app, &tools, "a", json!({})).await;
+        Self { app, agent, tools, credential, execution }
     }
 
     /// A request that the route takes from an operator.
@@ -37,6 +42,9 @@ impl Scene {
             "executions" => (&*self.execution, json!({})),
             _ if path.ends_with("-token") => ("a", json!({})),
             _ if method == "PATCH" => ("a", json!({ "enabled": false })),
+            "mcp-servers" => {
+                ("a", json!({ "name": "b", "transport": "streamable-http", "url": self.tools.url }))
+            }
             _ => ("a", registration(&self.agent, "b", json!({ "model": "a", "messages": [] }))),
         };
         let query =
