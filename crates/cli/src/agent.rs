@@ -17,6 +17,7 @@ use crate::{
     client::{Client, Connection},
     output,
     text::{self, list, optional, section},
+    tools,
 };
 
 #[derive(clap::Args)]
@@ -65,6 +66,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     let mut sections = vec![overview(&agent), card];
     sections.extend(endpoints::section(&client, &agent.summary.id).await?);
+    let tool_calls = tools::records::of_agent(&client, &agent.summary.id).await?;
+    sections.extend(Some(tool_calls).filter(|it| !it.is_empty()));
     sections.extend(agent.profile.as_ref().map(profile_section));
     let manifest = agent.profile.as_ref().and_then(|profile| profile.manifest.as_deref());
     sections.extend(manifest.map(manifest_section));
@@ -128,6 +131,14 @@ fn card_section(agent: &AgentDetail, card: &Card) -> String {
             ("Cannot modify", list(&authority.cannot_modify)),
             ("Needs approval", list(&authority.requires_approval_for)),
             ("Tools", list_or_none(tools)),
+            (
+                "Tool limit",
+                optional(card.tool_calls_per_minute.map(|it| format!("{it} calls a minute"))),
+            ),
+            (
+                "Tool search",
+                optional(card.tool_search.filter(|it| *it).map(|_| "in place of the list")),
+            ),
             ("Harness tools", optional(card.tools.as_deref().map(list_or_none))),
             ("Never", list(&card.disallowed_tools)),
             ("May spawn", if card.may_spawn() { "yes" } else { "no" }.to_owned()),

@@ -31,6 +31,7 @@ mod skills;
 mod spawn;
 mod table;
 mod text;
+mod tools;
 mod watch;
 mod words;
 
@@ -93,16 +94,23 @@ enum Command {
     Budgets(calls::spending::BudgetArguments),
     /// Report what an agent has spent elsewhere
     Spend(calls::spending::SpendArguments),
-    /// Set, list and delete the secrets with which agents are called
+    /// Set, list and delete the secrets with which agents and servers are called
     #[command(subcommand)]
     Credential(calls::credentials::Command),
+    /// List, add, import, probe and accept the MCP servers behind the gateway
+    #[command(subcommand)]
+    Server(tools::servers::Command),
+    /// List or search tools, call one, or list their calls
+    Tools(Box<tools::using::Arguments>),
+    /// Let an agent use tools, by editing its card or its overlay
+    Allow(tools::allow::Arguments),
     /// Send a message through the gate
     Send(Box<gate::send::Arguments>),
     /// Print the messages in an inbox
     Inbox(gate::inbox::Arguments),
     /// Take messages out of an inbox
     Ack(gate::inbox::AckArguments),
-    /// List the messages and calls that wait for approval, or show one
+    /// List the messages, calls and tool calls that wait for approval, or show one
     Approvals(gate::approvals::Arguments),
     /// Approve a message or a call, which lets it through
     Approve(gate::approvals::ApproveArguments),
@@ -114,7 +122,7 @@ enum Command {
     Resume(gate::switches::ResumeArguments),
     /// List the stop switches that are set
     Switches(session::Plain),
-    /// Explain how the gate judged a message or a call, or would judge a message
+    /// Explain how the gate judged a message, a call or a tool call, or would judge a message
     Why(Box<gate::why::Arguments>),
     /// List, export or verify the audit log
     Audit(Box<gate::audit::Arguments>),
@@ -194,6 +202,9 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Budgets(arguments) => calls::spending::budgets(arguments).await?,
         Command::Spend(arguments) => calls::spending::spend(arguments).await?,
         Command::Credential(command) => calls::credentials::run(command).await?,
+        Command::Server(command) => tools::servers::run(command).await?,
+        Command::Tools(arguments) => tools::using::run(*arguments).await?,
+        Command::Allow(arguments) => tools::allow::run(arguments).await?,
         Command::Send(arguments) => gate::send::run(*arguments).await?,
         Command::Inbox(arguments) => gate::inbox::run(arguments).await?,
         Command::Ack(arguments) => gate::inbox::ack(arguments).await?,

@@ -140,7 +140,18 @@ fn event_line(data: &str) -> String {
     // A newer server has kinds of event that this version cannot lay out.
     let Ok(event) = serde_json::from_str(data) else { return text::line(data) };
     let Event {
-        kind, at, actor, agent, key, revision, board, approval, switch, credential, ..
+        kind,
+        at,
+        actor,
+        agent,
+        key,
+        revision,
+        board,
+        approval,
+        switch,
+        credential,
+        server,
+        ..
     } = event;
     let mut parts = Vec::new();
     if let Some(agent) = &agent {
@@ -155,6 +166,7 @@ fn event_line(data: &str) -> String {
     parts.extend(approval.as_deref().map(gate::events::approval));
     parts.extend(switch.as_deref().map(gate::events::switch));
     parts.extend(credential.map(|credential| credential.name));
+    parts.extend(server.map(|slug| slug.to_string()));
     // A claim runs out by nobody's doing, so its holder is not named as the cause.
     let worker = board.filter(|it| kind != EventKind::ClaimExpired && *it.by != *actor);
     parts.push(match worker.filter(|change| !change.by.is_empty()) {

@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::source::{Fault, Source};
 
 /// The keys that a problem between files, or a verdict, can be about.
-const LANDMARKS: [&str; 8] =
-    ["id", "name", "extends", "org", "sla", "skills", "avatar", "authority"];
+const LANDMARKS: [&str; 9] =
+    ["id", "name", "extends", "org", "sla", "skills", "avatar", "authority", "allowedTools"];
 
 pub struct Document {
     pub value: Value,
@@ -69,7 +69,8 @@ impl Page {
         let children = &mut self.outline.children;
         children.retain(|(step, _)| matches!(step, Step::Key(key) if LANDMARKS.contains(&&**key)));
         for (step, child) in children.iter_mut() {
-            if !matches!(step, Step::Key(key) if ["org", "sla", "authority"].contains(&&**key)) {
+            if !matches!(step, Step::Key(key) if ["org", "sla", "authority", "allowedTools"].contains(&&**key))
+            {
                 child.children = Vec::new();
             }
         }

@@ -8,6 +8,7 @@ pub mod audit;
 mod document;
 pub mod folder;
 pub mod lithos;
+pub mod mcp_config;
 mod source;
 mod syntax;
 pub mod veritas;

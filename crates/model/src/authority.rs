@@ -134,18 +134,20 @@ pub struct ToolPattern(String);
 
 impl ToolPattern {
     pub(crate) fn read_list(field: &Field) -> Vec<Self> {
-        field.list(0..=10_000, |field| {
-            let (text, sound) = field.sound(|field| field.text(1..=200));
-            let is_name = |part: &str| !part.is_empty() && !part.contains('*');
-            let parts = text.split_once('.');
-            if sound
-                && !parts
-                    .is_some_and(|(server, tool)| is_name(server) && (tool == "*" || is_name(tool)))
-            {
-                field.refuse("must be `server.tool` or `server.*`");
-            }
-            Self(text)
-        })
+        field.list(0..=10_000, Self::read)
+    }
+
+    pub fn read(field: &Field) -> Self {
+        let (text, sound) = field.sound(|field| field.text(1..=200));
+        let is_name = |part: &str| !part.is_empty() && !part.contains('*');
+        let parts = text.split_once('.');
+        if sound
+            && !parts
+                .is_some_and(|(server, tool)| is_name(server) && (tool == "*" || is_name(tool)))
+        {
+            field.refuse("must be `server.tool` or `server.*`");
+        }
+        Self(text)
     }
 
     pub fn covers(&self, other: &Self) -> bool {

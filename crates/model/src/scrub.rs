@@ -37,6 +37,11 @@ fn tokens(text: &str) -> Cow<'_, str> {
     TOKEN.replace_all(text, MARK)
 }
 
+/// Whether `text` holds a well-known key, or a value under a telling name.
+pub fn has_secret(text: &str) -> bool {
+    TOKEN.is_match(text) || ASSIGNMENT.is_match(text)
+}
+
 /// `value` as JSON, with no well-known key in any of its text.
 pub fn json(value: &impl Serialize) -> String {
     struct Scrubbing;

@@ -18,12 +18,12 @@ use crate::{
 pub enum Command {
     /// Store a secret from standard input or a hidden prompt, in place of any of that name
     Set {
-        /// The name by which a card's runtime.auth asks for it
+        /// The name by which a card's runtime.auth, or a server, asks for it
         name: String,
         /// The secret's name within the credential; with several, each takes one line
         #[arg(long, value_name = "NAME", default_value = "token")]
         field: Vec<String>,
-        /// The only place that it is sent to [default: the first that it is used for]
+        /// The only place that it is sent to, or program:SLUG [default: the first that it is used for]
         #[arg(long, value_name = "URL")]
         origin: Option<String>,
         #[command(flatten)]
@@ -83,7 +83,7 @@ async fn set(
     session.answer(request.body(&body), say).await
 }
 
-fn secrets_read(fields: &[String]) -> anyhow::Result<Vec<String>> {
+pub fn secrets_read(fields: &[String]) -> anyhow::Result<Vec<String>> {
     let secrets: Vec<String> = if confirm::has_terminal() {
         let ask = |field| confirm::ask_hidden(&format!("Secret for `{field}`:"));
         fields.iter().map(ask).collect::<Result<_, _>>()?

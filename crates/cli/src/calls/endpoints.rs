@@ -101,7 +101,7 @@ pub async fn section(client: &Client, id: &str) -> anyhow::Result<Option<String>
     Ok((!facts.is_empty()).then(|| text::section("Calls and spending", &facts)))
 }
 
-fn if_allowed<T>(reply: Result<T, ClientError>) -> Result<Option<T>, ClientError> {
+pub fn if_allowed<T>(reply: Result<T, ClientError>) -> Result<Option<T>, ClientError> {
     match reply {
         Err(ClientError::Refused { status: 400..500, .. }) => Ok(None),
         reply => reply.map(Some),

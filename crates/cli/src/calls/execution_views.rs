@@ -31,7 +31,7 @@ pub fn print_table(executions: Vec<Execution>) -> anyhow::Result<()> {
     table::print(headings, 2, rows, "No executions.")
 }
 
-pub fn described(execution: &Execution, tree: &Listing<Execution>) -> String {
+pub fn described(execution: &Execution, tree: &Listing<Execution>, tool_calls: &str) -> String {
     let Execution { id, usage, steps, .. } = execution;
     let tokens = usage.map(|it| format!("{} in, {} out", it.input_tokens, it.output_tokens));
     let is_open = execution.state.is_open();
@@ -62,6 +62,7 @@ pub fn described(execution: &Execution, tree: &Listing<Execution>) -> String {
         branch(&tree.items, *id, 1, &mut shown);
         shown += if tree.has_more { "  and more\n" } else { "" };
     }
+    shown += tool_calls;
     if let Some(answer) = execution.text.as_deref().filter(|text| !text.is_empty()) {
         shown += &format!("Answer\n{}", indented(answer));
     }

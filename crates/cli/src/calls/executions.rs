@@ -15,7 +15,7 @@ use crate::{
     board::{moment, parameter, print_line},
     output,
     session::{Limit, Plain},
-    words,
+    tools, words,
 };
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub struct Arguments {
 enum Command {
     /// List executions, newest first
     List(Box<Listing>),
-    /// Show one, with its steps, the calls made under it and its answer
+    /// Show one, with its steps, the calls and tool calls made under it and its answer
     Show {
         /// The execution's id
         id: String,
@@ -138,7 +138,8 @@ async fn show(id: &str, wait: Option<Duration>, options: Plain) -> anyhow::Resul
     }
     let execution = request.reply().await?;
     let tree = session.client.list_at(&["executions", id, "tree"], &(), views::MAX_TREE).await?;
-    output::print(&views::described(&execution, &tree))
+    let tools = tools::records::of_execution(&session.client, id).await?;
+    output::print(&views::described(&execution, &tree, &tools))
 }
 
 async fn replay(id: &str, to: Option<String>, detach: bool, options: Plain) -> anyhow::Result<()> {

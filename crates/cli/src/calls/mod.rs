@@ -7,4 +7,4 @@ mod execution_views;
 pub mod executions;
 pub mod spending;
 mod terms;
-mod wording;
+pub mod wording;

@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Show this one, with its message's payload or its call's request
+    /// Show this one, with its message's payload, its call's request or its tool's arguments
     #[arg(conflicts_with_all = ["state", "all", "agent", "for_human", "limit"])]
     id: Option<i64>,
 
@@ -96,7 +96,11 @@ pub async fn approve(arguments: ApproveArguments) -> anyhow::Result<()> {
             bail!("approval {id} is already {}", approval.state);
         }
         // A long payload pushes the facts off the screen, so the question repeats them.
-        let verb = if approval.call.is_some() { "make" } else { "send" };
+        let verb = match approval {
+            Approval { tool_call: Some(_), .. } => "use",
+            Approval { call: Some(_), .. } => "make",
+            _ => "send",
+        };
         let question = format!("Let `{}` {verb} {}?", approval.agent, wording::act(&approval.act));
         confirm::use_of_found_key("approve", &described(&approval), &question)?;
     }
@@ -116,14 +120,21 @@ async fn decide(session: &Session, id: i64, decision: &Decision) -> anyhow::Resu
         let fate = if approval.call.is_some() { "started" } else { "delivered" };
         bail!("approved, but not {fate}: {}", approval.reason.unwrap_or_default());
     }
-    session.print(serde_json::json!(approval), |Approval { agent, message, call, .. }| {
-        let (verb, fate) = match (decision.approve, call) {
-            (true, Some(_)) => ("Approved", "is under way"),
-            (true, None) => ("Approved", "is delivered"),
-            (false, _) => ("Refused", "is dropped"),
-        };
-        print_line(&format!("{verb}: `{}` from `{agent}` {fate}.", message.subtype))
-    })
+    session.print(
+        serde_json::json!(approval),
+        |Approval { agent, message, call, tool_call, .. }| {
+            let (verb, fate) = match (decision.approve, call) {
+                (true, _) if tool_call.is_some() => {
+                    ("Approved", "may be called once, with the same arguments")
+                }
+                (false, _) if tool_call.is_some() => ("Refused", "is not called"),
+                (true, Some(_)) => ("Approved", "is under way"),
+                (true, None) => ("Approved", "is delivered"),
+                (false, _) => ("Refused", "is dropped"),
+            };
+            print_line(&format!("{verb}: `{}` from `{agent}` {fate}.", message.subtype))
+        },
+    )
 }
 
 fn print_table(approvals: Vec<Approval>) -> anyhow::Result<()> {
@@ -158,7 +169,7 @@ fn described(approval: &Approval) -> String {
         ),
         ("Under the call", text::optional(approval.under)),
         ("Act", wording::act(act)),
-        ("Priority", message.priority.to_string()),
+        ("Priority", text::optional(approval.tool_call.is_none().then_some(message.priority))),
         ("Cause", approval.cause.clone()),
         ("Sent", text::relative(approval.created_at, now)),
         ("Asked", text::optional(is_pending.then(|| wording::asked(approval.asked.as_ref())))),
@@ -167,6 +178,10 @@ fn described(approval: &Approval) -> String {
         ("Reason", text::optional(approval.reason.as_ref())),
     ];
     let payload = wording::payload(&message.payload);
-    let heading = if payload.is_empty() { "" } else { "Payload\n" };
+    let heading = match approval.tool_call {
+        _ if payload.is_empty() => "",
+        Some(_) => "Arguments\n",
+        None => "Payload\n",
+    };
     text::section(&format!("Approval {id}: {state}"), &facts) + heading + &payload
 }

@@ -82,8 +82,12 @@ fn show(explanation: Explanation) -> anyhow::Result<()> {
     let Explanation { number, kind, facts, checks, card_lines, current_revision } = explanation;
     let (family, fate) = kind.split_once('.').unwrap_or_default();
     let is_call = family == "call";
-    let fate = Some(fate).filter(|_| facts.verdict.is_some() && (is_call || family == "message"));
+    let is_tool = family == "tool";
+    let is_judged = is_tool || (facts.verdict.is_some() && (is_call || family == "message"));
+    let fate = Some(fate).filter(|_| is_judged);
     let heading = match (number, fate) {
+        (Some(number), Some("called")) if is_tool => format!("Tool call {number} was allowed"),
+        (Some(number), Some(fate)) if is_tool => format!("Tool call {number} was {fate}"),
         (Some(number), Some(fate)) if is_call => format!("Call {number} was {fate}"),
         (Some(number), Some(fate)) => format!("Message {number} was {fate}"),
         (Some(number), None) => format!("Entry {number} is {kind}"),
@@ -101,10 +105,15 @@ fn show(explanation: Explanation) -> anyhow::Result<()> {
     let verdict = facts.verdict.as_ref();
     // A call that is denied has no execution, so its entry names the one that it was made under.
     let is_own_call = is_call && fate != Some("denied");
+    let subject = match fate {
+        _ if is_tool => "Tool",
+        Some(_) => "Id",
+        None => "Subject",
+    };
     let summary = [
         (if fate.is_some() { "From" } else { "Agent" }, sender),
         ("To", text::optional(facts.to.as_ref())),
-        (if fate.is_some() { "Id" } else { "Subject" }, text::optional(facts.subject.as_ref())),
+        (subject, text::optional(facts.subject.as_ref())),
         ("Act", text::optional(facts.act.as_ref().map(wording::act))),
         (if is_own_call { "Execution" } else { "Under the call" }, text::optional(facts.call)),
         ("Routing rule", text::optional(facts.route.as_ref())),

@@ -23,6 +23,8 @@ pub struct Banner<'a> {
     /// The one-time token of a first run.
     pub link: Option<KeySecret>,
     pub guests: bool,
+    /// How many MCP servers are registered.
+    pub servers: usize,
 }
 
 impl Banner<'_> {
@@ -49,6 +51,9 @@ impl Banner<'_> {
         }
         lines.extend(self.fleet().map(|fleet| format!("Fleet      {fleet}")));
         lines.extend(self.status.scans.iter().map(|scan| format!("Scanning   {scan}")));
+        if self.servers > 0 {
+            lines.push(format!("Tools      {}", counted(self.servers, "MCP server")));
+        }
         if self.guests {
             lines.push("Guests     callers on this machine need no key".to_owned());
         }

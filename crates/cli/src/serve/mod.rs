@@ -11,7 +11,9 @@ use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Du
 
 use anyhow::{Context, anyhow, ensure};
 pub use arguments::Arguments;
-use fleetbook_core::{Credential, Fleet, Location, Options, Sharing, Upkeep, clock::SystemClock};
+use fleetbook_core::{
+    Credential, Fleet, Location, Options, Sharing, Upkeep, Window, clock::SystemClock,
+};
 use fleetbook_outbound::Guard;
 use fleetbook_server::Site;
 use master_key::MasterKeys;
@@ -112,6 +114,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         status: &status,
         link,
         guests: arguments.guests,
+        servers: fleet
+            .server_list(&operator, &Window { limit: usize::MAX, cursor: None })?
+            .items
+            .len(),
     }
     .print();
 

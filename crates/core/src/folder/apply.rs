@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use fleetbook_formats::folder::{Files, Verdict};
 use fleetbook_model::{
     card::HeldCard, declaration::InForce, identity::AgentId, policy::Policy, refusal::Refusal,
-    settings::Settings,
+    settings::Settings, tools::ServerSource,
 };
 
 use super::status::Findings;
@@ -21,6 +21,10 @@ impl State {
             derived: agents()
                 .filter(|agent| agent.origin.is_some())
                 .map(|agent| &*agent.id)
+                .collect(),
+            servers: (self.servers.all().values())
+                .filter(|entry| entry.server.source == ServerSource::Api)
+                .map(|entry| &*entry.server.slug)
                 .collect(),
         }
     }

@@ -96,6 +96,9 @@ impl Files {
             if held.place().is_some_and(|it| declared.broken.covers(&it.path, it.is_scanned)) {
                 continue;
             }
+            issues.extend(
+                settings.iter().flat_map(|it| declaration::unknown_servers(held, it, in_force)),
+            );
             held.avatar = self.avatar_of(held).unwrap_or_else(|message| {
                 let issue = Issue::at(&["avatar"], Severity::Warning, message);
                 issues.extend(held.path_of("avatar").map(|path| (path, issue)));

@@ -2,6 +2,7 @@
 
 mod a2a;
 mod a2a_served;
+pub mod allowed;
 mod claude;
 pub mod schema;
 pub mod starter;

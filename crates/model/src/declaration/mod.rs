@@ -5,6 +5,7 @@
 mod cards;
 mod files;
 mod naming;
+mod servers;
 mod skills;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub use files::{FilePlace, FileProblem, SkippedFile};
+pub use servers::unknown_servers;
 
 use crate::{
     card::{HeldCard, Overlay},
@@ -56,6 +58,8 @@ pub struct InForce<'a> {
     pub skills: Vec<&'a Arc<Skill>>,
     /// The ids of sub-agents and instances, which only the operator's own card may take.
     pub derived: HashSet<&'a str>,
+    /// The slugs of the MCP servers that were registered through the API.
+    pub servers: HashSet<&'a str>,
 }
 
 pub struct Resolution {

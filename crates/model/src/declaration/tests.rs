@@ -53,7 +53,7 @@ impl<'a> Files<'a> {
         let derived = HashSet::from(["spawned"]);
         resolve(
             &declared,
-            &InForce { cards: in_force.iter().collect(), derived, skills: Vec::new() },
+            &InForce { cards: in_force.iter().collect(), derived, ..InForce::default() },
         )
     }
 }

@@ -132,7 +132,7 @@ impl Server {
 
     /// What its credentials are bound to.
     pub fn place(&self) -> String {
-        self.spec.url.clone().unwrap_or_else(|| format!("program:{}", self.slug))
+        self.spec.place(&self.slug)
     }
 
     pub fn allows(&self, tool: &str) -> bool {
@@ -187,7 +187,7 @@ impl ServerSpec {
         input::read_request(body, Self::read)
     }
 
-    fn read(field: &Field) -> Self {
+    pub fn read(field: &Field) -> Self {
         let mut table = field.object();
         let count = |it: &Field| it.integer(1..=1_000_000_000).unsigned_abs();
         let command = table.nullable("command", |it| it.text(1..=4000));
@@ -241,6 +241,11 @@ impl ServerSpec {
             field.get(key).refuse(format!("has no use with the transport {}", spec.transport));
         }
         spec
+    }
+
+    /// As [`Server::place`], for the server `slug`.
+    pub fn place(&self, slug: &ServerSlug) -> String {
+        self.url.clone().unwrap_or_else(|| format!("program:{slug}"))
     }
 
     pub fn timeout(&self) -> Duration {
