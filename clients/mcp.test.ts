@@ -1,13 +1,7 @@
 // The official TypeScript SDK against the binary in FLEETBOOK_BIN, on every transport and in both eras.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { test, type TestContext } from "node:test";
+import { test } from "node:test";
 
 import {
   Client,
@@ -17,7 +11,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-const PROGRAM = process.env.FLEETBOOK_BIN ?? assert.fail("FLEETBOOK_BIN must name the binary");
+import { configuration, serve } from "./support.js";
+
 const REVISIONS = { auto: "2026-07-28", legacy: "2025-11-25" } as const;
 
 /** What `fleetbook connect` prints with these flags. */
@@ -40,7 +35,8 @@ for (const [name, transport] of Object.entries(TRANSPORTS)) {
     test(`${name}, ${REVISIONS[mode]}`, async (context) => {
       const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
       try {
-        await client.connect(transport(await serve(context)));
+        const fleetbook = await serve(context);
+        await client.connect(transport((...flags) => configuration(fleetbook, ...flags)));
         assert.equal(client.getNegotiatedProtocolVersion(), REVISIONS[mode]);
         assert.match(client.getInstructions() ?? "", /fleet_whoami/);
         await useTheRoster(client);
@@ -88,24 +84,4 @@ async function call(client: Client, name: string, given = {}): Promise<any> {
   const texts = result.content.map((block) => block.type === "text" && JSON.parse(block.text));
   assert.deepEqual(texts, [result.structuredContent]);
   return result.structuredContent;
-}
-
-/** Starts a server that ends with the test. */
-async function serve(context: TestContext): Promise<Configure> {
-  const env = { FLEETBOOK_DATA: mkdtempSync(join(tmpdir(), "fleetbook-")) };
-  const server = spawn(PROGRAM, ["serve", "--listen", "127.0.0.1:0"], { env });
-  const exited = once(server, "exit");
-  context.after(async () => {
-    server.kill();
-    await exited;
-    rmSync(env.FLEETBOOK_DATA, { recursive: true });
-  });
-  for await (const line of createInterface(server.stderr)) {
-    if (line.includes("Listening")) break;
-  }
-  return (...flags) => {
-    const connect = ["connect", "cursor", "--as", "otter", ...flags];
-    const printed = execFileSync(PROGRAM, connect, { env, encoding: "utf8", stdio: "pipe" });
-    return JSON.parse(printed).mcpServers.fleetbook;
-  };
 }
