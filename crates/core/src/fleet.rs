@@ -322,14 +322,31 @@ impl Fleet {
         run.await
     }
 
+    /// Does the server's own work on each of `items`, a part to a transaction, so that other writes
+    /// get their turn.
+    pub(crate) async fn maintain_each<I: Clone + Send + 'static>(
+        &self,
+        items: Vec<I>,
+        at_once: usize,
+        command: fn(&mut Draft, &I) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        for part in items.chunks(at_once).map(<[_]>::to_vec) {
+            self.maintain(move |draft| part.iter().try_for_each(|item| command(draft, item)))
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Queues a command of the server's own. Nobody learns whether it was committed.
     pub(crate) fn maintain_later(
         &self,
         command: impl Fn(&mut Draft) -> Result<(), Error> + Send + 'static,
     ) {
         let shared = Arc::clone(&self.0.shared);
-        let _ =
-            self.0.writer.submit(move |tx, batch| Draft::edit(&shared, tx, batch, None, &command));
+        let _ = self
+            .0
+            .writer
+            .run_later(move |tx, batch| Draft::edit(&shared, tx, batch, None, &command));
     }
 
     /// Commits a command of the server's own.

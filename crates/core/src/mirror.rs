@@ -71,9 +71,10 @@ impl View for Mirror {
         let is_stale = journal != state.journal || journal.number == 0 || self.is_in_doubt;
         if is_stale {
             let switches = tx.switches()?.into_iter().map(|switch| (switch.key.clone(), switch));
-            (state.switches, state.post) = (Switches(switches.collect()), Post::load(tx)?);
-            (state.calls, state.vault) = (Calls::load(tx, &calls)?, Vault::load(tx)?);
-            state.servers = Servers::load(tx, &servers)?;
+            (state.switches, state.post) =
+                (Switches(switches.collect()).into(), Post::load(tx)?.into());
+            (state.calls, state.vault) = (Calls::load(tx, &calls)?.into(), Vault::load(tx)?.into());
+            state.servers = Servers::load(tx, &servers)?.into();
             // If the journal's end has been cut off, its numbers are not used again, so the gap shows.
             let known = state
                 .journal
@@ -93,7 +94,9 @@ impl View for Mirror {
     }
 
     fn end(&mut self, tx: &mut Tx, batch: &mut Batch) {
-        batch.takings.store(tx, &mut batch.state.calls, self.shared.clocks.wall().day());
+        if batch.takings.has_sums() {
+            batch.takings.store(tx, &mut batch.state.calls, self.shared.clocks.wall().day());
+        }
     }
 
     fn publish(&mut self, Batch { state, events, rung, takings }: Batch) {

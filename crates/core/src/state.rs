@@ -1,6 +1,9 @@
 //! Everything that reads are answered from.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    ops::{Deref, DerefMut},
+    sync::{Arc, LazyLock},
+};
 
 use fleetbook_model::{
     board::Board, event::EventCursor, gate::Switches, journal::Head, notes::Notes,
@@ -18,17 +21,17 @@ use crate::{
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub cursor: EventCursor,
-    pub roster: Roster,
-    pub library: Library,
-    pub board: Board,
-    pub notes: Notes,
-    pub keys: Keyring,
+    pub roster: Part<Roster>,
+    pub library: Part<Library>,
+    pub board: Part<Board>,
+    pub notes: Part<Notes>,
+    pub keys: Part<Keyring>,
     pub journal: Head,
-    pub post: Post,
-    pub switches: Switches,
-    pub calls: Calls,
-    pub vault: Vault,
-    pub servers: Servers,
+    pub post: Part<Post>,
+    pub switches: Part<Switches>,
+    pub calls: Part<Calls>,
+    pub vault: Part<Vault>,
+    pub servers: Part<Servers>,
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,
     pub spawn_position: usize,
@@ -38,5 +41,36 @@ impl State {
     pub fn settings(&self) -> &Settings {
         static DEFAULTS: LazyLock<Settings> = LazyLock::new(Settings::default);
         self.revision.as_ref().map_or(&DEFAULTS, |revision| &revision.settings)
+    }
+}
+
+/// A part of the state that is copied only when it is changed. Each command copies the state, and
+/// most change one part of it.
+#[derive(Default)]
+pub(crate) struct Part<T>(Arc<T>);
+
+impl<T> Clone for Part<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> From<T> for Part<T> {
+    fn from(part: T) -> Self {
+        Self(Arc::new(part))
+    }
+}
+
+impl<T> Deref for Part<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Clone> DerefMut for Part<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        Arc::make_mut(&mut self.0)
     }
 }

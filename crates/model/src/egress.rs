@@ -52,10 +52,18 @@ pub fn admit(
     Ok(())
 }
 
+/// `text` as a URL, if it is an http or https one.
+pub fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(is_web)
+}
+
+pub fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
 /// The scheme, host and port of an http or https URL.
 pub fn origin(url: &str) -> Option<String> {
-    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    Some(url.origin().ascii_serialization())
+    Some(web_url(url)?.origin().ascii_serialization())
 }
 
 fn admit_v4(ip: Ipv4Addr) -> Result<(), Barred> {

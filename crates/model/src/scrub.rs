@@ -34,7 +34,8 @@ fn pattern(source: &str) -> Regex {
 
 /// `text` without anything that has the form of a well-known key.
 fn tokens(text: &str) -> Cow<'_, str> {
-    TOKEN.replace_all(text, MARK)
+    // Most text in a record is a field's name, and shorter than any key.
+    if text.len() < "bearer 123456".len() { text.into() } else { TOKEN.replace_all(text, MARK) }
 }
 
 /// Whether `text` holds a well-known key, or a value under a telling name.

@@ -16,7 +16,7 @@ pub struct Guard {
 impl Guard {
     /// Judges what can be told of `url` without resolving a name.
     pub(crate) fn check(self, url: &Url) -> Result<(), DialError> {
-        if !matches!(url.scheme(), "http" | "https") {
+        if !egress::is_web(url) {
             return Err(DialError::Url("must start with http:// or https://"));
         }
         if !url.username().is_empty() || url.password().is_some() {

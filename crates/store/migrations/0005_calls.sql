@@ -1,11 +1,12 @@
 -- A call has the number of its verdict in the journal. `root` is the first call of its chain, and
 -- `task` the first of its A2A task, if it is not that itself. A request or a response that is too
--- large to keep is null.
+-- large to keep is null. `mark` is how many bytes of those had been kept before the call.
 CREATE TABLE calls (
     number INTEGER PRIMARY KEY,
     agent BLOB NOT NULL,
     root INTEGER,
     task INTEGER,
+    mark INTEGER NOT NULL,
     record TEXT NOT NULL,
     request BLOB
 );

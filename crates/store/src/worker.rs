@@ -5,7 +5,8 @@ use std::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
     },
-    thread,
+    thread::{self, Thread},
+    time::{Duration, Instant},
 };
 
 use tokio::sync::{mpsc, oneshot};
@@ -15,10 +16,13 @@ use crate::StoreError;
 /// How many jobs may wait. Past this, a job is refused at once.
 const MAX_WAITING: usize = 10_000;
 const MAX_GROUP: usize = 512;
+/// How long jobs that nobody waits for are held, in the hope of sharing a sync with one that somebody does.
+const LINGER: Duration = Duration::from_millis(5);
 
 pub(crate) struct Worker<J> {
     /// `None` asks the thread to end.
     jobs: mpsc::Sender<Option<J>>,
+    thread: Thread,
     health: Arc<Health>,
 }
 
@@ -62,6 +66,10 @@ pub(crate) trait Crew<J>: 'static {
     /// Returns whether the database was in order.
     fn work(&mut self, jobs: &mut [J]) -> bool;
 
+    fn is_awaited(_: &J) -> bool {
+        true
+    }
+
     fn answer(job: J);
 }
 
@@ -74,7 +82,7 @@ impl<J: Send + 'static> Worker<J> {
         let (jobs, queue) = mpsc::channel(MAX_WAITING);
         let (hired, is_hired) = oneshot::channel();
         let health = Arc::<Health>::default();
-        let worker = Self { jobs, health: Arc::clone(&health) };
+        let shown = Arc::clone(&health);
         let run = move || match hire() {
             Ok(crew) => {
                 let _ = hired.send(Ok(()));
@@ -82,11 +90,21 @@ impl<J: Send + 'static> Worker<J> {
             }
             Err(error) => drop(hired.send(Err(error))),
         };
-        thread::Builder::new().name(name.to_owned()).spawn(run).map_err(StoreError::unreachable)?;
-        is_hired.await.map_err(|_| StoreError::Panicked)?.map(|()| worker)
+        let spawned = thread::Builder::new().name(name.to_owned()).spawn(run);
+        let thread = spawned.map_err(StoreError::unreachable)?.thread().clone();
+        is_hired.await.map_err(|_| StoreError::Panicked)?.map(|()| Self {
+            jobs,
+            thread,
+            health: shown,
+        })
     }
 
+    /// For a job that is awaited.
     pub fn submit(&self, job: J) -> Result<(), StoreError> {
+        self.queue(job).inspect(|()| self.thread.unpark())
+    }
+
+    pub fn queue(&self, job: J) -> Result<(), StoreError> {
         self.jobs.try_send(Some(job)).map_err(|error| match error {
             mpsc::error::TrySendError::Full(_) => StoreError::Overloaded(MAX_WAITING),
             mpsc::error::TrySendError::Closed(_) => StoreError::Closed,
@@ -111,6 +129,7 @@ fn serve<J, C: Crew<J>>(mut crew: C, mut queue: mpsc::Receiver<Option<J>>, healt
     let mut received = Vec::new();
     let mut is_open = true;
     while is_open && queue.blocking_recv_many(&mut received, MAX_GROUP) > 0 {
+        linger(&mut queue, &mut received, C::is_awaited);
         is_open = received.iter().all(Option::is_some);
         let mut jobs: Vec<J> = received.drain(..).flatten().collect();
         if jobs.is_empty() {
@@ -123,4 +142,28 @@ fn serve<J, C: Crew<J>>(mut crew: C, mut queue: mpsc::Receiver<Option<J>>, healt
     }
     // Whoever waits for the queue to close may then open the database again.
     drop(crew);
+}
+
+/// Takes more jobs until one of them is awaited, or it has waited long enough.
+fn linger<J>(
+    queue: &mut mpsc::Receiver<Option<J>>,
+    received: &mut Vec<Option<J>>,
+    is_awaited: fn(&J) -> bool,
+) {
+    let mut until = None;
+    while received.len() < MAX_GROUP
+        && !received.iter().any(|job| job.as_ref().is_none_or(is_awaited))
+    {
+        let rest = until
+            .get_or_insert_with(|| Instant::now() + LINGER)
+            .saturating_duration_since(Instant::now());
+        if rest.is_zero() {
+            return;
+        }
+        if queue.is_empty() {
+            thread::park_timeout(rest);
+        }
+        let room = MAX_GROUP - received.len();
+        received.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(room));
+    }
 }

@@ -55,21 +55,17 @@ impl<V: View> Writer<V> {
         T: Send + 'static,
         F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
     {
-        self.submit(command)?.await.map_err(|_| StoreError::Closed)?
+        let (reply, answer) = oneshot::channel();
+        self.0.submit(Command::boxed(command, Some(reply)))?;
+        answer.await.map_err(|_| StoreError::Closed)?
     }
 
-    /// Queues `command` at once. Nobody need wait for its answer.
-    pub fn submit<T, F>(
-        &self,
-        command: F,
-    ) -> Result<oneshot::Receiver<Result<T, CommandError>>, StoreError>
+    /// Runs `command` with the next one that somebody waits for, or by itself in a few milliseconds.
+    pub fn run_later<F>(&self, command: F) -> Result<(), StoreError>
     where
-        T: Send + 'static,
-        F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
+        F: FnMut(&mut Tx, &mut V::Batch) -> Result<(), CommandError> + Send + 'static,
     {
-        let (reply, answer) = oneshot::channel();
-        let outcome = Err(StoreError::Closed.into());
-        self.0.submit(Box::new(Command { command, outcome, reply })).map(|()| answer)
+        self.0.queue(Command::boxed(command, None))
     }
 
     pub fn progress(&self) -> Progress {
@@ -87,13 +83,21 @@ trait Job<B>: Send {
 
     fn fail(&mut self, error: &StoreError);
 
+    fn is_awaited(&self) -> bool;
+
     fn answer(self: Box<Self>);
 }
 
 struct Command<T, F> {
     command: F,
     outcome: Result<T, CommandError>,
-    reply: oneshot::Sender<Result<T, CommandError>>,
+    reply: Option<oneshot::Sender<Result<T, CommandError>>>,
+}
+
+impl<T, F> Command<T, F> {
+    fn boxed(command: F, reply: Option<oneshot::Sender<Result<T, CommandError>>>) -> Box<Self> {
+        Box::new(Self { command, outcome: Err(StoreError::Closed.into()), reply })
+    }
 }
 
 impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Job<B>
@@ -115,8 +119,14 @@ impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Jo
         self.outcome = Err(error.clone().into());
     }
 
+    fn is_awaited(&self) -> bool {
+        self.reply.is_some()
+    }
+
     fn answer(self: Box<Self>) {
-        let _ = self.reply.send(self.outcome);
+        if let Self { reply: Some(reply), outcome, .. } = *self {
+            let _ = reply.send(outcome);
+        }
     }
 }
 
@@ -166,6 +176,10 @@ impl<V: View> Crew<Box<dyn Job<V::Batch>>> for Committer<V> {
                 matches!(failure, Failure::Command(_))
             }
         }
+    }
+
+    fn is_awaited(job: &Box<dyn Job<V::Batch>>) -> bool {
+        job.is_awaited()
     }
 
     fn answer(job: Box<dyn Job<V::Batch>>) {

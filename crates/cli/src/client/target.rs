@@ -3,7 +3,7 @@
 use std::{env, path::PathBuf};
 
 use anyhow::{Context, ensure};
-use fleetbook_model::key::KeySecret;
+use fleetbook_model::{egress, key::KeySecret};
 use url::Url;
 
 use super::ClientError;
@@ -91,8 +91,7 @@ impl Locator {
 /// Not a clap parser, since clap would repeat the value, password and all, in its error.
 fn server_url(text: &str) -> anyhow::Result<Url> {
     let is_plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.as_str() == url.origin().ascii_serialization() + url.path()
+        egress::is_web(url) && url.as_str() == url.origin().ascii_serialization() + url.path()
     };
     text.parse().ok().filter(is_plain).context(
         "--url or FLEETBOOK_URL must be like http://127.0.0.1:3001, with no user name or query",

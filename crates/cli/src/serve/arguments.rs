@@ -12,6 +12,7 @@ use clap::{builder::BoolishValueParser, value_parser};
 use fleetbook_core::Location;
 use fleetbook_model::{
     access::Role,
+    egress,
     key::{GivenKey, KeyKind},
     probe::INTERVAL_MS,
     settings::TIMEOUT_MS,
@@ -141,10 +142,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
-    let is_origin = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.as_str() == url.origin().ascii_serialization() + "/"
-    };
+    let is_origin =
+        |url: &Url| egress::is_web(url) && url.as_str() == url.origin().ascii_serialization() + "/";
     text.parse()
         .ok()
         .filter(is_origin)
@@ -164,7 +163,7 @@ pub fn database(url: &str) -> anyhow::Result<Location> {
 
 /// Not a clap parser either.
 pub fn embedder(url: &str, model: String, guard: Guard) -> anyhow::Result<Embedder> {
-    let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let base = egress::web_url(url);
     let base = base.context("--embeddings-url takes an http or https URL")?;
     let key = variable("FLEETBOOK_EMBEDDINGS_KEY").map(|key| key.as_str().into());
     Embedder::new(base, model, key, guard).context("cannot use --embeddings-url")

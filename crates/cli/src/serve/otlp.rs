@@ -1,17 +1,17 @@
 //! Where spans go, by `--otlp-url` or by OpenTelemetry's own variables.
 
 use anyhow::{Context, ensure};
+use fleetbook_model::egress;
 use fleetbook_outbound::{Collector, Guard};
 use percent_encoding::percent_decode_str;
 use reqwest::header::{HeaderName, HeaderValue};
-use url::Url;
 
 use super::arguments::variable;
 
 pub fn collector(base: Option<String>, guard: Guard) -> anyhow::Result<Option<Collector>> {
     let Some(url) = base.map(traces).or_else(standard_url) else { return Ok(None) };
     ensure!(
-        Url::parse(&url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
+        egress::web_url(&url).is_some(),
         "--otlp-url, and the OTEL_EXPORTER_OTLP endpoints, take an http or https URL"
     );
     let listed = variable("OTEL_EXPORTER_OTLP_TRACES_HEADERS")

@@ -2,7 +2,6 @@
 
 use fleetbook_model::{
     access::{Ability, Role},
-    event::EventKind,
     identity::AgentId,
     refusal::Refusal,
 };
@@ -106,22 +105,5 @@ impl State {
         };
         // An agent is only merged into one that is not merged itself, so there is no cycle.
         std::iter::successors(Some(id), next).last().unwrap_or(id)
-    }
-}
-
-impl Draft<'_, '_> {
-    /// Creates the agent, or brings it back, if need be.
-    pub(crate) fn touch(&mut self, id: &AgentId) -> Result<(), Refusal> {
-        let (kind, agent) = match self.state().speak_for(self.actor(), id, false, self.now)? {
-            Some(entry) => {
-                entry.pulse.hear(&self.shared.clocks, self.now);
-                (EventKind::AgentAlive, entry.agent.after_write(self.now))
-            }
-            None => (EventKind::AgentCreated, self.agent_new(id)?.after_write(self.now)),
-        };
-        if let Some(agent) = agent {
-            self.agent_heard(kind, agent);
-        }
-        Ok(())
     }
 }

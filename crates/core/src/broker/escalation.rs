@@ -28,11 +28,10 @@ impl Fleet {
     pub(crate) async fn approvals_sweep(&self) -> Result<(), Error> {
         let (state, now) = (self.state(), self.now());
         let due = state.post.pending.values().filter(|it| state.turn(it, now).is_some());
-        for part in due.map(|it| it.id).collect::<Vec<_>>().chunks(AT_ONCE).map(<[_]>::to_vec) {
-            self.maintain(move |draft| part.iter().try_for_each(|id| draft.approval_turn(*id)))
-                .await?;
-        }
-        Ok(())
+        self.maintain_each(due.map(|it| it.id).collect(), AT_ONCE, |draft, id| {
+            draft.approval_turn(*id)
+        })
+        .await
     }
 }
 

@@ -47,24 +47,24 @@ impl Fleet {
         let agents = state.roster.iter().map(|entry| &entry.agent);
         let due: Vec<_> =
             agents.filter(|it| state.review(it, now).is_some()).map(|it| it.number).collect();
-        for part in due.chunks(AT_ONCE).map(<[_]>::to_vec) {
-            let review = self.maintain(move |draft| {
-                let (state, now) = (draft.state().clone(), draft.shared.watched_time());
-                for agent in part.iter().filter_map(|number| Some(&state.roster.at(*number)?.agent))
-                {
-                    let Some((health, notices)) = state.review(agent, now) else { continue };
-                    draft.health_put(agent.uuid, health);
-                    let routing = state.gate().watchers(agent);
-                    for notice in notices {
-                        let facts = Facts { agent: Some(agent.id.clone()), ..Facts::default() };
-                        draft.notify(notice, &routing, facts);
-                    }
-                }
-                Ok(())
-            });
-            review.await?;
-        }
-        Ok(())
+        let review = self.maintain_each(due, AT_ONCE, |draft, number| {
+            let (state, now) = (draft.state().clone(), draft.shared.watched_time());
+            let Some(agent) = state.roster.at(*number).map(|entry| &entry.agent) else {
+                return Ok(());
+            };
+            let Some((health, notices)) = state.review(agent, now) else { return Ok(()) };
+            draft.health_put(agent.uuid, health);
+            let routing = state.gate().watchers(agent);
+            for notice in notices {
+                draft.notify(
+                    notice,
+                    &routing,
+                    Facts { agent: Some(agent.id.clone()), ..Facts::default() },
+                );
+            }
+            Ok(())
+        });
+        review.await
     }
 
     /// Tells the human when a mass silence begins, and when it ends.

@@ -146,6 +146,9 @@ impl State {
         if self.calls.len() >= Call::MAX_OPEN {
             return Err(CallRefusal::Busy { whose: "in the fleet".into(), limit: Call::MAX_OPEN });
         }
+        if self.calls.open_bytes >= Call::MAX_OPEN_MIB << 20 {
+            return Err(CallRefusal::Heavy(Call::MAX_OPEN_MIB));
+        }
         Ok(())
     }
 
@@ -217,6 +220,7 @@ impl Draft<'_, '_> {
             at: self.now,
             door: order.door,
             protocol: order.prompt.protocol(),
+            size: order.prompt.body().len(),
             agent: callee.id.clone(),
             agent_uuid: callee.uuid,
             team: card.team.clone(),
@@ -273,7 +277,7 @@ impl Draft<'_, '_> {
             }
         };
         let id = call.id;
-        self.tx.call_insert(&call, ticket.request.as_deref().map(<[u8]>::to_vec));
+        self.call_insert(&call, ticket.request.as_deref());
         self.call_put(call, live);
         Ok(Admission::Open(id))
     }

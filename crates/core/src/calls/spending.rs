@@ -43,6 +43,10 @@ impl Takings {
         self.changed.append(&mut other.changed);
     }
 
+    pub fn has_sums(&self) -> bool {
+        !self.accounts.is_empty() || !self.tallies.is_empty()
+    }
+
     pub fn store(&mut self, tx: &mut Tx, calls: &mut Calls, today: Day) {
         for account in self.accounts.iter().collect::<HashSet<_>>() {
             calls.ledger.0.get(account).into_iter().for_each(|it| tx.balance_set(account, it));

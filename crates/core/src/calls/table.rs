@@ -26,6 +26,10 @@ pub(crate) struct Calls {
     by_parent: Index<CallId, i64>,
     /// How many running calls each agent serves, and how many other open ones it is an end of.
     counts: HashMap<AgentId, [usize; 2]>,
+    /// Of the open calls' requests.
+    pub open_bytes: usize,
+    /// Of all the requests and responses that have been kept.
+    pub kept_bytes: i64,
     pub ledger: Ledger,
     /// The latest day on which anything was counted, and its sums.
     pub day: Day,
@@ -56,7 +60,8 @@ impl Calls {
     pub fn load(tx: &mut Tx, old: &Self) -> Result<Self, StoreError> {
         let day = tx.tally_day(Day(i64::MAX))?.unwrap_or_default();
         let (ledger, tallies) = (Ledger(tx.balances()?.into()), tx.tallies(day)?.into());
-        let mut calls = Self { ledger, day, tallies, ..Self::default() };
+        let mut calls =
+            Self { ledger, day, tallies, kept_bytes: tx.call_last_mark()?, ..Self::default() };
         for call in tx.calls_open()? {
             let live = old.get(call.id).map_or_else(Arc::default, |open| Arc::clone(&open.live));
             calls.put(Open { call: call.into(), live });
@@ -115,6 +120,7 @@ impl Calls {
     }
 
     fn count(&mut self, call: &Call, change: isize) {
+        self.open_bytes = self.open_bytes.saturating_add_signed(change * call.size as isize);
         let callee = (usize::from(call.start.is_none()), Some(&call.agent));
         for (side, agent) in [callee, (1, call.asker())] {
             let Some(agent) = agent else { continue };

@@ -2,10 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fleetbook_model::call::Ending;
+use fleetbook_model::call::{CallSettings, Ending};
 
 use super::{Open, OpenCall};
-use crate::{Error, Fleet};
+use crate::{Error, Fleet, draft::Draft};
 
 const AT_ONCE: i64 = 1000;
 /// How long past its deadline a call is left for its own task to end.
@@ -84,15 +84,21 @@ impl Fleet {
     /// Drops the oldest executions. Their sums stay.
     pub(crate) async fn calls_prune(&self) -> Result<(), Error> {
         let state = self.state();
-        let kept = state.settings().calls.kept;
-        if state.journal.number <= kept {
-            return Ok(());
-        }
+        let CallSettings { kept, kept_mib, .. } = state.settings().calls;
+        let (is_many, mark) =
+            (state.journal.number > kept, state.calls.kept_bytes - (kept_mib << 20));
         drop(state);
-        let Some(through) = self.0.reader.read(move |tx| tx.call_before_newest(kept)).await? else {
-            return Ok(());
+        let through = if is_many {
+            self.0.reader.read(move |tx| tx.call_before_newest(kept)).await?
+        } else {
+            None
         };
-        while self.maintain(move |draft| Ok(draft.tx.calls_prune(through, AT_ONCE)?)).await? {}
+        if through.is_some() || mark > 0 {
+            let prune = move |draft: &mut Draft| {
+                Ok(draft.tx.calls_prune(through.unwrap_or(0), mark, AT_ONCE)?)
+            };
+            while self.maintain(prune).await? {}
+        }
         Ok(())
     }
 }

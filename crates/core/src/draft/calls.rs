@@ -30,6 +30,11 @@ impl Draft<'_, '_> {
         self.state.calls.get(self.caller?.grant()?).map(|open| Arc::clone(&open.call))
     }
 
+    pub fn call_insert(&mut self, call: &Call, request: Option<&[u8]>) {
+        self.tx.call_insert(call, self.state.calls.kept_bytes, request.map(<[u8]>::to_vec));
+        self.state.calls.kept_bytes += request.map_or(0, <[u8]>::len) as i64;
+    }
+
     /// The caller stores its row.
     pub fn call_put(&mut self, call: Call, live: &Arc<Live>) {
         let (call, live) = (Arc::new(call), Arc::clone(live));
@@ -48,6 +53,7 @@ impl Draft<'_, '_> {
             let reply = live.transcript.get().and_then(Transcript::reply);
             (self.state.outcome(&call, &live, ending, self.now), reply.as_ref().and_then(kept))
         });
+        self.state.calls.kept_bytes += response.as_ref().map_or(0, |it| it.len()) as i64;
         self.tx.outcome_insert(id, &outcome, response.map(Vec::from));
         self.state.calls.remove(&call);
         if let Some(start) = &call.start {

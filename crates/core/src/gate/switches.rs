@@ -69,22 +69,17 @@ impl Fleet {
         let agents = state.roster.iter().map(|entry| &entry.agent);
         let stale =
             agents.filter(|it| state.gate().standing(it) != it.standing).map(|it| it.number);
-        for part in stale.collect::<Vec<_>>().chunks(AT_ONCE).map(<[_]>::to_vec) {
-            let mend = self.maintain(move |draft| {
-                let state = draft.state().clone();
-                for entry in part.iter().filter_map(|number| state.roster.at(*number)) {
-                    let (standing, last_seen_at) =
-                        (state.gate().standing(&entry.agent), entry.pulse.last_seen_at());
-                    if standing != entry.agent.standing {
-                        let agent = Agent { standing, last_seen_at, ..Agent::clone(&entry.agent) };
-                        draft.agent_put(EventKind::AgentUpdated, agent);
-                    }
-                }
-                Ok(())
-            });
-            mend.await?;
-        }
-        Ok(())
+        let mend = self.maintain_each(stale.collect(), AT_ONCE, |draft, number| {
+            let Some(entry) = draft.state().roster.at(*number) else { return Ok(()) };
+            let (standing, last_seen_at) =
+                (draft.state().gate().standing(&entry.agent), entry.pulse.last_seen_at());
+            if standing != entry.agent.standing {
+                let agent = Agent { standing, last_seen_at, ..Agent::clone(&entry.agent) };
+                draft.agent_put(EventKind::AgentUpdated, agent);
+            }
+            Ok(())
+        });
+        mend.await
     }
 }
 

@@ -64,6 +64,21 @@ impl Draft<'_, '_> {
         Ok(Agent::new(roster.next_number(), id.clone(), AgentUuid(Uuid::new_v4()), slug, self.now))
     }
 
+    /// Creates the agent, or brings it back, if need be.
+    pub fn touch(&mut self, id: &AgentId) -> Result<(), Refusal> {
+        let (kind, agent) = match self.state().speak_for(self.actor(), id, false, self.now)? {
+            Some(entry) => {
+                entry.pulse.hear(&self.shared.clocks, self.now);
+                (EventKind::AgentAlive, entry.agent.after_write(self.now))
+            }
+            None => (EventKind::AgentCreated, self.agent_new(id)?.after_write(self.now)),
+        };
+        if let Some(agent) = agent {
+            self.agent_heard(kind, agent);
+        }
+        Ok(())
+    }
+
     /// Stores an agent that has just been heard from.
     pub fn agent_heard(&mut self, kind: EventKind, agent: Agent) -> Sighting {
         let entry = self.agent_replace(kind, agent);

@@ -99,6 +99,8 @@ pub struct Call {
     pub at: Timestamp,
     pub door: Door,
     pub protocol: Protocol,
+    /// Of its request, in bytes.
+    pub size: usize,
     pub agent: AgentId,
     pub agent_uuid: AgentUuid,
     pub team: Option<String>,
@@ -139,6 +141,8 @@ pub struct Start {
 impl Call {
     /// How many may be open at once, waiting or running.
     pub const MAX_OPEN: usize = 10_000;
+    /// How many MiB the requests of those may have together.
+    pub const MAX_OPEN_MIB: usize = 1024;
     /// The largest request or reply that is kept, in MiB. A larger one is only relayed.
     pub const MAX_KEPT_MIB: usize = 4;
     /// The largest request that can wait for approval, in MiB.

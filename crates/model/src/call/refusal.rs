@@ -15,6 +15,8 @@ pub enum CallRefusal {
     Disabled(AgentId),
     #[error("The limit of {limit} calls at once {whose} has been reached. Call again later.")]
     Busy { whose: String, limit: usize },
+    #[error("The open calls' requests have reached the limit of {0} MiB. Call again later.")]
+    Heavy(usize),
     #[error("There is no such execution.")]
     NotFound,
     #[error("The call is already {0}.")]
@@ -55,7 +57,7 @@ impl CallRefusal {
         match self {
             Self::NoEndpoint(_) => (Conflict, "no_endpoint"),
             Self::Disabled(_) => (Conflict, "agent_disabled"),
-            Self::Busy { .. } => (Busy, "too_many_calls"),
+            Self::Busy { .. } | Self::Heavy(_) => (Busy, "too_many_calls"),
             Self::NotFound => (NotFound, "execution_not_found"),
             Self::Over(_) => (Conflict, "call_over"),
             Self::TaskBusy => (Conflict, "task_busy"),

@@ -14,8 +14,9 @@ pub struct CallSettings {
     pub estimate: Spend,
     /// How many calls a chain may have.
     pub max_depth: usize,
-    /// How many executions are kept.
+    /// How many executions are kept, and how many MiB of their requests and responses.
     pub kept: i64,
+    pub kept_mib: i64,
     pub probe_interval: Duration,
 }
 
@@ -26,6 +27,7 @@ impl Default for CallSettings {
             estimate: Spend { usd: 0.05.into(), tokens: 2000 },
             max_depth: 5,
             kept: 1_000_000,
+            kept_mib: 10 * 1024,
             probe_interval: Duration::from_secs(30),
         }
     }
@@ -39,6 +41,7 @@ impl CallSettings {
         table.optional("estimate_tokens", |it| settings.estimate.tokens = Spend::read_tokens(it));
         table.optional("max_depth", |it| settings.max_depth = it.integer(1..=100) as usize);
         table.optional("keep", |it| settings.kept = it.integer(100..=10_000_000_000));
+        table.optional("keep_mib", |it| settings.kept_mib = it.integer(1..=1 << 30));
         table.optional("probe_interval", |it| {
             settings.probe_interval = duration(it, crate::probe::INTERVAL_MS);
         });

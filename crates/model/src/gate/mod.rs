@@ -27,7 +27,7 @@ use crate::{
     call::Grant,
     identity::AgentId,
     money::Money,
-    policy::{Policy, is_same_name},
+    policy::{Policy, is_loosely_same},
     presence::Standing,
     time::Timestamp,
 };
@@ -238,5 +238,7 @@ fn check_ceilings(act: &Act, authority: &Authority, verdict: &mut Verdict) {
 
 /// The entries of a card's prohibiting `list` that are among `names`, however they are spelt.
 fn listed<'a>(list: &'a [String], names: &[String]) -> impl Iterator<Item = (usize, &'a String)> {
-    list.iter().enumerate().filter(|(_, entry)| names.iter().any(|name| is_same_name(entry, name)))
+    list.iter()
+        .enumerate()
+        .filter(|(_, entry)| names.iter().any(|name| is_loosely_same(entry, name)))
 }

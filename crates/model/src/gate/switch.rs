@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::Gate;
 use crate::{
-    agent::Agent, input, policy::is_same_name, presence::Standing, refusal::Refusal, scrub,
+    agent::Agent, input, policy::is_loosely_same, presence::Standing, refusal::Refusal, scrub,
     time::Timestamp,
 };
 
@@ -103,7 +103,7 @@ impl Switch {
 
 impl Switches {
     pub(super) fn over_resource(&self, name: &str) -> Option<&Switch> {
-        self.of(Scope::Resource).find(|switch| is_same_name(&switch.key.target, name))
+        self.of(Scope::Resource).find(|switch| is_loosely_same(&switch.key.target, name))
     }
 
     fn of(&self, scope: Scope) -> impl Iterator<Item = &Switch> {

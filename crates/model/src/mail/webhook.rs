@@ -5,6 +5,7 @@ use url::Url;
 
 use super::{Message, SenderKind};
 use crate::{
+    egress,
     input::{self, IssueKind},
     refusal::Refusal,
     scrub,
@@ -23,7 +24,7 @@ pub fn url(body: &Value) -> Result<Url, Refusal> {
         let mut object = field.object();
         let url = object.required("url", |field| {
             let (text, is_sound) = field.sound(|field| field.trimmed(1..=2000));
-            let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            let url = egress::web_url(&text);
             if is_sound && url.is_none() {
                 field.reject(IssueKind::WrongForm("an http or https URL"));
             }

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     board::{BoardRefusal, check_size, merge, time},
+    egress,
     identity::AgentId,
     refusal::Refusal,
     time::Timestamp,
@@ -280,7 +281,7 @@ fn source_url(given: &str) -> Result<Option<String>, Refusal> {
     if given.is_empty() {
         return Ok(None);
     }
-    let url = url::Url::parse(given).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = egress::web_url(given);
     let mut url =
         url.ok_or_else(|| Refusal::invalid("source_url", "must be an http or https URL"))?;
     url.set_fragment(None);

@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use acts::ActRule;
 pub use arguments::{ArgumentRule, has_other_spelling};
 pub use pattern::Pattern;
-pub(crate) use pattern::is_same_name;
+pub(crate) use pattern::is_loosely_same;
 pub use routes::{Route, Target};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -73,7 +73,7 @@ impl Pattern {
 }
 
 /// Whether two names differ only in case, in their separators or in the space around them.
-pub(crate) fn is_same_name(left: &str, right: &str) -> bool {
+pub(crate) fn is_loosely_same(left: &str, right: &str) -> bool {
     loosely(left).eq(loosely(right))
 }
 

@@ -28,13 +28,22 @@ macro_rules! calls {
 }
 
 impl Tx<'_> {
-    pub fn call_insert(&mut self, call: &Call, request: Option<Vec<u8>>) {
+    pub fn call_insert(&mut self, call: &Call, mark: i64, request: Option<Vec<u8>>) {
         let link = |id: Option<CallId>| id.map_or(Null, |id| Integer(id.number()));
         let (number, agent) = (Integer(call.id.number()), Bytes(call.agent.as_bytes().into()));
         self.write("INSERT INTO open_calls (number) VALUES (?1)", vec![number.clone()]);
         self.write(
-            "INSERT INTO calls (number, agent, root, task, record, request) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            vec![number, agent, link(call.root), link(call.task), json(call), request.map_or(Null, Bytes)],
+            "INSERT INTO calls (number, agent, root, task, mark, record, request)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            vec![
+                number,
+                agent,
+                link(call.root),
+                link(call.task),
+                Integer(mark),
+                json(call),
+                request.map_or(Null, Bytes),
+            ],
         );
     }
 
@@ -122,18 +131,23 @@ impl Tx<'_> {
         Ok(self.query(sql, vec![Integer(count)], Row::integer)?.pop())
     }
 
-    /// Drops up to `limit` of the calls up to `through` that have ended, and says whether it dropped any.
-    pub fn calls_prune(&mut self, through: i64, limit: i64) -> Result<bool, StoreError> {
-        let sql = "SELECT number FROM outcomes WHERE number <= ?1 ORDER BY number LIMIT ?2";
-        let Some(last) =
-            self.query(sql, vec![Integer(through), Integer(limit)], Row::integer)?.pop()
-        else {
-            return Ok(false);
-        };
+    /// Drops up to `limit` of the oldest calls that have ended, if they are up to `through` or their
+    /// marks are below `mark`. Says whether it dropped any.
+    pub fn calls_prune(&mut self, through: i64, mark: i64, limit: i64) -> Result<bool, StoreError> {
+        let sql = "SELECT number FROM
+            (SELECT number, mark FROM calls WHERE number NOT IN (SELECT number FROM open_calls) ORDER BY number LIMIT ?3)
+            AS oldest WHERE number <= ?1 OR mark < ?2 ORDER BY number DESC LIMIT 1";
+        let values = vec![Integer(through), Integer(mark), Integer(limit)];
+        let Some(last) = self.query(sql, values, Row::integer)?.pop() else { return Ok(false) };
         let sql = "DELETE FROM calls WHERE number <= ?1 AND number NOT IN (SELECT number FROM open_calls)";
         self.write(sql, vec![Integer(last)]);
         self.write("DELETE FROM outcomes WHERE number <= ?1", vec![Integer(last)]);
         Ok(true)
+    }
+
+    pub fn call_last_mark(&mut self) -> Result<i64, StoreError> {
+        let sql = "SELECT mark FROM calls ORDER BY number DESC LIMIT 1";
+        Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0))
     }
 
     pub fn call_last(&mut self) -> Result<i64, StoreError> {

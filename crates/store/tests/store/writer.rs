@@ -118,3 +118,27 @@ async fn two_writers_on_one_database_lose_no_update() {
     join_all(writers.iter().map(count)).await;
     assert_eq!(database.integers("SELECT value FROM counters"), [50]);
 }
+
+#[tokio::test]
+async fn a_command_that_nobody_awaits_keeps_its_place_and_is_never_left_behind() {
+    let (database, ledger) = (TestDatabase::default(), Ledger::default());
+    let writer = Writer::open(database.location(), Sharing::Sole, ledger.clone()).await.unwrap();
+    let add = |name: &'static str| {
+        move |tx: &mut Tx, batch: &mut Vec<&'static str>| {
+            row_add(tx, name);
+            batch.push(name);
+            Ok(())
+        }
+    };
+    writer.run_later(add("before")).unwrap();
+    writer.run(add("awaited")).await.unwrap();
+    assert_eq!(ledger.0.lock().unwrap().concat(), ["before", "awaited"]);
+
+    writer.run_later(add("alone")).unwrap();
+    while ledger.0.lock().unwrap().concat().len() < 3 {
+        tokio::task::yield_now().await;
+    }
+    writer.run_later(add("last")).unwrap();
+    writer.close().await;
+    assert_eq!(database.integers("SELECT COUNT(*) FROM replies"), [4]);
+}

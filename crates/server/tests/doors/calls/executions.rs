@@ -131,6 +131,21 @@ async fn old_executions_are_dropped_but_not_an_open_one_nor_their_sums() {
 }
 
 #[tokio::test]
+async fn old_executions_are_dropped_once_their_bodies_pass_the_limit() {
+    let mut app = TestApp::with_settings("[calls]\nkeep_mib = 1").await;
+    let agent = MockAgent::echo().await;
+    app.card_put(agent.card("owl", json!({}))).await;
+    let mut made = Vec::new();
+    for _ in 0..5 {
+        let request = json!({ "to": "owl", "text": "a".repeat(200_000) });
+        made.insert(0, text(&call(&app.operator(), request).await.expect(200)["id"]));
+    }
+    assert_eq!(ids(&app.operator(), "/v1/executions").await, made);
+    app.advance(seconds(30)).await;
+    assert_eq!(ids(&app.operator(), "/v1/executions").await, made[..2]);
+}
+
+#[tokio::test]
 async fn a3_a_key_in_a_prompt_or_an_answer_is_not_stored() {
     let (app, agent) = (TestApp::start().await, MockAgent::echo().await);
     app.card_put(agent.card("owl", json!({}))).await;
