@@ -8,7 +8,6 @@ use fleetbook_model::{
     call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter, Protocol},
     gate::Chart,
     refusal::Refusal,
-    tools::ToolCallFilter,
 };
 use fleetbook_store::{Tx, tables::StoredCall};
 use fleetbook_wire::{Prompt, reply_text};
@@ -57,9 +56,7 @@ impl Fleet {
         }
         let mut execution = self.execution_whole(stored).await?;
         if caller.actor().role().may(Ability::FleetRead) {
-            let filter = ToolCallFilter { call: Some(id), ..ToolCallFilter::default() };
-            let window = Window { limit: MAX_BELOW, cursor: None };
-            let used = self.tool_call_list(caller, &filter, &window).await?.items;
+            let used = self.tool_calls_under(caller, id, MAX_BELOW).await?;
             used.iter().rev().for_each(|it| execution.note_tool(it));
         }
         Ok(execution)

@@ -32,17 +32,23 @@ impl Draft<'_, '_> {
     pub fn catalogue_put(&mut self, kind: EventKind, entry: Entry) {
         entry.catalogue.iter().for_each(|it| self.tx.catalogue_set(&entry.server.slug, it));
         self.record_server(kind, &entry.server);
+        entry.link.health.lock().told.take_if(|_| kind == EventKind::ServerAccepted);
         self.state.servers.put(entry);
     }
 
-    /// Takes what `server` has listed, unless it has been changed since it was asked. The human is
-    /// told when that withholds a tool that was not withheld before.
-    pub fn catalogue_take(&mut self, server: &Server, catalogue: &Arc<Catalogue>) {
+    /// Takes what `server` has listed, unless it has been changed since it was asked. If it `may_tell`,
+    /// and that withholds a tool that was not withheld before, it tells the human and returns true.
+    pub fn catalogue_take(
+        &mut self,
+        server: &Server,
+        catalogue: &Arc<Catalogue>,
+        may_tell: bool,
+    ) -> bool {
         let entry = self.state.servers.same(server).filter(|it| it.server.spec == server.spec);
-        let Some(entry) = entry.cloned() else { return };
+        let Some(entry) = entry.cloned() else { return false };
         let was_withheld =
             |dotted: &str| self.state.servers.tool(dotted).is_some_and(|it| it.is_withheld());
-        let has_news = catalogue.withheld().any(|tool| !was_withheld(&tool.dotted));
+        let has_news = may_tell && catalogue.withheld().any(|tool| !was_withheld(&tool.dotted));
         self.catalogue_put(
             EventKind::ServerListed,
             Entry { catalogue: Some(Arc::clone(catalogue)), ..entry },
@@ -59,6 +65,7 @@ impl Draft<'_, '_> {
                 Facts { subject: Some(slug.to_string()), ..Facts::default() },
             );
         }
+        has_news
     }
 
     pub fn pass_put(&mut self, pass: Pass) {

@@ -18,6 +18,8 @@ use crate::{Error, Fleet, draft::Draft, upkeep::Job};
 
 /// However often a server says that its list has changed.
 const LEAST_REST: Duration = Duration::from_millis(500);
+/// So that a server which keeps changing does not fill the operators' inbox.
+const NOTICE_REST: Duration = Duration::from_secs(3600);
 
 impl Fleet {
     /// Lists a server's tools now, and takes in what has changed.
@@ -62,11 +64,14 @@ impl Fleet {
             unusable = Some(dropped + malformed);
             if old.as_deref() != Some(&catalogue) {
                 let (server, catalogue) = (Arc::clone(&server), Arc::new(catalogue));
-                let take = self.maintain(move |draft| {
-                    draft.catalogue_take(&server, &catalogue);
-                    Ok(())
-                });
-                take.await?;
+                let now = self.0.shared.clocks.running();
+                let may_tell =
+                    link.health.lock().told.is_none_or(|it| now.since(it) >= NOTICE_REST);
+                let take =
+                    self.maintain(move |it| Ok(it.catalogue_take(&server, &catalogue, may_tell)));
+                if take.await? {
+                    link.health.lock().told = Some(now);
+                }
             }
         }
         let mut health = link.health.lock();

@@ -36,6 +36,8 @@ pub(crate) struct Health {
     pub failures: Failures,
     /// How many of the tools that it listed were left out.
     pub unusable: usize,
+    /// When the human was told of withheld tools, unless some have been accepted since.
+    pub told: Option<RunningTime>,
     /// When the last listing ended, and what it was made with.
     pub ended: Option<(RunningTime, Makings)>,
 }

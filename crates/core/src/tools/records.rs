@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     access::Ability,
+    call::CallId,
     refusal::Refusal,
     tools::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome, ToolRefusal},
 };
@@ -37,6 +38,24 @@ impl Fleet {
             .read(move |tx| tx.tool_calls(&ToolCallFilter::default(), number.saturating_add(1), 1));
         let found = read.await?.pop().filter(|(call, _)| call.number == number);
         Ok(self.tool_call_view(&state, found.ok_or(Refusal::from(ToolRefusal::CallNotFound))?))
+    }
+
+    /// The newest `count` that were made under a call. Most calls have none, and wait for no writer.
+    pub(crate) async fn tool_calls_under(
+        &self,
+        caller: &Caller,
+        call: CallId,
+        count: usize,
+    ) -> Result<Vec<ToolCallView>, Error> {
+        let filter = ToolCallFilter { call: Some(call), ..ToolCallFilter::default() };
+        let own = filter.clone();
+        if self.0.reader.read(move |tx| tx.tool_calls(&own, i64::MAX, 1)).await?.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self
+            .tool_call_list(caller, &filter, &Window { limit: count, cursor: None })
+            .await?
+            .items)
     }
 
     /// A caller has its answer just before the outcome is committed.

@@ -99,3 +99,16 @@ async fn g3_a_request_before_the_first_list_waits_for_it_but_only_if_it_may_use_
     };
     assert_eq!(tokio::join!(outcome(&clerk, "sums.add"), meanwhile).0, "200");
 }
+
+#[tokio::test]
+async fn a_server_that_keeps_changing_makes_one_notice_until_an_operator_acts() {
+    let shed = Shed::start().await;
+    for notices in [1, 2] {
+        for round in 0..3 {
+            shed.mock.list([tool(&format!("new-{notices}-{round}"))]);
+            shed.probe().await;
+        }
+        assert_eq!(shed.list("/v1/inbox").await.len(), notices);
+        accept(&shed, shed.list("/v1/servers/sums/tools").await.last().unwrap()).await.expect(200);
+    }
+}
