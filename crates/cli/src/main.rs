@@ -122,7 +122,7 @@ enum Command {
     Resume(gate::switches::ResumeArguments),
     /// List the stop switches that are set
     Switches(session::Plain),
-    /// Explain how the gate judged a message, a call or a tool call, or would judge a message
+    /// Explain how the gate judged an act, or would judge a message
     Why(Box<gate::why::Arguments>),
     /// List, export or verify the audit log
     Audit(Box<gate::audit::Arguments>),

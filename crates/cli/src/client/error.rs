@@ -60,6 +60,10 @@ impl ClientError {
                 let ids = candidates.into_iter().flatten().filter_map(|it| it["id"].as_str());
                 format!("{}: {}", detail.trim_end_matches('.'), crate::text::list(ids))
             }
+            _ if let Some(request) = facts.get("request_id") => {
+                let cause = detail.rsplit_once(" (Request ").map_or(&*detail, |(cause, _)| cause);
+                format!("tool call {request}: {}", cause.trim_end_matches('.'))
+            }
             _ => {
                 let execution = facts.get("execution").and_then(|id| id.as_str());
                 let execution = execution.map(|id| format!("execution {id}: "));

@@ -1,5 +1,7 @@
 //! `fleetbook allow`: adds tools to an agent's card, wherever that is kept.
 
+use std::time::Duration;
+
 use anyhow::{Context, bail, ensure};
 use fleetbook_core::ServerView;
 use fleetbook_formats::write::allowed;
@@ -13,9 +15,13 @@ use fleetbook_model::{
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::folder::Folder;
 use crate::{board::print_line, client::Client, gate::confirm, output, session::Plain, text};
+
+/// How long to wait for a server that has only just been added.
+const START_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -158,7 +164,7 @@ async fn file_edit(client: &Client, agent: &AgentDetail, new: &[String]) -> anyh
 /// Why the tool will not work yet, even for an agent that has it.
 async fn doubt(client: &Client, tool: &ToolPattern) -> anyhow::Result<Option<String>> {
     let (slug, name) = tool.text().split_once('.').unwrap_or_default();
-    let server: ServerView = match client.get(&["servers", slug])?.reply().await {
+    let mut server: ServerView = match client.get(&["servers", slug])?.reply().await {
         Err(error) if error.code() == Some("server_not_found") => {
             return Ok(Some(format!("there is no server `{slug}`")));
         }
@@ -166,6 +172,10 @@ async fn doubt(client: &Client, tool: &ToolPattern) -> anyhow::Result<Option<Str
     };
     if !server.enabled {
         return Ok(Some(format!("the server `{slug}` is disabled")));
+    }
+    if server.tools.is_none() {
+        let probe = client.post(&["servers", slug, "probe"])?.reply();
+        server = timeout(START_PATIENCE, probe).await.unwrap_or(Ok(server))?;
     }
     if server.tools.is_none() {
         return Ok(Some(format!("the server `{slug}` has not listed its tools yet")));

@@ -30,6 +30,7 @@ mod startup;
 mod support;
 mod switches;
 mod terminal;
+mod tools;
 mod traces;
 mod vault;
 mod watch;

@@ -72,7 +72,7 @@ impl Entry {
         if self.left_out.iter().any(|key| key == "envFile") {
             return Err("its variables are in an `envFile`; move them to `env`".to_owned());
         }
-        let variables = Variables { lookup, project: self.project.as_deref() };
+        let variables = Variables { lookup, project: self.project.as_deref(), given: &[] };
         let mut draft =
             Draft { credential, variables, table: Map::new(), secrets: Secrets::default() };
         draft.set("description", json!(self.description));
@@ -98,10 +98,11 @@ impl Entry {
             || self.headers.iter().any(|(_, value)| value.starts_with("Bearer fbk_"))
     }
 
-    fn program(&self, command: &str, draft: &mut Draft) -> Result<(), String> {
+    fn program<'a>(&'a self, command: &str, draft: &mut Draft<'a>) -> Result<(), String> {
         let command = draft.variables.expand(command)?;
         draft.set("command", json!(command));
         let mut args = Vec::new();
+        draft.variables.given = &self.env;
         for (index, given) in self.args.iter().enumerate() {
             let before =
                 self.args[..index].last().filter(|it| it.starts_with('-') && !it.contains('='));
@@ -110,6 +111,7 @@ impl Entry {
         }
         draft.set("args", json!(Some(args).filter(|it| !it.is_empty())));
         let mut env = Map::new();
+        draft.variables.given = &[];
         for (name, given) in &self.env {
             env.insert(name.clone(), draft.setting(name.clone(), name, given)?);
         }

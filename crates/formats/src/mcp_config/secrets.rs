@@ -51,6 +51,7 @@ fn is_telling(label: &str) -> bool {
         })
     };
     words.iter().any(tells)
-        && !words.contains(&"max")
+        && label != "pwd"
+        && !words.iter().any(|word| ["max", "no"].contains(word))
         && !words.last().is_some_and(|last| HARMLESS_ENDS.contains(last))
 }

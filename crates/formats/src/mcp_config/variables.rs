@@ -8,6 +8,8 @@ pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub struct Variables<'a> {
     pub lookup: Lookup<'a>,
     pub project: Option<&'a Path>,
+    /// Those that the program is given, and so may fill in by itself, as `mcp-remote` does.
+    pub given: &'a [(String, String)],
 }
 
 impl Variables<'_> {
@@ -21,6 +23,8 @@ impl Variables<'_> {
                 inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
             let value = self.value(name).filter(|it| !it.is_empty() || default.is_none());
             let value = value.or(default.map(str::to_owned));
+            let is_given = self.given.iter().any(|(given, _)| given == inner);
+            let value = value.or_else(|| is_given.then(|| format!("${{{inner}}}")));
             expanded += before;
             expanded += &value.ok_or_else(|| format!("`${{{name}}}` has no value here"))?;
             text = rest;

@@ -1,7 +1,9 @@
 //! Files in, cards out. `UPDATE_EXPECT=1` rewrites the expectations.
 
+mod allowed;
 mod kinds;
 mod lithos;
+mod mcp_config;
 mod readers;
 mod repair;
 mod walk;
