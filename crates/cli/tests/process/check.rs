@@ -68,6 +68,7 @@ async fn json_lists_agents_skipped_files_and_problems() {
         "endpoints": { "chat": "http://127.0.0.1:8000/v1" },
     });
     home.write("fleet/otter.json", otter);
+    home.write("fleet/fleetbook.toml", "[servers.git]\ncommand = \"git-mcp\"\n");
 
     let report = home.run("check fleet --json").await.json(1);
     assert_eq!(column(&report["agents"], "id"), ["newt", "otter", "toad"]);
