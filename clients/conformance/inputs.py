@@ -52,7 +52,9 @@ def can_answer(context: Context, request: Json) -> bool:
 
 def require(context: Context, request: Json) -> None:
     if not can_answer(context, request):
-        raise MCPError(MISSING_CAPABILITY, "A capability is missing.", {"requiredCapabilities": {capability(request): {}}})
+        raise MCPError(
+            MISSING_CAPABILITY, "A capability is missing.", {"requiredCapabilities": {capability(request): {}}}
+        )
 
 
 def seal(step: int) -> str:

@@ -45,7 +45,7 @@ pub use folder::FolderStatus;
 pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
 pub use library::Page;
 pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
-pub use tools::{ServerAccess, ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};
+pub use tools::{ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};
 pub use upkeep::Upkeep;
 pub use vault::SealingKey;
 pub use watch::Watch;

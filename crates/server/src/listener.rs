@@ -23,7 +23,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use crate::{
     Site,
     front::{App, Front},
-    mcp::Mcp,
+    mcp::{self, Mcp},
     monitoring::Metrics,
 };
 
@@ -43,7 +43,9 @@ pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: Cancel
         stop: stop.clone(),
         tasks: tasks.clone(),
     };
-    let front = Arc::new(Front::new(Arc::new(app)));
+    let app = Arc::new(app);
+    tasks.spawn(stop.clone().run_until_cancelled_owned(mcp::sweep(Arc::clone(&app))));
+    let front = Arc::new(Front::new(app));
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
             Ok((stream, _)) => {

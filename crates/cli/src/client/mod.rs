@@ -8,7 +8,7 @@ use std::time::Duration;
 pub use error::ClientError;
 use fleetbook_model::{event::EventCursor, key::KeySecret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Method, RequestBuilder, Response, StatusCode, header::CONTENT_TYPE, redirect};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use target::{Connection, Target};
 use target::{KeyOrigin, Locator};
@@ -100,10 +100,21 @@ impl Client {
     }
 
     /// A request to the MCP door, under `key` or none, and never under the client's own.
-    pub fn mcp(&self, key: Option<KeySecret>) -> Result<Request, ClientError> {
+    pub fn mcp(
+        &self,
+        method: Method,
+        server: Option<&str>,
+        key: Option<KeySecret>,
+    ) -> Result<Request, ClientError> {
         let url = self.target()?.url;
-        let builder = self.http.post(format!("{url}/mcp"));
+        let below = server.map(|slug| format!("/servers/{}", utf8_percent_encode(slug, RESERVED)));
+        let builder = self.http.request(method, format!("{url}/mcp{}", below.unwrap_or_default()));
         Ok(Request { builder, url, key, key_origin: KeyOrigin::Issued })
+    }
+
+    pub async fn body_of(&self, response: Response) -> Result<Vec<u8>, ClientError> {
+        let url = response.url().origin().ascii_serialization();
+        response.bytes().await.map(Vec::from).map_err(|cause| ClientError::transport(&url, &cause))
     }
 
     pub fn get(&self, segments: &[&str]) -> Result<Request, ClientError> {
@@ -170,18 +181,7 @@ impl Request {
         self.send_for(|response| response.status().is_success()).await
     }
 
-    /// A body that is plain JSON, whatever its status. JSON-RPC's errors come so.
-    pub async fn json_of_any_status(self) -> Result<Vec<u8>, ClientError> {
-        let url = self.url.clone();
-        let is_json = |response: &Response| {
-            let kind = response.headers().get(CONTENT_TYPE);
-            kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
-        };
-        let body = self.send_for(is_json).await?.bytes().await;
-        body.map(Vec::from).map_err(|cause| ClientError::transport(&url, &cause))
-    }
-
-    async fn send_for(self, is_wanted: fn(&Response) -> bool) -> Result<Response, ClientError> {
+    pub async fn send_for(self, is_wanted: fn(&Response) -> bool) -> Result<Response, ClientError> {
         let Self { mut builder, url, key, key_origin } = self;
         if let Some(key) = key {
             builder = builder.bearer_auth(key.reveal());

@@ -3,12 +3,14 @@
 //! Our own key only starts and ends the instance. Whatever the model asks is sent under the
 //! instance's key, so an operator's key never reaches it.
 
+mod door;
 mod relay;
 mod stdio;
 
 use std::{env, io};
 
 use anyhow::{Context, ensure};
+use door::Door;
 use relay::Relay;
 use serde::Deserialize;
 use stdio::Input;
@@ -31,6 +33,10 @@ pub struct Arguments {
     #[arg(long = "as", value_name = "ID")]
     id: Option<String>,
 
+    /// Relay one registered MCP server whole, in place of Fleetbook's own tools
+    #[arg(long, value_name = "SLUG")]
+    server: Option<String>,
+
     #[command(flatten)]
     connection: Connection,
 }
@@ -50,7 +56,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     ensure!(arguments.id.is_some() || env::var_os("FLEETBOOK_KEY").is_some(), NAME_AN_AGENT);
     let stop = stop_on_signal()?;
     let (publisher, identity) = watch::channel(Identity::default());
-    let relay = Relay::new(Client::for_long_calls(arguments.connection.clone())?, identity);
+    let client = Client::for_long_calls(arguments.connection.clone())?;
+    let relay = Relay::new(Door::new(client, identity, arguments.server.clone()));
     let mut input = Input::open();
 
     // While the server is down, each request is told so, and is a reason to try again.
@@ -77,6 +84,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     notice(&format!("connected as `{}`", lease.id()));
     let serve = async {
         stop.run_until_cancelled(relay.serve(first, input)).await;
+        relay.door.end().await;
         stop.cancel();
     };
     tokio::join!(serve, lease.keep(&stop));

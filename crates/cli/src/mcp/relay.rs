@@ -1,24 +1,18 @@
-//! Posts each line to `/mcp` as it is, many at a time, and writes each response as a line.
+//! Posts each line as it is, many at a time, and writes each message that comes back as a line.
 
-use std::{cell::OnceCell, collections::HashMap, fmt::Display, time::Duration};
+use std::{collections::HashMap, fmt::Display, time::Duration};
 
-use fleetbook_server::mcp::{
-    headers,
-    rpc::{Code, Id, Invocation, Message, Rejection, RpcError},
-};
+use fleetbook_server::mcp::rpc::{self, Code, Id, Message, Rejection, RpcError};
 use futures_util::{
     FutureExt, StreamExt,
     future::{AbortHandle, abortable},
     stream::FuturesUnordered,
 };
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
-use serde_json::Value;
-use tokio::{sync::watch, time::timeout};
+use tokio::time::timeout;
 
-use super::stdio::{self, Input, Output};
-use crate::{
-    client::{Client, ClientError},
-    run::Identity,
+use super::{
+    door::Door,
+    stdio::{self, Input, Output},
 };
 
 const MAX_UNDER_WAY: usize = 256;
@@ -26,20 +20,24 @@ const MAX_UNDER_WAY: usize = 256;
 const LAST_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Relay {
-    client: Client,
-    identity: watch::Receiver<Identity>,
+    pub door: Door,
     output: Output,
-    /// What `initialize` agreed on. Over HTTP, a legacy client repeats it in a header.
-    version: OnceCell<HeaderValue>,
 }
 
 impl Relay {
-    pub fn new(client: Client, identity: watch::Receiver<Identity>) -> Self {
-        Self { client, identity, output: Output::open(), version: OnceCell::new() }
+    pub fn new(door: Door) -> Self {
+        Self { door, output: Output::open() }
     }
 
     /// Relays `first` and then the input, until either stream is closed.
-    pub async fn serve(&self, mut first: Option<Vec<u8>>, mut input: Input) {
+    pub async fn serve(&self, first: Option<Vec<u8>>, input: Input) {
+        tokio::select! {
+            () = self.relay(first, input) => {}
+            () = self.door.listen(&self.output) => {}
+        }
+    }
+
+    async fn relay(&self, mut first: Option<Vec<u8>>, mut input: Input) {
         let mut under_way = FuturesUnordered::new();
         let mut aborts = HashMap::<Id, AbortHandle>::new();
         loop {
@@ -59,7 +57,7 @@ impl Relay {
             let message = read(&line);
             let (id, cancelled) = match &message {
                 Ok(Message::Request(id, _)) => (Some(id.clone()), None),
-                Ok(Message::Notification(notification)) => (None, notification.cancelled()),
+                Ok(Message::Notification(notification)) => (None, rpc::cancelled(notification)),
                 _ => (None, None),
             };
             if let Some(cancelled) = cancelled {
@@ -88,35 +86,21 @@ impl Relay {
     }
 
     async fn exchange(&self, line: Vec<u8>, message: Result<Message, Rejection>) {
+        let (door, output) = (&self.door, &self.output);
         let reply = match message {
             Ok(Message::Request(id, request)) => {
-                self.post(line, Some(&request)).await.unwrap_or_else(|error| failure(&id, &error))
+                match door.post(line, Some(&request), output).await {
+                    Ok(Some(reply)) => reply,
+                    Ok(None) => failure(&id, &"the server ended its reply before the response"),
+                    Err(error) => failure(&id, &error),
+                }
             }
             // These get no response, not even an error.
-            Ok(Message::Notification(it)) => return drop(self.post(line, Some(&it)).await),
-            Ok(Message::Response) => return drop(self.post(line, None).await),
+            Ok(Message::Notification(it)) => return drop(door.post(line, Some(&it), output).await),
+            Ok(Message::Response(..)) => return drop(door.post(line, None, output).await),
             Err(Rejection(id, error)) => error.reply(id.as_ref()).into(),
         };
-        self.output.write(reply).await;
-    }
-
-    async fn post(&self, line: Vec<u8>, sent: Option<&Invocation>) -> Result<Vec<u8>, ClientError> {
-        let mut headers = sent.map(headers::mirror).unwrap_or_default();
-        if let Some(version) = self.version.get() {
-            headers.entry(headers::VERSION).or_insert_with(|| version.clone());
-        }
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let key =
-            Some(self.identity.borrow().key.as_str()).filter(|key| !key.is_empty()).map(Into::into);
-        let request = self.client.mcp(key)?.with(|http| http.headers(headers).body(line));
-        let reply = request.json_of_any_status().await?;
-        if sent.is_some_and(|sent| sent.method == "initialize")
-            && let Some(version) = agreed_version(&reply)
-        {
-            let _ = self.version.set(version);
-        }
-        Ok(reply)
+        output.write(reply).await;
     }
 }
 
@@ -130,9 +114,4 @@ fn read(line: &[u8]) -> Result<Message, Rejection> {
 
 fn failure(id: &Id, cause: &impl Display) -> Vec<u8> {
     RpcError::new(Code::Internal, format!("Fleetbook: {cause}")).reply(Some(id)).into()
-}
-
-fn agreed_version(reply: &[u8]) -> Option<HeaderValue> {
-    let reply: Value = serde_json::from_slice(reply).ok()?;
-    reply["result"]["protocolVersion"].as_str()?.parse().ok()
 }

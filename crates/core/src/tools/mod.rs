@@ -18,6 +18,5 @@ mod using;
 pub(crate) use keeper::Keeper;
 pub use listing::ToolListing;
 pub use order::{ToolOrder, Wanted};
-pub use relay::ServerAccess;
 pub use servers::{ServerEdit, ServerHealth, ServerView};
 pub(crate) use table::{Entry, Servers};

@@ -46,7 +46,7 @@ impl Client {
     }
 
     /// Keeps the capabilities that a server may hear of.
-    pub(super) fn narrow(&mut self, allows_roots: bool) {
+    pub fn narrow(&mut self, allows_roots: bool) {
         self.capabilities.retain(|name, _| {
             INPUTS.iter().any(|(_, known)| known == name) && (allows_roots || name != "roots")
         });

@@ -64,8 +64,16 @@ async fn once(
         if era == Era::Modern && LEGACY_ONLY.contains(&request.method) {
             return Ok(Response::of(&json!({})));
         }
-        if era == Era::Legacy && request.method == LISTEN {
-            return Box::pin(listen(&connection, request, peer)).await;
+        if request.method == LISTEN {
+            let Some(Ok(filter)) = request.params.get("notifications").map(Filter::deserialize)
+            else {
+                return Ok(Response::error(INVALID_PARAMS, "`notifications` must be a filter."));
+            };
+            // A modern server that has nothing to tell need not have the method.
+            let filter = filter.within(&connection.hello.capabilities);
+            if era == Era::Legacy || filter == Filter::default() {
+                return Box::pin(listen(&connection, request, filter, peer)).await;
+            }
         }
         if let Some(response) = Exchange::new(&connection.link, era, request).run(peer).await? {
             return Ok(response);
@@ -139,12 +147,9 @@ async fn gather(
 async fn listen(
     connection: &Connection,
     request: &Request<'_>,
+    mut filter: Filter,
     peer: &impl Peer,
 ) -> Result<Response, Fault> {
-    let Some(Ok(filter)) = request.params.get("notifications").map(Filter::deserialize) else {
-        return Ok(Response::error(INVALID_PARAMS, "`notifications` must be a filter."));
-    };
-    let mut filter = filter.within(&connection.hello.capabilities);
     let exchange = Exchange::new(&connection.link, Era::Legacy, request);
     let messages = connection.link.inbox.read(exchange.id, true);
     for uri in std::mem::take(&mut filter.resource_subscriptions) {

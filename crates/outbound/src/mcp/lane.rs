@@ -9,8 +9,9 @@ use futures_util::{
     future::{BoxFuture, WeakShared},
 };
 use parking_lot::Mutex;
+use serde_json::Value;
 
-use super::{Address, Client, Server, Upstream, connection::Connection};
+use super::{Address, Client, Invocation, Server, Upstream, connection::Connection};
 
 type Opening = BoxFuture<'static, Result<Arc<Connection>, Fault>>;
 
@@ -24,6 +25,21 @@ pub struct Slot {
     current: ArcSwapOption<Connection>,
     /// All who wait share one attempt and its outcome.
     opening: Mutex<Option<WeakShared<Opening>>>,
+}
+
+impl Lane {
+    /// Whether it holds a session or a child.
+    pub fn is_open(&self) -> bool {
+        self.0.current.load().is_some()
+    }
+
+    pub fn tell_roots_changed(&self) {
+        if let Some(open) = self.0.current.load().as_ref().filter(|it| it.link.server.allows_roots)
+        {
+            let notification = Invocation::new("notifications/roots/list_changed", Value::Null);
+            open.link.send_aside(notification.write(None).into());
+        }
+    }
 }
 
 impl Upstream {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use fleetbook_core::{Caller, Error, ToolOrder, Wanted};
 use fleetbook_model::{call::Door, tools::Tool};
-use fleetbook_outbound::mcp::{Client, Era, NoPeer, Response};
+use fleetbook_outbound::mcp::{Client, Era, Peer, Response};
 use serde_json::{Map, Value, json};
 
 use super::{Output, rpc::Id};
@@ -14,7 +14,7 @@ pub const SEARCH: &str = "fleet_tool_search";
 pub const CALL: &str = "fleet_tool_call";
 const FOUND: usize = 10;
 /// Well within the minute after which most clients give up on a call.
-const APPROVAL_PATIENCE: Duration = Duration::from_secs(25);
+pub const APPROVAL_PATIENCE: Duration = Duration::from_secs(25);
 
 /// Whether `name` is the gateway's to answer. None of our own tools has `__` in its name, and a
 /// name that was cut within its server's slug ends in a hash.
@@ -74,12 +74,22 @@ pub enum Answer {
     Own(Output),
 }
 
+impl Answer {
+    pub fn response(self, era: Era) -> Response {
+        match self {
+            Self::Relayed(response) => response,
+            Self::Own(output) => output.response(era),
+        }
+    }
+}
+
 pub async fn call(
     app: &App,
     caller: &Caller,
-    era: Era,
+    client: Client,
     mut name: String,
     mut params: Map<String, Value>,
+    peer: &impl Peer,
 ) -> Answer {
     let given = |params: &Map<String, Value>, key| {
         params.get("arguments")?.get(key)?.as_str().map(str::to_owned)
@@ -96,8 +106,9 @@ pub async fn call(
         let arguments = params["arguments"].get_mut("arguments").map(Value::take);
         (name, params["arguments"]) = (inner, arguments.unwrap_or_default());
     }
-    let used =
-        app.fleet.tool_use(caller, order(Wanted::Exposed(name), params, era, Door::Mcp), &NoPeer);
+    let (wanted, patience) = (Wanted::Exposed(name), APPROVAL_PATIENCE);
+    let order = ToolOrder { wanted, params, client, door: Door::Mcp, patience };
+    let used = app.fleet.tool_use(caller, order, peer);
     used.await.map_or_else(|error| Answer::Own(refused(error)), Answer::Relayed)
 }
 

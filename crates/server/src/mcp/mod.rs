@@ -2,17 +2,20 @@
 //!
 //! A transport (`streamable`, `sse`) reads one message (`rpc`), learns its era (`revision`) and
 //! has it answered (`methods`) by a tool of the `registry`. To add tools, write a [`ToolSet`] as
-//! `fleet_tools` does, and list it in [`Mcp::new`].
+//! `fleet_tools` does, and list it in [`Mcp::new`]. The tools of upstream servers come
+//! through the `gateway`, or with the rest of their server through the `relay`.
 
 mod arguments;
 mod call_tools;
 mod fleet_tools;
 pub(crate) mod gateway;
 pub mod headers;
+mod live;
 mod mail_tools;
 mod methods;
 mod output;
 mod registry;
+mod relay;
 mod revision;
 pub mod rpc;
 mod schema;
@@ -21,6 +24,8 @@ pub(crate) mod streamable;
 mod tool;
 mod waits;
 mod work_tools;
+
+use std::time::Duration;
 
 use axum::{
     extract::Request,
@@ -33,11 +38,16 @@ pub use tool::{Call, Group, Tool, ToolError, ToolSet};
 
 use crate::{api, dialects::lithos, failure::Failure, front::Shared, request};
 
+const SWEEP: Duration = Duration::from_secs(1);
+
 /// The tools, and the streams and calls that are open in this process.
 pub struct Mcp {
     registry: Registry,
     sessions: sse::Sessions,
     waits: waits::Waits,
+    relayed: relay::Sessions,
+    parked: live::Parked,
+    questions: live::Questions,
 }
 
 impl Mcp {
@@ -49,7 +59,24 @@ impl Mcp {
             call_tools::set(),
             lithos::tools(),
         ]);
-        Self { registry, sessions: sse::Sessions::default(), waits: waits::Waits::default() }
+        Self {
+            registry,
+            sessions: sse::Sessions::default(),
+            waits: waits::Waits::default(),
+            relayed: relay::Sessions::default(),
+            parked: live::Parked::default(),
+            questions: live::Questions::default(),
+        }
+    }
+}
+
+/// Frees what clients have left behind. It never ends.
+pub(crate) async fn sweep(app: Shared) {
+    loop {
+        tokio::time::sleep(SWEEP).await;
+        app.mcp.relayed.sweep(&app.fleet);
+        app.mcp.parked.sweep(app.fleet.now());
+        app.mcp.questions.sweep();
     }
 }
 
@@ -59,6 +86,7 @@ pub(crate) enum Route {
     Streamable(Option<Group>),
     SseStream,
     SseMessage,
+    Relay,
 }
 
 const ROUTES: [(&str, Route); 6] = [
@@ -72,7 +100,8 @@ const ROUTES: [(&str, Route); 6] = [
 
 impl Route {
     pub fn of(path: &str) -> Option<Self> {
-        ROUTES.iter().find(|(own, _)| *own == path).map(|(_, route)| *route)
+        let fixed = ROUTES.iter().find(|(own, _)| *own == path).map(|(_, route)| *route);
+        fixed.or_else(|| path.starts_with(relay::BASE).then_some(Self::Relay))
     }
 
     fn method(self) -> &'static str {
@@ -82,21 +111,23 @@ impl Route {
 
 /// Every method and path that this door serves.
 pub fn routes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    ROUTES.into_iter().map(|(path, route)| (route.method(), path))
+    let relayed = ["POST", "GET", "DELETE"].map(|method| (method, "/mcp/servers/{slug}"));
+    ROUTES.into_iter().map(|(path, route)| (route.method(), path)).chain(relayed)
 }
 
 pub(crate) async fn handle(app: &Shared, route: Route, request: Request) -> Response {
     let answer = async {
         let (parts, body) = request.into_parts();
         let (caller, credential) = request::authenticate(app, &parts.headers, None).await?;
-        if parts.method != route.method() {
-            return Ok(wrong_method(route, parts.method, parts.uri).await);
+        if parts.method != route.method() && !matches!(route, Route::Relay) {
+            return Ok(wrong_method(route.method(), parts.method, parts.uri).await);
         }
         let body = request::body_bytes(body);
         Ok::<_, Failure>(match route {
             Route::Streamable(group) => {
                 streamable::post(app, caller, group, &parts.headers, &body.await?).await
             }
+            Route::Relay => Box::pin(relay::handle(app, caller, &parts, body)).await?,
             Route::SseStream => sse::open(app, &caller, credential)?,
             Route::SseMessage => sse::post(app, caller, &parts.uri, &body.await?)?,
         })
@@ -104,7 +135,7 @@ pub(crate) async fn handle(app: &Shared, route: Route, request: Request) -> Resp
     answer.await.into_response()
 }
 
-async fn wrong_method(route: Route, method: Method, uri: Uri) -> Response {
-    let allow = [(header::ALLOW, HeaderValue::from_static(route.method()))];
+async fn wrong_method(allowed: &'static str, method: Method, uri: Uri) -> Response {
+    let allow = [(header::ALLOW, HeaderValue::from_static(allowed))];
     (allow, api::method_not_allowed(method, uri).await).into_response()
 }

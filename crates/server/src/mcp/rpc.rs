@@ -4,6 +4,8 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use fleetbook_wire::mcp::message as upstream;
+pub use fleetbook_wire::mcp::message::Invocation;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -13,7 +15,7 @@ pub enum Message {
     Request(Id, Invocation),
     Notification(Invocation),
     /// An answer to a request of the server's.
-    Response,
+    Response(Option<Id>, upstream::Response),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -33,18 +35,10 @@ impl Id {
     }
 }
 
-pub struct Invocation {
-    pub method: String,
-    /// Whole, with the members that we do not know.
-    pub params: Map<String, Value>,
-}
-
-impl Invocation {
-    /// The request that this notification cancels.
-    pub fn cancelled(&self) -> Option<Id> {
-        let id = self.params.get("requestId").filter(|_| self.method == "notifications/cancelled");
-        Id::read(id?.clone())
-    }
+/// The request that a notification cancels.
+pub fn cancelled(notification: &Invocation) -> Option<Id> {
+    let id = notification.params.get("requestId");
+    Id::read(id.filter(|_| notification.method == "notifications/cancelled")?.clone())
 }
 
 impl Message {
@@ -69,7 +63,11 @@ impl Message {
         let method = match members.swap_remove("method") {
             Some(Value::String(method)) => method,
             None if members.contains_key("result") != members.contains_key("error") => {
-                return Ok(Self::Response);
+                let response = match members.swap_remove("error") {
+                    Some(error) => upstream::Response::of_error(error),
+                    None => upstream::Response::of(&members["result"]),
+                };
+                return Ok(Self::Response(id.flatten(), response));
             }
             _ => return invalid(id.flatten(), "`method` must be a string."),
         };

@@ -17,7 +17,12 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{methods::Exchange, revision::era_of, rpc::Message, waits::Scope};
+use super::{
+    methods::Exchange,
+    revision::era_of,
+    rpc::{self, Message},
+    waits::Scope,
+};
 use crate::{event_stream, failure::Failure, front::Shared};
 
 const MAX_SESSIONS: usize = 1000;
@@ -81,10 +86,12 @@ pub fn post(app: &Shared, caller: Caller, uri: &Uri, body: &[u8]) -> Result<Resp
     let (id, request) = match Message::read(body) {
         Ok(Message::Request(id, request)) => (id, request),
         Ok(Message::Notification(notification)) => {
-            notification.cancelled().into_iter().for_each(|id| app.mcp.waits.cancel(scope, id));
+            rpc::cancelled(&notification)
+                .into_iter()
+                .for_each(|id| app.mcp.waits.cancel(scope, id));
             return Ok(StatusCode::ACCEPTED.into_response());
         }
-        Ok(Message::Response) => return Ok(StatusCode::ACCEPTED.into_response()),
+        Ok(Message::Response(..)) => return Ok(StatusCode::ACCEPTED.into_response()),
         Err(rejection) => return Ok(rejection.into_response()),
     };
     let place = sender.clone().try_reserve_owned().map_err(|error| match error {

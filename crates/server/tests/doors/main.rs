@@ -27,6 +27,7 @@ mod mcp;
 mod meaning;
 mod monitoring;
 mod permissions;
+mod relay;
 mod reports;
 mod scans;
 mod search;

@@ -72,6 +72,9 @@ const CASES: &[(&str, &str, &str)] = &[
     ("POST /mcp/board", PING, "200"),
     ("POST /mcp/fleet", PING, "200"),
     ("POST /mcp/tools", PING, "200"),
+    ("POST /mcp/servers/{slug}", PING, "404 server_not_found"),
+    ("GET /mcp/servers/{slug}", "", "404 server_not_found"),
+    ("DELETE /mcp/servers/{slug}", "", "404 server_not_found"),
     ("GET /sse", "", "200"),
     ("POST /messages", PING, "404 session_not_found"),
     ("GET /events", "", "200"),
@@ -390,6 +393,8 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
     // The second base repeats the first, and a socket is refused by a close code, not a status.
     // Only the key that opened a stream may post to it.
     let routes = CASES.iter().filter(|(route, ..)| !["GET /ws", "POST /messages"].contains(route));
+    // The relay goes by an agent's tools, and has tests of its own.
+    let routes = routes.filter(|(route, ..)| !route.contains(" /mcp/servers/"));
     for (row, (route, body, _)) in routes.enumerate() {
         write!(table, "\n{route:46}").unwrap();
         for (name, client) in &callers {
