@@ -17,7 +17,7 @@ use tokio::{
 
 use super::stdio::Output;
 use crate::{
-    client::{Client, ClientError},
+    client::{Client, ClientError, Request},
     run::Identity,
 };
 
@@ -123,8 +123,12 @@ impl Door {
         line: Vec<u8>,
     ) -> Result<Response, ClientError> {
         let agreed = self.agreed.borrow().clone();
-        let response = self.send(method.clone(), sent, line.clone()).await?;
-        if agreed.is_empty() || response.status() != StatusCode::NOT_FOUND {
+        if agreed.is_empty() {
+            return self.send(method, sent, line).await;
+        }
+        let first = self.request(method.clone(), sent, line.clone())?;
+        let response = first.send_for(|it| is_mcp(it) || is_gone(it)).await?;
+        if !is_gone(&response) {
             return Ok(response);
         }
         let opening = self.opening.lock().await;
@@ -141,6 +145,15 @@ impl Door {
         sent: Option<&Invocation>,
         line: Vec<u8>,
     ) -> Result<Response, ClientError> {
+        self.request(method, sent, line)?.send_for(is_mcp).await
+    }
+
+    fn request(
+        &self,
+        method: Method,
+        sent: Option<&Invocation>,
+        line: Vec<u8>,
+    ) -> Result<Request, ClientError> {
         let mut headers = sent.map(|sent| self.mirror(sent)).unwrap_or_default();
         if headers.is_empty() {
             headers = self.agreed.borrow().clone();
@@ -150,7 +163,7 @@ impl Door {
         let key =
             Some(self.identity.borrow().key.as_str()).filter(|key| !key.is_empty()).map(Into::into);
         let request = self.client.mcp(method, self.server.as_deref(), key)?;
-        request.with(|http| http.headers(headers).body(line)).send_for(is_mcp).await
+        Ok(request.with(|http| http.headers(headers).body(line)))
     }
 }
 
@@ -161,6 +174,10 @@ fn has_type(response: &Response, wanted: &str) -> bool {
 
 fn is_stream(response: &Response) -> bool {
     has_type(response, "text/event-stream")
+}
+
+fn is_gone(response: &Response) -> bool {
+    response.status() == StatusCode::NOT_FOUND
 }
 
 /// JSON-RPC errors come with any status.
