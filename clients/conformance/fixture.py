@@ -13,6 +13,7 @@ from mcp import MCPError
 from mcp.server.lowlevel import Server
 from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPDeprecationWarning
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -104,7 +105,7 @@ def main() -> None:
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("path") == "/legacy":
-            if "mcp-method" in Headers(scope=scope):
+            if Headers(scope=scope).get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS:
                 return await Response(status_code=400)(scope, receive, send)
             scope = {**scope, "path": "/mcp"}
         await both_eras(scope, receive, send)
