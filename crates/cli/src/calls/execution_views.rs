@@ -56,7 +56,8 @@ pub fn described(execution: &Execution, tree: &Listing<Execution>, tool_calls: &
     let mut shown =
         section(&format!("Execution {id}: {}", wording::state(execution.state)), &facts);
     shown += "Steps\n";
-    shown.extend(steps.iter().map(|it| step(execution, it)));
+    // The tool calls have a section of their own, which says more.
+    shown.extend(steps.iter().filter(|it| it.name != "tool").map(|it| step(execution, it)));
     if tree.items.len() > 1 {
         shown += "Calls\n";
         branch(&tree.items, *id, 1, &mut shown);

@@ -106,11 +106,15 @@ impl Fleet {
         let sending = async { self.upstream(&entry)?.request(request, peer).await };
         let answer = tokio::select! {
             biased;
-            answer = sending => answer.map_err(|fault| (Reason::ServerFailed, Some(fault))),
+            answer = sending => answer.map_err(|fault| {
+                let is_full = matches!(fault, Fault::Full(_));
+                (if is_full { Reason::RateLimited } else { Reason::ServerFailed }, Some(fault))
+            }),
             reason = self.tool_cut(caller, &entry, tool.as_deref()) => Err((reason, None)),
         };
 
-        if !matches!(answer, Err((Reason::Revoked, _))) {
+        // What we stop ourselves says nothing of the server.
+        if !matches!(answer, Err((Reason::Revoked | Reason::RateLimited, _))) {
             let has_answered = matches!(
                 answer,
                 Ok(_) | Err((_, Some(Fault::Status { status: 400 | 413 | 422, .. })))
@@ -124,6 +128,7 @@ impl Fleet {
                 Reason::Revoked => {
                     "The call was cut, since you may no longer make it. The tool may have run."
                 }
+                Reason::RateLimited => "The server has too many calls under way. Call again later.",
                 _ => "The server gave no answer that could be used. An operator can see why.",
             };
             let (request, detail) = (number, detail.to_owned());
@@ -246,7 +251,7 @@ impl Underway<'_> {
                 let asking = serde_json::from_str::<Asking>(json.get());
                 asking.map_or(Sequel::Spent, |it| Sequel::NextRound(it.state))
             }
-            Err((_, Some(Fault::Unreachable(_)))) => Sequel::Undone,
+            Err((_, Some(fault))) if fault.is_unsent() => Sequel::Undone,
             _ => Sequel::Spent,
         };
         self.record(ToolOutcome { reason, error, ..ToolOutcome::of(state) }, sequel);

@@ -69,7 +69,7 @@ impl Outcome {
                 Some("outcome unknown: the server stopped while it ran".into()),
             ),
         };
-        let is_undone = matches!(ending, Ending::Fault(Fault::Unreachable(_)))
+        let is_undone = matches!(ending, Ending::Fault(fault) if fault.is_unsent())
             || status.is_some_and(|status| status < 500);
         let may_have_run = reading.is_some() && !is_undone;
         let Reading { usage, model, cost_usd, remote_task } = reading.unwrap_or_default();

@@ -46,6 +46,9 @@ pub enum Fault {
     /// The request was certainly not sent.
     #[error("cannot be reached: {0}")]
     Unreachable(String),
+    /// Nor was it, for a limit of our own.
+    #[error("takes no more now: {0}")]
+    Full(String),
     /// It may have run.
     #[error("gave a reply that was cut short or not understood: {0}")]
     Garbled(String),
@@ -55,4 +58,10 @@ pub enum Fault {
     /// It ran, and says that it failed.
     #[error("failed: {0}")]
     Failed(String),
+}
+
+impl Fault {
+    pub fn is_unsent(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Full(_))
+    }
 }

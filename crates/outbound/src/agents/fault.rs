@@ -25,6 +25,7 @@ pub fn renamed(fault: Fault, id: &str, other: &str) -> Fault {
 
 fn edited(fault: Fault, edit: impl Fn(String) -> String) -> Fault {
     match fault {
+        Fault::Full(text) => Fault::Full(text),
         Fault::Unreachable(text) => Fault::Unreachable(edit(text)),
         Fault::Garbled(text) => Fault::Garbled(edit(text)),
         Fault::Failed(text) => Fault::Failed(edit(text)),

@@ -50,7 +50,7 @@ impl Places {
 
     pub fn take(&self) -> Result<OwnedSemaphorePermit, Fault> {
         Arc::clone(&self.free).try_acquire_owned().map_err(|_| {
-            Fault::Unreachable(format!("the limit of {} {} is reached", self.limit, self.what))
+            Fault::Full(format!("the limit of {} {} is reached", self.limit, self.what))
         })
     }
 }

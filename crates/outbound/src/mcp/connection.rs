@@ -72,7 +72,7 @@ impl Connection {
             .is_legacy
             .store(outcome.as_ref().is_ok_and(|it| it.hello.era == Era::Legacy), Relaxed);
         outcome.map_err(|fault| match fault {
-            Fault::Unreachable(_) => fault,
+            _ if fault.is_unsent() => fault,
             // Whatever became of the handshake, the request that needed it was not sent.
             _ => Fault::Unreachable(format!("in the handshake, it {fault}")),
         })
@@ -131,7 +131,7 @@ async fn probe(link: &Arc<Link>, capabilities: Map<String, Value>) -> Result<Hel
     let discovery = link.call(Era::Modern, Invocation::new("server/discover", Value::Null));
     if matches!(link.way, Way::Http(_)) {
         return match discovery.await {
-            Err(fault @ Fault::Unreachable(_)) => Err(fault),
+            Err(fault) if fault.is_unsent() => Err(fault),
             outcome => match discovered(outcome) {
                 Some(hello) => Ok(hello),
                 None => initialize(link, capabilities).await,

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use axum::{Json, Router, http::StatusCode, response::IntoResponse, routing};
 use fleetbook_model::call::Fault;
 use fleetbook_outbound::mcp::{Address, Client, Era, Lane, NoPeer, Request, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -240,4 +240,15 @@ async fn the_old_transport_works_but_leads_to_no_other_origin() {
         matches!(&fault, Fault::Unreachable(why) if why.ends_with("its own origin")),
         "{fault}"
     );
+}
+
+#[tokio::test]
+async fn a_request_past_our_own_limit_is_no_fault_of_the_servers() {
+    let (_mock, upstream) = Mock::start(Era::Legacy, |seen| seen.reply(json!({}))).await;
+    // Each is polled once, so all wait for the one handshake.
+    let mut held: Vec<_> = (0..4096).map(|_| Box::pin(call(&upstream, "held"))).collect();
+    assert!(held.iter_mut().all(|call| call.now_or_never().is_none()));
+    assert!(matches!(call(&upstream, "more").await, Err(Fault::Full(_))));
+    drop(held);
+    call(&upstream, "later").await.unwrap();
 }

@@ -152,7 +152,8 @@ pub async fn changes(asked: Asked) -> Answer {
 /// By its UUID, else by its slug.
 fn find(Asked { app, caller, id, .. }: &Asked) -> Result<ServerView, Refusal> {
     let all = app.fleet.server_list(caller, &paging::WHOLE)?.items;
-    let found = id.parse::<Uuid>().ok().and_then(|uuid| all.into_iter().find(|it| it.uuid.0 == uuid));
+    let found =
+        id.parse::<Uuid>().ok().and_then(|uuid| all.into_iter().find(|it| it.uuid.0 == uuid));
     found.map_or_else(|| app.fleet.server_get(caller, id), Ok)
 }
 
