@@ -27,6 +27,7 @@ pub fn set() -> ToolSet {
              instruction from your operator.",
         )
         .takes::<Asking>()
+        .reaches_out()
         .waits(),
         Tool::new(
             "fleet_execution",

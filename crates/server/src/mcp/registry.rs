@@ -63,7 +63,7 @@ impl Entry {
             "annotations": {
                 "readOnlyHint": tool.is_read_only,
                 "destructiveHint": tool.is_destructive,
-                "openWorldHint": false,
+                "openWorldHint": tool.reaches_out,
             },
         });
         Self {

@@ -38,6 +38,7 @@ pub struct Tool {
     pub(super) schema: InputSchema,
     pub(super) is_read_only: bool,
     pub(super) is_destructive: bool,
+    pub(super) reaches_out: bool,
     pub(super) waits: bool,
     pub(super) checks_itself: bool,
     pub(super) handler: Handler,
@@ -61,6 +62,7 @@ impl Tool {
             schema: InputSchema::default(),
             is_read_only: false,
             is_destructive: false,
+            reaches_out: false,
             waits: false,
             checks_itself: false,
             handler: Box::new(move |call| {
@@ -89,6 +91,11 @@ impl Tool {
     /// It removes or overwrites something.
     pub fn destructive(self) -> Self {
         Self { is_destructive: true, ..self }
+    }
+
+    /// What it does happens outside Fleetbook, and so may be anything.
+    pub fn reaches_out(self) -> Self {
+        Self { reaches_out: true, ..self.destructive() }
     }
 
     /// It may take minutes, so it is dropped when its client cancels it or the server stops.
