@@ -43,13 +43,17 @@ impl<T: Into<Failure>> From<T> for Fault {
 
 impl IntoResponse for Fault {
     fn into_response(self) -> Response {
-        let (status, mut headers) = (self.0.status, self.0.headers());
-        // OpenAI's clients send a failed request again by themselves, unless they are told not to.
-        if status != StatusCode::TOO_MANY_REQUESTS {
-            headers.insert("x-should-retry", HeaderValue::from_static("false"));
-        }
-        (status, headers, Json(error(self.0))).into_response()
+        refusal(self.0, error)
     }
+}
+
+/// OpenAI's clients send a failed request again by themselves, unless they are told not to.
+pub fn refusal(failure: Failure, body: fn(Failure) -> Value) -> Response {
+    let (status, mut headers) = (failure.status, failure.headers());
+    if status != StatusCode::TOO_MANY_REQUESTS {
+        headers.insert("x-should-retry", HeaderValue::from_static("false"));
+    }
+    (status, headers, Json(body(failure))).into_response()
 }
 
 pub fn error(Failure { status, code, detail, issues, facts }: Failure) -> Value {

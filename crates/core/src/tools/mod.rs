@@ -4,6 +4,7 @@
 //! between an agent and its list.
 
 mod admit;
+mod inspection;
 mod keeper;
 mod link;
 mod listing;
@@ -14,9 +15,11 @@ mod relay;
 mod servers;
 mod table;
 mod using;
+mod views;
 
 pub(crate) use keeper::Keeper;
 pub use listing::ToolListing;
 pub use order::{ToolOrder, Wanted};
-pub use servers::{ServerEdit, ServerHealth, ServerView};
+pub use servers::ServerEdit;
 pub(crate) use table::{Entry, Servers};
+pub use views::{ServerHealth, ServerView};

@@ -1,28 +1,18 @@
-//! The registry of MCP servers.
+//! Registering, changing and removing MCP servers.
 
-use std::{
-    collections::BTreeMap,
-    ops::Bound,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use fleetbook_model::{
     access::Ability,
-    event::EventKind,
     identity::ServerUuid,
-    probe::ProbeResult,
     refusal::Refusal,
-    time::Timestamp,
-    tools::{Acceptance, Server, ServerSlug, ServerSource, ServerSpec, ToolRefusal, ToolView},
+    tools::{Server, ServerSlug, ServerSource, ServerSpec, ToolRefusal},
     vault::{self, Holder, Secrets},
 };
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use utoipa::ToSchema;
 
-use super::{Entry, keeper::tools_of};
-use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+use super::{Entry, ServerView};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 /// How long a change waits for the server's tools. After that, the listing goes on without it.
 const LISTING_PATIENCE: Duration = Duration::from_secs(5);
@@ -36,94 +26,7 @@ pub struct ServerEdit {
     pub request_headers: Option<Vec<String>>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[schema(as = McpServer)]
-pub struct ServerView {
-    pub slug: ServerSlug,
-    pub uuid: ServerUuid,
-    pub source: ServerSource,
-    pub enabled: bool,
-    pub spec: ServerSpec,
-    #[serde(skip)]
-    pub request_headers: Vec<String>,
-    pub health: ServerHealth,
-    /// How many tools it offers, and how many wait for an operator. `null` until it has first listed them.
-    pub tools: Option<usize>,
-    pub withheld: usize,
-    pub created_by: String,
-    pub created_at: Timestamp,
-    pub updated_at: Timestamp,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct ServerHealth {
-    /// `null` if it has not been asked since the start.
-    pub last_probe: Option<ProbeResult>,
-    /// Whether calls are refused, since too many in a row have failed.
-    pub is_circuit_open: bool,
-    /// How many of the tools that it lists are malformed, and left out.
-    pub unusable_tools: usize,
-}
-
-impl Entry {
-    fn view(&self) -> ServerView {
-        let (server, health) = (&self.server, self.link.health.lock());
-        ServerView {
-            slug: server.slug.clone(),
-            uuid: server.uuid,
-            source: server.source,
-            enabled: server.is_enabled,
-            spec: server.spec.shown(),
-            request_headers: server.request_headers.clone(),
-            health: ServerHealth {
-                last_probe: health.last.clone(),
-                is_circuit_open: self.link.limits.lock().1.is_open(&server.spec),
-                unusable_tools: health.unusable,
-            },
-            tools: self
-                .catalogue
-                .as_ref()
-                .map(|it| it.tools.iter().filter(|it| it.offered().is_some()).count()),
-            withheld: self.catalogue.as_ref().map_or(0, |it| it.withheld().count()),
-            created_by: server.created_by.clone(),
-            created_at: server.created_at,
-            updated_at: server.updated_at,
-        }
-    }
-}
-
 impl Fleet {
-    /// In the order of their slugs.
-    pub fn server_list(
-        &self,
-        caller: &Caller,
-        window: &Window,
-    ) -> Result<Page<ServerView>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
-        let start = window.cursor.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
-        Ok(window.page(state.servers.all().range::<_, str>((start, Bound::Unbounded)), Entry::view))
-    }
-
-    pub fn server_get(&self, caller: &Caller, slug: &str) -> Result<ServerView, Refusal> {
-        Ok(self.read(caller, Ability::FleetRead)?.servers.require(slug)?.view())
-    }
-
-    /// Every tool that is known of a server, withheld or not.
-    pub fn server_tools(
-        &self,
-        caller: &Caller,
-        slug: &str,
-        window: &Window,
-    ) -> Result<Page<ToolView>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
-        let entry = state.servers.require(slug)?;
-        window.page_by_place(
-            entry.tools(),
-            |_| true,
-            |tool| tool.view(entry.server.allows(tool.name())),
-        )
-    }
-
     /// Registers a server or changes it, and waits a while for its tools. `edit` makes the new spec
     /// from the one in force, if there is one. It runs in the transaction, so no edit loses another.
     pub async fn server_put(
@@ -235,93 +138,7 @@ impl Fleet {
         enable.await
     }
 
-    /// Asks a server for its tools now. Its `health` says how that went.
-    pub async fn server_refresh(&self, caller: &Caller, slug: &str) -> Result<ServerView, Error> {
-        let state = self.read(caller, Ability::Administer)?;
-        let entry = state.servers.require(slug).map_err(Refusal::from)?.clone();
-        drop(state);
-        self.server_list_tools(&entry).await?;
-        Ok(self.server_get(caller, slug)?)
-    }
-
-    /// Whether a server lists its tools now, even if it is disabled. Its health and its pins stay.
-    pub async fn server_probe(&self, caller: &Caller, slug: &str) -> Result<ProbeResult, Error> {
-        let slug = ServerSlug::from(slug);
-        let record = self.write_plain(caller, Ability::Administer, move |draft| {
-            let entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
-            draft.server_connect(&entry.server);
-            Ok(entry)
-        });
-        let (entry, started) = (record.await?, Instant::now());
-        let upstream = match entry.server.is_enabled {
-            true => self.upstream(&entry),
-            // Upkeep would close its usual connection.
-            false => self.upstream_new(&entry.server, &self.state().vault).map(Arc::new),
-        };
-        let listed = async { tools_of(&*upstream?, &entry.server).await };
-        Ok(self.probe_result(&listed.await, started))
-    }
-
-    pub async fn server_accept(
-        &self,
-        caller: &Caller,
-        slug: &str,
-        acceptance: Acceptance,
-    ) -> Result<ServerView, Error> {
-        let link = Arc::clone(
-            &self
-                .read(caller, Ability::Administer)?
-                .servers
-                .require(slug)
-                .map_err(Refusal::from)?
-                .link,
-        );
-        let (_turn, slug) = (link.listing.lock().await, ServerSlug::from(slug));
-        let accept = self.write(caller, Ability::Administer, move |draft| {
-            let entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
-            let catalogue =
-                entry.catalogue.as_deref().cloned().unwrap_or_default().accepted(&acceptance)?;
-            if entry.catalogue.as_deref().is_none_or(|old| *old == catalogue) {
-                return Ok(entry.view());
-            }
-            let entry = Entry { catalogue: Some(catalogue.into()), ..entry };
-            draft.catalogue_put(EventKind::ServerAccepted, entry.clone());
-            Ok(entry.view())
-        });
-        accept.await
-    }
-
-    /// What a server that is not registered lists. Nothing is pinned.
-    pub async fn server_preview(
-        &self,
-        caller: &Caller,
-        body: Value,
-    ) -> Result<(ProbeResult, Vec<Value>), Error> {
-        caller.actor().require(Ability::Administer)?;
-        let (spec, secrets) = self.spec_read(body)?;
-        let (spec, given) = (Arc::new(spec), secrets.clone());
-        let record = self.write_plain(caller, Ability::Administer, move |draft| {
-            // No registered server has this slug.
-            let server =
-                draft.server_new(&"(preview)".into(), ServerSource::Api, Arc::clone(&spec))?;
-            draft.server_connect(&server);
-            let mut vault = draft.state().vault.clone();
-            vault.put(draft.inline_seal(
-                server.inline_name(),
-                vault::origin(&server.place()),
-                &given,
-            )?);
-            Ok((server, vault))
-        });
-        let ((server, vault), started) = (record.await?, Instant::now());
-        let listed = match self.upstream_new(&server, &vault) {
-            Ok(upstream) => tools_of(&upstream, &server).await,
-            Err(fault) => Err(fault),
-        };
-        Ok((self.probe_result(&listed, started), listed.unwrap_or_default()))
-    }
-
-    fn spec_read(&self, mut body: Value) -> Result<(ServerSpec, Secrets), Refusal> {
+    pub(super) fn spec_read(&self, mut body: Value) -> Result<(ServerSpec, Secrets), Refusal> {
         let secrets = Secrets::take_at(&mut body, "/auth")?;
         let spec = ServerSpec::read_remote(&body)?;
         let checked = self.0.agents.check(spec.url.as_deref().unwrap_or_default());
@@ -386,7 +203,7 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    fn server_new(
+    pub(super) fn server_new(
         &self,
         slug: &ServerSlug,
         source: ServerSource,

@@ -1,13 +1,12 @@
 //! Replies and errors in Chronos's form.
 
 use axum::{
-    Json,
-    http::{HeaderValue, StatusCode},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use serde_json::{Value, json};
 
-use crate::{api::Reply, failure::Failure};
+use crate::{api::Reply, failure::Failure, openai};
 
 pub struct Fault(Failure);
 
@@ -31,12 +30,8 @@ impl<T: Into<Failure>> From<T> for Fault {
 
 impl IntoResponse for Fault {
     fn into_response(self) -> Response {
-        let (status, mut headers) = (self.0.status, self.0.headers());
-        // OpenAI's clients use these routes too, and would send a failed call again by themselves.
-        if status != StatusCode::TOO_MANY_REQUESTS {
-            headers.insert("x-should-retry", HeaderValue::from_static("false"));
-        }
-        (status, headers, Json(error(self.0))).into_response()
+        // OpenAI's clients use these routes too.
+        openai::refusal(self.0, error)
     }
 }
 
