@@ -23,7 +23,7 @@ use fleetbook_store::{
 
 use crate::{
     broker::Post,
-    calls::{Calls, Takings},
+    calls::{Calls, Postings, Takings},
     fleet::Shared,
     roster::Pulse,
     state::State,
@@ -39,6 +39,7 @@ pub(crate) struct Mirror {
     /// Whether the last transaction failed. It may have been committed all the same, and a call's
     /// outcome moves neither log.
     is_in_doubt: bool,
+    postings: Postings,
 }
 
 /// The state as the commands of one transaction have left it, and their events.
@@ -74,6 +75,7 @@ impl View for Mirror {
             (state.switches, state.post) =
                 (Switches(switches.collect()).into(), Post::load(tx)?.into());
             (state.calls, state.vault) = (Calls::load(tx, &calls)?.into(), Vault::load(tx)?.into());
+            self.postings = Postings::load(tx, &mut state.calls)?;
             state.servers = Servers::load(tx, &servers)?.into();
             // If the journal's end has been cut off, its numbers are not used again, so the gap shows.
             let known = state
@@ -95,7 +97,8 @@ impl View for Mirror {
 
     fn end(&mut self, tx: &mut Tx, batch: &mut Batch) {
         if batch.takings.has_sums() {
-            batch.takings.store(tx, &mut batch.state.calls, self.shared.clocks.wall().day());
+            let today = self.shared.clocks.wall().day();
+            self.postings.post(tx, &mut batch.takings, &mut batch.state.calls, today);
         }
     }
 
@@ -113,7 +116,7 @@ impl View for Mirror {
 
 impl Mirror {
     pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, is_in_doubt: false }
+        Self { shared, is_in_doubt: false, postings: Postings::default() }
     }
 
     fn load(&self, tx: &mut Tx, old: &State) -> Result<State, StoreError> {

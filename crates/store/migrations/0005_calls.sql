@@ -40,6 +40,13 @@ CREATE TABLE tallies (
     PRIMARY KEY (day, spender)
 ) WITHOUT ROWID;
 
+-- The balances and tallies that each transaction changed, as they then were. They override the two
+-- tables above until they are folded into them.
+CREATE TABLE postings (
+    number INTEGER PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
 -- A credential's fields are in `secrets`, under its id.
 CREATE TABLE credentials (
     id TEXT PRIMARY KEY,

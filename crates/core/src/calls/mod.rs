@@ -6,6 +6,7 @@
 
 mod admit;
 mod grants;
+mod postings;
 mod records;
 mod running;
 mod spending;
@@ -17,6 +18,7 @@ mod upkeep;
 
 pub use admit::Order;
 pub(crate) use grants::GrantKey;
+pub(crate) use postings::Postings;
 pub(crate) use running::kept;
 pub use running::{Answer, OpenCall, Pieces};
 pub(crate) use spending::Takings;

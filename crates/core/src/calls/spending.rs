@@ -1,10 +1,6 @@
 //! What has been spent: reports from agents, budgets and sums.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    mem,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use fleetbook_model::{
     access::Ability,
@@ -18,10 +14,9 @@ use fleetbook_model::{
     refusal::Refusal,
     time::Day,
 };
-use fleetbook_store::Tx;
 use serde_json::Value;
 
-use super::{Calls, Live};
+use super::Live;
 use crate::{Caller, Error, Fleet, Page, Window};
 
 /// What a transaction's commands have done to calls and accounts. Many calls share a few rows, which
@@ -45,21 +40,6 @@ impl Takings {
 
     pub fn has_sums(&self) -> bool {
         !self.accounts.is_empty() || !self.tallies.is_empty()
-    }
-
-    pub fn store(&mut self, tx: &mut Tx, calls: &mut Calls, today: Day) {
-        for account in self.accounts.iter().collect::<HashSet<_>>() {
-            calls.ledger.0.get(account).into_iter().for_each(|it| tx.balance_set(account, it));
-        }
-        if !self.tallies.is_empty() && today > calls.day {
-            (calls.day, calls.tallies) = (today, Default::default());
-        }
-        let mut spenders = HashSet::new();
-        for (spender, tally) in mem::take(&mut self.tallies) {
-            *calls.tallies.entry(spender.clone()).or_default() += tally;
-            spenders.insert(spender);
-        }
-        spenders.iter().for_each(|it| tx.tally_set(calls.day, it, &calls.tallies[it]));
     }
 }
 
@@ -156,22 +136,28 @@ impl Fleet {
         }
         let mut through = filter.through.unwrap_or(self.now().day());
         let from = filter.from.unwrap_or(Day(through.0 - 29));
+        let mut add = |day: Day, Spender { agent, team }: &Spender, tally: Tally| {
+            if is_wanted(agent, team.as_deref()) {
+                let name = match filter.by {
+                    Grouping::Agent => agent.to_string(),
+                    Grouping::Team => team.clone().unwrap_or_default(),
+                    Grouping::Day => day.to_string(),
+                };
+                *sums.entry(name).or_default() += tally;
+            }
+        };
+        // The latest day is whole only in memory.
+        let calls = self.state().calls.clone();
+        if (from..=through).contains(&calls.day) {
+            calls.tallies.iter().for_each(|(spender, tally)| add(calls.day, spender, *tally));
+        }
+        through = through.min(Day(calls.day.0 - 1));
         // A day at a time, so that a long span holds up no other read.
         while let Some(day) =
             self.0.reader.read(move |tx| tx.tally_day(through)).await?.filter(|day| *day >= from)
         {
-            for (Spender { agent, team }, tally) in
-                self.0.reader.read(move |tx| tx.tallies(day)).await?
-            {
-                if is_wanted(&agent, team.as_deref()) {
-                    let name = match filter.by {
-                        Grouping::Agent => agent.to_string(),
-                        Grouping::Team => team.unwrap_or_default(),
-                        Grouping::Day => day.to_string(),
-                    };
-                    *sums.entry(name).or_default() += tally;
-                }
-            }
+            let tallies = self.0.reader.read(move |tx| tx.tallies(day)).await?;
+            tallies.iter().for_each(|(spender, tally)| add(day, spender, *tally));
             through = Day(day.0 - 1);
         }
         let row = |(name, tally): (String, Tally)| UsageRow {

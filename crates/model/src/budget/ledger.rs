@@ -38,6 +38,12 @@ impl Budget {
 }
 
 impl Ledger {
+    /// Takes a stored balance, which knows nothing of what is held.
+    pub fn restore(&mut self, account: Account, stored: Balance) {
+        let balance = self.0.entry(account).or_default();
+        *balance = Balance { held: balance.held, ..stored };
+    }
+
     pub fn hold(&mut self, accounts: &[Account], spend: Spend) {
         for account in accounts {
             let balance = self.0.entry(account.clone()).or_default();

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Whose row a sum is in. An agent that changes its team has two on that day.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Spender {
     pub agent: AgentId,
     pub team: Option<String>,

@@ -12,7 +12,24 @@ use crate::{
     transaction::{Row, json},
 };
 
+/// A day, and some balances and that day's tallies.
+pub type Posting = (Day, Vec<(Account, Balance)>, Vec<(Spender, Tally)>);
+
 impl Tx<'_> {
+    pub fn posting_append(&mut self, number: usize, posting: &Posting) {
+        let values = vec![Integer(number as i64), json(posting)];
+        self.write("INSERT INTO postings (number, record) VALUES (?1, ?2)", values);
+    }
+
+    /// Oldest first.
+    pub fn postings(&mut self) -> Result<Vec<Posting>, StoreError> {
+        self.query("SELECT record FROM postings ORDER BY number", Vec::new(), Row::json)
+    }
+
+    pub fn postings_clear(&mut self) {
+        self.write("DELETE FROM postings", Vec::new());
+    }
+
     pub fn balance_set(&mut self, account: &Account, balance: &Balance) {
         self.write(
             "INSERT INTO balances (account, record) VALUES (?1, ?2)

@@ -176,3 +176,19 @@ async fn usage_is_summed_by_agent_team_and_day() {
         assert_eq!(sums, expected, "{query}");
     }
 }
+
+#[tokio::test]
+async fn what_was_spent_on_each_day_survives_restarts_before_and_after_midnight() {
+    let mut app = crate::support::TestApp::start().await;
+    app.card_put(json!({ "id": "owl", "budget": { "usdPerMonth": 100 } })).await;
+    for (hours, usd) in [(0, 1), (0, 2), (24, 4), (0, 8), (24, 16)] {
+        app.clock.step_wall(hours);
+        let report = json!({ "agent": "owl", "amount_usd": usd });
+        app.operator().post("/v1/spend", report).await.expect(201);
+        app.restart().await;
+    }
+    let days = app.operator().get("/v1/usage?by=day").await.expect(200);
+    let costs = days["items"].as_array().unwrap().iter().map(|day| day["cost_usd"].as_u64());
+    assert_eq!(costs.collect::<Vec<_>>(), [Some(3), Some(12), Some(16)]);
+    assert_eq!(app.operator().get("/v1/budgets").await.expect(200)["items"][0]["spent"], 31.0);
+}

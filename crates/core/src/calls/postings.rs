@@ -1,0 +1,85 @@
+//! Stores what has been spent.
+//!
+//! An act debits several accounts, whose rows are each on a page of their own. So a transaction only
+//! appends one row with all that it changed, and those rows are folded into the tables now and then.
+
+use std::{collections::HashSet, mem};
+
+use fleetbook_model::{budget::Account, call::usage::Spender, time::Day};
+use fleetbook_store::{StoreError, Tx};
+
+use super::{Calls, Takings};
+
+/// How many figures may wait to be folded. It bounds what a start reads.
+const MAX_FIGURES: usize = 200_000;
+
+/// What has been posted and not folded.
+#[derive(Default)]
+pub(crate) struct Postings {
+    accounts: HashSet<Account>,
+    spenders: HashSet<Spender>,
+    rows: usize,
+    figures: usize,
+}
+
+impl Postings {
+    /// Brings the balances and tallies of `calls`, as the tables have them, up to date.
+    pub fn load(tx: &mut Tx, calls: &mut Calls) -> Result<Self, StoreError> {
+        let mut postings = Self::default();
+        for (day, balances, tallies) in tx.postings()? {
+            if day > calls.day {
+                (calls.day, calls.tallies) = (day, Default::default());
+            }
+            postings.note(balances.iter().map(|it| &it.0), tallies.iter().map(|it| &it.0));
+            balances
+                .into_iter()
+                .for_each(|(account, balance)| calls.ledger.restore(account, balance));
+            calls.tallies.extend(tallies);
+        }
+        Ok(postings)
+    }
+
+    pub fn post(&mut self, tx: &mut Tx, takings: &mut Takings, calls: &mut Calls, today: Day) {
+        let is_new_day = today > calls.day;
+        if is_new_day || self.figures >= MAX_FIGURES {
+            self.fold(tx, calls);
+        }
+        if is_new_day {
+            (calls.day, calls.tallies) = (today, Default::default());
+        }
+        let mut spenders = HashSet::new();
+        for (spender, tally) in mem::take(&mut takings.tallies) {
+            *calls.tallies.entry(spender.clone()).or_default() += tally;
+            spenders.insert(spender);
+        }
+        let accounts: HashSet<_> = mem::take(&mut takings.accounts).into_iter().collect();
+        self.note(&accounts, &spenders);
+        let balances = accounts.into_iter().filter_map(|it| Some((*calls.ledger.0.get(&it)?, it)));
+        let tallies = spenders.into_iter().map(|it| (calls.tallies[&it], it));
+        let (balances, tallies) = (balances.map(swap).collect(), tallies.map(swap).collect());
+        tx.posting_append(self.rows, &(calls.day, balances, tallies));
+    }
+
+    fn note<'a>(
+        &mut self,
+        accounts: impl IntoIterator<Item = &'a Account>,
+        spenders: impl IntoIterator<Item = &'a Spender>,
+    ) {
+        self.accounts.extend(accounts.into_iter().cloned().inspect(|_| self.figures += 1));
+        self.spenders.extend(spenders.into_iter().cloned().inspect(|_| self.figures += 1));
+        self.rows += 1;
+    }
+
+    fn fold(&mut self, tx: &mut Tx, calls: &Calls) {
+        let Self { accounts, spenders, .. } = mem::take(self);
+        for account in accounts {
+            calls.ledger.0.get(&account).into_iter().for_each(|it| tx.balance_set(&account, it));
+        }
+        spenders.iter().for_each(|it| tx.tally_set(calls.day, it, &calls.tallies[it]));
+        tx.postings_clear();
+    }
+}
+
+fn swap<A, B>((first, second): (A, B)) -> (B, A) {
+    (second, first)
+}
