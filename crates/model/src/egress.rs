@@ -57,6 +57,11 @@ pub fn web_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(is_web)
 }
 
+/// Whether `text` has only the characters that a header's name may have.
+pub fn is_token(text: &str) -> bool {
+    text.bytes().all(|it| it.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&it))
+}
+
 pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }

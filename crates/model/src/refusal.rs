@@ -167,3 +167,9 @@ impl Refusal {
         }
     }
 }
+
+/// The facts that are not null.
+pub(crate) fn known<const N: usize>(facts: [(&str, Value); N]) -> Map<String, Value> {
+    let known = facts.into_iter().filter(|(_, value)| !value.is_null());
+    known.map(|(name, value)| (name.to_owned(), value)).collect()
+}

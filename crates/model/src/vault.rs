@@ -262,8 +262,7 @@ impl Auth {
 
 fn header_name(field: &Field) -> String {
     let (name, is_sound) = field.sound(|field| field.text(1..=200));
-    let is_token = |it: u8| it.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&it);
-    if is_sound && !name.bytes().all(is_token) {
+    if is_sound && !egress::is_token(&name) {
         field.reject(IssueKind::WrongForm("the name of a header"));
     }
     if OWN_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(&name)) {

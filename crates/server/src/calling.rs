@@ -1,5 +1,7 @@
 //! What every door onto the call path does in the same way.
 
+use std::time::Duration;
+
 use axum::{
     body::Bytes,
     extract::Request,
@@ -20,6 +22,11 @@ use crate::{api::Reply, event_stream, failure::Failure, front::App, request};
 /// Prompts carry images and files.
 pub const MAX_BODY_MIB: usize = 32;
 pub const CALL_ID: HeaderName = HeaderName::from_static("x-fleetbook-call-id");
+
+/// How long to wait for a call to end, for one who asks for `seconds`.
+pub fn patience(seconds: u32) -> Duration {
+    Duration::from_secs(seconds.min(300).into())
+}
 
 /// The caller and the body. A large body is read only for a key that may call.
 pub async fn receive(app: &App, request: Request) -> Result<(Caller, HeaderMap, Bytes), Failure> {

@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use fleetbook_core::OpenCall;
+use fleetbook_core::Caller;
 use fleetbook_model::{
     agent::Agent,
     call::{Door, Protocol},
@@ -74,35 +74,33 @@ pub fn error(Failure { status, code, detail, issues, facts }: Failure) -> Value 
 async fn complete(State(app): State<Shared>, request: Request) -> Result<Response, Fault> {
     let (caller, headers, body) = calling::receive(&app, request).await?;
     let prompt = Prompt::read(Protocol::Chat, body, None)?;
-    let to = prompt
-        .model()
-        .ok_or_else(|| Refusal::invalid("model", "is required, and names an agent"))?;
-    let (streams, order) =
-        (prompt.streams(), calling::order(&headers, to.to_owned(), prompt, Door::OpenAi)?);
+    let to = addressee(&prompt)?;
+    let (streams, order) = (prompt.streams(), calling::order(&headers, to, prompt, Door::OpenAi)?);
     let is_detached = order.is_detached;
     let call = app.fleet.call_open(&caller, order).await?;
-    Ok(match is_detached {
-        true => calling::handle(call).await?,
-        false => completion(&app, call, streams).await?,
+    Ok(match (is_detached, streams) {
+        (true, _) => calling::handle(call).await?,
+        (false, true) => calling::chat_stream(&app, call, error).await?,
+        (false, false) => calling::json(call.id(), call.answer().await?.reply),
     })
 }
 
-/// The answer to a call that was asked as a chat completion.
-pub async fn completion(app: &App, call: OpenCall, streams: bool) -> Result<Response, Failure> {
-    match streams {
-        true => calling::chat_stream(app, call, error).await,
-        false => Ok(calling::json(call.id(), call.answer().await?.reply)),
-    }
+/// The agent that a completion's `model` names.
+pub fn addressee(prompt: &Prompt) -> Result<String, Refusal> {
+    let missing = || Refusal::invalid("model", "is required, and names an agent");
+    prompt.model().map(str::to_owned).ok_or_else(missing)
+}
+
+async fn model_list(State(app): State<Shared>, headers: HeaderMap) -> Result<Json<Value>, Fault> {
+    let (caller, _) = request::authenticate(&app, &headers, None).await?;
+    Ok(Json(models(&app, &caller, model)?))
 }
 
 /// The protocol has no pages.
-async fn model_list(State(app): State<Shared>, headers: HeaderMap) -> Result<Json<Value>, Fault> {
-    let (caller, _) = request::authenticate(&app, &headers, None).await?;
-    let agents = app.fleet.callable_list(&caller)?;
+pub fn models(app: &App, caller: &Caller, model: fn(&Agent) -> Value) -> Result<Value, Refusal> {
+    let agents = app.fleet.callable_list(caller)?;
     let enabled = agents.iter().filter(|agent| agent.standing != Standing::Disabled);
-    Ok(Json(
-        json!({ "object": "list", "data": enabled.map(|agent| model(agent)).collect::<Vec<_>>() }),
-    ))
+    Ok(json!({ "object": "list", "data": enabled.map(|agent| model(agent)).collect::<Value>() }))
 }
 
 async fn model_get(

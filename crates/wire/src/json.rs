@@ -55,6 +55,31 @@ impl<'de> Visitor<'de> for Members<'de> {
     }
 }
 
+/// Writes an object of at least one member.
+pub struct Writer(Vec<u8>);
+
+impl Writer {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
+    pub fn key(&mut self, key: &str) -> &mut Vec<u8> {
+        self.0.push(if self.0.is_empty() { b'{' } else { b',' });
+        serde_json::to_writer(&mut self.0, key).expect("memory takes any text");
+        self.0.push(b':');
+        &mut self.0
+    }
+
+    pub fn member(&mut self, key: &str, value: impl serde::Serialize) {
+        serde_json::to_writer(self.key(key), &value).expect("its keys are text");
+    }
+
+    pub fn finish(mut self) -> Bytes {
+        self.0.push(b'}');
+        self.0.into()
+    }
+}
+
 pub fn without_bom(body: Bytes) -> Bytes {
     if body.starts_with(BOM) { body.slice(BOM.len()..) } else { body }
 }

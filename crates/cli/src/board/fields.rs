@@ -62,6 +62,12 @@ pub fn parameter(
     (name, value.map(|value| value.to_string()))
 }
 
+/// A parameter that takes a comma list, and is left out if that is empty.
+pub fn any_of(name: &'static str, values: &[impl ToString]) -> (&'static str, Option<String>) {
+    let values: Vec<_> = values.iter().map(ToString::to_string).collect();
+    (name, (!values.is_empty()).then(|| values.join(",")))
+}
+
 pub fn with_tags(mut query: Query, tags: Vec<String>) -> Query {
     query.extend(tags.into_iter().map(|tag| ("tag", Some(tag))));
     query

@@ -3,16 +3,13 @@
 use std::time::Duration;
 
 use anyhow::ensure;
-use fleetbook_model::{
-    call::{CallState, Comparison, Execution},
-    time::Timestamp,
-};
+use fleetbook_model::call::{CallState, Comparison, Execution};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{call::print_handle, execution_views as views, wording};
+use super::{call::print_handle, execution_views as views, span::Span, wording};
 use crate::{
-    board::{moment, parameter, print_line},
+    board::{any_of, parameter, print_line},
     output,
     session::{Limit, Plain},
     tools, words,
@@ -82,13 +79,8 @@ struct Listing {
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
 
-    /// Only from this time on, or from this long ago, such as 2h
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    since: Option<Timestamp>,
-
-    /// Only before this time, or before this long ago
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    until: Option<Timestamp>,
+    #[command(flatten)]
+    span: Span,
 
     /// The most to show
     #[arg(long, value_name = "COUNT", default_value_t = 50)]
@@ -115,15 +107,14 @@ pub async fn run(Arguments { command, listing }: Arguments) -> anyhow::Result<()
 }
 
 async fn list(listing: Listing) -> anyhow::Result<()> {
-    let Listing { agent, team, state, session, since, until, limit, options } = listing;
-    let states = state.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+    let Listing { agent, team, state, session, span, limit, options } = listing;
     let query = vec![
         parameter("agent", agent),
         parameter("team", team),
-        parameter("state", Some(states).filter(|states| !states.is_empty())),
+        any_of("state", &state),
         parameter("session", session),
-        parameter("since", since),
-        parameter("until", until),
+        parameter("since", span.since),
+        parameter("until", span.until),
     ];
     options.open()?.list((&["executions"], query), Limit::of(limit), views::print_table).await
 }

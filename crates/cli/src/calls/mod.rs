@@ -5,6 +5,7 @@ pub mod credentials;
 pub mod endpoints;
 mod execution_views;
 pub mod executions;
+pub mod span;
 pub mod spending;
 mod terms;
 pub mod wording;

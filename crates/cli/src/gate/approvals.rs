@@ -8,7 +8,7 @@ use fleetbook_model::{
 
 use super::{confirm, wording};
 use crate::{
-    board::{parameter, print_line},
+    board::{any_of, parameter, print_line},
     output,
     session::{Limit, Plain, Session},
     table, text, words,
@@ -77,9 +77,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         return session.answer(request, |approval| output::print(&described(&approval))).await;
     }
     let states = if all { ApprovalState::ALL } else { &state };
-    let states = states.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
     let query = vec![
-        parameter("state", Some(states).filter(|states| !states.is_empty())),
+        any_of("state", states),
         parameter("agent", agent),
         parameter("for_human", Some(for_human)),
     ];

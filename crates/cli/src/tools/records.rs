@@ -1,13 +1,10 @@
 //! `fleetbook tools log`, and what other commands show of tool calls.
 
-use fleetbook_model::{
-    time::Timestamp,
-    tools::{ToolCall, ToolCallState, ToolCallView},
-};
+use fleetbook_model::tools::{ToolCall, ToolCallState, ToolCallView};
 
 use crate::{
-    board::{indented, moment, parameter},
-    calls::{endpoints::if_allowed, wording::duration},
+    board::{any_of, indented, parameter},
+    calls::{endpoints::if_allowed, span::Span, wording::duration},
     client::Client,
     output,
     session::{Limit, Plain},
@@ -45,13 +42,8 @@ pub struct Arguments {
     #[arg(long, value_name = "ID")]
     execution: Option<String>,
 
-    /// Only from this time on, or from this long ago, such as 2h
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    since: Option<Timestamp>,
-
-    /// Only before this time, or before this long ago
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    until: Option<Timestamp>,
+    #[command(flatten)]
+    span: Span,
 
     /// The most to show, newest first
     #[arg(long, value_name = "COUNT", default_value_t = 50)]
@@ -63,7 +55,7 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { number, agent, server, tool, state, execution, since, until, limit, options } =
+    let Arguments { number, agent, server, tool, state, execution, span, limit, options } =
         arguments;
     let session = options.open()?;
     if let Some(number) = number {
@@ -73,15 +65,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let dotted = tool.as_deref().filter(|_| server.is_none()).and_then(|it| it.split_once('.'));
     let (server, tool) = dotted
         .map_or((server.as_deref(), tool.as_deref()), |(server, tool)| (Some(server), Some(tool)));
-    let states = state.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
     let query = vec![
         parameter("agent", agent),
         parameter("server", server),
         parameter("tool", tool),
-        parameter("state", Some(states).filter(|states| !states.is_empty())),
+        any_of("state", &state),
         parameter("call", execution),
-        parameter("since", since),
-        parameter("until", until),
+        parameter("since", span.since),
+        parameter("until", span.until),
     ];
     session.list((&["tool-calls"], query), Limit::of(limit), print_table).await
 }

@@ -6,7 +6,6 @@ use fleetbook_model::{
     access::Ability,
     call::{Call, CallId, CallRefusal, CallState, Execution, ExecutionFilter, Outcome, Protocol},
     identity::AgentId,
-    journal::Facts,
     refusal::Refusal,
 };
 use fleetbook_store::tables::StoredCall;
@@ -154,9 +153,7 @@ impl Draft<'_, '_> {
         let error = Some(format!("cancelled while it waited for input, since {why}"));
         let outcome = Outcome { state: CallState::Cancelled, error, ..outcome.clone() };
         self.tx.outcome_update(call.id, &outcome);
-        let (agent, to) = (call.asker().cloned(), Some(call.agent.clone()));
-        let facts = Facts { agent, to, call: Some(call.id), detail: Some(why), ..Facts::default() };
-        self.journal("call.cancelled", facts);
+        self.journal_cancelled(call, why);
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use fleetbook_model::call::{CallSettings, Ending};
 use super::{Open, OpenCall};
 use crate::{Error, Fleet, draft::Draft};
 
-const AT_ONCE: i64 = 1000;
+const AT_ONCE: usize = 1000;
 /// How long past its deadline a call is left for its own task to end.
 const SLACK: Duration = Duration::from_secs(60);
 
@@ -60,25 +60,16 @@ impl Fleet {
                 && now > call.grant.deadline + SLACK
         };
         let due = state.calls.iter().filter(|open| open.live.end.get().is_some() || is_lost(open));
-        let ids: Vec<_> = due.map(|open| open.call.id).collect();
-        if !ids.is_empty() {
-            self.maintain(move |draft| {
-                ids.iter().try_for_each(|id| draft.call_end(*id, &Ending::Unknown))
-            })
-            .await?;
-        }
+        let ids = due.map(|open| open.call.id).collect();
+        self.maintain_each(ids, AT_ONCE, |draft, id| draft.call_end(*id, &Ending::Unknown)).await?;
         let has_dead_key = |open: &&Open| {
             open.call.key.and_then(|id| state.keys.get(id)).is_some_and(|it| !it.key.is_live(now))
         };
-        let orphans: Vec<_> = state.calls.iter().filter(has_dead_key).cloned().collect();
-        if !orphans.is_empty() {
-            let why = "the key that it was made with has expired";
-            self.maintain(move |draft| {
-                orphans.iter().try_for_each(|open| draft.call_cut(&open.call, why.to_owned()))
-            })
-            .await?;
-        }
-        Ok(())
+        let orphans = state.calls.iter().filter(has_dead_key).cloned().collect();
+        self.maintain_each(orphans, AT_ONCE, |draft, open: &Open| {
+            draft.call_cut(&open.call, "the key that it was made with has expired".to_owned())
+        })
+        .await
     }
 
     /// Drops the oldest executions. Their sums stay.
@@ -95,7 +86,7 @@ impl Fleet {
         };
         if through.is_some() || mark > 0 {
             let prune = move |draft: &mut Draft| {
-                Ok(draft.tx.calls_prune(through.unwrap_or(0), mark, AT_ONCE)?)
+                Ok(draft.tx.calls_prune(through.unwrap_or(0), mark, AT_ONCE as i64)?)
             };
             while self.maintain(prune).await? {}
         }

@@ -105,11 +105,15 @@ impl Draft<'_, '_> {
 
     pub fn call_cut(&mut self, call: &Call, why: String) -> Result<(), Error> {
         if self.state.calls.get(call.id).is_some_and(|open| open.live.end.get().is_none()) {
-            let (agent, to) = (call.asker().cloned(), Some(call.agent.clone()));
-            let facts = Facts { agent, to, call: Some(call.id), ..Facts::default() };
-            self.journal("call.cancelled", Facts { detail: Some(why.clone()), ..facts });
+            self.journal_cancelled(call, why.clone());
         }
         self.call_end(call.id, &Ending::Cancelled(why))
+    }
+
+    pub fn journal_cancelled(&mut self, call: &Call, why: String) {
+        let (agent, to) = (call.asker().cloned(), Some(call.agent.clone()));
+        let facts = Facts { agent, to, call: Some(call.id), detail: Some(why), ..Facts::default() };
+        self.journal("call.cancelled", facts);
     }
 
     /// Gives back what was `held` in each account, and debits `spend`. Whoever should know is told

@@ -146,8 +146,7 @@ impl Draft<'_, '_> {
         asker: Option<&Agent>,
     ) -> Result<(), No> {
         let (now, spec, state) = (self.shared.clocks.running(), &server.spec, self.state());
-        let owner =
-            asker.and_then(|it| state.roster.get(&state.gate().chart.lineage(it).last()?.id));
+        let owner = asker.and_then(|it| state.roster.get(&state.gate().chart.owner(it).id));
         let own = owner.and_then(|it| Some((&it.pulse, it.agent.card()?.tool_calls_per_minute?)));
         let own =
             own.map(|(pulse, limit)| match pulse.tool_bucket().after(Some(limit), None, now) {

@@ -1,6 +1,6 @@
 //! The bounds under which an agent acts while it serves a call.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -53,7 +53,8 @@ impl Grant {
             now + terms.timeout_ms.map(Duration::from_millis).map_or(timeout, |it| it.min(timeout));
         let money = limit.as_ref().map(|it| it.max_autonomous_dollars);
         let risk = limit.as_ref().map(|it| it.max_risk_tier);
-        let Authority { cannot_modify, requires_approval_for, .. } = limit.unwrap_or_default();
+        let Authority { cannot_modify, requires_approval_for, .. } =
+            limit.unwrap_or_default().into_owned();
         Self {
             chain: above.chain(asker.map(|asker| &asker.id)).cloned().collect(),
             depth: terms.max_depth.map_or(depth, |most| most.min(depth)),
@@ -74,15 +75,15 @@ impl Grant {
 
     /// What `agent` may do alone under `grant`. What it may modify is its card's to say, since an
     /// agent delegates what it cannot do itself.
-    pub fn authority_under(grant: Option<&Self>, agent: &Agent) -> Authority {
-        let own = agent.card().map(|card| card.authority.clone()).unwrap_or_default();
+    pub fn authority_under<'a>(grant: Option<&Self>, agent: &'a Agent) -> Cow<'a, Authority> {
+        let own = agent.card().map(|card| Cow::Borrowed(&card.authority)).unwrap_or_default();
         let Some(grant) = grant else { return own };
-        own.within(&Authority {
+        Cow::Owned(own.within(&Authority {
             max_autonomous_dollars: grant.max_usd.unwrap_or(own.max_autonomous_dollars),
             max_risk_tier: grant.max_risk.unwrap_or(own.max_risk_tier),
             can_modify: own.can_modify.clone(),
             cannot_modify: grant.cannot_modify.clone(),
             requires_approval_for: grant.requires_approval_for.clone(),
-        })
+        }))
     }
 }

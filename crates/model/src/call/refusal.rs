@@ -3,7 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::{CallId, CallState, Outcome};
-use crate::{identity::AgentId, refusal::RefusalClass};
+use crate::{
+    identity::AgentId,
+    refusal::{RefusalClass, known},
+};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum CallRefusal {
@@ -84,12 +87,10 @@ impl CallRefusal {
 
     pub(crate) fn facts(&self) -> Map<String, Value> {
         let Self::Unanswered(id, outcome) = self else { return Map::new() };
-        let facts = [
+        known([
             ("execution", json!(id)),
             ("agent_status", json!(outcome.status)),
             ("retry_after", json!(outcome.retry_after)),
-        ];
-        let known = facts.into_iter().filter(|(_, value)| !value.is_null());
-        known.map(|(name, value)| (name.to_owned(), value)).collect()
+        ])
     }
 }

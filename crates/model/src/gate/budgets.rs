@@ -19,7 +19,7 @@ impl<'a> Gate<'a> {
         let mut accounts = Vec::new();
         for agent in agents.into_iter().chain(chain.filter_map(|id| self.chart.agent(id))) {
             // A name that Fleetbook gave will be given again, so it has no account.
-            let payer = self.chart.lineage(agent).last().unwrap_or(agent);
+            let payer = self.chart.owner(agent);
             let account = |scope, agent: &Agent| Account(scope, (*agent.id).into());
             accounts.push(account(AccountScope::Agent, payer));
             accounts.push(account(AccountScope::Subtree, payer));

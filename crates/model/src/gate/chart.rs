@@ -47,4 +47,9 @@ impl<'a> dyn Chart + 'a {
             self.agent(child.parent()?).filter(|parent| parent.number < child.number)
         })
     }
+
+    /// The top of `agent`'s lineage, which may be `agent` itself.
+    pub fn owner<'b>(&'b self, agent: &'b Agent) -> &'b Agent {
+        self.lineage(agent).last().unwrap_or(agent)
+    }
 }

@@ -37,7 +37,7 @@ impl<'a> Gate<'a> {
 
     /// A sub-agent may call whomever the agent that it descends from may, and has no list of its own.
     pub fn may_call(self, actor: &Agent, callee: &Agent) -> bool {
-        let owner = self.chart.lineage(actor).last().unwrap_or(actor);
+        let owner = self.chart.owner(actor);
         let (Some(own), Some(other)) = (owner.declared_card(), callee.card()) else { return false };
         match (&own.card.delegates, own.card.tier.as_deref()) {
             (Some(list), _) => list.iter().any(|entry| entry.names(other)),

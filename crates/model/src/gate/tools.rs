@@ -25,7 +25,7 @@ impl<'a> Gate<'a> {
         arguments: &Value,
     ) -> Act {
         // A sub-agent's list is its spawner's word, and not an operator's.
-        let owner = actor.and_then(|actor| self.chart.lineage(actor).last()?.card());
+        let owner = actor.and_then(|actor| self.chart.owner(actor).card());
         let is_unnamed = !is_read_only
             && owner.is_some_and(|card| !card.allowed_tools().iter().any(|it| it.text() == name));
         let is_in_lineage =

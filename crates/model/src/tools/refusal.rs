@@ -3,7 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::ServerSlug;
-use crate::{Word, refusal::RefusalClass};
+use crate::{
+    Word,
+    refusal::{RefusalClass, known},
+};
 
 words! {
     /// Why a tool call got no result.
@@ -81,12 +84,10 @@ impl ToolRefusal {
 
     pub(crate) fn facts(&self) -> Map<String, Value> {
         let Self::Call { request, approval, retry_seconds, .. } = self else { return Map::new() };
-        let facts = [
+        known([
             ("request_id", json!(request)),
             ("approval", json!(approval)),
             ("retry_after", json!(retry_seconds.map(|it| it.to_string()))),
-        ];
-        let known = facts.into_iter().filter(|(_, value)| !value.is_null());
-        known.map(|(name, value)| (name.to_owned(), value)).collect()
+        ])
     }
 }

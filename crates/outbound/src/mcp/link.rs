@@ -11,7 +11,7 @@ use std::{
 use bytes::Bytes;
 use fleetbook_model::call::Fault;
 use fleetbook_wire::mcp::{message::Message, subscription::TOOLS_CHANGED};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::{
     runtime::Handle,
     sync::{Semaphore, mpsc},
@@ -108,19 +108,7 @@ impl Link {
 
     /// Answers a request of the server's.
     pub fn answer(self: &Arc<Self>, id: &Value, response: Response) {
-        let reply = match response {
-            Response::Result { json, .. } => {
-                // A line break would end a message on stdio. In JSON it can only be white space.
-                let result = json.get().replace(['\r', '\n'], "");
-                format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
-            }
-            Response::Error { code, message, data } => {
-                let mut error = json!({ "code": code, "message": message });
-                data.into_iter().for_each(|data| error["data"] = data);
-                json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()
-            }
-        };
-        self.send_aside(reply.into());
+        self.send_aside(response.write(id).into());
     }
 
     /// Takes a message that came on no request's own stream.

@@ -1,7 +1,5 @@
 //! The `fleet_*` tools that call agents.
 
-use std::time::Duration;
-
 use fleetbook_core::Order;
 use fleetbook_model::{
     access::Ability,
@@ -13,7 +11,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{Call, Group, Output, Tool, ToolError, ToolSet, fleet_tools::render_error};
-use crate::failure::Failure;
+use crate::{calling, failure::Failure};
 
 pub fn set() -> ToolSet {
     let tools = vec![
@@ -87,7 +85,7 @@ struct Following {
 
 async fn execution(call: Call) -> Result<Output, ToolError> {
     let Following { execution, wait_seconds } = call.part()?;
-    let patience = Duration::from_secs(wait_seconds.unwrap_or(0).min(300).into());
+    let patience = calling::patience(wait_seconds.unwrap_or(0));
     Ok(brief(call.app.fleet.execution_get(&call.caller, execution, patience).await?))
 }
 

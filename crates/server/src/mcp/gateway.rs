@@ -7,7 +7,7 @@ use fleetbook_model::{call::Door, tools::Tool};
 use fleetbook_outbound::mcp::{Client, Era, Peer, Response};
 use serde_json::{Map, Value, json};
 
-use super::{Output, rpc::Id};
+use super::Output;
 use crate::{failure::Failure, front::App};
 
 pub const SEARCH: &str = "fleet_tool_search";
@@ -134,16 +134,4 @@ pub fn refused(error: Error) -> Output {
     let Failure { code, detail, facts, .. } = error.into();
     let facts: Map<_, _> = [("code".to_owned(), code.into())].into_iter().chain(facts).collect();
     Output::prose_error(detail).with_meta(json!({ "fleetbook/refusal": facts }))
-}
-
-/// The response that carries a server's answer to the request `id`, on one line.
-pub fn reply(id: &Id, response: Response) -> Vec<u8> {
-    match response {
-        Response::Result { json, .. } => super::rpc::reply_raw(id, &json),
-        Response::Error { code, message, data } => {
-            let mut error = json!({ "code": code, "message": message });
-            data.into_iter().for_each(|data| error["data"] = data);
-            json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string().into()
-        }
-    }
 }

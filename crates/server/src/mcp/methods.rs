@@ -3,6 +3,7 @@
 use fleetbook_core::Caller;
 use fleetbook_model::access::Ability;
 use fleetbook_outbound::mcp::{Client, NoPeer, Response};
+use fleetbook_wire::mcp::message::write_result;
 use fleetbook_wire::mcp::revision::{FLEETBOOK, Implementation};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -12,7 +13,7 @@ use super::{
     gateway::{self, Answer},
     registry::Entry,
     revision::{self, Era},
-    rpc::{self, Code, Id, Invocation, RpcError},
+    rpc::{Code, Id, Invocation, RpcError},
 };
 use crate::{dialects::chronos, failure::Failure, front::Shared};
 
@@ -126,9 +127,9 @@ impl Exchange {
             }
         };
         Ok(match answer {
-            Answer::Relayed(response) => gateway::reply(&self.id, response),
+            Answer::Relayed(response) => response.write(&self.id),
             Answer::Own(output) => {
-                rpc::reply(&self.id, whole(self.era, output.result(), None, output.meta()))
+                write_result(&self.id, whole(self.era, output.result(), None, output.meta()))
             }
         })
     }
@@ -162,7 +163,7 @@ impl Exchange {
     }
 
     fn reply(&self, result: impl Serialize, caching: Option<Caching>) -> Vec<u8> {
-        rpc::reply(&self.id, whole(self.era, result, caching, None))
+        write_result(&self.id, whole(self.era, result, caching, None))
     }
 }
 

@@ -7,7 +7,7 @@ use axum::{
 use fleetbook_wire::mcp::message as upstream;
 pub use fleetbook_wire::mcp::message::Invocation;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::request;
 
@@ -109,11 +109,7 @@ impl RpcError {
 
     /// The response that carries this error, on one line.
     pub fn reply(&self, id: Option<&Id>) -> String {
-        let mut error = json!({ "code": self.code as i32, "message": self.message });
-        if let Some(data) = &self.data {
-            error["data"] = Value::clone(data);
-        }
-        json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()
+        upstream::write_error(id, self.code as i64, &self.message, self.data.as_deref().cloned())
     }
 }
 
@@ -124,28 +120,6 @@ impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
         respond(StatusCode::BAD_REQUEST, self.1.reply(self.0.as_ref()).into_bytes())
     }
-}
-
-/// The response that carries `result`, on one line.
-pub(super) fn reply(id: &Id, result: impl Serialize) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct Reply<'a, T> {
-        jsonrpc: &'static str,
-        id: &'a Id,
-        result: T,
-    }
-    let mut text = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut text, &Reply { jsonrpc: "2.0", id, result })
-        .expect("results have only text keys");
-    text
-}
-
-/// As [`reply`], for a result that a server wrote.
-pub(super) fn reply_raw(id: &Id, result: &serde_json::value::RawValue) -> Vec<u8> {
-    let mut text = reply(id, result);
-    // In JSON, a line break can only be white space.
-    text.iter_mut().filter(|it| matches!(it, b'\n' | b'\r')).for_each(|it| *it = b' ');
-    text
 }
 
 pub(super) fn respond(status: StatusCode, reply: Vec<u8>) -> Response {

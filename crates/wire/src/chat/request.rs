@@ -5,7 +5,10 @@ use fleetbook_model::refusal::Refusal;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{json::Members, prompt::unreadable};
+use crate::{
+    json::{Members, Writer},
+    prompt::unreadable,
+};
 
 #[derive(Debug)]
 pub struct Request {
@@ -65,7 +68,7 @@ impl Request {
             "stream" | "stream_options" => sets_stream,
             _ => changes.extra.iter().any(|(name, _)| *name == key),
         };
-        let mut object = Writer(Vec::with_capacity(self.body.len() + 256));
+        let mut object = Writer::with_capacity(self.body.len() + 256);
         for (key, value) in members.0.iter().filter(|(key, _)| !is_replaced(key)) {
             object.key(key).extend_from_slice(value.as_bytes());
         }
@@ -92,25 +95,4 @@ fn optional<T: DeserializeOwned>(
 ) -> Result<Option<T>, Refusal> {
     let value = members.get(key).map(serde_json::from_str).transpose();
     value.map_err(|_| Refusal::invalid(key, rule))
-}
-
-/// Writes an object of at least one member.
-struct Writer(Vec<u8>);
-
-impl Writer {
-    fn key(&mut self, key: &str) -> &mut Vec<u8> {
-        self.0.push(if self.0.is_empty() { b'{' } else { b',' });
-        serde_json::to_writer(&mut self.0, key).expect("memory takes any text");
-        self.0.push(b':');
-        &mut self.0
-    }
-
-    fn member(&mut self, key: &str, value: impl serde::Serialize) {
-        serde_json::to_writer(self.key(key), &value).expect("its keys are text");
-    }
-
-    fn finish(mut self) -> Bytes {
-        self.0.push(b'}');
-        self.0.into()
-    }
 }

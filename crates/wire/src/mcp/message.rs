@@ -1,7 +1,7 @@
 //! What a server sends to a client. A result stays as it was written.
 
 use fleetbook_model::call::Fault;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::json::{error_message, not_json};
@@ -13,10 +13,9 @@ pub const INTERNAL: i64 = -32603;
 pub const NO_RESOURCE: i64 = -32002;
 pub const HEADER_MISMATCH: i64 = -32020;
 pub const MISSING_CAPABILITY: i64 = -32021;
-pub const UNSUPPORTED_VERSION: i64 = -32022;
 
 /// A request or a notification, without its envelope.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 pub struct Invocation {
     pub method: String,
     /// Whole, with the members that we do not know.
@@ -68,6 +67,19 @@ impl Response {
 
     pub fn error(code: i64, message: impl Into<String>) -> Self {
         Self::Error { code, message: message.into(), data: None }
+    }
+
+    /// The whole message that answers the request `id`, on one line.
+    pub fn write(self, id: impl Serialize) -> Vec<u8> {
+        match self {
+            Self::Result { json, .. } => {
+                let mut text = write_result(id, json);
+                // A line break would end the message on stdio. In JSON it can only be white space.
+                text.iter_mut().filter(|it| matches!(it, b'\n' | b'\r')).for_each(|it| *it = b' ');
+                text
+            }
+            Self::Error { code, message, data } => write_error(id, code, &message, data).into(),
+        }
     }
 
     fn of_result(json: &RawValue) -> Result<Self, Fault> {
@@ -133,6 +145,27 @@ impl Message {
         };
         Ok(Self::Response(id.as_ref().and_then(number), response))
     }
+}
+
+/// The response that carries `result`.
+pub fn write_result(id: impl Serialize, result: impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Reply<I, T> {
+        jsonrpc: &'static str,
+        id: I,
+        result: T,
+    }
+    let mut text = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut text, &Reply { jsonrpc: "2.0", id, result })
+        .expect("results have only text keys");
+    text
+}
+
+/// The response that carries an error, on one line.
+pub fn write_error(id: impl Serialize, code: i64, message: &str, data: Option<Value>) -> String {
+    let mut error = json!({ "code": code, "message": message });
+    data.into_iter().for_each(|data| error["data"] = data);
+    json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()
 }
 
 /// One of our ids. Some servers hand a number back as text.

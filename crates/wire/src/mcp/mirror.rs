@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use fleetbook_model::egress::is_token;
 use serde_json::{Map, Value};
 
 pub const VERSION: &str = "mcp-protocol-version";
@@ -81,14 +82,13 @@ fn each_marked(schema: &Value, instance: &Value, visit: &mut impl FnMut(&Value, 
 }
 
 fn header_of(property: &Value) -> Option<String> {
-    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
     let is_plain = |kind: &Value| matches!(kind.as_str(), Some("string" | "integer" | "boolean"));
     let has_plain_type = match &property["type"] {
         Value::Array(kinds) => kinds.iter().all(|kind| is_plain(kind) || kind == "null"),
         kind => is_plain(kind),
     };
     let name = property[MARK].as_str()?;
-    let is_valid = has_plain_type && (1..=256).contains(&name.len()) && name.bytes().all(is_token);
+    let is_valid = has_plain_type && (1..=256).contains(&name.len()) && is_token(name);
     is_valid.then(|| PARAMETER_PREFIX.to_owned() + &name.to_ascii_lowercase())
 }
 

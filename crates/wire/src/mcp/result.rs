@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use crate::json::Members;
+use crate::json::{Members, Writer};
 
 const CACHEABLE: [&str; 6] = [
     "server/discover",
@@ -29,13 +29,9 @@ pub fn modern(method: &str, result: Box<RawValue>) -> Box<RawValue> {
     let ours = &ours[..if is_cacheable { 3 } else { 1 }];
     let theirs = members.0.iter().map(|(name, value)| (&**name, *value));
     let theirs = theirs.filter(|(name, _)| ours.iter().all(|(own, _)| own != name));
-    let mut text = Vec::with_capacity(result.get().len() + 64);
+    let mut object = Writer::with_capacity(result.get().len() + 64);
     for (name, value) in ours.iter().copied().chain(theirs) {
-        text.push(if text.is_empty() { b'{' } else { b',' });
-        serde_json::to_writer(&mut text, name).expect("text can be written");
-        text.push(b':');
-        text.extend_from_slice(value.as_bytes());
+        object.key(name).extend_from_slice(value.as_bytes());
     }
-    text.push(b'}');
-    serde_json::from_slice(&text).expect("members of an object make an object")
+    serde_json::from_slice(&object.finish()).expect("members of an object make an object")
 }

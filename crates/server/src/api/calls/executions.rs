@@ -16,6 +16,7 @@ use crate::{
         extract::{Answer, Asking, Segments, Writing, ok},
         query::{Paging, Queries, Query, comma_list},
     },
+    calling,
     failure::Failure,
 };
 
@@ -45,7 +46,7 @@ pub struct Patience {
 
 impl From<Patience> for Duration {
     fn from(Patience { wait }: Patience) -> Self {
-        Self::from_secs(wait.min(300).into())
+        calling::patience(wait)
     }
 }
 

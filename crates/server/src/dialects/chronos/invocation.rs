@@ -9,10 +9,7 @@ use axum::{
     response::Response,
 };
 use fleetbook_core::Caller;
-use fleetbook_model::{
-    call::{Door, Protocol},
-    refusal::Refusal,
-};
+use fleetbook_model::call::{Door, Protocol};
 use fleetbook_wire::Prompt;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
@@ -22,6 +19,7 @@ use crate::{
     calling,
     failure::Failure,
     front::{App, Shared},
+    openai,
 };
 
 const CHAT_ID: &str = "x-chat-id";
@@ -56,8 +54,7 @@ pub async fn complete_as_agent(
 pub async fn complete(State(app): State<Shared>, request: Request) -> Result<Response, Fault> {
     let (caller, headers, body) = calling::receive(&app, request).await?;
     let prompt = Prompt::read(Protocol::Chat, body, None)?;
-    let missing = || Refusal::invalid("model", "is required, and names an agent");
-    let to = prompt.model().ok_or_else(missing)?.to_owned();
+    let to = openai::addressee(&prompt)?;
     call(&app, &caller, &headers, to, prompt, None).await
 }
 

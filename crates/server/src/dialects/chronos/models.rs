@@ -1,6 +1,6 @@
 //! Agents as OpenAI's models.
 
-use fleetbook_model::{agent::Agent, presence::Standing};
+use fleetbook_model::agent::Agent;
 use serde_json::{Value, json};
 
 use super::{
@@ -10,9 +10,7 @@ use super::{
 use crate::openai;
 
 pub async fn list(Asked { app, caller, .. }: Asked) -> Answer {
-    let agents = app.fleet.callable_list(&caller)?;
-    let enabled = agents.iter().filter(|agent| agent.standing != Standing::Disabled);
-    ok(json!({ "object": "list", "data": enabled.map(|it| model(it)).collect::<Value>() }))
+    ok(openai::models(&app, &caller, model)?)
 }
 
 pub async fn get(asked: Asked) -> Answer {

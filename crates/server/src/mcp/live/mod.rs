@@ -27,7 +27,7 @@ use running::{Running, Step};
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::{gateway, rpc, rpc::Id, streamable, waits::Wait};
+use super::{rpc, rpc::Id, streamable, waits::Wait};
 use crate::{calling::frame, event_stream, front::Shared};
 
 pub const STOPPING: &str = "The server is stopping. Call again later.";
@@ -123,7 +123,7 @@ pub fn whole(era: Era, id: Option<&Id>, response: upstream::Response) -> Respons
         },
         _ => StatusCode::OK,
     };
-    rpc::respond(status, id.map(|id| gateway::reply(id, response)).unwrap_or_default())
+    rpc::respond(status, id.map(|id| response.write(id)).unwrap_or_default())
 }
 
 impl Reply {
@@ -139,7 +139,7 @@ impl Reply {
                 Ok(Next::Last(response)) => response,
                 Ok(Next::Stopping) => upstream::Response::error(INTERNAL, STOPPING),
             };
-            Some((frame(&gateway::reply(&reply.id?, last)), None))
+            Some((frame(&last.write(reply.id?)), None))
         });
         event_stream::of_all_frames(stream::iter([first]).chain(rest))
     }
