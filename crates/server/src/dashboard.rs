@@ -19,7 +19,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; st
 
 pub async fn file(method: Method, uri: Uri, request: HeaderMap) -> Result<Response, Failure> {
     let path = Some(uri.path().trim_start_matches('/'))
-        .filter(|path| !path.is_empty())
+        .filter(|path| !is_page(path))
         .unwrap_or("index.html");
     let file = matches!(method, Method::GET | Method::HEAD).then(|| Files::get(path)).flatten();
     let file = file.ok_or_else(|| Failure::no_route(&method, uri.path()))?;
@@ -39,4 +39,9 @@ pub async fn file(method: Method, uri: Uri, request: HeaderMap) -> Result<Respon
         return Ok((StatusCode::NOT_MODIFIED, headers).into_response());
     }
     Ok((headers, file.data).into_response())
+}
+
+/// Whether the app itself reads this path: `/`, `/canvas` or `/canvas/{id}`.
+fn is_page(path: &str) -> bool {
+    path.is_empty() || path.split('/').next() == Some("canvas")
 }
