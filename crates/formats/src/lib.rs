@@ -5,6 +5,7 @@
 
 mod agents;
 pub mod audit;
+pub mod chronos;
 mod document;
 pub mod folder;
 pub mod lithos;

@@ -2,7 +2,7 @@
 
 mod entry;
 mod plan;
-mod secrets;
+pub(crate) mod secrets;
 mod variables;
 
 use std::path::{self, Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Files in, cards out. `UPDATE_EXPECT=1` rewrites the expectations.
 
 mod allowed;
+mod chronos;
 mod kinds;
 mod lithos;
 mod mcp_config;
