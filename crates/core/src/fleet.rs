@@ -24,11 +24,12 @@ use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Caller, Error, SealingKey, Silence,
+    Caller, Engine, Error, GivenModel, SealingKey, Silence,
     broker::Bells,
     calls::{CallTotals, GrantKey, Telemetry},
     clock::{Clock, Clocks},
     draft::Draft,
+    flows::Compiled,
     folder::Folders,
     mirror::Mirror,
     search::Searcher,
@@ -61,6 +62,9 @@ pub struct Options {
     pub probe_interval: Option<Duration>,
     /// With one, each call is exported as a span.
     pub collector: Option<Collector>,
+    /// The model that is named outside the fleet's settings.
+    pub model: Option<GivenModel>,
+    pub engine: Box<dyn Engine>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -89,6 +93,8 @@ pub(crate) struct Parts {
     pub guard: Guard,
     pub agents: Arc<Agents>,
     pub url: String,
+    pub engine: Box<dyn Engine>,
+    pub compiled: Compiled,
     /// The number of the last entry in the journal that an earlier run wrote.
     pub earlier_entries: OnceLock<i64>,
     pub silence: Mutex<Option<Silence>>,
@@ -113,6 +119,7 @@ pub(crate) struct Shared {
     pub master_key: SealingKey,
     pub grant_key: GrantKey,
     pub telemetry: Telemetry,
+    pub model: Option<GivenModel>,
 }
 
 impl Shared {
@@ -181,6 +188,7 @@ impl Fleet {
             master_key: options.master_key,
             grant_key: GrantKey::default(),
             telemetry: Telemetry::start(options.collector),
+            model: options.model,
         });
         let reloads = options.reloads && !matches!(options.database, Location::Postgres(_));
         let is_remote =
@@ -206,6 +214,8 @@ impl Fleet {
             guard: options.guard,
             agents: Agents::new(options.guard).into(),
             url: options.url,
+            engine: options.engine,
+            compiled: Compiled::default(),
             earlier_entries: OnceLock::new(),
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),

@@ -13,6 +13,7 @@ mod calls;
 pub mod clock;
 mod draft;
 mod fleet;
+mod flows;
 mod folder;
 mod gate;
 mod index;
@@ -20,6 +21,7 @@ mod library;
 mod mirror;
 mod retry;
 mod roster;
+mod runs;
 mod scan;
 mod search;
 mod state;
@@ -41,10 +43,12 @@ pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
     CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
 };
+pub use flows::{FlowSave, GivenModel};
 pub use folder::FolderStatus;
 pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
 pub use library::Page;
 pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
+pub use runs::{Acted, Beginning, Engine, Run, RunStep, Said};
 pub use tools::{ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};
 pub use upkeep::Upkeep;
 pub use vault::SealingKey;

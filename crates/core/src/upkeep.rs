@@ -146,6 +146,7 @@ impl Job for Sweeper {
             self.fleet.standings_sweep().await?;
             self.fleet.approvals_sweep().await?;
             self.fleet.calls_sweep().await?;
+            self.fleet.runs_resume().await?;
             self.fleet.health_sweep().await?;
             self.fleet.silence_sweep().await?;
         }

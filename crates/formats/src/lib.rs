@@ -15,4 +15,4 @@ mod syntax;
 pub mod veritas;
 pub mod write;
 
-pub use agents::read_a2a;
+pub use agents::{Imported, flow_file, import_flow, read_a2a};

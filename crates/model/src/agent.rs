@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     board::import::BoardAgent,
     card::{Card, CardSource, HeldCard},
+    flow::FlowLink,
     identity::{AgentId, AgentNumber, AgentUuid, InstanceId, KeyId, Slug},
     presence::{Activity, Presence, PresenceState, Signal, Standing},
     profile::Profile,
@@ -21,6 +22,9 @@ pub struct Agent {
     pub id: AgentId,
     pub uuid: AgentUuid,
     pub slug: Slug,
+    /// Whether an operator handed it its slug, which then outranks another agent's id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_heir: bool,
     /// Stored apart, so that a heartbeat does not rewrite it.
     #[serde(skip)]
     pub card: Option<Arc<HeldCard>>,
@@ -85,6 +89,7 @@ impl Agent {
             id,
             uuid,
             slug,
+            is_heir: false,
             card: None,
             card_changed_at: None,
             card_key_collected: false,
@@ -119,6 +124,28 @@ impl Agent {
         self.card.as_deref().filter(|held| held.is_declared())
     }
 
+    pub fn flow(&self) -> Option<&FlowLink> {
+        self.declared_card()?.flow.as_deref()
+    }
+
+    /// The page where its flow is drawn.
+    pub fn canvas(&self) -> Option<String> {
+        self.flow().map(|_| format!("/canvas/{}", self.uuid))
+    }
+
+    /// Whether it has an endpoint, a published flow or instructions.
+    pub fn is_callable(&self) -> bool {
+        self.card.as_deref().is_some_and(|held| match &held.flow {
+            Some(link) => link.published.is_some(),
+            None => held.card.endpoint().is_some() || held.is_built_in(),
+        })
+    }
+
+    /// The name that it has taken over, by which callers' cards and policy know it.
+    pub fn inherited_name(&self) -> Option<&str> {
+        Some(&*self.slug).filter(|slug| self.is_heir && *slug != &*self.id)
+    }
+
     /// The card that a numbered instance of this agent runs under.
     pub fn instance_card(&self) -> Option<HeldCard> {
         let held = self.card.as_deref()?;
@@ -126,7 +153,7 @@ impl Agent {
     }
 
     pub fn is_key_waiting(&self) -> bool {
-        self.declared_card().is_some() && !self.card_key_collected
+        self.declared_card().is_some() && !self.card_key_collected && self.flow().is_none()
     }
 
     /// The agent that this one is an instance or a sub-agent of.
@@ -214,10 +241,19 @@ impl Agent {
     }
 
     /// Puts a card in force, or takes it away. An agent that is left with no card and is not
-    /// running is archived, which keeps its history.
+    /// running is archived, which keeps its history. A flow is alive for as long as it exists.
     pub fn set_card(&mut self, card: Option<HeldCard>, at: Timestamp) {
-        self.archived_at = (card.is_none() && !self.presence.is_live()).then_some(at);
+        let was_flow = self.flow().is_some();
         (self.card, self.card_changed_at) = (card.map(Arc::new), Some(at));
+        match (was_flow, self.flow().is_some()) {
+            (false, true) => {
+                self.presence =
+                    Presence { state: PresenceState::Alive, reason: Signal::BuiltIn, since: at };
+            }
+            (true, false) => self.signal(Signal::Exited, at),
+            _ => {}
+        }
+        self.archived_at = (self.card.is_none() && !self.presence.is_live()).then_some(at);
     }
 
     /// The agent after a write to the board, or `None` if only its last-seen time would change.
@@ -253,7 +289,9 @@ impl Agent {
     }
 
     pub fn signal(&mut self, signal: Signal, at: Timestamp) {
-        self.presence = self.presence.after(signal, at);
+        if self.flow().is_none() {
+            self.presence = self.presence.after(signal, at);
+        }
         let undertakes =
             matches!(signal, Signal::Registered | Signal::Heartbeat | Signal::ProbePassed);
         self.holds_lease = undertakes || (self.holds_lease && self.presence.is_live());

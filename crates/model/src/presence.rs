@@ -35,6 +35,7 @@ words! {
         ProbePassed = "probe_passed",
         ProbeFailed = "probe_failed",
         Answered = "answered",
+        BuiltIn = "built_in",
     }
 }
 

@@ -6,6 +6,7 @@ use crate::{
     access::{Ability, Role},
     board::BoardRefusal,
     call::CallRefusal,
+    flow::FlowRefusal,
     identity::AgentId,
     input::{Issue, Severity},
     mail::MailRefusal,
@@ -93,6 +94,8 @@ pub enum Refusal {
     Call(#[from] CallRefusal),
     #[error(transparent)]
     Tool(#[from] ToolRefusal),
+    #[error(transparent)]
+    Flow(#[from] FlowRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -153,6 +156,7 @@ impl Refusal {
             Self::Mail(refusal) => refusal.code(),
             Self::Call(refusal) => refusal.code(),
             Self::Tool(refusal) => refusal.code(),
+            Self::Flow(refusal) => refusal.code(),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::{
     budget::Budget,
     call::{CallSettings, Prices},
     input::{Field, IssueKind},
+    models::Models,
     policy::Policy,
     tools::{ServerSlug, ServerSpec},
 };
@@ -29,6 +30,7 @@ pub struct Settings {
     pub events_kept: i64,
     pub calls: CallSettings,
     pub prices: Prices,
+    pub models: Models,
     /// The teams that have a budget.
     pub teams: BTreeMap<String, Budget>,
     pub servers: BTreeMap<ServerSlug, Arc<ServerSpec>>,
@@ -45,6 +47,7 @@ impl Default for Settings {
             events_kept: 250_000,
             calls: CallSettings::default(),
             prices: Prices::default(),
+            models: Models::default(),
             teams: BTreeMap::new(),
             servers: BTreeMap::new(),
             policy: Policy::default(),
@@ -78,6 +81,7 @@ impl Settings {
         });
         file.optional("calls", |table| settings.calls = CallSettings::read(table));
         file.optional("prices", |table| settings.prices = Prices::read(table));
+        settings.models = Models::read(&mut file);
         file.optional("servers", |table| settings.servers = ServerSpec::read_all(table));
         file.optional("teams", |teams| {
             let budgets = teams.members(|name, team| {

@@ -49,10 +49,12 @@ impl HeldCredential {
     }
 }
 
-/// Something that we send secrets to: an agent or an MCP server.
+/// Something that we send secrets to, such as an agent, a model or an MCP server.
 pub trait Holder {
-    /// The name of the credential that has its inline secrets.
-    fn inline_name(&self) -> String;
+    /// The name of the credential that has its inline secrets. By default, one that none can have.
+    fn inline_name(&self) -> String {
+        String::new()
+    }
 
     fn auth(&self) -> impl Iterator<Item = &Auth>;
 }
@@ -209,6 +211,15 @@ impl Auth {
         }
     }
 
+    /// As [`Self::read_list`], for a holder that has no inline secrets.
+    pub(crate) fn read_named(field: &Field) -> Vec<Self> {
+        let all = Self::read_list(field);
+        if all.iter().any(|auth| auth.credential.is_none()) {
+            field.refuse("must name a `credential`");
+        }
+        all
+    }
+
     fn read(field: &Field) -> Self {
         let mut object = field.object();
         let kind = object.required("type", |it| it.word());
@@ -262,13 +273,19 @@ impl Auth {
 
 fn header_name(field: &Field) -> String {
     let (name, is_sound) = field.sound(|field| field.text(1..=200));
-    if is_sound && !egress::is_token(&name) {
-        field.reject(IssueKind::WrongForm("the name of a header"));
-    }
-    if OWN_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(&name)) {
-        field.refuse("is a header that Fleetbook sets itself");
+    if is_sound {
+        check_header_name(&name, field);
     }
     name
+}
+
+pub(crate) fn check_header_name(name: &str, field: &Field) {
+    if !egress::is_token(name) {
+        field.reject(IssueKind::WrongForm("the name of a header"));
+    }
+    if OWN_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(name)) {
+        field.refuse("is a header that Fleetbook sets itself");
+    }
 }
 
 fn is_header_value(text: &str) -> bool {

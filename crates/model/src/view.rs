@@ -189,6 +189,9 @@ pub struct CardView {
     /// The overlay's file, relative to the fleet folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub card_overlay: Option<String>,
+    /// For a flow, its page on the dashboard.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canvas: Option<String>,
     /// What a scanned file asks for, which has no effect.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub card_inert: Map<String, Value>,
@@ -232,9 +235,10 @@ impl Sighting {
 
     pub fn detail(&self) -> AgentDetail {
         let held = self.agent.card.as_deref();
+        let card = held.map(|held| CardView::new(held, self.shows_whole_card)).unwrap_or_default();
         AgentDetail {
             summary: self.summary(),
-            card: held.map(|held| CardView::new(held, self.shows_whole_card)).unwrap_or_default(),
+            card: CardView { canvas: self.agent.canvas(), ..card },
             profile: self.agent.profile.clone(),
             parent: self.agent.parent().cloned(),
             holds_lease: self.agent.holds_lease,

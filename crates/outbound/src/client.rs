@@ -46,7 +46,7 @@ impl Client {
         self.request(Method::DELETE, uri, headers, None)
     }
 
-    fn request(
+    pub fn request(
         &self,
         method: Method,
         uri: Uri,

@@ -15,7 +15,7 @@ pub struct Guard {
 
 impl Guard {
     /// Judges what can be told of `url` without resolving a name.
-    pub(crate) fn check(self, url: &Url) -> Result<(), DialError> {
+    pub fn check(self, url: &Url) -> Result<(), DialError> {
         if !egress::is_web(url) {
             return Err(DialError::Url("must start with http:// or https://"));
         }

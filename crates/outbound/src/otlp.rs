@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use fleetbook_model::{
-    call::{Call, CallState, Outcome},
+    call::{Call, Outcome},
     time::Timestamp,
 };
 use serde_json::{Value, json};
@@ -65,7 +65,7 @@ impl Collector {
 
 /// It leaves out the outcome's error, in which an agent may have quoted its prompt.
 fn span(call: &Call, outcome: &Outcome) -> Value {
-    let failure = Some(outcome.state).filter(|state| *state != CallState::Finished);
+    let failure = Some(outcome.state).filter(|state| !state.is_answered());
     let attributes = attributes([
         ("gen_ai.operation.name", text("invoke_agent")),
         ("gen_ai.provider.name", text("fleetbook")),

@@ -1,4 +1,4 @@
-//! The OpenAI-compatible door: `model` is an agent.
+//! The OpenAI-compatible door: `model` is an agent, or one of the fleet's models.
 
 use axum::{
     Json, Router,
@@ -11,7 +11,7 @@ use fleetbook_core::Caller;
 use fleetbook_model::{
     agent::Agent,
     call::{Door, Protocol},
-    card::Card,
+    models::ModelView,
     presence::Standing,
     refusal::Refusal,
 };
@@ -93,7 +93,20 @@ pub fn addressee(prompt: &Prompt) -> Result<String, Refusal> {
 
 async fn model_list(State(app): State<Shared>, headers: HeaderMap) -> Result<Json<Value>, Fault> {
     let (caller, _) = request::authenticate(&app, &headers, None).await?;
-    Ok(Json(models(&app, &caller, model)?))
+    let mut list = models(&app, &caller, model)?;
+    if let Value::Array(all) = &mut list["data"] {
+        all.extend(own_models(&app, &caller)?);
+    }
+    Ok(Json(list))
+}
+
+/// The fleet's models that the caller may use, which only an agent may.
+fn own_models(app: &App, caller: &Caller) -> Result<impl Iterator<Item = Value> + use<>, Refusal> {
+    let mut all = app.fleet.model_list(caller)?;
+    all.retain(|it| it.is_usable && caller.actor().agent().is_some());
+    Ok(all.into_iter().map(|ModelView { name, .. }| {
+        json!({ "id": format!("model:{name}"), "object": "model", "created": 0, "owned_by": "fleetbook", "name": name })
+    }))
 }
 
 /// The protocol has no pages.
@@ -110,8 +123,11 @@ async fn model_get(
 ) -> Result<Json<Value>, Fault> {
     let (caller, _) = request::authenticate(&app, &headers, None).await?;
     let name = request::path_segment(uri.path().trim_start_matches("/v1/models/"))?;
+    if let Some(own) = own_models(&app, &caller)?.find(|it| it["id"] == *name) {
+        return Ok(Json(own));
+    }
     let agent = Some(app.fleet.agent_find(&caller, &name)?.agent);
-    let agent = agent.filter(|agent| agent.card().and_then(Card::endpoint).is_some());
+    let agent = agent.filter(|agent| agent.is_callable());
     Ok(Json(model(&*agent.ok_or_else(|| Refusal::AgentNotFound((*name).into()))?)))
 }
 

@@ -35,6 +35,30 @@ impl Prompt {
         Self::read(Protocol::Chat, body, Some(streams)).expect("it has messages")
     }
 
+    /// One user message in `protocol`, whose answer is not streamed.
+    pub fn saying(protocol: Protocol, id: &str, text: &str) -> Self {
+        let message = json!({ "messageId": id, "role": "ROLE_USER", "parts": [{ "text": text }] });
+        match protocol {
+            Protocol::Chat => Self::of_text(text, false),
+            Protocol::A2a => {
+                Self::read(protocol, json::bytes(&json!({ "message": message })), None)
+                    .expect("it is a whole message")
+            }
+        }
+    }
+
+    /// The conversation, as chat completions write it.
+    pub fn messages(&self) -> Result<Vec<Value>, Refusal> {
+        let mut body = match self {
+            Self::Chat(request) => tree(&request.body)?,
+            Self::A2a(request) => translate::request::to_chat(&request.value()),
+        };
+        match body["messages"].take() {
+            Value::Array(all) if all.iter().all(Value::is_object) => Ok(all),
+            _ => Err(Refusal::invalid("messages", "must be a list of objects")),
+        }
+    }
+
     pub fn protocol(&self) -> Protocol {
         match self {
             Self::Chat(_) => Protocol::Chat,

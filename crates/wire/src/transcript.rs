@@ -29,6 +29,8 @@ struct Heard {
     chat: Option<(chat::Answer, to_a2a::Teller)>,
     a2a: Option<Box<(a2a::Answer, to_chat::Teller)>>,
     is_closed: bool,
+    /// Whether a chat answer is a question, which its task waits on.
+    wants_input: bool,
 }
 
 impl Transcript {
@@ -52,9 +54,9 @@ impl Transcript {
 
     /// The whole reply so far: a `chat.completion`, or an A2A 1.0 `SendMessageResponse`.
     pub fn reply(&self) -> Option<Bytes> {
-        let Heard { reading, chat, a2a, is_closed } = &*self.heard.lock();
+        let Heard { reading, chat, a2a, is_closed, wants_input } = &*self.heard.lock();
         if let Some((answer, _)) = chat {
-            let state = if *is_closed { State::Completed } else { State::Working };
+            let state = if *is_closed { last_state(*wants_input) } else { State::Working };
             return Some(match self.protocol {
                 Protocol::Chat => answer.bytes(),
                 Protocol::A2a => {
@@ -116,6 +118,22 @@ impl Transcript {
         })
     }
 
+    /// Takes the next part of an answer of our own making. `more` are members for its chunk.
+    pub fn take_choices(
+        &self,
+        choices: Value,
+        more: Option<(&str, Value)>,
+    ) -> Result<Vec<Bytes>, Fault> {
+        let mut chunk = self.labels.completion("chat.completion.chunk", choices);
+        more.into_iter().for_each(|(name, value)| chunk[name] = value);
+        self.take_chunk(chunk.to_string())
+    }
+
+    /// Leaves the task of a chat answer waiting for its caller.
+    pub fn want_input(&self) {
+        self.heard.lock().wants_input = true;
+    }
+
     /// Whether the agent has said that its answer is over.
     pub fn has_stopped(&self) -> bool {
         let Heard { chat, a2a, .. } = &*self.heard.lock();
@@ -125,11 +143,13 @@ impl Transcript {
 
     /// Ends an answer that came to its end, unless it is empty or its task failed.
     pub fn close(&self) -> Result<Vec<Bytes>, Fault> {
-        let Heard { reading, chat, a2a, is_closed } = &mut *self.heard.lock();
+        let Heard { reading, chat, a2a, is_closed, wants_input } = &mut *self.heard.lock();
         let last = match (chat, a2a.as_deref_mut()) {
             (Some((answer, teller)), _) if answer.has_choices() => match self.protocol {
                 Protocol::Chat => Vec::new(),
-                Protocol::A2a => teller.close(&answer.value()?, &self.labels, reading),
+                Protocol::A2a => {
+                    teller.close(&answer.value()?, last_state(*wants_input), &self.labels, reading)
+                }
             },
             (_, Some((answer, teller))) => {
                 succeeded(&answer.response["task"])?;
@@ -153,6 +173,10 @@ impl Transcript {
         let is_usage = items(&piece["choices"]).is_empty() && !piece["usage"].is_null();
         self.streams && (self.protocol == Protocol::A2a || self.wants_usage || !is_usage)
     }
+}
+
+fn last_state(wants_input: bool) -> State {
+    if wants_input { State::InputRequired } else { State::Completed }
 }
 
 fn succeeded(task: &Value) -> Result<(), Fault> {

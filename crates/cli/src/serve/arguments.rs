@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::{builder::BoolishValueParser, value_parser};
-use fleetbook_core::Location;
+use fleetbook_core::{GivenModel, Location};
 use fleetbook_model::{
     access::Role,
     egress,
@@ -26,6 +26,7 @@ use super::logging::LogFormat;
 const ENVIRONMENT: &str = "Other variables:
   FLEETBOOK_OPERATOR_KEY   sets the first operator key
   FLEETBOOK_EMBEDDINGS_KEY the key for --embeddings-url
+  FLEETBOOK_MODEL_KEY      the key for --model-url
   FLEETBOOK_MASTER_KEY     the vault's key, in 64 hex digits
   FLEETBOOK_PREVIOUS_MASTER_KEY
                            the key before it, from which the vault is moved
@@ -108,6 +109,14 @@ pub struct Arguments {
     )]
     pub embeddings_model: Option<String>,
 
+    /// An OpenAI-compatible base, such as http://127.0.0.1:11434/v1, for built-in agents
+    #[arg(long, env = "FLEETBOOK_MODEL_URL", value_name = "URL", requires = "model")]
+    pub model_url: Option<String>,
+
+    /// The model to ask it for
+    #[arg(long, env = "FLEETBOOK_MODEL", value_name = "NAME")]
+    pub model: Option<String>,
+
     /// nats://USER:PASSWORD@HOST:PORT or tls://..., a server with JetStream on which agents send and receive
     #[arg(long, env = "FLEETBOOK_NATS", value_name = "URL")]
     pub nats: Option<String>,
@@ -167,6 +176,15 @@ pub fn embedder(url: &str, model: String, guard: Guard) -> anyhow::Result<Embedd
     let base = base.context("--embeddings-url takes an http or https URL")?;
     let key = variable("FLEETBOOK_EMBEDDINGS_KEY").map(|key| key.as_str().into());
     Embedder::new(base, model, key, guard).context("cannot use --embeddings-url")
+}
+
+pub fn model(url: &str, name: String, guard: Guard) -> anyhow::Result<GivenModel> {
+    let base =
+        egress::web_url(url).filter(|it| it.username().is_empty() && it.password().is_none());
+    let base = base.context("--model-url takes an http or https URL, with no login in it")?;
+    guard.check(&base).context("cannot use --model-url")?;
+    let key = variable("FLEETBOOK_MODEL_KEY").map(|key| key.as_str().into());
+    Ok(GivenModel::new(base.into(), name, key))
 }
 
 pub fn variable(name: &str) -> Option<String> {

@@ -57,6 +57,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let embeddings = arguments.embeddings_url.zip(arguments.embeddings_model);
     let embedder =
         embeddings.map(|(url, model)| arguments::embedder(&url, model, guard)).transpose()?;
+    let model = arguments.model_url.zip(arguments.model);
+    let model = model.map(|(url, name)| arguments::model(&url, name, guard)).transpose()?;
     let collector = otlp::collector(arguments.otlp_url, guard)?;
     let site = Site::new(address, arguments.public_url, arguments.allow_host);
 
@@ -77,6 +79,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         guard,
         master_key: master_keys.current.clone(),
         collector,
+        model,
+        engine: Box::new(fleetbook_runtime::Flows),
         url: site.url(),
         probe_interval: arguments.probe_interval_ms.map(Duration::from_millis),
     });

@@ -7,13 +7,14 @@ use serde_json::Value;
 use crate::support::{column, text};
 
 /// Each crate may use only those before it, and must not use the libraries beside it.
-const LAYERS: [(&str, &str); 8] = [
+const LAYERS: [(&str, &str); 9] = [
     ("fleetbook-model", "tokio rand reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-wire", "tokio rand reqwest hyper axum rusqlite tokio-postgres"),
     ("fleetbook-formats", "tokio reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-store", "reqwest axum"),
     ("fleetbook-outbound", "reqwest axum rusqlite tokio-postgres"),
     ("fleetbook-core", "reqwest axum hyper rusqlite tokio-postgres"),
+    ("fleetbook-runtime", "fleetbook-store fleetbook-outbound reqwest axum hyper"),
     ("fleetbook-server", "fleetbook-store reqwest rusqlite tokio-postgres"),
     ("fleetbook", "fleetbook-store axum rusqlite tokio-postgres"),
 ];

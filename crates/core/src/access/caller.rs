@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     access::{Ability, Actor},
-    call::{CallId, CallRefusal},
+    call::{Call, CallId, CallRefusal},
     event::EventCursor,
     key::{KeyKind, KeySecret},
     refusal::Refusal,
@@ -88,6 +88,13 @@ impl Fleet {
 }
 
 impl Caller {
+    /// A built-in agent, under the grant of the call that it serves. No token stands for it.
+    pub(crate) fn serving(call: &Call) -> Self {
+        let digest = KeySecret::from("").digest();
+        let key = Some(Arc::new(StoredKey { key: GrantKey::key(call), digest }));
+        Self { key, found_in: EventCursor::default(), retry: None, grant: Some(call.id) }
+    }
+
     pub fn actor(&self) -> Actor<'_> {
         Actor(self.key.as_ref().map(|stored| &stored.key))
     }

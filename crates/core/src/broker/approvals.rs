@@ -75,6 +75,11 @@ impl Fleet {
             let facts = Facts { approval: Some(id), ..Facts::default() };
             self.refusal_record(caller, "approval.attempted", &refusal.to_string(), facts).await?;
         }
+        if decided.as_ref().is_ok_and(|it| self.state().calls.pauses.awaits(it.id)) {
+            // Apart from this request, which may be dropped. If it fails, a sweep tries again.
+            let fleet = self.clone();
+            let _ = tokio::spawn(async move { fleet.runs_resume().await }).await;
+        }
         decided
     }
 }
@@ -119,6 +124,9 @@ impl Draft<'_, '_> {
         if let Some(why) = gate.why_not_approver(approver, &act, sender, &alone) {
             return Err(refuse(MailRefusal::MayNotDecide(why)));
         }
+        if approval.step.is_some() && matches!(approver, Approver::Agent(_)) {
+            return Err(refuse(MailRefusal::MayNotDecide("it is for a person".to_owned())));
+        }
         if self.under().is_some() {
             let why =
                 "an agent decides with its own key, since a grant has only what its caller has";
@@ -132,6 +140,7 @@ impl Draft<'_, '_> {
         let (outcome, reason) = match addressee {
             _ if !decision.approve => (ApprovalState::Refused, decision.reason.clone()),
             Err(_) => (ApprovalState::Denied, Some("its addressee has been removed".to_owned())),
+            Ok(_) if approval.step.is_some() => (ApprovalState::Approved, decision.reason.clone()),
             Ok(_) if let Some(digest) = approval.tool_call.clone() => {
                 let approver = state.sender(actor, None)?.map(|it| (it.id.clone(), it.uuid));
                 let leave = Some(Leave { approval: id, approver, by: by.to_owned() });
@@ -140,7 +149,10 @@ impl Draft<'_, '_> {
                 (ApprovalState::Approved, decision.reason.clone())
             }
             Ok(callee) if approval.call.is_some() => {
-                callee.map_or(Ok(()), |it| state.check_room_at(it)).map_err(Refusal::from)?;
+                callee
+                    .filter(|_| act.calls.is_some())
+                    .map_or(Ok(()), |it| state.check_room_at(it))
+                    .map_err(Refusal::from)?;
                 match self.call_approve(&approval, act, approver, by) {
                     Some(cause) => (ApprovalState::Denied, Some(cause)),
                     None => (ApprovalState::Approved, decision.reason.clone()),

@@ -61,10 +61,11 @@ impl State {
         agent: AgentUuid,
         manager: Option<&Agent>,
     ) -> Result<(), Refusal> {
+        let is_flow = self.roster.named(&agent.to_string()).any(|it| it.agent.flow().is_some());
         for (count, limit, what) in [
             (
                 self.post.pending_of(agent),
-                Approval::MAX_PER_AGENT,
+                if is_flow { Approval::MAX_PER_FLOW } else { Approval::MAX_PER_AGENT },
                 "pending approvals for one agent",
             ),
             (self.post.pending.len(), Approval::MAX_PENDING, "pending approvals"),
@@ -141,7 +142,9 @@ impl Draft<'_, '_> {
     /// approved ends with it.
     pub fn settle(&mut self, approval: &Approval) -> Result<(), Error> {
         let state = self.state().clone();
-        let agents = state.same_agent(&approval.agent, approval.agent_uuid).into_iter().collect();
+        let sender = state.same_agent(&approval.agent, approval.agent_uuid).ok();
+        // A flow reads no inbox.
+        let agents = sender.filter(|it| it.flow().is_none()).into_iter().collect();
         self.approval_put(approval);
         let routing = Routing { agents, has_human: false };
         self.notify(Notice::of_approval(approval), &routing, Facts::of_approval(approval));

@@ -8,6 +8,7 @@ use fleetbook_model::{
     agent::Agent,
     call::{Call, CallId, CallRefusal, Door, Grant, Start, Terms, Trace},
     card::{Card, Runtime},
+    flow::RunSource,
     gate::{Act, Approver, Chart, Permit, Ruling, Verdict},
     identity::AgentId,
     input,
@@ -16,18 +17,17 @@ use fleetbook_model::{
     mail::{Approval, Letter, MailRefusal},
     refusal::Refusal,
     scrub,
-    text::abridged,
 };
 use fleetbook_wire::Prompt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Live, OpenCall, running::kept, tasks::Interrupted};
-use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+use super::{Live, OpenCall, aim::Aim, running::kept, tasks::Interrupted};
+use crate::{Caller, Error, Fleet, draft::Draft, runs::Reply, state::State};
 
 /// What a door asks for.
 pub struct Order {
-    /// An agent's id, UUID or slug, or `capability:NAME`.
+    /// An agent's id, UUID or slug, `capability:NAME` or `model:NAME`.
     pub to: String,
     pub prompt: Prompt,
     pub door: Door,
@@ -37,13 +37,30 @@ pub struct Order {
     /// Whether the call goes on with nobody waiting for it.
     pub is_detached: bool,
     pub replay_of: Option<CallId>,
+    /// For a flow: whether its draft runs, and whether a stream also tells of its steps.
+    pub is_draft: bool,
+    pub wants_steps: bool,
+    /// The step that asks a model. Only the engine sets it.
+    pub step: Option<String>,
 }
 
 impl Order {
     pub fn new(to: impl Into<String>, prompt: Prompt, door: Door) -> Self {
         let (to, terms, session) =
             (to.into(), Terms::default(), prompt.context().map(str::to_owned));
-        Self { to, prompt, door, terms, session, trace: None, is_detached: false, replay_of: None }
+        Self {
+            to,
+            prompt,
+            door,
+            terms,
+            session,
+            trace: None,
+            is_detached: false,
+            replay_of: None,
+            is_draft: false,
+            wants_steps: false,
+            step: None,
+        }
     }
 }
 
@@ -54,12 +71,14 @@ struct Ticket {
     payload: OnceLock<Arc<Value>>,
     /// The task that it continues.
     task: Option<Interrupted>,
+    /// What it answers, if a run turns out to be waiting for that.
+    reply: Option<Reply>,
     live: Arc<Live>,
 }
 
 /// A denial is committed like any other verdict, so it is no refusal until then.
 #[derive(Serialize, Deserialize)]
-enum Admission {
+pub(crate) enum Admission {
     Open(CallId),
     Disabled(AgentId),
     Denied(i64, Verdict),
@@ -77,7 +96,10 @@ impl Fleet {
         let task = self.task_continue(caller, &mut order).await?;
         let mut open = OpenCall::new(self.clone(), order.prompt.clone(), Arc::default());
         let (request, live) = (kept(order.prompt.body()), Arc::clone(&open.live));
-        let ticket = Arc::new(Ticket { order, request, payload: OnceLock::new(), task, live });
+        let reply = self.state().reply_in(&order);
+        open.wants_steps = order.wants_steps;
+        let ticket =
+            Arc::new(Ticket { order, request, payload: OnceLock::new(), task, reply, live });
         let shown = Arc::clone(&ticket);
         let refusal: Refusal = match self
             .write(caller, Ability::Call, move |it| it.call_admit(&ticket))
@@ -104,33 +126,6 @@ impl Fleet {
 }
 
 impl State {
-    /// The agent that `name` is the id, the UUID or the slug of. One that merely registered under
-    /// such an id does not hide one that has a card.
-    pub fn named(&self, name: &str) -> Option<&Agent> {
-        let mut found = self.roster.named(name).map(|entry| &*entry.agent).peekable();
-        let first = found.peek().copied();
-        found.find(|agent| agent.card.is_some()).or(first)
-    }
-
-    fn callee(
-        &self,
-        to: &str,
-        asker: Option<&Agent>,
-        grant: Option<&Grant>,
-    ) -> Result<&Agent, Refusal> {
-        let Some(capability) = to.strip_prefix("capability:") else {
-            let id = || abridged(to, 200).as_str().into();
-            return self.named(to).ok_or_else(|| Refusal::AgentNotFound(id()));
-        };
-        self.gate().least_busy(capability, |agent| {
-            let gate = self.gate().under(grant);
-            agent.declared_card().is_some_and(|held| held.card.endpoint().is_some())
-                && asker.is_none_or(|asker| {
-                    gate.may_call(asker, agent) && !gate.is_in_chain(asker, agent)
-                })
-        })
-    }
-
     /// A call that waits for approval takes none of its callee's room until it starts.
     pub fn check_room_at(&self, callee: &Agent) -> Result<(), CallRefusal> {
         let own = callee.card().and_then(|card| card.runtime().max_calls);
@@ -141,8 +136,10 @@ impl State {
         Ok(())
     }
 
-    fn check_room_for_call(&self, callee: &Agent) -> Result<(), CallRefusal> {
-        self.check_room_at(callee)?;
+    pub(crate) fn check_room_for(&self, call: &Call, callee: &Agent) -> Result<(), CallRefusal> {
+        if call.model.is_none() {
+            self.check_room_at(callee)?;
+        }
         if self.calls.len() >= Call::MAX_OPEN {
             return Err(CallRefusal::Busy { whose: "in the fleet".into(), limit: Call::MAX_OPEN });
         }
@@ -153,10 +150,10 @@ impl State {
     }
 
     /// The journal's entry for a verdict on `call`.
-    fn call_facts(&self, call: &Call, verdict: Verdict) -> Facts {
+    pub(crate) fn call_facts(&self, call: &Call, verdict: Verdict) -> Facts {
         Facts {
             agent: call.asker().cloned(),
-            to: Some(call.agent.clone()),
+            to: call.model.is_none().then(|| call.agent.clone()),
             call: Some(call.id),
             revision: self.revision.as_ref().map(|revision| revision.number),
             act: Some(call.act.clone()),
@@ -196,7 +193,7 @@ impl Ticket {
 
 impl Draft<'_, '_> {
     fn call_admit(&mut self, ticket: &Ticket) -> Result<Admission, Error> {
-        let Ticket { order, task, live, .. } = ticket;
+        let Ticket { order, task, reply, live, .. } = ticket;
         task.iter().try_for_each(|task| self.interrupted_check(task))?;
         let dormant = self.state().library.agents.get(&*order.to).map(|it| it.card.id.clone());
         let before = dormant.as_ref().map(|_| self.state().clone());
@@ -205,17 +202,15 @@ impl Draft<'_, '_> {
 
         let (state, actor, parent) = (self.state().clone(), self.actor(), self.under());
         let (asker, above) = (state.sender(actor, None)?, parent.as_ref().map(|it| &it.grant));
-        let callee = state.callee(&order.to, asker, above)?;
-        let card = callee.card().filter(|card| card.endpoint().is_some());
-        let card = card.ok_or_else(|| Refusal::from(CallRefusal::NoEndpoint(callee.id.clone())))?;
+        let Aim { agent: callee, card, terms, declared, model, run } =
+            self.aim(&state, order, asker, above)?;
         let (gate, usual) = (state.gate().under(above), &state.settings().calls);
-        let declared = order.terms.declared(callee, card, usual);
         let payload =
             if gate.policy.reads_payload(&declared) { ticket.payload() } else { &Value::Null };
         let act = gate.policy.classify(&declared, payload);
-        let grant = Grant::new(asker, above, card, &order.terms, usual, self.now).within(actor.0);
+        let grant = Grant::new(asker, above, card, &terms, usual, self.now).within(actor.0);
 
-        let call = Call {
+        let mut call = Call {
             id: CallId::new(self.entry_number(), rand::random()),
             at: self.now,
             door: order.door,
@@ -228,7 +223,7 @@ impl Draft<'_, '_> {
             key: actor.0.filter(|key| key.kind != KeyKind::Grant).map(|key| key.id),
             parent: parent.as_ref().map(|parent| parent.id),
             root: parent.as_ref().map(|parent| parent.root.unwrap_or(parent.id)),
-            terms: order.terms.clone(),
+            terms,
             act: act.clone(),
             grant,
             start: None,
@@ -239,10 +234,17 @@ impl Draft<'_, '_> {
             task: task.as_ref().map(Interrupted::task),
             remote_task: task.as_ref().and_then(|it| it.outcome.remote_task.clone()),
             replay_of: order.replay_of,
+            run: None,
+            model,
         };
+        call.run = run.map(|it| RunSource { conversation: state.conversation(&call), ..it }.into());
+        if let Some((paused, decision)) = state.run_answered(&call, reply.as_ref())? {
+            return self.run_answer(paused, decision, call, ticket.request.as_deref(), live);
+        }
+        let room = state.check_room_for(&call, callee);
         let (verdict, permit) = gate.admit(call, &act, asker, None, self.now);
         if verdict.ruling != Ruling::Deny {
-            state.check_room_for_call(callee).map_err(Refusal::from)?;
+            room.map_err(Refusal::from)?;
         }
         let call = match (permit, asker) {
             (Ok(permit), _) => {
@@ -283,20 +285,27 @@ impl Draft<'_, '_> {
     }
 
     /// The only way to a call that runs.
-    fn call_start(
+    pub(crate) fn call_start(
         &mut self,
         permit: Permit<Call>,
         verdict: Verdict,
         card: &Card,
         start: Start,
     ) -> Call {
-        let call = permit.spend();
+        let (call, state) = (permit.spend(), self.state().clone());
         let detail = start.approved_by.as_ref().map(|by| format!("approved by `{by}`"));
-        let url = card.endpoint_for(call.protocol).map_or("", |(_, url)| url);
-        let credentials = self.state().vault.ids_for(card);
-        let facts = Facts { detail, credentials, ..self.state().call_facts(&call, verdict) };
-        self.journal("call.started", facts);
-        self.credentials_bind(card, url);
+        let spec = call.model.as_ref().and_then(|it| self.shared.models(&state).find(&it.name));
+        let credentials =
+            spec.map_or_else(|| state.vault.ids_for(card), |it| state.vault.ids_for(&**it));
+        self.journal(
+            "call.started",
+            Facts { detail, credentials, ..state.call_facts(&call, verdict) },
+        );
+        match (spec, card.endpoint_for(call.protocol)) {
+            (Some(spec), _) => self.credentials_bind(&**spec, &spec.url),
+            (None, Some((_, url))) => self.credentials_bind(card, url),
+            (None, None) => {}
+        }
         Call { start: Some(start), ..call }
     }
 
@@ -323,7 +332,10 @@ impl Draft<'_, '_> {
         }
         let (asker, above) = (state.agent(&approval.agent), approval.grant.as_ref());
         let (gate, usual) = (state.gate().under(above), &state.settings().calls);
-        let act = Act { reserves: open.call.terms.declared(callee, card, usual).reserves, ..act };
+        let act = match open.call.model {
+            Some(_) => act,
+            None => Act { reserves: open.call.terms.declared(callee, card, usual).reserves, ..act },
+        };
         let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now)
             .within(key.flatten().map(|stored| &stored.key));
         let call = Call { act: act.clone(), grant, ..Call::clone(&open.call) };

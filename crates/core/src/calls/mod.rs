@@ -5,6 +5,7 @@
 //! settles its money and ends its grant. The task that runs the call only follows the state.
 
 mod admit;
+mod aim;
 mod grants;
 mod postings;
 mod records;
@@ -16,11 +17,12 @@ mod tasks;
 mod telemetry;
 mod upkeep;
 
+pub(crate) use admit::Admission;
 pub use admit::Order;
 pub(crate) use grants::GrantKey;
 pub(crate) use postings::Postings;
-pub(crate) use running::kept;
 pub use running::{Answer, OpenCall, Pieces};
+pub(crate) use running::{Relay, kept};
 pub(crate) use spending::Takings;
 pub(crate) use table::{Calls, Live, Open};
 pub use telemetry::CallTotals;

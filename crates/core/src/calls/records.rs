@@ -59,7 +59,7 @@ impl Fleet {
             let used = self.tool_calls_under(caller, id, MAX_BELOW).await?;
             used.iter().rev().for_each(|it| execution.note_tool(it));
         }
-        Ok(execution)
+        Ok(execution.shown_to(caller.actor()))
     }
 
     /// The latest execution of an A2A task that the caller began with the agent `to`.
@@ -104,15 +104,16 @@ impl Fleet {
         let StoredCall { call, .. } = self.call_shown(caller, id).await?;
         let cancel = self.write(caller, Ability::Call, move |draft| {
             let is_open = draft.state().calls.get(id).is_some_and(|it| it.live.end.get().is_none());
-            draft.call_cut(&call, format!("`{}` asked for that", draft.actor().name()))?;
-            Ok(is_open)
+            let why = format!("`{}` asked for that", draft.actor().name());
+            draft.call_cut(&call, why.clone())?;
+            Ok(draft.pause_end(id, &why)? || is_open)
         });
         let (was_open, stored) = (cancel.await?, self.call_stored(id).await?);
         match &stored.outcome {
             Some(outcome) if !was_open => {
                 Err(Refusal::from(CallRefusal::Over(outcome.state)).into())
             }
-            _ => self.execution_whole(stored).await,
+            _ => Ok(self.execution_whole(stored).await?.shown_to(caller.actor())),
         }
     }
 
@@ -126,7 +127,12 @@ impl Fleet {
     ) -> Result<Order, Error> {
         caller.actor().require(Ability::Call)?;
         let StoredCall { call, .. } = self.call_shown(caller, id).await?;
-        let to = to.unwrap_or_else(|| call.agent_uuid.to_string());
+        if call.run.as_ref().is_some_and(|run| run.resumes.is_some()) {
+            let why = "only continues a run; replay the execution that its `task` names";
+            return Err(Refusal::invalid("id", why).into());
+        }
+        let model = call.model.as_ref().map(|model| format!("model:{}", model.name));
+        let to = to.or(model).unwrap_or_else(|| call.agent_uuid.to_string());
         let order = Order::new(to, self.prompt_stored(&call).await?, Door::Native);
         Ok(Order { terms: call.terms, session: None, replay_of: Some(id), ..order })
     }
@@ -169,7 +175,7 @@ impl Fleet {
         Ok(latest.ok_or(Refusal::from(CallRefusal::NotFound))?)
     }
 
-    pub(super) async fn call_stored(&self, id: CallId) -> Result<StoredCall, Error> {
+    pub(crate) async fn call_stored(&self, id: CallId) -> Result<StoredCall, Error> {
         let stored = self.0.reader.read(move |tx| tx.call(id)).await?;
         Ok(stored.ok_or(Refusal::from(CallRefusal::NotFound))?)
     }
@@ -195,6 +201,9 @@ impl Fleet {
         });
         let ([request, response], below) = read.await?;
         let mut execution = Execution::new(&call, outcome.as_ref());
+        if call.run.is_some() {
+            execution.run = self.run_record(&call).await?.or(execution.run);
+        }
         below
             .iter()
             .filter(|it| it.call.parent == Some(id))
@@ -203,7 +212,7 @@ impl Fleet {
     }
 
     /// Waits for the outcomes of the calls whose callers have had their answers.
-    pub(super) async fn calls_flush(&self) -> Result<(), Error> {
+    pub(crate) async fn calls_flush(&self) -> Result<(), Error> {
         if self.state().calls.iter().any(|open| open.live.end.get().is_some()) && self.is_healthy()
         {
             self.maintain(|_| Ok(())).await?;

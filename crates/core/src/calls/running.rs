@@ -4,7 +4,10 @@ use std::{borrow::Cow, sync::Arc};
 
 use bytes::Bytes;
 use fleetbook_model::{
-    call::{Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol},
+    call::{
+        Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol, Reading,
+    },
+    flow::RunRecord,
     refusal::Refusal,
     scrub,
     time::Timestamp,
@@ -15,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
 use super::{Live, records::with_bodies};
-use crate::{Error, Fleet, state::State};
+use crate::{Caller, Error, Fleet, state::State};
 
 /// How many pieces may wait for a caller. Past that, the agent waits.
 const BUFFERED: usize = 8;
@@ -24,7 +27,8 @@ const BUFFERED: usize = 8;
 pub struct OpenCall {
     fleet: Fleet,
     prompt: Prompt,
-    pub(super) live: Arc<Live>,
+    pub(crate) live: Arc<Live>,
+    pub(super) wants_steps: bool,
     /// `None` until the verdict is known.
     id: Option<CallId>,
     /// Set if the request repeats one that was made under the same idempotency key.
@@ -37,25 +41,28 @@ pub struct Answer {
     /// In the protocol that it was asked in.
     pub reply: Bytes,
     call: Arc<Call>,
-    outcome: Outcome,
+    pub(crate) outcome: Outcome,
+    run: Option<Box<RunRecord>>,
 }
 
 /// A stream's pieces, each one JSON document. An error is the last.
 pub type Pieces = mpsc::Receiver<Result<Bytes, Error>>;
 
 impl Answer {
-    /// With the reply and its text.
-    pub fn execution(&self) -> Execution {
-        with_bodies(Execution::new(&self.call, Some(&self.outcome)), None, Some(&self.reply))
+    /// With the reply and its text, as `caller` may see it.
+    pub fn execution(&self, caller: &Caller) -> Execution {
+        let execution =
+            Execution { run: self.run.clone(), ..Execution::new(&self.call, Some(&self.outcome)) };
+        with_bodies(execution, None, Some(&self.reply)).shown_to(caller.actor())
     }
 }
 
 impl OpenCall {
-    pub(super) fn new(fleet: Fleet, prompt: Prompt, live: Arc<Live>) -> Self {
-        Self { fleet, prompt, live, id: None, is_repeat: false, target: None }
+    pub(crate) fn new(fleet: Fleet, prompt: Prompt, live: Arc<Live>) -> Self {
+        Self { fleet, prompt, live, id: None, is_repeat: false, target: None, wants_steps: false }
     }
 
-    pub(super) fn admitted(&mut self, id: CallId) {
+    pub(crate) fn admitted(&mut self, id: CallId) {
         self.id = Some(id);
         self.is_repeat = self.call().is_none_or(|call| call.id != id);
     }
@@ -75,20 +82,28 @@ impl OpenCall {
     }
 
     /// Waits for an approval if it needs one, and for the whole answer.
-    pub async fn answer(mut self) -> Result<Answer, Error> {
-        self.run(&Relay { pieces: None, fleet: self.fleet.clone(), first_at: Mutex::default() })
-            .await
+    pub async fn answer(self) -> Result<Answer, Error> {
+        self.answer_through(None).await
+    }
+
+    /// As [`Self::answer`]. If the prompt streams, its pieces go to `pieces` meanwhile.
+    pub(crate) async fn answer_through(
+        mut self,
+        pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
+    ) -> Result<Answer, Error> {
+        self.run(&self.relay(pieces)).await
+    }
+
+    fn relay(&self, pieces: Option<mpsc::Sender<Result<Bytes, Error>>>) -> Relay {
+        let wants_steps = self.wants_steps && pieces.is_some();
+        Relay { pieces, wants_steps, fleet: self.fleet.clone(), first_at: Mutex::default() }
     }
 
     /// For a prompt that streams.
     pub fn stream(mut self) -> Pieces {
         let (pieces, receiver) = mpsc::channel(BUFFERED);
         tokio::spawn(async move {
-            let relay = Relay {
-                pieces: Some(pieces.clone()),
-                fleet: self.fleet.clone(),
-                first_at: Mutex::default(),
-            };
+            let relay = self.relay(Some(pieces.clone()));
             let ended = tokio::select! {
                 ended = self.run(&relay) => ended,
                 () = pieces.closed() => return,
@@ -142,9 +157,7 @@ impl OpenCall {
                 let sent =
                     tokio::time::timeout(call.time_left(fleet.now()), self.send(&call, relay));
                 Some((
-                    sent.await.map_or(Ending::TimedOut, |it| {
-                        it.map_or_else(Ending::Fault, |()| Ending::Answered)
-                    }),
+                    sent.await.map_or(Ending::TimedOut, |it| it.unwrap_or_else(Ending::Fault)),
                     call,
                 ))
             };
@@ -158,22 +171,34 @@ impl OpenCall {
                 let reply = live.transcript.get().and_then(Transcript::reply);
                 let outcome = self.end(&call, &ending, reply.as_ref(), *relay.first_at.lock());
                 outcome.check(&call).map_err(Refusal::from)?;
-                return Ok(Answer { reply: reply.unwrap_or_default(), call, outcome });
+                if ending == Ending::Paused {
+                    // The pause is stored with the outcome, and its caller relies on it.
+                    fleet.maintain(|_| Ok(())).await?;
+                }
+                let run = live.run.get().map(|log| log.lock().record.clone().into());
+                return Ok(Answer { reply: reply.unwrap_or_default(), call, outcome, run });
             }
         }
         // Something else has ended it, or runs it.
         self.recorded().await
     }
 
-    async fn send(&mut self, call: &Call, relay: &Relay) -> Result<(), Fault> {
+    async fn send(&mut self, call: &Arc<Call>, relay: &Relay) -> Result<Ending, Fault> {
         let (target, labels) = {
             let state = self.fleet.state();
             let agent = state.same_agent(&call.agent, call.agent_uuid);
             let agent = agent.map_err(|_| Fault::Unreachable("it has been removed".into()))?;
-            (self.fleet.target(&state, call, agent)?, labels(call, &agent.slug))
+            let target = call.run.is_none().then(|| self.fleet.target(&state, call, agent));
+            (target.transpose()?, labels(call, &agent.slug))
         };
         let transcript = self.live.transcript.get_or_init(|| Transcript::new(&self.prompt, labels));
-        self.fleet.0.agents.call(self.target.insert(target), &self.prompt, transcript, relay).await
+        let Some(target) = target else {
+            return Box::pin(self.fleet.run(call, &self.prompt, &self.live, transcript, relay))
+                .await;
+        };
+        let target = self.target.insert(target);
+        self.fleet.0.agents.call(target, &self.prompt, transcript, relay).await?;
+        Ok(Ending::Answered)
     }
 
     /// The caller does not wait for the outcome's commit. If that fails, upkeep tries again.
@@ -197,9 +222,10 @@ impl OpenCall {
         let stored = self.fleet.call_stored(id).await?;
         let outcome = stored.outcome.ok_or(Refusal::from(CallRefusal::NotFound))?;
         outcome.check(&stored.call).map_err(Refusal::from)?;
-        let [_, reply] = self.fleet.0.reader.read(move |tx| tx.call_bodies(id)).await?;
+        let read = self.fleet.0.reader.read(move |tx| Ok((tx.call_bodies(id)?, tx.run(id)?)));
+        let ([_, reply], run) = read.await?;
         let reply = reply.ok_or(Refusal::from(CallRefusal::ReplyNotKept(id)))?.into();
-        Ok(Answer { reply, call: stored.call.into(), outcome })
+        Ok(Answer { reply, call: stored.call.into(), outcome, run: run.map(Box::new) })
     }
 }
 
@@ -278,11 +304,15 @@ impl State {
         let reading =
             live.transcript.get().map(Transcript::reading).or(is_sent.then(Default::default));
         let reading = reading.map(|mut reading| {
-            if reading.model.is_none() {
-                let card = self.roster.get(&call.agent).and_then(|entry| entry.agent.card());
-                reading.model =
-                    card.and_then(|it| it.runtime().model.as_ref().or(it.model.as_ref())).cloned();
+            if call.run.is_some() {
+                let totals = live.run.get().map(|log| log.lock().record.totals());
+                let (usage, cost_usd) = totals.unwrap_or_default();
+                return Reading { usage, cost_usd, ..Reading::default() };
             }
+            let card = self.roster.get(&call.agent).and_then(|entry| entry.agent.card());
+            let own = card.and_then(|it| it.runtime().model.as_ref().or(it.model.as_ref()));
+            let asked = call.model.as_ref().map(|it| &it.model);
+            reading.model = reading.model.or_else(|| asked.or(own).cloned());
             reading
         });
         Outcome::new(call, ending, reading, &self.settings().prices, now)
@@ -298,11 +328,21 @@ pub(crate) fn kept(body: &Bytes) -> Option<Bytes> {
     })
 }
 
-struct Relay {
+pub(crate) struct Relay {
     /// With none, nobody reads the pieces.
     pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
+    wants_steps: bool,
     fleet: Fleet,
     first_at: Mutex<Option<Timestamp>>,
+}
+
+impl Relay {
+    /// Tells a caller who asked for it of a run's progress, which is no part of the answer.
+    pub async fn tell(&self, news: impl FnOnce() -> serde_json::Value) {
+        if let Some(pieces) = self.pieces.as_ref().filter(|_| self.wants_steps) {
+            let _ = pieces.send(Ok(news().to_string().into())).await;
+        }
+    }
 }
 
 impl Sink for Relay {

@@ -18,7 +18,10 @@ use imbl::{HashMap, OrdMap};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::index::Index;
+use crate::{
+    index::Index,
+    runs::{Pauses, RunLog},
+};
 
 #[derive(Clone, Default)]
 pub(crate) struct Calls {
@@ -31,6 +34,7 @@ pub(crate) struct Calls {
     /// Of all the requests and responses that have been kept.
     pub kept_bytes: i64,
     pub ledger: Ledger,
+    pub pauses: Pauses,
     /// The latest day on which anything was counted, and its sums.
     pub day: Day,
     pub tallies: HashMap<Spender, Tally>,
@@ -51,6 +55,8 @@ pub(crate) struct Live {
     pub transcript: OnceLock<Transcript>,
     /// Set once the task has seen the end, until that is stored.
     pub end: OnceLock<(Outcome, Option<Bytes>)>,
+    /// For a built-in agent.
+    pub run: OnceLock<Box<Mutex<RunLog>>>,
     /// Rung when the call starts or ends in the state.
     pub changed: Notify,
 }
@@ -62,6 +68,7 @@ impl Calls {
         let (ledger, tallies) = (Ledger(tx.balances()?.into()), tx.tallies(day)?.into());
         let mut calls =
             Self { ledger, day, tallies, kept_bytes: tx.call_last_mark()?, ..Self::default() };
+        tx.pauses()?.into_iter().for_each(|paused| calls.pauses.put(paused));
         for call in tx.calls_open()? {
             let live = old.get(call.id).map_or_else(Arc::default, |open| Arc::clone(&open.live));
             calls.put(Open { call: call.into(), live });
@@ -121,7 +128,7 @@ impl Calls {
 
     fn count(&mut self, call: &Call, change: isize) {
         self.open_bytes = self.open_bytes.saturating_add_signed(change * call.size as isize);
-        let callee = (usize::from(call.start.is_none()), Some(&call.agent));
+        let callee = (usize::from(call.start.is_none() || call.model.is_some()), Some(&call.agent));
         for (side, agent) in [callee, (1, call.asker())] {
             let Some(agent) = agent else { continue };
             let counts = self.counts.entry(agent.clone()).or_default();

@@ -8,6 +8,7 @@ use fleetbook_model::{
 use fleetbook_outbound::Target;
 use serde_json::json;
 use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use crate::{Fleet, state::State};
 
@@ -19,6 +20,9 @@ impl Fleet {
         call: &Call,
         agent: &Agent,
     ) -> Result<Target, Fault> {
+        if let Some(model) = &call.model {
+            return self.model_target(state, &model.name);
+        }
         let card = agent.card().and_then(|card| Some((card, card.endpoint_for(call.protocol)?)));
         let (card, (protocol, url)) =
             card.ok_or_else(|| Fault::Unreachable("its endpoint has been removed".into()))?;
@@ -52,7 +56,11 @@ impl Fleet {
             secrets: auth.secrets,
             model: card.runtime().model.clone(),
             extra,
-            context: if protocol == Protocol::A2a { state.context(call) } else { String::new() },
+            context: if protocol == Protocol::A2a {
+                state.context(call).to_string()
+            } else {
+                String::new()
+            },
             remote_task: call.remote_task.clone(),
         })
     }
@@ -61,7 +69,7 @@ impl Fleet {
 impl State {
     /// The caller's session under a name that no other caller can arrive at, whichever it chooses. A
     /// key counts by its name and role, so that a conversation outlasts it.
-    fn context(&self, call: &Call) -> String {
+    fn context(&self, call: &Call) -> Uuid {
         let caller = match call.asker() {
             Some(id) => json!({ "agent": id, "uuid": self.roster.get(id).map(|it| it.agent.uuid) }),
             None => {
@@ -69,9 +77,16 @@ impl State {
                 json!({ "key": call.caller, "role": role })
             }
         };
-        let digest = Sha256::digest(json!([caller, call.session()]).to_string());
-        uuid::Builder::from_random_bytes(*digest.first_chunk().expect("it has 32"))
-            .into_uuid()
-            .to_string()
+        digest(json!([caller, call.session()]).to_string().as_bytes())
     }
+
+    /// As [`Self::context`], and apart for each agent.
+    pub(super) fn conversation(&self, call: &Call) -> Uuid {
+        digest([*self.context(call).as_bytes(), *call.agent_uuid.0.as_bytes()].as_flattened())
+    }
+}
+
+fn digest(bytes: &[u8]) -> Uuid {
+    let digest = Sha256::digest(bytes);
+    uuid::Builder::from_random_bytes(*digest.first_chunk().expect("it has 32")).into_uuid()
 }

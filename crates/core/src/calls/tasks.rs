@@ -150,6 +150,9 @@ impl Draft<'_, '_> {
         self.interrupted_check(waiting)?;
         let Interrupted { call, outcome } = waiting;
         let why = format!("`{}` asked for that", self.actor().name());
+        if self.pause_end(call.id, &why)? {
+            return Ok(());
+        }
         let error = Some(format!("cancelled while it waited for input, since {why}"));
         let outcome = Outcome { state: CallState::Cancelled, error, ..outcome.clone() };
         self.tx.outcome_update(call.id, &outcome);

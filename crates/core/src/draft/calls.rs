@@ -62,10 +62,12 @@ impl Draft<'_, '_> {
             self.tally(call.agent.clone(), call.team.clone(), Tally::of_call(&call, &outcome));
             self.answer_note(&call, &outcome);
         }
+        self.run_store(&call, &live, &outcome);
         for child in self.state.calls.children(id) {
             self.call_end(child.call.id, &Ending::Cancelled("the call above it has ended".into()))?;
         }
-        if outcome.state == CallState::Cancelled || call.start.is_none() {
+        let is_given_up = call.run.is_some() && outcome.state != CallState::Paused;
+        if outcome.state == CallState::Cancelled || call.start.is_none() || is_given_up {
             self.approvals_withdraw(id)?;
         }
         self.takings.changed.push(live);
@@ -74,7 +76,7 @@ impl Draft<'_, '_> {
     }
 
     /// Ends the wait of a call that is over, and of what was asked under its grant.
-    fn approvals_withdraw(&mut self, call: CallId) -> Result<(), Error> {
+    pub fn approvals_withdraw(&mut self, call: CallId) -> Result<(), Error> {
         let pending = self.state.post.pending.values();
         let moot = pending.filter(|it| [it.call, it.under].contains(&Some(call)));
         for approval in moot.cloned().collect::<Vec<_>>() {
@@ -163,7 +165,10 @@ impl State {
             return Some("an agent in it has been removed".to_owned());
         }
         let above = call.parent.and_then(|id| self.calls.get(id)).map(|open| &open.call.grant);
-        let verdict = self.gate().under(above).judge(&call.act, asker.flatten());
+        // A run that goes on after a pause is no longer an act of the agent that began it.
+        let actor =
+            asker.flatten().filter(|_| call.run.as_ref().is_none_or(|it| it.resumes.is_none()));
+        let verdict = self.gate().under(above).judge(&call.act, actor);
         (verdict.ruling == Ruling::Deny).then(|| verdict.cause())
     }
 }

@@ -6,6 +6,7 @@
 mod board;
 mod broker;
 mod calls;
+mod runs;
 mod tools;
 mod vault;
 

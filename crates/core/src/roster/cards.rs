@@ -7,6 +7,7 @@ use fleetbook_model::{
     agent::{Agent, Origin},
     card::{Card, CardSource, Endpoints, HeldCard},
     event::EventKind,
+    flow::FlowRefusal,
     identity::AgentId,
     input, org,
     refusal::Refusal,
@@ -54,7 +55,7 @@ impl Fleet {
         }
         let put = self.write(caller, Ability::Administer, move |draft| {
             check(draft.state())?;
-            let is_same = draft.state().editable_card(&id)? == Some(&held);
+            let is_same = draft.state().plain_card(&id)? == Some(&held);
             draft.inline_secrets_set(&id, Some(&card), &secrets)?;
             if is_same {
                 return Ok(draft.sighting(draft.state().roster.require(&id)?));
@@ -69,7 +70,7 @@ impl Fleet {
 
     pub async fn card_delete(&self, caller: &Caller, id: AgentId) -> Result<Sighting, Error> {
         let delete = self.write(caller, Ability::Administer, move |draft| {
-            draft.state().editable_card(&id)?.ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
+            draft.state().plain_card(&id)?.ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
             let entry = draft.card_declare(&id, None)?;
             Ok(draft.sighting(&entry))
         });
@@ -97,7 +98,15 @@ impl State {
         on_roster.or_else(|| self.library.agents.get(id).map(|held| &**held))
     }
 
-    pub(super) fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
+    /// As [`Self::editable_card`], unless a flow writes it.
+    pub(super) fn plain_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
+        match self.editable_card(id)? {
+            Some(held) if held.flow.is_some() => Err(FlowRefusal::OwnsCard(id.clone()).into()),
+            card => Ok(card),
+        }
+    }
+
+    pub(crate) fn editable_card(&self, id: &AgentId) -> Result<Option<&HeldCard>, Refusal> {
         let card = self.declared_card(id);
         match card.and_then(HeldCard::path) {
             Some(path) => Err(Refusal::CardOwnedByFile { id: id.clone(), path: path.to_owned() }),
@@ -105,7 +114,7 @@ impl State {
         }
     }
 
-    pub(super) fn check_chain(&self, card: &Card) -> Result<(), Refusal> {
+    pub(crate) fn check_chain(&self, card: &Card) -> Result<(), Refusal> {
         match org::cycles(&self.chain_above(card)).first() {
             Some(cycle) => Err(Refusal::Invalid(vec![org::cycle_issue(cycle)])),
             None => Ok(()),

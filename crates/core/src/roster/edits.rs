@@ -70,10 +70,12 @@ impl Fleet {
             let card = draft.card_edit(&agents, &held.card, &edit.card)?;
             if let Some(slug) = slug {
                 let card_changed_at = Some(draft.now);
-                let renamed = Agent { slug, card_changed_at, ..Agent::clone(&agent) };
+                let renamed =
+                    Agent { slug, is_heir: false, card_changed_at, ..Agent::clone(&agent) };
                 draft.agent_put(EventKind::AgentCardChanged, renamed);
             }
             if card != held.card {
+                draft.state().plain_card(&agent.id)?;
                 draft.card_declare(&agent.id, Some(HeldCard { card, ..held }))?;
             }
             match edit.is_enabled {
@@ -82,6 +84,39 @@ impl Fleet {
             }
         });
         change.await
+    }
+
+    /// Gives `slug` to the agent `to`, in one step. The agent that had it gets one like it.
+    pub async fn slug_hand(
+        &self,
+        caller: &Caller,
+        to: String,
+        slug: Slug,
+    ) -> Result<Sighting, Error> {
+        let hand = self.write(caller, Ability::Administer, move |draft| {
+            let state = draft.state().clone();
+            let heir =
+                state.named(&to).ok_or_else(|| Refusal::AgentNotFound(to.as_str().into()))?;
+            heir.declared_card().ok_or_else(|| Refusal::CardNotFound(heir.id.clone()))?;
+            let holder = state.roster.named(&slug).map(|it| &it.agent).find(|it| it.slug == slug);
+            let card_changed_at = Some(draft.now);
+            match holder {
+                None => state.check_slug(&slug, Some(heir.uuid))?,
+                Some(holder) if holder.uuid != heir.uuid => {
+                    let is_taken =
+                        |it: &Slug| *it == slug || state.check_slug(it, Some(holder.uuid)).is_err();
+                    let slug = Slug::numbered(&holder.id, is_taken);
+                    let former =
+                        Agent { slug, is_heir: false, card_changed_at, ..Agent::clone(holder) };
+                    draft.agent_put(EventKind::AgentCardChanged, former);
+                }
+                Some(_) => {}
+            }
+            let heir = Agent { slug: slug.clone(), is_heir: true, card_changed_at, ..heir.clone() };
+            let entry = draft.agent_put(EventKind::AgentCardChanged, heir);
+            Ok(draft.sighting(&entry))
+        });
+        hand.await
     }
 
     /// Removes an agent with its card, its inline secrets and its keys. Its executions stay.
@@ -129,7 +164,7 @@ impl State {
     }
 
     /// A call names its agent by id, UUID or slug, so a slug may be none of another agent's.
-    fn check_slug(&self, slug: &Slug, owner: Option<AgentUuid>) -> Result<(), Refusal> {
+    pub(crate) fn check_slug(&self, slug: &Slug, owner: Option<AgentUuid>) -> Result<(), Refusal> {
         let name: &str = slug;
         if slug.is_route_word()
             || self.library.agents.contains_key(name)

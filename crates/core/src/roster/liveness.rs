@@ -29,7 +29,9 @@ impl Fleet {
         let (shared, state) = (&self.0.shared, self.state());
         let now = shared.clocks.running();
         let silent = self.numbers_where(|Entry { agent, pulse }| {
-            agent.presence.is_live() && pulse.is_overdue(shared.timeout_of(&state, agent), || now)
+            agent.presence.is_live()
+                && pulse.is_overdue(shared.timeout_of(&state, agent), || now)
+                && agent.flow().is_none()
         });
         let is_still_silent = |draft: &Draft, entry: &Entry| {
             let timeout = draft.shared.timeout_of(draft.state(), &entry.agent);

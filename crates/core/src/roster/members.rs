@@ -107,6 +107,9 @@ impl Draft<'_, '_> {
         for key in self.state().keys.of_agent(id) {
             self.key_remove(key);
         }
+        if entry.agent.flow().is_some() {
+            self.tx.versions_delete(entry.agent.uuid);
+        }
         self.agent_delete(entry);
         for child in self.state().roster.children(id) {
             if child.agent.is_sub_agent() || entry.agent.is_sub_agent() {

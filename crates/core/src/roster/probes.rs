@@ -150,8 +150,10 @@ impl Draft<'_, '_> {
     pub fn answer_note(&mut self, call: &Call, outcome: &Outcome) {
         let entry =
             self.state().roster.get(&call.agent).filter(|it| it.agent.uuid == call.agent_uuid);
-        let Some(entry) = entry.cloned() else { return };
+        let Some(entry) = entry.filter(|_| call.model.is_none()).cloned() else { return };
         match outcome.state {
+            // Our own answer says nothing of the harness that may run the same prompt.
+            _ if call.run.is_some() => {}
             CallState::Finished => self.agent_signal(&entry, Signal::Answered),
             CallState::Failed if outcome.status.is_none() => entry.pulse.suspect(),
             _ => {}

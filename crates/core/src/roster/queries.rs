@@ -5,7 +5,6 @@ use std::sync::Arc;
 use fleetbook_model::{
     access::{Ability, Actor},
     agent::Agent,
-    card::Card,
     discovery::AgentFilter,
     event::EventCursor,
     identity::{AgentId, AgentNumber},
@@ -38,14 +37,11 @@ impl Fleet {
         Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(&id)?))
     }
 
-    /// The agents whose own cards have an endpoint, in order of first appearance.
+    /// The agents that can be called by their own cards, in order of first appearance.
     pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let agents = state.roster.probed().map(|entry| &entry.agent);
-        Ok(agents
-            .filter(|agent| agent.card().and_then(Card::endpoint).is_some())
-            .cloned()
-            .collect())
+        let agents = state.roster.iter().map(|entry| &entry.agent);
+        Ok(agents.filter(|it| it.declared_card().is_some() && it.is_callable()).cloned().collect())
     }
 
     pub fn agent_list(

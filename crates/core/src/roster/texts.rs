@@ -27,7 +27,8 @@ impl Fleet {
         let sighting = self.agent_get(caller, id)?;
         let mut detail = sighting.detail();
         if let Some(held) = &sighting.agent.card {
-            detail.card = self.card_view(held, sighting.shows_whole_card).await?;
+            let view = self.card_view(held, sighting.shows_whole_card).await?;
+            detail.card = CardView { canvas: detail.card.canvas, ..view };
         }
         Ok(detail)
     }

@@ -7,7 +7,7 @@ use std::{
 
 use fleetbook_model::{
     access::Ability,
-    call::Fault,
+    call::{Door, Fault},
     gate::Chart,
     mail::ApprovalState,
     refusal::Refusal,
@@ -67,7 +67,11 @@ impl Fleet {
         let state = self.read(caller, Ability::ToolUse)?;
         let ticket = Arc::new(Ticket::read(wanted, &mut params, door)?);
         let card = caller.actor().agent().and_then(|id| state.agent(id)?.card());
-        let runtime = if card.is_some_and(|it| it.endpoint().is_some()) { "HTTP" } else { "NONE" };
+        let runtime = match card.and_then(|it| it.endpoint()) {
+            _ if door == Door::Flow => "BUILT_IN",
+            Some(_) => "HTTP",
+            None => "NONE",
+        };
         // A name that the caller lacks waits as long as one that nobody has.
         let (server, _, tool) = ticket.wanted.find(&state.servers);
         let is_unknown = match (&ticket.wanted, tool) {

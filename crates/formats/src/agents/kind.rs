@@ -12,6 +12,7 @@ use fleetbook_model::{
 use serde_json::Value;
 
 use super::a2a;
+use crate::chronos;
 
 const AGENT_FOLDERS: &str = "agents agent subagents sub-agents fiches library chatmodes droids";
 /// What a harness keeps beside its agents, in files that may have the same keys.
@@ -44,6 +45,7 @@ pub enum Syntax {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Card,
+    Flow,
     Overlay,
     Foreign(Format),
     Skill,
@@ -93,9 +95,14 @@ fn is_among(name: &str, words: &str) -> bool {
 impl Setting<'_> {
     /// The error says why the file is skipped.
     pub fn kind(&self, value: &Value) -> Result<Kind, &'static str> {
+        let is_card = || {
+            let is_ours = self.own_kind(value).or(self.codex_kind(value)).is_some();
+            !chronos::is_flow(value) && (is_ours || a2a::is_card(value))
+        };
         let kind = match self.syntax {
             _ if self.place.relative() == POLICY => Kind::Policy,
             _ if self.is_settings() => Kind::Settings,
+            _ if self.is_in_flows() && (value.get("steps").is_some() || !is_card()) => Kind::Flow,
             _ if !value.is_object() => return Err("no agent: it holds no map of keys"),
             Syntax::Markdown => self.markdown_kind(value)?,
             Syntax::Toml => {
@@ -109,6 +116,9 @@ impl Setting<'_> {
         match kind {
             Kind::Settings | Kind::Policy if self.place.is_scanned => {
                 Err("settings have no effect from a scanned folder")
+            }
+            Kind::Flow if self.place.is_scanned => {
+                Err("a flow has no effect from a scanned folder")
             }
             Kind::Overlay if self.place.is_scanned => {
                 Err("an overlay has no effect from a scanned folder")
@@ -133,7 +143,7 @@ impl Setting<'_> {
         };
         let (neighbourhood, is_fleets) = (self.neighbourhood(), !self.place.is_scanned);
         match self.syntax {
-            _ if self.is_settings() => is_fleets,
+            _ if self.is_settings() || self.is_in_flows() => is_fleets,
             Syntax::Markdown => {
                 let is_named =
                     neighbourhood == Neighbourhood::Unknown && (has("name") || has("id"));
@@ -236,6 +246,10 @@ impl Setting<'_> {
 
     fn is_settings(&self) -> bool {
         [SETTINGS, POLICY].contains(&self.place.relative())
+    }
+
+    fn is_in_flows(&self) -> bool {
+        self.syntax != Syntax::Markdown && self.place.relative().starts_with("flows/")
     }
 
     fn is_skill(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod a2a;
 mod fields;
+mod flow;
 mod harness;
 mod kind;
 mod skill;
@@ -19,6 +20,7 @@ use fleetbook_model::{
     settings::Settings,
     text::Text,
 };
+pub use flow::{Imported, flow_file, import_flow};
 use kind::Kind;
 pub use kind::{POLICY, SETTINGS, Setting, Syntax, is_agents_folder};
 use serde_json::Value;
@@ -100,7 +102,7 @@ pub fn read(setting: &Setting, text: String) -> (Reading, Option<Text>) {
         Reader { page: Page { source, outline: document.outline }, problems: Vec::new() };
     for Slip { fault, is_harmless } in slips {
         // A guess about a card of the operator's own could change what its agent may do.
-        let is_refused = matches!(kind, Kind::Card | Kind::Overlay) && !is_harmless;
+        let is_refused = matches!(kind, Kind::Card | Kind::Flow | Kind::Overlay) && !is_harmless;
         let severity = if is_refused { Severity::Error } else { Severity::Warning };
         reader.problems.push(reader.page.source.problem(severity, fault));
     }
@@ -185,6 +187,7 @@ impl Reader {
                 };
                 return Some((Content::Skill(Arc::new(skill)), Some(body)));
             }
+            Kind::Flow => return self.flow(place, value),
             Kind::Card => (Format::Card, (value, body)),
             Kind::Foreign(Format::A2a) => (Format::A2a, (a2a::card(value, place), None)),
             Kind::Foreign(format) => {

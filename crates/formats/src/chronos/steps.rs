@@ -170,6 +170,8 @@ impl Draft<'_> {
             _ => self.warn("the person sees only `prompt`; add to it what they are to approve"),
         }
         self.put("prompt", prompt);
+        // There it is the person in the chat who answers.
+        self.put("by", "caller");
         for suffix in ["Model", "ModelConfig", "ModelPrompt", "EnableFeedback"] {
             self.take_own(suffix);
         }

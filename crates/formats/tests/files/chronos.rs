@@ -119,18 +119,18 @@ fn steps_come_in_the_order_of_the_flow() {
         review(),
         &[],
         expect![[r#"
-        start: {"type":"start","form":{"topic":"text","tone":["dry"]},"keepState":true,"next":"write","state":{"mood":""}}
-        write: {"type":"model","model":"small","temperature":0.2,"maxTokens":64,"system":"Be brief.","prompt":"On {{ form.topic }}","memory":false,"output":{"mood":["up","down"],"parts":{"type":"list","fields":{"n":"number","tags":{"type":"list"}},"description":"In order"}},"set":{"mood":"{{ output.mood }}"},"next":"ask"}
-        ask: {"type":"human","prompt":"{{ write }}\n\nGood?","next":"test","else":"again"}
-        test: {"type":"condition","cases":[{"value":"{{ state.mood }}","is":"matches","to":"^u\\w_","next":"done"},{"value":"{{ loops }}","is":"greater","to":"2"}],"else":"pick"}
-        pick: {"type":"choose","memory":false,"cases":[{"when":"Sad","next":"done"},{"when":"Other"}]}
-        done: {"type":"reply","text":"{{ write.parts.0.n }} {{ write }} {{ ask.feedback }}"}
-        again: {"type":"loop","to":"write","max":5}
-        note: {"type":"comment","text":"Mind {{ this }}"}
-        warning at write: the model's address or key was not copied; name it in `fleetbook.toml`
-        warning at write: settings of the model that we lack were left out: `topP`
-        warning at write: settings that we lack were left out: `llmNovelty`
-        warning at test: a value that is no number fails the run, where it used to count as 0"#]],
+            start: {"type":"start","form":{"topic":"text","tone":["dry"]},"keepState":true,"next":"write","state":{"mood":""}}
+            write: {"type":"model","model":"small","temperature":0.2,"maxTokens":64,"system":"Be brief.","prompt":"On {{ form.topic }}","memory":false,"output":{"mood":["up","down"],"parts":{"type":"list","fields":{"n":"number","tags":{"type":"list"}},"description":"In order"}},"set":{"mood":"{{ output.mood }}"},"next":"ask"}
+            ask: {"type":"human","prompt":"{{ write }}\n\nGood?","by":"caller","next":"test","else":"again"}
+            test: {"type":"condition","cases":[{"value":"{{ state.mood }}","is":"matches","to":"^u\\w_","next":"done"},{"value":"{{ loops }}","is":"greater","to":"2"}],"else":"pick"}
+            pick: {"type":"choose","memory":false,"cases":[{"when":"Sad","next":"done"},{"when":"Other"}]}
+            done: {"type":"reply","text":"{{ write.parts.0.n }} {{ write }} {{ ask.feedback }}"}
+            again: {"type":"loop","to":"write","max":5}
+            note: {"type":"comment","text":"Mind {{ this }}"}
+            warning at write: the model's address or key was not copied; name it in `fleetbook.toml`
+            warning at write: settings of the model that we lack were left out: `topP`
+            warning at write: settings that we lack were left out: `llmNovelty`
+            warning at test: a value that is no number fails the run, where it used to count as 0"#]],
     );
 }
 

@@ -6,7 +6,9 @@ use utoipa::ToSchema;
 
 use super::{Call, CallId, CallState, Door, Grant, Outcome, Protocol, Terms, Usage};
 use crate::{
+    access::{Ability, Actor},
     budget::Spend,
+    flow::RunRecord,
     identity::{AgentId, AgentUuid},
     money::Money,
     text::diff,
@@ -53,6 +55,12 @@ pub struct Execution {
     pub reserved: Spend,
     pub charged: Option<Spend>,
     pub error: Option<String>,
+    /// For a call to a model, that model's name in the fleet. `agent` is then the one that asked it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fleet_model: Option<String>,
+    /// For a built-in agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Box<RunRecord>>,
     /// The answer's text, so far. A list leaves out this and the next two.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -67,7 +75,7 @@ pub struct Execution {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = ExecutionStep)]
 pub struct Step {
-    /// `judged`, `approved`, `sent`, `first_piece`, `delegated`, `tool`, or the state that it ended in.
+    /// `judged`, `approved`, `sent`, `first_piece`, `delegated`, `model`, `tool`, or the state that it ended in.
     pub name: String,
     pub at: Timestamp,
     /// Who approved it, whom it called, or the tool and how that ended.
@@ -129,16 +137,29 @@ impl Execution {
             reserved: call.act.spend().unwrap_or_default(),
             charged: outcome.and_then(|it| it.charged),
             error: outcome.and_then(|it| it.error.clone()),
+            fleet_model: call.model.as_ref().map(|model| model.name.clone()),
+            run: call.run.as_deref().map(|source| RunRecord::new(source).into()),
             text: None,
             request: None,
             response: None,
         }
     }
 
+    /// A step can have read what the run's caller may not.
+    pub fn shown_to(mut self, actor: Actor) -> Self {
+        if !actor.role().may(Ability::FleetRead) {
+            self.run.iter_mut().flat_map(|run| &mut run.steps).for_each(|step| step.output = None);
+        }
+        self
+    }
+
     /// Adds a step for a call that was made under this one.
     pub fn note_delegation(&mut self, child: &Call) {
-        let (detail, call) = (Some(child.agent.to_string()), Some(child.id));
-        self.note(Step { detail, call, ..Step::new("delegated", child.at) });
+        let (name, detail) = match &child.model {
+            Some(model) => ("model", model.name.clone()),
+            None => ("delegated", child.agent.to_string()),
+        };
+        self.note(Step { detail: Some(detail), call: Some(child.id), ..Step::new(name, child.at) });
     }
 
     /// Adds a step for a tool call that was made under this one.
@@ -178,7 +199,8 @@ pub struct ExecutionFilter {
 
 impl ExecutionFilter {
     pub fn matches(&self, call: &Call, state: CallState) -> bool {
-        self.agent.as_ref().is_none_or(|agent| *agent == call.agent)
+        !call.is_step()
+            && self.agent.as_ref().is_none_or(|agent| *agent == call.agent)
             && (self.states.is_empty() || self.states.contains(&state))
             && (self.team.is_none() || self.team == call.team)
             && self.session.as_ref().is_none_or(|session| *session == call.session())

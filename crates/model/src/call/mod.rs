@@ -30,8 +30,10 @@ use crate::{
     access::{Ability, Actor},
     agent::Agent,
     budget::{Account, Spend},
+    flow::RunSource,
     gate::Act,
     identity::{AgentId, AgentUuid, KeyId},
+    models::ModelUse,
     time::Timestamp,
 };
 
@@ -66,17 +68,19 @@ impl FromStr for CallId {
 }
 
 words! {
-    /// Where a call came in.
-    Door { Native = "native", OpenAi = "openai", Chronos = "chronos", A2a = "a2a", Mcp = "mcp" }
+    /// Where a call came in. One from `flow` is made by a step of a built-in agent.
+    Door { Native = "native", OpenAi = "openai", Chronos = "chronos", A2a = "a2a", Mcp = "mcp", Flow = "flow" }
 }
 
 words! {
     /// A call is `waiting` for an approval, and `refused` if it never got one. One that is `unknown`
-    /// was running when the server went down.
+    /// was running when the server went down. A built-in agent's is `paused` if its run goes on later, as
+    /// another call.
     CallState {
         Waiting = "waiting",
         Running = "running",
         Finished = "finished",
+        Paused = "paused",
         Failed = "failed",
         TimedOut = "timed_out",
         Cancelled = "cancelled",
@@ -88,6 +92,11 @@ words! {
 impl CallState {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Waiting | Self::Running)
+    }
+
+    /// Whether its caller got an answer.
+    pub fn is_answered(self) -> bool {
+        matches!(self, Self::Finished | Self::Paused)
     }
 }
 
@@ -127,6 +136,10 @@ pub struct Call {
     pub task: Option<CallId>,
     pub remote_task: Option<String>,
     pub replay_of: Option<CallId>,
+    /// Set if Fleetbook answers it itself.
+    pub run: Option<Box<RunSource>>,
+    /// Set if it goes to a model. `agent` is then the one that asks.
+    pub model: Option<Box<ModelUse>>,
 }
 
 #[serde_with::skip_serializing_none]
@@ -152,6 +165,19 @@ impl Call {
     /// The agent that made the call, if an agent did.
     pub fn asker(&self) -> Option<&AgentId> {
         self.grant.chain.last()
+    }
+
+    /// What answers it, as a sentence names that.
+    pub fn callee(&self) -> String {
+        match &self.model {
+            Some(model) => format!("the model `{}`", model.name),
+            None => format!("`{}`", self.agent),
+        }
+    }
+
+    /// Whether it is a built-in agent's use of a model, which is part of that agent's own execution.
+    pub fn is_step(&self) -> bool {
+        self.model.as_ref().is_some_and(|model| model.step.is_some())
     }
 
     pub fn state(&self) -> CallState {

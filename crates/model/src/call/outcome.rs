@@ -8,6 +8,7 @@ use crate::{budget::Spend, money::Money, text::prefix, time::Timestamp};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ending {
     Answered,
+    Paused,
     Fault(Fault),
     TimedOut,
     Cancelled(String),
@@ -46,19 +47,20 @@ impl Outcome {
         prices: &Prices,
         at: Timestamp,
     ) -> Self {
-        let (agent, mut status, mut retry_after) = (&call.agent, None, None);
+        let (agent, mut status, mut retry_after) = (|| call.callee(), None, None);
         let (state, error) = match ending {
             Ending::Answered => (CallState::Finished, None),
+            Ending::Paused => (CallState::Paused, None),
             Ending::Fault(fault) => {
                 if let Fault::Status { status: given, retry_after: wait, .. } = fault {
                     (status, retry_after) = (Some(*given), wait.clone());
                 }
-                (CallState::Failed, Some(format!("`{agent}` {fault}")))
+                (CallState::Failed, Some(format!("{} {fault}", agent())))
             }
             Ending::TimedOut => {
                 let began = call.start.as_ref().map_or(call.at, |start| start.at);
                 let span = humantime::format_duration(call.time_left(began));
-                (CallState::TimedOut, Some(format!("`{agent}` did not finish within {span}")))
+                (CallState::TimedOut, Some(format!("{} did not finish within {span}", agent())))
             }
             Ending::Cancelled(why) => {
                 (CallState::Cancelled, Some(format!("cancelled, since {why}")))
@@ -76,11 +78,18 @@ impl Outcome {
         let usage = usage.map(Usage::bounded);
         let priced =
             model.as_deref().zip(usage).and_then(|(model, usage)| prices.cost(model, usage));
-        let cost_usd = priced.or(cost_usd);
-        let charged = may_have_run.then(|| Spend {
-            usd: call.act.amount_usd.unwrap_or_default() + cost_usd.unwrap_or(call.estimate().usd),
-            tokens: usage.map_or(call.estimate().tokens, Usage::total),
-        });
+        let is_free = call.model.as_ref().is_some_and(|model| model.is_free);
+        let cost_usd = priced.or(cost_usd).or(is_free.then(Money::default));
+        let cost = match call.run {
+            // Its steps have been charged one by one.
+            Some(_) => Spend::default(),
+            None => Spend {
+                usd: cost_usd.unwrap_or(call.estimate().usd),
+                tokens: usage.map_or(call.estimate().tokens, Usage::total),
+            },
+        };
+        let amount = Spend { usd: call.act.amount_usd.unwrap_or_default(), tokens: 0 };
+        let charged = may_have_run.then(|| amount + cost);
         let short = |text: String| prefix(&text, 1000).to_owned();
         Self {
             state,
@@ -100,7 +109,7 @@ impl Outcome {
     /// What a caller that waited is told, unless it got its answer.
     pub fn check(&self, call: &Call) -> Result<(), CallRefusal> {
         match self.state {
-            CallState::Finished => Ok(()),
+            state if state.is_answered() => Ok(()),
             _ => Err(CallRefusal::Unanswered(call.id, self.clone().into())),
         }
     }

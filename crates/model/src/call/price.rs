@@ -30,6 +30,10 @@ impl Prices {
         }))
     }
 
+    pub fn knows(&self, model: &str) -> bool {
+        self.0.iter().any(|price| price.model.matches(model))
+    }
+
     /// By the closest match. A model with no price has no cost that we know, which is not none.
     pub fn cost(&self, model: &str, usage: Usage) -> Option<Money> {
         let matches = self.0.iter().filter(|price| price.model.matches(model));

@@ -21,6 +21,14 @@ impl Usage {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 
+    /// `None` only if both are.
+    pub fn sum(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        one.into_iter().chain(other).reduce(|one, other| Self {
+            input_tokens: one.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: one.output_tokens.saturating_add(other.output_tokens),
+        })
+    }
+
     /// The figures are the agent's own.
     pub(super) fn bounded(self) -> Self {
         let [input_tokens, output_tokens] =

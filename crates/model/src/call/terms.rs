@@ -9,7 +9,7 @@ use crate::{
     agent::Agent,
     authority::{RiskTier, ToolPattern},
     budget::Spend,
-    card::{Card, Runtime},
+    card::{Card, HeldCard, Runtime},
     gate::Act,
     input::{self, Field},
     money::Money,
@@ -72,22 +72,30 @@ impl Terms {
         *self == Self::default()
     }
 
-    /// What a call to the holder of `card` is, before policy has read it.
+    /// What a call to the holder of `card` is, before policy has read it. A built-in agent reserves
+    /// for each step instead.
     pub fn declared(&self, callee: &Agent, card: &Card, usual: &CallSettings) -> Act {
-        let runtime = card.runtime();
-        let usd = runtime.estimate_usd.unwrap_or(usual.estimate.usd);
-        let tokens = runtime.estimate_tokens.unwrap_or(usual.estimate.tokens);
+        let names = [&*card.id].into_iter().chain(callee.inherited_name());
+        let names = names.map(|name| format!("call.{name}")).collect();
+        let act = Act { names, calls: Some(callee.id.clone()), ..Act::default() };
+        match callee.card.as_deref().is_some_and(HeldCard::is_built_in) {
+            true => Act { reserves: Some(Spend::default()), ..self.added_to(act) },
+            false => self.added_to(Act { reserves: Some(card.estimate(usual)), ..act }),
+        }
+    }
+
+    pub fn added_to(&self, act: Act) -> Act {
+        let Spend { usd, tokens } = act.reserves.unwrap_or_default();
         Act {
-            names: [format!("call.{}", card.id)].into_iter().chain(self.action.clone()).collect(),
+            names: act.names.into_iter().chain(self.action.clone()).collect(),
             risk: self.risk.unwrap_or_default(),
             amount_usd: self.amount_usd,
             modifies: self.modifies.clone().unwrap_or_default(),
-            calls: Some(callee.id.clone()),
             reserves: Some(Spend {
                 usd: usd.max(self.reserve_usd.unwrap_or_default()),
                 tokens: tokens.max(self.reserve_tokens.unwrap_or_default()),
             }),
-            ..Act::default()
+            ..act
         }
     }
 }

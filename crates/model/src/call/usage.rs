@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Call, CallState, Outcome, Prices, Usage};
+use super::{Call, Outcome, Prices, Usage};
 use crate::{
     budget::Spend, identity::AgentId, input, money::Money, refusal::Refusal, scrub, time::Day,
 };
@@ -36,17 +36,20 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// A call to a model counts only for what it spent. A built-in agent spends only through those.
     pub fn of_call(call: &Call, outcome: &Outcome) -> Self {
         let has_run = outcome.charged.is_some();
-        Self {
-            calls: 1,
-            failed: (outcome.state != CallState::Finished).into(),
-            duration_ms: outcome.duration_ms(call).unwrap_or(0),
-            usage: outcome.usage,
-            cost_usd: outcome.cost_usd,
-            unpriced: (has_run && outcome.cost_usd.is_none()).into(),
-            amount_usd: call.act.amount_usd.filter(|_| has_run),
+        let mut tally =
+            Self { amount_usd: call.act.amount_usd.filter(|_| has_run), ..Self::default() };
+        if call.model.is_none() {
+            (tally.calls, tally.failed) = (1, (!outcome.state.is_answered()).into());
+            tally.duration_ms = outcome.duration_ms(call).unwrap_or(0);
         }
+        if call.run.is_none() {
+            (tally.usage, tally.cost_usd) = (outcome.usage, outcome.cost_usd);
+            tally.unpriced = (has_run && outcome.cost_usd.is_none()).into();
+        }
+        tally
     }
 
     /// Whether anything at all is known of what was spent.
@@ -64,10 +67,7 @@ impl AddAssign for Tally {
         self.duration_ms = self.duration_ms.saturating_add(other.duration_ms);
         self.cost_usd = money(self.cost_usd, other.cost_usd);
         self.amount_usd = money(self.amount_usd, other.amount_usd);
-        self.usage = self.usage.into_iter().chain(other.usage).reduce(|own, other| Usage {
-            input_tokens: own.input_tokens.saturating_add(other.input_tokens),
-            output_tokens: own.output_tokens.saturating_add(other.output_tokens),
-        });
+        self.usage = Usage::sum(self.usage, other.usage);
     }
 }
 

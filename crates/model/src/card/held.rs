@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::{Card, Format, Overlay};
 use crate::{
     declaration::FilePlace,
+    flow::FlowLink,
     identity::AgentId,
     text::{Text, TextId},
 };
@@ -20,6 +21,8 @@ pub struct HeldCard {
     pub instructions: Option<TextId>,
     pub avatar: Option<TextId>,
     pub file: Option<Box<CardFile>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Box<FlowLink>>,
 }
 
 words! {
@@ -39,7 +42,7 @@ pub struct CardFile {
 
 impl HeldCard {
     pub fn new(card: Arc<Card>, source: CardSource) -> Self {
-        Self { card, source, instructions: None, avatar: None, file: None }
+        Self { card, source, instructions: None, avatar: None, file: None, flow: None }
     }
 
     /// A card as someone wrote it, and its instructions, which the caller must store.
@@ -109,11 +112,19 @@ impl HeldCard {
 
     /// The long texts that the card refers to.
     pub fn texts(&self) -> impl Iterator<Item = TextId> + use<> {
-        self.instructions.into_iter().chain(self.avatar)
+        self.instructions
+            .into_iter()
+            .chain(self.avatar)
+            .chain(self.flow.as_ref().map(|it| it.draft.id))
     }
 
     pub fn format(&self) -> Format {
         self.file.as_ref().map_or(Format::Card, |file| file.format)
+    }
+
+    /// Whether Fleetbook itself answers calls to it, from its flow or its instructions.
+    pub fn is_built_in(&self) -> bool {
+        self.card.endpoint().is_none() && (self.flow.is_some() || self.instructions.is_some())
     }
 
     /// Whether the card waits in the library until it is activated.

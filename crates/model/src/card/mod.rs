@@ -50,6 +50,9 @@ pub struct Card {
     pub authority: Authority,
     /// Absent or empty, the agent may use none.
     pub allowed_tools: Option<Vec<ToolPattern>>,
+    /// The fleet's models that it may use through `/v1/chat/completions`, by name, or `*`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_models: Vec<String>,
     /// How many tools it may call in a minute, with its instances and sub-agents.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_calls_per_minute: Option<u64>,

@@ -61,7 +61,7 @@ impl Card {
         Self::read_with(field, |object| object.required("id", AgentId::read))
     }
 
-    pub(super) fn read_with(field: &Field, id: impl FnOnce(&mut Object) -> AgentId) -> Self {
+    pub(crate) fn read_with(field: &Field, id: impl FnOnce(&mut Object) -> AgentId) -> Self {
         // A file has its own parser, and a stored card that cannot be read back stops every start.
         if field.value().is_some_and(|value| depth(value) > MAX_DEPTH) {
             field.refuse(format!("is nested more than {MAX_DEPTH} levels deep"));
@@ -89,6 +89,7 @@ impl Card {
             skills: object.nullable("skills", names).unwrap_or_default(),
             authority: object.nullable("authority", Authority::read).unwrap_or_default(),
             allowed_tools: object.nullable("allowedTools", ToolPattern::read_list),
+            allowed_models: object.nullable("allowedModels", names).unwrap_or_default(),
             tool_calls_per_minute: object
                 .nullable("toolCallsPerMinute", |it| it.integer(1..=1_000_000_000).unsigned_abs()),
             tool_search: object.nullable("toolSearch", |flag| flag.boolean()),

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Card;
-use crate::{budget::Spend, discovery::fold_case, input::Field, money::Money, vault::Auth};
+use crate::{
+    agent::Agent, budget::Spend, call::CallSettings, discovery::fold_case, input::Field,
+    money::Money, vault::Auth,
+};
 
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -72,11 +75,12 @@ impl Delegate {
     }
 
     /// Only a card counts, since an agent can say anything of itself.
-    pub(crate) fn names(&self, card: &Card) -> bool {
+    pub(crate) fn names(&self, agent: &Agent) -> bool {
+        let Some(card) = agent.card() else { return false };
         match self.0.split_once(':') {
             Some(("team", team)) => card.team.as_deref() == Some(team),
             Some(("capability", name)) => card.declares(name),
-            _ => self.0 == "*" || self.0 == *card.id,
+            _ => self.0 == "*" || self.0 == *card.id || agent.inherited_name() == Some(&self.0),
         }
     }
 }
@@ -91,6 +95,19 @@ impl Card {
     pub fn runtime(&self) -> &Runtime {
         static USUAL: std::sync::LazyLock<Runtime> = std::sync::LazyLock::new(Runtime::default);
         self.runtime.as_deref().unwrap_or(&USUAL)
+    }
+
+    /// What is set aside for one call to it, or by it to a model.
+    pub fn estimate(&self, usual: &CallSettings) -> Spend {
+        let Runtime { estimate_usd, estimate_tokens, .. } = self.runtime();
+        Spend {
+            usd: estimate_usd.unwrap_or(usual.estimate.usd),
+            tokens: estimate_tokens.unwrap_or(usual.estimate.tokens),
+        }
+    }
+
+    pub fn allows_model(&self, name: &str) -> bool {
+        self.allowed_models.iter().any(|it| it == "*" || it == name)
     }
 
     pub fn declares(&self, capability: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Whom an agent may call.
+//! Whom an agent may call, among agents and models.
 
 use super::{Check, Gate, Verdict};
 use crate::{agent::Agent, card::Card};
@@ -35,12 +35,24 @@ impl<'a> Gate<'a> {
         }
     }
 
+    pub(super) fn check_model(self, actor: &Agent, name: &str, verdict: &mut Verdict) {
+        if !actor.card().is_some_and(|card| card.allows_model(name)) {
+            let detail = format!("`{name}` is not in the `allowedModels` of `{}`", actor.id);
+            verdict.object(Check::Prohibition, detail, Some("/allowedModels".to_owned()));
+        }
+        if let Some(Agent { id, .. }) = self.lacks_grant(actor) {
+            let detail =
+                format!("`{id}` is not `autonomous`, so it uses models only under a grant");
+            verdict.object(Check::Prohibition, detail, Some("/autonomous".to_owned()));
+        }
+    }
+
     /// A sub-agent may call whomever the agent that it descends from may, and has no list of its own.
     pub fn may_call(self, actor: &Agent, callee: &Agent) -> bool {
         let owner = self.chart.owner(actor);
-        let (Some(own), Some(other)) = (owner.declared_card(), callee.card()) else { return false };
+        let (Some(own), Some(_)) = (owner.declared_card(), callee.card()) else { return false };
         match (&own.card.delegates, own.card.tier.as_deref()) {
-            (Some(list), _) => list.iter().any(|entry| entry.names(other)),
+            (Some(list), _) => list.iter().any(|entry| entry.names(callee)),
             (None, Some("A" | "a")) => matches!(callee.tier(), Some("B" | "b")),
             (None, Some("B" | "b")) => false,
             (None, _) => self.chart.is_above(owner, callee),

@@ -34,7 +34,7 @@ use crate::{
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Act {
-    /// A message's subtype, `call.ID` or `server.tool`, and the action that it declares.
+    /// A message's subtype, `call.ID`, `model.NAME`, `http.METHOD` or `server.tool`, and the action that it declares.
     pub names: Vec<String>,
     pub risk: RiskTier,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,6 +55,9 @@ pub struct Act {
     /// The tool that is used, as `server.tool`, or `server.*` for a server's resources and prompts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uses: Option<String>,
+    /// The model that an agent asks from outside. A built-in agent's are the operator's own choice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asks: Option<String>,
     /// How its arguments fail policy's rules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaches: Vec<String>,
@@ -141,6 +144,7 @@ impl<'a> Gate<'a> {
             if let Some(callee) = act.calls.as_ref().and_then(|id| self.chart.agent(id)) {
                 self.check_delegation(actor, callee, &mut verdict);
             }
+            act.asks.iter().for_each(|model| self.check_model(actor, model, &mut verdict));
             let declared = actor.card().map_or(&[][..], |card| &card.capabilities);
             verdict.flag = self.policy.oddity(act, declared);
         }

@@ -49,6 +49,9 @@ pub struct Approval {
     /// For a tool: the digest of the exact call, which the agent makes again once it is approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_call: Option<String>,
+    /// For a built-in agent's question or HTTP request: the step at which its run waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     /// The call that the agent was serving when it asked, and that call's grant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under: Option<CallId>,
@@ -69,6 +72,8 @@ pub struct Approval {
 
 impl Approval {
     pub const MAX_PER_AGENT: usize = 100;
+    /// A flow asks for each of its callers.
+    pub const MAX_PER_FLOW: usize = 2000;
     pub const MAX_PENDING: usize = 10_000;
 
     /// Nobody has been asked yet.
@@ -91,6 +96,7 @@ impl Approval {
             act,
             call: None,
             tool_call: None,
+            step: None,
             under: None,
             grant: None,
             cause,
@@ -112,6 +118,8 @@ impl Approval {
             calls,
             reserves,
             uses: self.act.uses.clone(),
+            asks: self.act.asks.clone(),
+            names: self.act.names.clone(),
             ..self.message.act(policy, addressee.as_ref())
         }
     }
@@ -120,7 +128,10 @@ impl Approval {
     pub fn deed(&self) -> String {
         match &self.act.calls {
             Some(callee) => format!("call `{callee}`"),
-            None if self.tool_call.is_some() => format!("use `{}`", self.message.subtype),
+            None if let Some(step) = &self.step => format!("go on at its step `{step}`"),
+            None if self.tool_call.is_some() || self.call.is_some() => {
+                format!("use `{}`", self.message.subtype)
+            }
             None => format!("send `{}`", self.message.subtype),
         }
     }
@@ -150,7 +161,8 @@ impl Approval {
     }
 }
 
-#[derive(Debug, Clone, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Decision {
     pub approve: bool,
     /// The sender is told it.
@@ -158,6 +170,22 @@ pub struct Decision {
 }
 
 impl Decision {
+    /// What a message says, if it is JSON of this form, or `yes` or `no` alone or before a colon.
+    /// "Yes, but not today" decides nothing.
+    pub fn of_text(text: &str) -> Option<Self> {
+        let (word, reason) = text.split_once(':').unwrap_or((text, ""));
+        let reason = Some(reason.trim().to_owned()).filter(|it| !it.is_empty());
+        match &*word.trim().trim_end_matches(['.', '!']).to_ascii_lowercase() {
+            "yes" => Some(Self { approve: true, reason }),
+            "no" => Some(Self { approve: false, reason }),
+            _ => Self::of_json(text),
+        }
+    }
+
+    pub fn of_json(text: &str) -> Option<Self> {
+        text.trim_start().starts_with('{').then(|| serde_json::from_str(text).ok())?
+    }
+
     pub fn read(body: &Value) -> Result<Self, Refusal> {
         input::read_request(body, |field| {
             let mut object = field.object();

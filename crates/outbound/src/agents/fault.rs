@@ -10,13 +10,17 @@ const MAX_CHARACTERS: usize = 500;
 const MIN_ID: usize = 8;
 
 pub fn cleaned(fault: Fault, secrets: &[String]) -> Fault {
-    // The longest first, and before the text is cut, or part of a secret could stay.
+    // Before the text is cut, or part of a secret could stay.
+    edited(fault, |text| {
+        prefix(&scrub::excerpt(without(text, secrets).trim()), MAX_CHARACTERS).to_owned()
+    })
+}
+
+/// The longest first, since one may hold another.
+pub fn without(text: String, secrets: &[String]) -> String {
     let mut secrets: Vec<_> = secrets.iter().filter(|secret| !secret.is_empty()).collect();
     secrets.sort_by_key(|secret| Reverse(secret.len()));
-    edited(fault, |text| {
-        let text = secrets.iter().fold(text, |text, secret| text.replace(*secret, REDACTED));
-        prefix(&scrub::excerpt(text.trim()), MAX_CHARACTERS).to_owned()
-    })
+    secrets.iter().fold(text, |text, secret| text.replace(*secret, REDACTED))
 }
 
 pub fn renamed(fault: Fault, id: &str, other: &str) -> Fault {

@@ -10,7 +10,10 @@ mod rpc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use fleetbook_model::call::{Fault, Protocol};
+use fleetbook_model::{
+    call::{Fault, Protocol},
+    flow::HttpRequest,
+};
 use fleetbook_wire::{Prompt, Transcript};
 use tokio::time::timeout;
 use url::Url;
@@ -103,6 +106,32 @@ impl Agents {
         body: Bytes,
     ) -> Result<(u16, Bytes), Fault> {
         self.fetch(url, headers, Some(body)).await
+    }
+
+    /// A flow's request, with the headers of its `auth`. The reply's text has no `secrets` in it.
+    pub async fn request(
+        &self,
+        request: &HttpRequest,
+        auth: &[(String, String)],
+        secrets: &[String],
+    ) -> Result<String, Fault> {
+        let exchange = async {
+            let uri = http::uri(&request.url).ok_or(Fault::Unreachable(NO_URL.to_string()))?;
+            let any = hyper::header::HeaderValue::from_static("*/*");
+            let headers = http::headers(any, &[&request.headers, auth].concat())?;
+            let method = request.method.to_string().parse().expect("it is a usual method");
+            let sent =
+                self.client.request(method, uri, headers, request.body.clone().map(Bytes::from));
+            let response = sent.await.map_err(http::fault)?;
+            if !response.status().is_success() {
+                return Err(http::Rejection::read(response).await.into());
+            }
+            let body = Body::of(response, MAX_FETCH_MIB).rest(&[]).await.map_err(Fault::Garbled)?;
+            String::from_utf8(body.into())
+                .map_err(|_| Fault::Garbled("it is not UTF-8 text".into()))
+        };
+        let text = exchange.await.map_err(|fault| fault::cleaned(fault, secrets))?;
+        Ok(fault::without(text, secrets))
     }
 
     async fn fetch(

@@ -26,7 +26,7 @@ pub async fn card_get(
 
 /// `None` for an agent that cannot be called. `base` is this server's URL.
 pub fn of(base: &str, agent: &Agent) -> Option<Value> {
-    let card = agent.card().filter(|card| card.endpoint().is_some())?;
+    let card = agent.card().filter(|_| agent.is_callable())?;
     Some(write::a2a_served(card, &format!("{base}/a2a/{}", agent.slug)))
 }
 

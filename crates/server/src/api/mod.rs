@@ -10,6 +10,7 @@ mod enlisting;
 mod events;
 mod extract;
 mod fleet;
+mod flows;
 mod gate;
 mod imports;
 mod instances;
@@ -94,6 +95,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .merge(gate::routes())
         .merge(calls::routes())
         .merge(tools::routes())
+        .merge(flows::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

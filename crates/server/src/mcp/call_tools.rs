@@ -66,7 +66,7 @@ async fn call(call: Call) -> Result<Output, ToolError> {
     }
     let id = open.id();
     Ok(match open.answer().await.map_err(Failure::from) {
-        Ok(answer) => brief(answer.execution()),
+        Ok(answer) => brief(answer.execution(&call.caller)),
         Err(Failure { code, detail, .. }) => {
             let error =
                 json!({ "status": "error", "code": code, "message": detail, "execution": id });
@@ -91,10 +91,13 @@ async fn execution(call: Call) -> Result<Output, ToolError> {
 
 /// The whole record would put the answer in a model's context twice.
 fn brief(execution: Execution) -> Output {
-    let Execution { id, state, agent, session, approval, text, error, usage, cost_usd, .. } =
-        execution;
+    let Execution {
+        id, state, agent, session, approval, text, error, usage, cost_usd, run, ..
+    } = execution;
+    let (pause, continued_by) = run.map(|run| (run.pause, run.continued_by)).unwrap_or_default();
+    let approval = pause.map(|pause| pause.approval).or(approval);
     Output::json(&json!({
         "execution": id, "state": state, "agent": agent, "session": session, "approval": approval,
-        "text": text, "error": error, "usage": usage, "cost_usd": cost_usd,
+        "text": text, "error": error, "usage": usage, "cost_usd": cost_usd, "continued_by": continued_by,
     }))
 }

@@ -203,6 +203,25 @@ const TOOL_CASES: &[(&str, &str)] = &[
     ("DELETE /v1/servers/{slug}", ""),
 ];
 
+const FLOW: &str = r#"{"flow": {"name": "{id}-flow", "steps": {"a": {"type": "start"}}}}"#;
+/// These are aimed at the flow that the first makes.
+const FLOW_CASES: &[(&str, &str)] = &[
+    ("POST /v1/flows", FLOW),
+    ("GET /v1/flows", ""),
+    ("GET /v1/flows/{id}", ""),
+    ("PUT /v1/flows/{id}", FLOW),
+    ("GET /v1/flows/{id}/file", ""),
+    ("POST /v1/flows/{id}/publish", ""),
+    ("GET /v1/flows/{id}/versions", ""),
+    ("GET /v1/flows/{id}/versions/{number}", ""),
+    ("POST /v1/flows/{id}/rollback", r#"{"version": 1}"#),
+    ("DELETE /v1/flows/{id}", ""),
+    ("POST /v1/flow-check", FLOW),
+    ("POST /v1/flow-import", r#"{"text": "steps: {}"}"#),
+    ("GET /v1/fleet/models", ""),
+    ("POST /v1/agents/{id}/slug", r#"{"slug": "wader"}"#),
+];
+
 /// Every route that needs a key, with its case. Only the first list says what a stranger is told.
 fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
@@ -220,6 +239,7 @@ fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
         (CASES.iter().map(|&(route, body, stranger)| (route, body, Some(stranger))))
             .chain(BOARD_CASES.iter().chain(GATE_CASES).map(|&(route, body)| (route, body, None)))
             .chain(CALL_CASES.iter().chain(TOOL_CASES).map(|&(route, body)| (route, body, None)))
+            .chain(FLOW_CASES.iter().map(|&(route, body)| (route, body, None)))
             .collect();
     for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");
@@ -265,6 +285,7 @@ impl Target {
             .replace("/messages", &format!("/messages?session_id={}", self.instance))
             .replace("/approvals/{id}", "/approvals/1")
             .replace("/executions/{id}", "/executions/00000000-0000-4000-8000-000000000000")
+            .replace("/flows/{id}", "/flows/{id}-flow")
             .replace("{number}", "1")
             .replace("{name}", "c")
             .replace("{slug}", "sums")
@@ -463,9 +484,9 @@ async fn s1_the_table_of_who_may_do_what_is_current() {
     let user = app.user(&target.id, "agent").await;
     user.post("/v1/tool-calls", json!({ "tool": "sums.add" })).await.expect(200);
     let made = app.operator().get("/v1/tool-calls").await.expect(200)["items"][0]["number"].take();
-    for (route, body) in TOOL_CASES {
+    for (route, body) in TOOL_CASES.iter().chain(FLOW_CASES) {
         write!(table, "\n{route:46}").unwrap();
-        let route = route.replace("{number}", &made.to_string());
+        let route = route.replace("calls/{number}", &format!("calls/{made}"));
         for (name, client, _) in &workers {
             let client = if *name == "itself" { &user } else { client };
             let reply = target.ask(client, &route, &body.replace("{server}", &server.url)).await;

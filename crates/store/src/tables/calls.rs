@@ -142,6 +142,7 @@ impl Tx<'_> {
         let sql = "DELETE FROM calls WHERE number <= ?1 AND number NOT IN (SELECT number FROM open_calls)";
         self.write(sql, vec![Integer(last)]);
         self.write("DELETE FROM outcomes WHERE number <= ?1", vec![Integer(last)]);
+        self.runs_prune(last);
         Ok(true)
     }
 

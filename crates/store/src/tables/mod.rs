@@ -6,6 +6,7 @@ mod approvals;
 mod calls;
 mod events;
 mod findings;
+mod flows;
 mod health;
 mod journal;
 mod keys;

@@ -18,6 +18,7 @@ pub fn of(execution: &Execution) -> Value {
         CallState::Running => State::Working,
         CallState::Finished if said.has_stopped() => said,
         CallState::Finished => State::Completed,
+        CallState::Paused => State::InputRequired,
         CallState::Failed if said.is_failure() => said,
         CallState::Failed | CallState::TimedOut | CallState::Unknown => State::Failed,
         CallState::Cancelled => State::Canceled,

@@ -4,5 +4,6 @@ mod answer;
 mod merge;
 mod request;
 
-pub(crate) use answer::{Answer, text};
+pub(crate) use answer::Answer;
+pub use answer::text;
 pub use request::{Changes, Request};

@@ -9,6 +9,7 @@ use crate::{Labels, a2a::State, chat, json::items};
 /// A `SendMessageResponse`.
 pub fn reply(completion: &Value, state: State, labels: &Labels, reading: &Reading) -> Value {
     let mut task = labels.new_task(state);
+    task["status"] = status(completion, state, labels);
     task["artifacts"] = json!([artifact(parts_of(completion), labels)]);
     task["metadata"] = metadata(completion, reading);
     json!({ "task": task })
@@ -37,9 +38,15 @@ impl Teller {
     }
 
     /// What is not text is whole only now.
-    pub fn close(&mut self, completion: &Value, labels: &Labels, reading: &Reading) -> Vec<Value> {
+    pub fn close(
+        &mut self,
+        completion: &Value,
+        state: State,
+        labels: &Labels,
+        reading: &Reading,
+    ) -> Vec<Value> {
         let rest = parts_of(completion).into_iter().filter(|part| part["text"].is_null()).collect();
-        let status = json!({ "state": State::Completed.name() });
+        let status = status(completion, state, labels);
         let update = json!({ "status": status, "metadata": metadata(completion, reading) });
         vec![self.add(rest, true, labels), json!({ "statusUpdate": labels.update(update) })]
     }
@@ -50,6 +57,16 @@ impl Teller {
             json!({ "artifact": artifact(parts, labels), "append": appends, "lastChunk": is_last });
         json!({ "artifactUpdate": labels.update(update) })
     }
+}
+
+/// Clients look for what an agent asks in the status.
+fn status(completion: &Value, state: State, labels: &Labels) -> Value {
+    let mut status = json!({ "state": state.name() });
+    if state.is_interrupted() {
+        let message = json!({ "messageId": labels.call, "role": "ROLE_AGENT", "parts": parts_of(completion) });
+        status["message"] = labels.update(message);
+    }
+    status
 }
 
 fn parts_of(completion: &Value) -> Vec<Value> {

@@ -1,6 +1,12 @@
-//! Whether an agent takes calls, and whether its endpoint answers.
+//! Whether an agent takes calls, under which slug, and whether its endpoint answers.
 
-use fleetbook_model::{access::Ability, identity::AgentId, probe::ProbeResult, view::AgentSummary};
+use fleetbook_model::{
+    access::Ability,
+    identity::{AgentId, Slug},
+    probe::ProbeResult,
+    refusal::Refusal,
+    view::AgentSummary,
+};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -25,6 +31,28 @@ pub async fn agent_enable(
     caller.actor().require(Ability::Administer)?;
     let Enabling { enabled } = body::read(&body)?;
     ok(app.fleet.agent_enable(&caller, id, enabled).await?.summary())
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct SlugRequest {
+    slug: String,
+}
+
+/// Hand a slug to an agent
+///
+/// From the next call, whoever calls that name gets this agent. The agent that had the slug gets one
+/// like it, in the same step. `id` may be a UUID.
+#[utoipa::path(post, path = "/v1/agents/{id}/slug", tag = "agents", params(("id" = String, Path)), request_body = SlugRequest, responses((status = OK, description = "The agent.", body = AgentSummary)))]
+pub async fn slug_hand(
+    Segments(id): Segments<String>,
+    Writing { app, caller, body }: Writing,
+) -> Answer<AgentSummary> {
+    caller.actor().require(Ability::Administer)?;
+    let SlugRequest { slug } = body::read(&body)?;
+    let slug = Slug::of_text(&slug).filter(|it| **it == slug);
+    let slug =
+        slug.ok_or_else(|| Refusal::invalid("slug", "must be up to 60 of a-z, 0-9 and `-`"))?;
+    ok(app.fleet.slug_hand(&caller, id, slug).await?.summary())
 }
 
 /// Test the connection to an agent

@@ -39,7 +39,7 @@ pub struct CallRequest {
     text: Option<String>,
     /// A conversation, as chat completions write it.
     messages: Option<Vec<Value>>,
-    /// Calls with the same one are one conversation to an A2A agent.
+    /// Calls with the same one are one conversation to an A2A agent or a built-in one.
     session: Option<String>,
     #[schema(required = false)]
     terms: Terms,
@@ -49,6 +49,12 @@ pub struct CallRequest {
     /// Whether the answer comes as server-sent chat completion chunks.
     #[schema(required = false)]
     stream: bool,
+    /// Whether a flow's draft runs, in place of what is published. It takes an operator.
+    #[schema(required = false)]
+    draft: bool,
+    /// Whether a built-in agent's stream also has `{"step": ...}` and `{"pause": ...}`.
+    #[schema(required = false)]
+    steps: bool,
 }
 
 impl CallRequest {
@@ -65,6 +71,8 @@ impl CallRequest {
                 terms: object.nullable("terms", Terms::read).unwrap_or_default(),
                 wait: object.nullable("wait", |it| it.boolean()).unwrap_or(true),
                 stream: object.nullable("stream", |it| it.boolean()).unwrap_or_default(),
+                draft: object.nullable("draft", |it| it.boolean()).unwrap_or_default(),
+                steps: object.nullable("steps", |it| it.boolean()).unwrap_or_default(),
             };
             if request.text.is_some() == request.messages.is_some() {
                 field.refuse("needs `text` or `messages`, and not both");
@@ -99,7 +107,7 @@ pub async fn call_make(State(app): State<Shared>, request: Request) -> Result<Re
             Refusal::invalid("terms", "goes in the body here, not in X-Fleetbook-Terms").into()
         );
     }
-    let CallRequest { to, text, messages, session, terms, wait, stream } =
+    let CallRequest { to, text, messages, session, terms, wait, stream, draft, steps } =
         CallRequest::read(&body)?;
     let prompt = match text {
         Some(text) => Prompt::of_text(&text, stream),
@@ -109,14 +117,21 @@ pub async fn call_make(State(app): State<Shared>, request: Request) -> Result<Re
             Some(stream),
         )?,
     };
-    let order =
-        Order { terms, session, trace, is_detached: !wait, ..Order::new(to, prompt, Door::Native) };
+    let order = Order {
+        terms,
+        session,
+        trace,
+        is_detached: !wait,
+        is_draft: draft,
+        wants_steps: steps,
+        ..Order::new(to, prompt, Door::Native)
+    };
     let call = app.fleet.call_open(&caller, order).await?;
     match (wait, stream) {
         (false, _) => calling::handle(call).await,
         (_, true) => calling::chat_stream(&app, call, openai::error).await,
         _ => {
-            let execution = call.answer().await?.execution();
+            let execution = call.answer().await?.execution(&caller);
             Ok(calling::marked(execution.id, Reply(StatusCode::OK, execution).into_response()))
         }
     }

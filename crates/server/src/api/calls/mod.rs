@@ -30,5 +30,6 @@ pub fn routes() -> OpenApiRouter<Shared> {
             credentials::credential_delete
         ))
         .routes(routes!(endpoints::agent_enable))
+        .routes(routes!(endpoints::slug_hand))
         .routes(routes!(endpoints::agent_probe, endpoints::agent_last_probe))
 }

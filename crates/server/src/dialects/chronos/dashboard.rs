@@ -9,7 +9,7 @@ use axum::{
 use fleetbook_model::{
     access::Ability,
     call::{
-        CallState, Execution, ExecutionFilter, Usage,
+        Execution, ExecutionFilter, Usage,
         usage::{Grouping, Tally, UsageFilter, UsageRow},
     },
     time::{Day, Timestamp},
@@ -153,7 +153,7 @@ async fn usage(asked: &Asked, by: Grouping) -> Result<Vec<UsageRow>, Fault> {
 fn tally(execution: &Execution) -> Tally {
     Tally {
         calls: 1,
-        failed: (execution.state != CallState::Finished).into(),
+        failed: (!execution.state.is_answered()).into(),
         duration_ms: execution.duration_ms.unwrap_or(0),
         usage: execution.usage,
         cost_usd: execution.cost_usd,

@@ -100,7 +100,7 @@ pub fn state(execution: &Execution) -> &'static str {
         CallState::Failed | CallState::Unknown => error,
         CallState::Cancelled | CallState::Refused => terminated,
         CallState::TimedOut => timeout,
-        CallState::Waiting => stopped,
+        CallState::Waiting | CallState::Paused => stopped,
     }
 }
 

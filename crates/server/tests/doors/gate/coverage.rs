@@ -59,6 +59,20 @@ const RECORDED: &[(&str, &str, &str)] = &[
     ("POST /v1/tool-calls", r#"{"tool": "sums.new"}"#, "tool.called"),
     ("PUT /v1/servers/{slug}/standing", r#"{"enabled": false}"#, "server.set"),
     ("DELETE /v1/servers/{slug}", "", "server.removed"),
+    (
+        "POST /v1/flows",
+        r#"{"flow": {"name": "f", "steps": {"a": {"type": "start"}}}}"#,
+        "agent.created",
+    ),
+    (
+        "PUT /v1/flows/{id}",
+        r#"{"flow": {"steps": {"b": {"type": "start"}}}}"#,
+        "agent.card_changed",
+    ),
+    ("POST /v1/flows/{id}/publish", "", "flow.published"),
+    ("POST /v1/flows/{id}/rollback", r#"{"version": 1}"#, "flow.rolled_back"),
+    ("POST /v1/agents/{id}/slug", r#"{"slug": "f"}"#, "agent.card_changed"),
+    ("DELETE /v1/flows/{id}", "", "agent.removed"),
 ];
 const TEMP: &str = r#"{"id": "temp", "endpoints": {"chat": "{agent}"}}"#;
 const REGISTRY: &str = r#"{"agents": {
@@ -69,7 +83,8 @@ const BOARD: &str = r#"{"tasks": [{"id": "t", "title": "t", "status": "open", "t
 
 /// The starts of the paths of agents' everyday work, whose record is the event log, and of writes
 /// that change nothing of the fleet. Add to it only after thought.
-const EVERYDAY: [&str; 11] = [
+const EVERYDAY: [&str; 12] = [
+    "/v1/flow-",
     "/v1/agents/{id}/heartbeat",
     "/v1/agents/{id}/instances/",
     "/v1/agents/{id}/inbox/ack",
@@ -123,6 +138,8 @@ async fn a2_every_administrative_change_and_verdict_has_an_entry_that_names_its_
         let path = path
             .replace("keys/{id}", &format!("keys/{}", text(&doomed["key"]["id"])))
             .replace("approvals/{id}", &format!("approvals/{approval}"))
+            .replace("flows/{id}", "flows/f")
+            .replace("{id}/slug", "slow/slug")
             .replace("library/{id}", "library/stork")
             .replace("executions/{id}", &format!("executions/{execution}"))
             .replace("{name}", "c")

@@ -159,6 +159,8 @@ impl TestApp {
             guard,
             master_key: [7; 32].into(),
             collector: None,
+            model: None,
+            engine: Box::new(fleetbook_runtime::Flows),
             url: site.url(),
             probe_interval: None,
         };

@@ -1,0 +1,72 @@
+//! A draft's changes to what is stored of built-in agents' runs.
+
+use fleetbook_model::{
+    call::{Call, CallId, CallState, Outcome},
+    flow::{PausedRun, StepState},
+    journal::Facts,
+    mail::ApprovalState,
+    scrub,
+};
+use serde::Serialize;
+
+use super::Draft;
+use crate::{Error, calls::Live};
+
+impl Draft<'_, '_> {
+    /// Stores the steps of a run that has ended, and what goes on after it.
+    pub(super) fn run_store(&mut self, call: &Call, live: &Live, outcome: &Outcome) {
+        let (Some(source), Some(log)) = (&call.run, live.run.get()) else { return };
+        let mut log = log.lock();
+        for step in log.record.steps.iter_mut().filter(|it| it.state == StepState::Running) {
+            (step.state, step.error) = (StepState::Failed, Some("the run ended first".to_owned()));
+        }
+        log.record.pause.take_if(|_| outcome.state != CallState::Paused);
+        let record = self.kept_text(&log.record);
+        self.tx.run_insert(call.id, record);
+        if let Some(memory) = log.memory.as_ref().filter(|_| outcome.state == CallState::Finished) {
+            let memory = self.kept_text(memory);
+            self.tx.conversation_put(source.conversation, call.id, memory);
+        }
+        if let (Some(pause), Some(progress)) = (log.record.pause.clone(), &log.progress) {
+            let (approval, subject) = (Some(pause.approval), Some(pause.step.clone()));
+            // It has until its approval expires, and as long again for a stop to be lifted.
+            let expires_at = self.now + 2 * self.state.policy().limits.approval_timeout;
+            let paused = PausedRun { call: call.clone(), pause, expires_at };
+            self.tx.pause_insert(&paused, scrub::own_keys(progress).into_owned());
+            self.state.calls.pauses.put(paused);
+            let (agent, call) = (Some(call.agent.clone()), Some(call.id));
+            self.journal(
+                "run.paused",
+                Facts { agent, call, approval, subject, ..Facts::default() },
+            );
+        }
+    }
+
+    fn kept_text(&mut self, value: &impl Serialize) -> String {
+        let text = serde_json::to_string(value).expect("it has only text keys");
+        self.state.calls.kept_bytes += text.len() as i64;
+        scrub::own_keys(&text).into_owned()
+    }
+
+    pub fn pause_delete(&mut self, id: CallId) {
+        self.tx.pause_delete(id);
+        self.state.calls.pauses.remove(id);
+    }
+
+    /// Gives up the run that paused in the call `id`, and says whether there was one.
+    pub fn pause_end(&mut self, id: CallId, why: &str) -> Result<bool, Error> {
+        let Some(paused) = self.state.calls.pauses.get(id).cloned() else { return Ok(false) };
+        self.pause_delete(id);
+        self.journal_cancelled(&paused.call, why.to_owned());
+        if let Some(outcome) = self.tx.call(id)?.and_then(|stored| stored.outcome) {
+            let error = Some(format!("cancelled while it was paused, since {why}"));
+            self.tx.outcome_update(id, &Outcome { state: CallState::Cancelled, error, ..outcome });
+        }
+        if let Some(approval) = self.state.post.pending.get(&paused.pause.approval).cloned() {
+            let why = Some("its run has been cancelled".to_owned());
+            self.settle(&approval.outline().settled(ApprovalState::Expired, None, why, self.now))?;
+        }
+        self.approvals_withdraw(id)?;
+        Ok(true)
+    }
+}
