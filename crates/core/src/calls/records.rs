@@ -105,8 +105,9 @@ impl Fleet {
         let cancel = self.write(caller, Ability::Call, move |draft| {
             let is_open = draft.state().calls.get(id).is_some_and(|it| it.live.end.get().is_none());
             let why = format!("`{}` asked for that", draft.actor().name());
-            draft.call_cut(&call, why.clone())?;
-            Ok(draft.pause_end(id, &why)? || is_open)
+            let was_paused = draft.pause_end(id, &why)?;
+            draft.call_cut(&call, why)?;
+            Ok(was_paused || is_open)
         });
         let (was_open, stored) = (cancel.await?, self.call_stored(id).await?);
         match &stored.outcome {

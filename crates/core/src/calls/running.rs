@@ -173,7 +173,7 @@ impl OpenCall {
                 outcome.check(&call).map_err(Refusal::from)?;
                 if ending == Ending::Paused {
                     // The pause is stored with the outcome, and its caller relies on it.
-                    fleet.maintain(|_| Ok(())).await?;
+                    fleet.maintain(move |draft| draft.call_end(id, &Ending::Paused)).await?;
                 }
                 let run = live.run.get().map(|log| log.lock().record.clone().into());
                 return Ok(Answer { reply: reply.unwrap_or_default(), call, outcome, run });

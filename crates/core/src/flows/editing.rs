@@ -9,13 +9,13 @@ use fleetbook_model::{
     identity::{AgentId, Slug},
     journal::Facts,
     refusal::Refusal,
-    text::{Text, TextId},
+    text::Text,
 };
 use serde_json::Value;
 
 use super::{
     compiled::{check_whole, document},
-    reading::view,
+    reading::{Texts, texts, view},
 };
 use crate::{Caller, Error, Fleet, draft::Draft};
 
@@ -37,12 +37,8 @@ impl Fleet {
             let name = name.ok_or_else(|| Refusal::invalid("name", "is required in a new flow"))?;
             let slug = Slug::numbered(name, |slug| state.check_slug(slug, None).is_err());
             let agent = Agent { slug: slug.clone(), ..draft.agent_new(&AgentId::from(&*slug))? };
-            let text = draft.draft_put(&save)?;
-            draft.flow_put(
-                agent,
-                FlowLink { draft: text, published: None, version: None },
-                save.publishes,
-            )
+            let link = FlowLink { draft: draft.draft_put(&save)?, published: None, version: None };
+            draft.flow_put(agent, link, (save.flow.clone(), save.original.clone()), save.publishes)
         });
         create.await
     }
@@ -58,8 +54,8 @@ impl Fleet {
             if save.base.as_ref().is_some_and(|base| *base != link.draft.id.to_string()) {
                 return Err(Refusal::from(FlowRefusal::Changed).into());
             }
-            let text = draft.draft_put(&save)?;
-            draft.flow_put(agent, FlowLink { draft: text, ..link }, save.publishes)
+            let link = FlowLink { draft: draft.draft_put(&save)?, ..link };
+            draft.flow_put(agent, link, (save.flow.clone(), save.original.clone()), save.publishes)
         });
         write.await
     }
@@ -67,7 +63,8 @@ impl Fleet {
     pub async fn flow_publish(&self, caller: &Caller, name: String) -> Result<FlowView, Error> {
         let publish = self.write(caller, Ability::Administer, move |draft| {
             let (agent, link) = draft.flow_editable(&name)?;
-            draft.flow_put(agent, link, true)
+            let stored = texts(draft.tx, link.draft)?;
+            draft.flow_put(agent, link, stored, true)
         });
         publish.await
     }
@@ -85,7 +82,8 @@ impl Fleet {
             let version = found.ok_or(Refusal::from(FlowRefusal::VersionNotFound(number)))?;
             draft.journal_flow("flow.rolled_back", &agent.id, number);
             let link = FlowLink { published: Some(version.text.id), version: Some(number), ..link };
-            draft.flow_put(agent, link, false)
+            let stored = texts(draft.tx, link.draft)?;
+            draft.flow_put(agent, link, stored, false)
         });
         rollback.await
     }
@@ -122,13 +120,14 @@ impl Draft<'_, '_> {
         &mut self,
         mut agent: Agent,
         mut link: FlowLink,
+        (flow, original): Texts,
         publishes: bool,
     ) -> Result<FlowView, Error> {
-        let mut read =
-            |id: TextId| Ok::<_, Error>(Checked::new(&document(&self.tx.text(id)?)?, &agent.id));
-        let latest = read(link.draft.id)?;
-        let older =
-            link.published.filter(|id| *id != link.draft.id && !publishes).map(read).transpose()?;
+        let latest = Checked::new(&flow, &agent.id);
+        let older = match link.published.filter(|id| *id != link.draft.id && !publishes) {
+            Some(id) => Some(Checked::new(&document(&self.tx.text(id)?)?, &agent.id)),
+            None => None,
+        };
         if publishes && link.published != Some(link.draft.id) {
             check_whole(&latest)?;
             let last = self.tx.versions(agent.uuid, i64::MAX, 1)?.pop();
@@ -154,7 +153,7 @@ impl Draft<'_, '_> {
             self.agent_put(kind, agent.clone());
             self.children_follow(&agent.id);
         }
-        Ok(view(self.tx, &agent)?)
+        Ok(view(&agent, (flow, original)))
     }
 
     fn journal_flow(&mut self, kind: &str, agent: &AgentId, version: i64) {

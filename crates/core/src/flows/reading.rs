@@ -27,8 +27,9 @@ impl Fleet {
     }
 
     pub async fn flow_get(&self, caller: &Caller, name: &str) -> Result<FlowView, Error> {
-        let agent = self.read(caller, Ability::FleetRead)?.flow(name)?.0.clone();
-        Ok(self.0.reader.read(move |tx| view(tx, &agent)).await?)
+        let state = self.read(caller, Ability::FleetRead)?;
+        let (agent, &FlowLink { draft, .. }) = state.flow(name)?;
+        Ok(view(agent, self.0.reader.read(move |tx| texts(tx, draft)).await?))
     }
 
     /// Newest first.
@@ -72,15 +73,17 @@ impl State {
     }
 }
 
-/// `agent` is a flow.
-pub(super) fn view(tx: &mut Tx, agent: &Agent) -> Result<FlowView, StoreError> {
+/// A document, and what it was converted from.
+pub(super) type Texts = (Value, Option<String>);
+
+/// `agent` is a flow, whose draft has these texts.
+pub(super) fn view(agent: &Agent, (flow, original): Texts) -> FlowView {
     let (summary, link) = FlowSummary::of(agent).zip(agent.flow()).expect("it is a flow");
-    let (flow, original) = texts(tx, link.draft)?;
     let problems = Checked::new(&flow, &agent.id).problems();
-    Ok(FlowView { summary, flow, digest: link.draft.id.to_string(), problems, original })
+    FlowView { summary, flow, digest: link.draft.id.to_string(), problems, original }
 }
 
-fn texts(tx: &mut Tx, text: FlowText) -> Result<(Value, Option<String>), StoreError> {
+pub(super) fn texts(tx: &mut Tx, text: FlowText) -> Result<Texts, StoreError> {
     Ok((document(&tx.text(text.id)?)?, text.original.map(|id| tx.text(id)).transpose()?))
 }
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     access::Ability,
-    call::{CallId, CallState, Door, Execution, Protocol},
+    call::{CallId, CallRefusal, CallState, Door, Execution, Protocol},
     gate::{Act, Chart},
     journal::Facts,
     mail::{Approval, ApprovalState, Letter},
@@ -38,6 +38,9 @@ pub struct Said {
 
 pub(super) fn cause(error: impl Into<Error>) -> String {
     match error.into() {
+        Error::Refused(Refusal::Call(CallRefusal::Unanswered(_, outcome))) => {
+            outcome.error.unwrap_or_default()
+        }
         Error::Refused(refusal) => refusal.to_string().trim_end_matches('.').to_owned(),
         error => {
             tracing::error!(

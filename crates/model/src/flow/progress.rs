@@ -97,6 +97,10 @@ impl Progress {
         // Loops go last, so that what else this round has led to is running by then.
         let ready = self.signalled.keys().copied().filter(|step| self.is_ready(flow, *step));
         let Some(step) = ready.min_by_key(|it| flow.steps[*it].kind == StepKind::Loop) else {
+            debug_assert!(
+                self.signalled.is_empty() || self.running.len() > self.rounds.len(),
+                "steps wait for each other"
+            );
             return Ok(None);
         };
         self.taken += 1;

@@ -14,6 +14,7 @@ mod chronos;
 mod contract;
 mod discovery;
 mod events;
+mod flows;
 mod folder;
 mod gate;
 mod idempotency;

@@ -1,0 +1,47 @@
+//! Replacing an agent under its name.
+
+use serde_json::json;
+
+use super::{Studio, answer, ask, reply};
+use crate::support::{agent::MockAgent, text};
+
+#[tokio::test]
+async fn a_slug_passes_to_code_and_back_and_no_caller_changes() {
+    let (mut studio, code) = (Studio::echo().await, MockAgent::echo().await);
+    let flow = studio.flow(json!({ "a": reply("drawn") })).await;
+    studio.app.card_put(code.card("owl-in-rust", json!({}))).await;
+    let bot = studio.app.hire(json!({ "id": "bot", "delegates": ["owl"] })).await;
+    let careful = json!({ "id": "careful", "delegates": ["*"], "authority": { "requiresApprovalFor": ["call.owl"] } });
+    let careful = studio.app.hire(careful).await;
+    let operator = studio.operator.clone();
+    let hand = async |to: &str, slug: &str| {
+        operator.post(&format!("/v1/agents/{to}/slug"), json!({ "slug": slug })).await
+    };
+
+    assert_eq!(hand("owl-in-rust", "owl").await.expect(200)["slug"], "owl");
+    studio.app.restart().await;
+    assert_eq!(
+        [answer(&studio.shop, "owl", "hi").await, answer(&bot, "owl", "hi").await],
+        ["echo: hi"; 2]
+    );
+    assert_eq!(answer(&studio.shop, "owl-1", "hi").await, "drawn");
+    let held = careful
+        .post("/v1/calls", json!({ "to": "owl", "text": "hi", "wait": false }))
+        .await
+        .expect(202);
+    assert_eq!(held["state"], "waiting");
+    studio
+        .shop
+        .header("a2a-version", "1.0")
+        .get("/a2a/owl/.well-known/agent-card.json")
+        .await
+        .expect(200);
+
+    hand(&text(&flow["id"]), "owl").await.expect(200);
+    assert_eq!(answer(&bot, "owl", "hi").await, "drawn");
+    assert_eq!(studio.app.agent("owl-in-rust").await["slug"], "owl-in-rust");
+    assert_eq!(ask(&bot, "owl-in-rust", "hi").await.outcome(), "403 denied");
+    for (slug, outcome) in [("Not A Slug", "400 invalid_request"), ("stats", "409 slug_taken")] {
+        assert_eq!(hand("bot", slug).await.outcome(), outcome);
+    }
+}
