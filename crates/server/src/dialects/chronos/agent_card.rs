@@ -10,7 +10,7 @@ pub type Columns = Map<String, Value>;
 const CHAT_PATH: &str = "/v1/chat/completions";
 const USUAL_TIMEOUT_MS: u64 = 60_000;
 /// The card's member for what it has no field for.
-const KEPT: &str = "chronos";
+pub const KEPT: &str = "chronos";
 
 /// Columns that are a card's fields, and the names of those.
 const SHARED: [(&str, &str); 7] = [
@@ -126,7 +126,7 @@ fn write(mut card: Value, old: &Card, given: &Columns) -> Result<Value, Refusal>
     Ok(card)
 }
 
-fn keep(card: &mut Value, key: &str, value: Value) {
+pub fn keep(card: &mut Value, key: &str, value: Value) {
     if value.is_null() {
         card.get_mut(KEPT).and_then(|kept| kept.as_object_mut()?.shift_remove(key));
     } else if card[KEPT].is_object() {

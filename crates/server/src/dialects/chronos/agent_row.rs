@@ -6,7 +6,7 @@ use fleetbook_model::{
     access::Ability,
     agent::Agent,
     call::usage::UsageFilter,
-    card::Card,
+    card::{Card, HeldCard},
     identity::{AgentId, AgentUuid},
     presence::{PresenceState, Standing},
     refusal::Refusal,
@@ -52,8 +52,8 @@ impl<'a> Rows<'a> {
             "id": agent.uuid,
             "slug": agent.slug,
             "fleetbookId": agent.id,
-            "runtimeType": HTTP,
-            "builtinAgentflowId": null,
+            "runtimeType": runtime_type(agent),
+            "builtinAgentflowId": agent.flow().map(|_| agent.uuid),
             "enabled": agent.standing != Standing::Disabled,
             "status": status(agent),
             "lastHealthCheckAt": probe.as_ref().map(|it| it.at),
@@ -75,12 +75,25 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// The agent that the path names. The dialect knows only those whose own cards have an endpoint.
+/// Those that can be called, and for a key that may read flows, those that are yet to be published.
+pub fn all(Asked { app, caller, .. }: &Asked) -> Result<Vec<Arc<Agent>>, Refusal> {
+    let flows = app.fleet.flow_list(caller, &paging::WHOLE).into_iter().flat_map(|page| page.items);
+    let drafts = flows.filter(|flow| !flow.is_published);
+    let drafts =
+        drafts.filter_map(|flow| Some(app.fleet.agent_get(caller, &flow.agent).ok()?.agent));
+    Ok(app.fleet.callable_list(caller)?.into_iter().chain(drafts).collect())
+}
+
+/// The agent that the path names. The dialect knows only those whose own cards say how they run.
 pub fn find(Asked { app, caller, id, .. }: &Asked) -> Result<Arc<Agent>, Refusal> {
+    let runs = |held: &HeldCard| held.card.endpoint().is_some() || held.is_built_in();
     let agent = Some(app.fleet.agent_find(caller, id)?.agent);
-    let agent =
-        agent.filter(|it| it.declared_card().is_some_and(|it| it.card.endpoint().is_some()));
+    let agent = agent.filter(|it| it.declared_card().is_some_and(runs));
     agent.ok_or_else(|| Refusal::AgentNotFound(id.as_str().into()))
+}
+
+pub fn runtime_type(agent: &Agent) -> &'static str {
+    if agent.declared_card().is_some_and(HeldCard::is_built_in) { BUILT_IN } else { HTTP }
 }
 
 /// What the records of the agent `name` are found by. Those of a deleted one still have its UUID.
@@ -95,6 +108,7 @@ pub fn status(agent: &Agent) -> &'static str {
     let [unknown, healthy, unhealthy, disabled] = STATUSES;
     match agent.presence.state {
         _ if agent.standing != Standing::Active => disabled,
+        _ if runtime_type(agent) == BUILT_IN => healthy,
         PresenceState::Unseen => unknown,
         PresenceState::Alive | PresenceState::Unconfirmed => healthy,
         PresenceState::Lapsed => unhealthy,

@@ -1,11 +1,12 @@
 //! Registering and managing agents.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Arc};
 
 use axum::http::StatusCode;
 use fleetbook_core::AgentEdit;
 use fleetbook_model::{
     access::Ability,
+    agent::Agent,
     card::Card,
     identity::Slug,
     input::{self, Field, IssueKind},
@@ -25,11 +26,15 @@ use crate::failure::Failure;
 
 pub async fn list(asked: Asked) -> Answer {
     let query = &asked.query;
-    let mut agents = asked.app.fleet.callable_list(&asked.caller)?;
+    let mut agents = agent_row::all(&asked)?;
     let status = query.one_of("status", &STATUSES)?;
-    let wants_flows = query.one_of("runtimeType", &[HTTP, BUILT_IN])? == Some(BUILT_IN)
-        || query.text("agentflowId").is_some();
-    agents.retain(|agent| !wants_flows && status.is_none_or(|it| it == agent_row::status(agent)));
+    let (runtime, flow) =
+        (query.one_of("runtimeType", &[HTTP, BUILT_IN])?, query.text("agentflowId"));
+    agents.retain(|agent| {
+        status.is_none_or(|it| it == agent_row::status(agent))
+            && runtime.is_none_or(|it| it == agent_row::runtime_type(agent))
+            && flow.is_none_or(|it| agent.flow().is_some() && it.parse() == Ok(agent.uuid.0))
+    });
     agents.sort_by_key(|agent| Reverse((agent_row::updated_at(agent), agent.number)));
     let rows = Rows::load(&asked, None).await?;
     ok(paging::listed(query, &agents, |agent| rows.row(agent))?)
@@ -42,6 +47,9 @@ pub async fn get(asked: Asked) -> Answer {
 
 pub async fn create(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
+    if asked.body["runtimeType"] == BUILT_IN {
+        return adopt(asked).await;
+    }
     let name = input::read_request(&asked.body, |body| {
         let mut object = body.object();
         object.nullable("runtimeType", read_runtime_type);
@@ -52,6 +60,18 @@ pub async fn create(asked: Asked) -> Answer {
     let edit = edit(&asked.body, move |blank: &Card| agent_card::created(blank, &given, &owner))?;
     let (made, key) = asked.app.fleet.agent_create(&asked.caller, name, edit).await?;
     ok(with_token(Rows::of_new(&asked).row(&made.agent), &key))
+}
+
+/// A flow has had its one agent since it was saved, so that is the agent which is registered.
+async fn adopt(mut asked: Asked) -> Answer {
+    let flow = input::read_request(&asked.body, |body| {
+        body.object().required("builtinAgentflowId", |it| it.trimmed(1..=Card::MAX_LINE))
+    })?;
+    asked.id = asked.app.fleet.flow_get(&asked.caller, &flow).await?.summary.id.to_string();
+    if let Some(columns) = asked.body.as_object_mut() {
+        columns.retain(|column, _| !["name", "description", "version"].contains(&column.as_str()));
+    }
+    update(asked).await
 }
 
 pub async fn update(asked: Asked) -> Answer {
@@ -81,7 +101,7 @@ pub async fn delete(asked: Asked) -> Answer {
 
 pub async fn rotate(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let agent = find(&asked)?;
+    let agent = find_http(&asked, "token")?;
     let rotation = input::read_request(&asked.body, |body| {
         let mut object = body.object();
         let overlap_seconds = object.nullable("overlapSeconds", Rotation::read_overlap);
@@ -96,7 +116,13 @@ pub async fn rotate(asked: Asked) -> Answer {
 
 pub async fn test_connection(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    tested("agent", asked.app.fleet.agent_probe(&asked.caller, &find(&asked)?.id).await?)
+    let agent = find_http(&asked, "connection to test")?;
+    tested("agent", asked.app.fleet.agent_probe(&asked.caller, &agent.id).await?)
+}
+
+fn find_http(asked: &Asked, needed: &str) -> Result<Arc<Agent>, Refusal> {
+    let agent = Some(find(asked)?).filter(|agent| agent_row::runtime_type(agent) == HTTP);
+    agent.ok_or_else(|| Refusal::invalid("id", format!("is a {BUILT_IN} agent, with no {needed}")))
 }
 
 pub fn tested(what: &str, probe: ProbeResult) -> Answer {
@@ -137,10 +163,8 @@ pub fn read_slug(field: &Field) -> Option<Slug> {
 }
 
 fn read_runtime_type(field: &Field) {
-    match field.value().and_then(Value::as_str) {
-        Some(HTTP) => {}
-        Some(BUILT_IN) => field.refuse("is BUILT_IN, but this server runs no agentflows"),
-        _ => field.reject(IssueKind::NotOneOf(&[HTTP, BUILT_IN])),
+    if field.value().is_none_or(|it| it != HTTP) {
+        field.reject(IssueKind::NotOneOf(&[HTTP, BUILT_IN]));
     }
 }
 

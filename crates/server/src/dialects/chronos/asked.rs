@@ -18,6 +18,8 @@ pub struct Asked {
     pub caller: Caller,
     /// The path's first free segment, or else empty.
     pub id: String,
+    /// Its second, or else empty.
+    pub part: String,
     pub query: Query,
     pub body: Value,
 }
@@ -29,11 +31,12 @@ impl FromRequest<Shared> for Asked {
     type Rejection = Fault;
 
     async fn from_request(mut request: Request, app: &Shared) -> Result<Self, Fault> {
-        let id = segment(&mut request).await;
+        let segments = segments(&mut request).await;
         let pairs = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
         let query = Query(pairs.into_owned().filter(|(_, value)| !value.is_empty()).collect());
         let Writing { app, caller, body } = Writing::from_request(request, app).await?;
-        Ok(Self { app, caller, id: id?, query, body })
+        let [id, part] = segments?;
+        Ok(Self { app, caller, id, part, query, body })
     }
 }
 
@@ -45,9 +48,13 @@ impl Asked {
 }
 
 pub async fn segment(request: &mut Request) -> Result<String, Failure> {
+    segments(request).await.map(|[first, _]| first)
+}
+
+async fn segments(request: &mut Request) -> Result<[String; 2], Failure> {
     let segments = request.extract_parts::<RawPathParams>().await;
     let segments = segments.map_err(|it| Failure::bad_request("malformed_path", it.body_text()))?;
-    Ok(segments.iter().next().map(|(_, value)| value.to_owned()).unwrap_or_default())
+    Ok([0, 1].map(|place| segments.iter().nth(place).map_or("", |(_, value)| value).to_owned()))
 }
 
 impl Query {

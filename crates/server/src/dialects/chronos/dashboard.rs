@@ -76,7 +76,7 @@ pub async fn timeseries(asked: Asked) -> Answer {
         let date = is_hourly.then(hour).flatten().unwrap_or_else(|| end.day().to_string());
         let (sum, durations) = points.entry(date).or_default();
         *sum += tally(&execution);
-        durations.extend(execution.duration_ms);
+        durations.extend(execution.duration_ms.filter(|_| execution.fleet_model.is_none()));
     });
     let is_partial = is_partial.await?;
     if !is_hourly {
@@ -150,11 +150,14 @@ async fn usage(asked: &Asked, by: Grouping) -> Result<Vec<UsageRow>, Fault> {
     Ok(app.fleet.usage_list(caller, &filter, &paging::WHOLE).await?.items)
 }
 
+/// A run's figures include its model steps, which no list has. An outside agent's own call to a
+/// model counts only for what it spent, as in the daily sums.
 fn tally(execution: &Execution) -> Tally {
+    let is_call = execution.fleet_model.is_none();
     Tally {
-        calls: 1,
-        failed: (!execution.state.is_answered()).into(),
-        duration_ms: execution.duration_ms.unwrap_or(0),
+        calls: is_call.into(),
+        failed: (is_call && !execution.state.is_answered()).into(),
+        duration_ms: execution.duration_ms.filter(|_| is_call).unwrap_or(0),
         usage: execution.usage,
         cost_usd: execution.cost_usd,
         unpriced: (execution.charged.is_some() && execution.cost_usd.is_none()).into(),

@@ -14,10 +14,9 @@ use fleetbook_model::{
 use serde_json::{Value, json};
 
 use super::{
-    Asked, Fault,
-    agent_row::{self, HTTP},
+    Asked, Fault, agent_row,
     envelope::{Answer, ok},
-    paging,
+    paging, run_data,
 };
 use crate::failure::Failure;
 
@@ -104,8 +103,8 @@ pub fn state(execution: &Execution) -> &'static str {
     }
 }
 
-fn agents(Asked { app, caller, .. }: &Asked) -> Result<Agents, Refusal> {
-    Ok(app.fleet.callable_list(caller)?.into_iter().map(|it| (it.uuid, it)).collect())
+fn agents(asked: &Asked) -> Result<Agents, Refusal> {
+    Ok(agent_row::all(asked)?.into_iter().map(|it| (it.uuid, it)).collect())
 }
 
 fn row(execution: &Execution, agents: &Agents) -> Value {
@@ -125,17 +124,27 @@ fn row(execution: &Execution, agents: &Agents) -> Value {
         response: response.as_ref(),
         error: error.as_ref(),
     };
-    let agent = agents.get(&execution.agent_uuid).map(
-        |it| json!({ "id": it.uuid, "name": it.name(), "slug": it.slug, "runtimeType": HTTP }),
-    );
+    let (data, action) = match execution.run {
+        Some(_) => {
+            let (steps, action) = run_data::of_execution(execution);
+            (steps.to_string(), action.map(|it| it.to_string()))
+        }
+        None => (serde_json::to_string(&data).expect("it has only text keys"), None),
+    };
+    let agent = agents.get(&execution.agent_uuid).map(|it| {
+        let runtime = agent_row::runtime_type(it);
+        json!({ "id": it.uuid, "name": it.name(), "slug": it.slug, "runtimeType": runtime })
+    });
     json!({
         "id": id,
         "agentflowId": execution.agent_uuid,
         "agent": agent,
         "sessionId": execution.session,
         "state": state(execution),
-        "executionData": serde_json::to_string(&data).expect("it has only text keys"),
-        "action": null,
+        "executionData": data,
+        "action": action,
+        "error": error,
+        "continuedBy": execution.run.as_ref().and_then(|run| run.continued_by),
         "isPublic": false,
         "scheduleId": null,
         "createdDate": execution.created_at,

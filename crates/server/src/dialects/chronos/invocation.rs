@@ -9,7 +9,10 @@ use axum::{
     response::Response,
 };
 use fleetbook_core::Caller;
-use fleetbook_model::call::{Door, Protocol};
+use fleetbook_model::{
+    call::{Door, Protocol},
+    refusal::Refusal,
+};
 use fleetbook_wire::Prompt;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
@@ -23,6 +26,7 @@ use crate::{
 };
 
 const CHAT_ID: &str = "x-chat-id";
+const DRAFT: &str = "x-chronos-draft";
 
 pub async fn invoke(State(app): State<Shared>, mut request: Request) -> Result<Response, Fault> {
     let to = segment(&mut request).await;
@@ -74,6 +78,14 @@ async fn call(
     let streams = prompt.streams();
     let mut order = calling::order(headers, to, prompt, Door::Chronos)?;
     order.session = chat.or(order.session);
+    if order.session.is_none() && question.as_ref().is_some_and(|it| it.is_decision) {
+        return Err(
+            Refusal::invalid("humanInput", "needs the `chatId` of the run that waits").into()
+        );
+    }
+    order.is_draft =
+        calling::text(headers, DRAFT).is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    order.wants_steps = question.is_some();
     let is_detached = order.is_detached;
     let call = app.fleet.call_open(caller, order).await?;
     let session = call.session();
@@ -81,7 +93,7 @@ async fn call(
         _ if is_detached => calling::handle(call).await?,
         (None, false) => calling::json(call.id(), call.answer().await?.reply),
         (None, true) => calling::chat_stream(app, call, stream_error).await?,
-        (Some(question), false) => question.answer(call).await?,
+        (Some(question), false) => question.answer(caller, call).await?,
         (Some(question), true) => question.stream(app, call).await?,
     };
     if let Ok(session) = session.try_into() {

@@ -1,4 +1,4 @@
-//! Chronos's API: agents, invocation, credentials, executions and tools.
+//! Chronos's API: agents, agentflows, invocation, credentials, executions and tools.
 
 mod agent_card;
 mod agent_row;
@@ -9,12 +9,16 @@ mod credentials;
 mod dashboard;
 mod envelope;
 mod executions;
+mod flow_data;
+mod flows;
 mod invocation;
 mod json_text;
 mod models;
 mod outbound_auth;
 mod paging;
 mod question;
+mod run_data;
+mod run_events;
 mod server_row;
 mod servers;
 mod tool_audit;
@@ -57,6 +61,15 @@ fn table() -> Vec<Route> {
         route(Method::POST, "/openai/chat/completions", invocation::complete),
         route(Method::GET, "/openai/models", models::list),
         route(Method::GET, "/openai/models/{id}", models::get),
+        route(Method::GET, "/agentflows", flows::list),
+        route(Method::POST, "/agentflows", flows::create),
+        route(Method::GET, "/agentflows/{id}", flows::get),
+        route(Method::PUT, "/agentflows/{id}", flows::update),
+        route(Method::DELETE, "/agentflows/{id}", flows::delete),
+        route(Method::POST, "/agentflows/{id}/publish", flows::publish),
+        route(Method::POST, "/agentflows/{id}/rollback/{version}", flows::rollback),
+        route(Method::GET, "/agentflows/{id}/versions", flows::versions),
+        route(Method::GET, "/agentflows/{id}/versions/{version}", flows::version),
         route(Method::GET, "/credentials", credentials::list),
         route(Method::POST, "/credentials", credentials::create),
         route(Method::GET, "/credentials/{id}", credentials::get),

@@ -1,6 +1,6 @@
 //! Agents as OpenAI's models.
 
-use fleetbook_model::agent::Agent;
+use fleetbook_model::{agent::Agent, refusal::Refusal};
 use serde_json::{Value, json};
 
 use super::{
@@ -14,7 +14,8 @@ pub async fn list(Asked { app, caller, .. }: Asked) -> Answer {
 }
 
 pub async fn get(asked: Asked) -> Answer {
-    ok(model(&*agent_row::find(&asked)?))
+    let agent = Some(agent_row::find(&asked)?).filter(|agent| agent.is_callable());
+    ok(model(&*agent.ok_or_else(|| Refusal::AgentNotFound(asked.id.as_str().into()))?))
 }
 
 fn model(agent: &Agent) -> Value {

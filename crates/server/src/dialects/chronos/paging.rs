@@ -10,6 +10,7 @@ use super::asked::Query;
 
 /// For a list that the core gives whole.
 pub const WHOLE: Window = Window { cursor: None, limit: u32::MAX as usize };
+pub const FIRST: Window = Window { cursor: None, limit: 1 };
 
 /// The places that `page` and `limit` ask for.
 pub fn places(query: &Query, usual_limit: usize) -> Result<Range<usize>, Refusal> {
@@ -22,10 +23,19 @@ pub fn places(query: &Query, usual_limit: usize) -> Result<Range<usize>, Refusal
 
 /// A bare list, or with both `page` and `limit`, `{data, total}`.
 pub fn listed<T>(query: &Query, all: &[T], row: impl Fn(&T) -> Value) -> Result<Value, Refusal> {
-    if query.text("page").and(query.text("limit")).is_none() {
-        return Ok(all.iter().map(row).collect());
-    }
-    let places = places(query, 1)?;
-    let data: Value = all.iter().take(places.end).skip(places.start).map(row).collect();
-    Ok(json!({ "data": data, "total": all.len() }))
+    Ok(reply(query, part(query, all)?.iter().map(row).collect(), all.len()))
+}
+
+/// The first half of [`listed`], for rows that have to be awaited.
+pub fn part<'a, T>(query: &Query, all: &'a [T]) -> Result<&'a [T], Refusal> {
+    let places = if is_paged(query) { places(query, 1)? } else { 0..all.len() };
+    Ok(&all[places.start.min(all.len())..places.end.min(all.len())])
+}
+
+pub fn reply(query: &Query, rows: Value, total: usize) -> Value {
+    if is_paged(query) { json!({ "data": rows, "total": total }) } else { rows }
+}
+
+fn is_paged(query: &Query) -> bool {
+    query.text("page").and(query.text("limit")).is_some()
 }

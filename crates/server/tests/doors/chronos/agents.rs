@@ -52,7 +52,7 @@ async fn a_bad_registration_is_refused_and_leaves_nothing() {
     for (more, words) in [
         (json!({ "name": " " }), "`name`"),
         (json!({ "runtimeType": "GRPC" }), "HTTP, BUILT_IN"),
-        (json!({ "runtimeType": "BUILT_IN" }), "agentflows"),
+        (json!({ "runtimeType": "BUILT_IN" }), "`builtinAgentflowId` is required"),
         (json!({ "serviceEndpoint": null }), "`serviceEndpoint` is required"),
         (json!({ "serviceEndpoint": "file:///x" }), "`serviceEndpoint`"),
         (json!({ "serviceEndpoint": "http://0.0.0.0/" }), "cannot be used"),

@@ -1,7 +1,7 @@
 use axum::http::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::{AGENTS, chat, create, invoke, path};
+use super::{AGENTS, chat, create, frames, invoke, path};
 use crate::support::{
     TestApp,
     agent::{MockAgent, Outflow},
@@ -15,12 +15,8 @@ async fn streamed(
     body: Value,
     play: fn(Outflow),
 ) -> Vec<String> {
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let request = client.post(format!("http://{}{AGENTS}/a/invoke", app.address()));
-    let request = request.bearer_auth(app.operator_key()).body(body.to_string()).send();
-    let (response, ()) = tokio::join!(request, async { play(agent.next().await.stream()) });
-    let frames = response.unwrap().text().await.unwrap();
-    frames.split_terminator("\n\n").map(str::to_owned).collect()
+    let played = async { play(agent.next().await.stream()) };
+    tokio::join!(frames(app, app.operator_key(), body), played).0
 }
 
 fn whole(flow: Outflow) {

@@ -2,9 +2,11 @@
 
 mod agents;
 mod callbacks;
+mod flows;
 mod invocation;
 mod records;
 mod routes;
+mod runs;
 mod secrets;
 mod servers;
 
@@ -20,6 +22,7 @@ use crate::support::{
 
 const AGENTS: &str = "/api/v1/agents";
 const CREDENTIALS: &str = "/api/v1/credentials";
+const FLOWS: &str = "/api/v1/agentflows";
 const SERVERS: &str = "/api/v1/mcp-servers";
 
 /// A registration that leads to `agent`, with the members of `more`.
@@ -48,12 +51,50 @@ fn server_path(row: &Value) -> String {
     format!("{SERVERS}/{}", text(&row["id"]))
 }
 
+/// A start node and `nodes`, each an id, a kind and inputs. `edges` reads as `a>b b:0>c`, where 0 is
+/// a branch.
+fn canvas(nodes: &[(&str, &str, Value)], edges: &str) -> String {
+    let start = [("start", "start", json!({}))];
+    let nodes = start.iter().chain(nodes).map(|(id, kind, inputs)| {
+        let data = json!({ "name": format!("{kind}Agentflow"), "label": id, "inputs": inputs });
+        json!({ "id": id, "data": data })
+    });
+    let edges = edges.split_whitespace().map(|edge| {
+        let (from, target) = edge.split_once('>').unwrap();
+        let (source, branch) = from.split_once(':').unwrap_or((from, "main"));
+        let handle = format!("{source}-output-{branch}");
+        json!({ "source": source, "sourceHandle": handle, "target": target })
+    });
+    json!({ "nodes": nodes.collect::<Value>(), "edges": edges.collect::<Value>() }).to_string()
+}
+
+/// Saves a flow and publishes it.
+async fn flow_create(app: &TestApp, name: &str, data: String) -> Value {
+    let row =
+        app.operator().post(FLOWS, json!({ "name": name, "flowData": data })).await.expect(200);
+    app.operator().post(&format!("{}/publish", flow_path(&row)), json!({})).await.expect(200);
+    row
+}
+
+fn flow_path(row: &Value) -> String {
+    format!("{FLOWS}/{}", text(&row["id"]))
+}
+
 fn chat(content: &str) -> Value {
     json!({ "messages": [{ "role": "user", "content": content }] })
 }
 
 async fn invoke(app: &TestApp, name: &str) -> Reply {
     app.operator().post(&format!("{AGENTS}/{name}/invoke"), chat("hi")).await
+}
+
+/// Invokes `a` with `key`, and returns the frames of the stream.
+async fn frames(app: &TestApp, key: &str, body: Value) -> Vec<String> {
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let request = client.post(format!("http://{}{AGENTS}/a/invoke", app.address()));
+    let response = request.bearer_auth(key).body(body.to_string()).send().await.unwrap();
+    let text = response.error_for_status().unwrap().text().await.unwrap();
+    text.split_terminator("\n\n").map(str::to_owned).collect()
 }
 
 /// Calls the agent, and returns the request that `agent` got.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{AGENTS, CREDENTIALS, create, invoke, registration, server_create};
+use super::{AGENTS, CREDENTIALS, create, flow_create, invoke, registration, server_create};
 use crate::support::{
     Client, Reply, TestApp, agent::MockAgent, items, text, tool_server::MockTools,
 };
@@ -28,6 +28,7 @@ impl Scene {
         let execution = invoke(&app, "a").await.header("x-fleetbook-call-id").to_owned();
         let tools = MockTools::start([]).await;
         server_create(&app, &tools, "a", json!({})).await;
+        flow_create(&app, "flow", String::new()).await;
         Self { app, agent, tools, credential, execution }
     }
 
@@ -39,6 +40,7 @@ impl Scene {
                 let name = format!("by {method}");
                 (&*self.credential, json!({ "name": name, "plainDataObj": { "key": "y" } }))
             }
+            "agentflows" => ("flow", json!({ "name": format!("by {method}") })),
             "executions" => (&*self.execution, json!({})),
             _ if path.ends_with("-token") => ("a", json!({})),
             _ if method == "PATCH" => ("a", json!({ "enabled": false })),
@@ -49,9 +51,8 @@ impl Scene {
         };
         let query =
             format!("startDate=2031-03-04&endDate=2031-03-04&credentialId={}", self.credential);
-        client
-            .send(method, &format!("{}?{query}", path.replace("{id}", id)), body.to_string())
-            .await
+        let path = path.replace("{id}", id).replace("{version}", "1");
+        client.send(method, &format!("{path}?{query}"), body.to_string()).await
     }
 
     async fn audit_length(&self) -> usize {
