@@ -61,7 +61,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     let agent: AgentDetail = request.reply().await?;
     let card = match &agent.card.card {
-        Some(card) => card_section(&agent, card),
+        Some(card) => card_section(&agent, card, &client.target()?.url),
         None => "Card\n  None, so it has no money, low risk and no tools.\n".to_owned(),
     };
     let mut sections = vec![overview(&agent), card];
@@ -95,7 +95,8 @@ fn overview(detail: &AgentDetail) -> String {
     )
 }
 
-fn card_section(agent: &AgentDetail, card: &Card) -> String {
+/// `url` is the server's.
+fn card_section(agent: &AgentDetail, card: &Card, url: &str) -> String {
     let (parent, view) = (agent.parent.as_deref(), &agent.card);
     let source = match agent.summary.card_source {
         Some(CardSource::Spawn) => format!("spawned by {}", parent.unwrap_or("an operator")),
@@ -108,12 +109,12 @@ fn card_section(agent: &AgentDetail, card: &Card) -> String {
         },
     };
     let (authority, tools) = (&card.authority, card.allowed_tools());
-    let collect =
-        format!("fleetbook key collect {}", shlex::try_quote(&card.id).unwrap_or_default());
+    let collect = format!("fleetbook key collect {}", text::shell_word(&card.id));
     section(
         "Card",
         &[
             ("Source", source),
+            ("Canvas", optional(view.canvas.as_ref().map(|page| format!("{url}{page}")))),
             ("Overlay", optional(view.card_overlay.as_ref())),
             ("Without effect", list(view.card_inert.keys())),
             ("Title", optional(card.org.title.as_ref())),

@@ -13,6 +13,7 @@ mod completions;
 mod connect;
 mod data_folder;
 mod export;
+mod flows;
 mod gate;
 mod import;
 mod key;
@@ -84,6 +85,13 @@ enum Command {
     Finding(board::Arguments<board::findings::Command>),
     /// Write, read and list the fleet's notes
     Note(board::Arguments<board::notes::Command>),
+    /// List, import, export, publish and roll back flows
+    #[command(subcommand)]
+    Flow(flows::keeping::Command),
+    /// List the models that built-in agents can ask
+    Models(session::Plain),
+    /// Hand a slug to another agent, so that its callers get that one
+    Slug(calls::slug::Arguments),
     /// Call an agent, and print its answer as it comes
     Call(Box<calls::call::Arguments>),
     /// List, show, cancel and replay calls
@@ -110,11 +118,11 @@ enum Command {
     Inbox(gate::inbox::Arguments),
     /// Take messages out of an inbox
     Ack(gate::inbox::AckArguments),
-    /// List the messages, calls and tool calls that wait for approval, or show one
+    /// List the messages, calls, tool calls and flows' questions that wait, or show one
     Approvals(gate::approvals::Arguments),
-    /// Approve a message or a call, which lets it through
+    /// Approve a message or a call, or answer yes to a flow
     Approve(gate::approvals::ApproveArguments),
-    /// Refuse a message or a call, and tell its sender why
+    /// Refuse a message or a call, or answer no to a flow, and say why
     Refuse(gate::approvals::RefuseArguments),
     /// Stop an agent, a part of the fleet or all of it
     Freeze(gate::switches::FreezeArguments),
@@ -196,6 +204,9 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Task(arguments) => board::tasks::run(arguments).await?,
         Command::Finding(arguments) => board::findings::run(arguments).await?,
         Command::Note(arguments) => board::notes::run(arguments).await?,
+        Command::Flow(command) => flows::keeping::run(command).await?,
+        Command::Models(options) => flows::models::run(options).await?,
+        Command::Slug(arguments) => calls::slug::run(arguments).await?,
         Command::Call(arguments) => calls::call::run(*arguments).await?,
         Command::Executions(arguments) => calls::executions::run(*arguments).await?,
         Command::Usage(arguments) => calls::spending::usage(arguments).await?,

@@ -74,6 +74,10 @@ impl Options {
 }
 
 impl Plain {
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
     pub fn open(self) -> anyhow::Result<Session> {
         Options { agent: None, json: self.json, connection: self.connection }.open()
     }

@@ -7,13 +7,14 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use fleetbook_model::call::Execution;
+use fleetbook_model::{call::Execution, flow::StepRecord};
 use futures_util::StreamExt;
 use reqwest::Response;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sse_stream::SseByteStream;
 
-use super::{terms::Terms, wording};
+use super::{run_views, terms::Terms, wording};
 use crate::{
     board::print_line,
     client::{Client, ClientError},
@@ -33,13 +34,21 @@ pub struct Arguments {
     /// What to ask [default: standard input]
     text: Option<String>,
 
-    /// Calls with the same one are one conversation to an A2A agent
+    /// Calls with the same one are one conversation to an A2A agent or a built-in one
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
 
     /// Print the execution's id at once, and let the call go on
     #[arg(long)]
     detach: bool,
+
+    /// Run a flow's draft, in place of what is published
+    #[arg(long)]
+    draft: bool,
+
+    /// Tell on standard error as each of a built-in agent's steps starts and ends
+    #[arg(long, conflicts_with_all = ["detach", "json"])]
+    steps: bool,
 
     #[command(flatten)]
     options: Plain,
@@ -49,13 +58,14 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { agent, text, session: conversation, detach, options, terms } = arguments;
+    let Arguments { agent, text, session: conversation, detach, draft, steps, options, terms } =
+        arguments;
     let session = options.open_for_calling()?;
     let (client, text) = (&session.client, text.map_or_else(text_read, Ok)?);
     let stream = !detach && !session.is_json();
     let request = client.post(&["calls"])?.body(&json!({
         "to": agent, "text": text, "session": conversation, "terms": terms.body(),
-        "wait": !detach, "stream": stream,
+        "wait": !detach, "stream": stream, "draft": draft, "steps": steps,
     }));
     if detach {
         return session.answer(request, print_handle).await;
@@ -69,16 +79,22 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     let id = response.headers().get("x-fleetbook-call-id").and_then(|id| id.to_str().ok());
     let id = id.context("the reply names no execution")?.to_owned();
-    let mut answer = Answer::default();
+    let mut answer = Answer { tells_steps: steps, is_mid_line: false };
     let relayed = answer.relay(response).await;
     answer.end()?;
     if relayed.with_context(|| format!("execution {id}"))? == Pipe::Open {
         // The answer is whole, so a record that cannot be read is no failure.
-        let facts = match fetch(client, &id).await {
-            Ok(execution) => format!("{}: {}", execution.agent, wording::summary(&execution)),
+        let record = fetch(client, &id).await;
+        let facts = match &record {
+            Ok(execution) => {
+                format!("{}: {}", wording::callee(execution), wording::summary(execution))
+            }
             Err(error) => format!("finished, but its record cannot be read: {error}"),
         };
         output::note(&format!("{id}  {facts}"));
+        if let Some(advice) = record.ok().and_then(|it| run_views::how_to_answer(&it, &agent)) {
+            output::note(&advice);
+        }
     }
     Ok(())
 }
@@ -132,8 +148,8 @@ async fn approval_awaited(client: &Client, text: &str) -> Option<i64> {
     None
 }
 
-#[derive(Default)]
 struct Answer {
+    tells_steps: bool,
     is_mid_line: bool,
 }
 
@@ -149,12 +165,27 @@ impl Answer {
             if let Some(message) = chunk["error"]["message"].as_str() {
                 bail!("{}", message.trim_end_matches('.'));
             }
+            // An outside agent's chunk may have a `step` of its own, which means something else.
+            if self.tells_steps
+                && let Ok(step) = StepRecord::deserialize(&chunk["step"])
+            {
+                self.tell(&step)?;
+            }
             let piece = chunk["choices"][0]["delta"]["content"].as_str().unwrap_or_default();
             if !piece.is_empty() && self.print(piece)? == Pipe::Closed {
                 return Ok(Pipe::Closed);
             }
         }
         bail!("the answer was cut short")
+    }
+
+    fn tell(&mut self, step: &StepRecord) -> anyhow::Result<()> {
+        // At a terminal the two streams share their lines.
+        if self.is_mid_line && stdout().is_terminal() {
+            self.print("\n")?;
+        }
+        run_views::step(step).for_each(|line| output::note(&line));
+        Ok(())
     }
 
     /// A file or a pipe gets the agent's text as it is.

@@ -2,7 +2,7 @@
 
 use fleetbook_model::call::{CallId, Comparison, Execution, Step};
 
-use super::wording;
+use super::{run_views, wording};
 use crate::{
     board::indented,
     client::Listing,
@@ -19,7 +19,7 @@ pub fn print_table(executions: Vec<Execution>) -> anyhow::Result<()> {
         [
             execution.id.to_string(),
             wording::state(execution.state),
-            execution.agent.to_string(),
+            wording::callee(execution),
             execution.caller.clone(),
             text::relative(execution.created_at, now),
             optional(execution.duration_ms.map(wording::duration)),
@@ -36,7 +36,10 @@ pub fn described(execution: &Execution, tree: &Listing<Execution>, tool_calls: &
     let tokens = usage.map(|it| format!("{} in, {} out", it.input_tokens, it.output_tokens));
     let is_open = execution.state.is_open();
     let facts = [
-        ("Agent", execution.agent.to_string()),
+        (
+            if execution.fleet_model.is_some() { "Asked" } else { "Agent" },
+            wording::callee(execution),
+        ),
         ("Caller", format!("{} ({})", execution.caller, execution.door)),
         ("Under", optional(execution.parent)),
         ("Chain", text::list(&execution.chain)),
@@ -58,6 +61,7 @@ pub fn described(execution: &Execution, tree: &Listing<Execution>, tool_calls: &
     shown += "Steps\n";
     // The tool calls have a section of their own, which says more.
     shown.extend(steps.iter().filter(|it| it.name != "tool").map(|it| step(execution, it)));
+    shown.extend(execution.run.as_deref().map(run_views::described));
     if tree.items.len() > 1 {
         shown += "Calls\n";
         branch(&tree.items, *id, 1, &mut shown);
@@ -78,7 +82,12 @@ fn step(execution: &Execution, Step { name, at, detail, .. }: &Step) -> String {
 
 fn branch(tree: &[Execution], id: CallId, depth: usize, shown: &mut String) {
     let Some(call) = tree.iter().find(|it| it.id == id) else { return };
-    let line = format!("{}{}: {}  {id}", "  ".repeat(depth), call.agent, wording::summary(call));
+    let line = format!(
+        "{}{}: {}  {id}",
+        "  ".repeat(depth),
+        wording::callee(call),
+        wording::summary(call)
+    );
     *shown += &(text::line(&line) + "\n");
     for child in tree.iter().filter(|it| it.parent == Some(id)) {
         branch(tree, child.id, depth + 1, shown);
@@ -88,7 +97,7 @@ fn branch(tree: &[Execution], id: CallId, depth: usize, shown: &mut String) {
 pub fn compared(Comparison { original, replay, is_same_text, diff, .. }: &Comparison) -> String {
     let side = |heading: &str, it: &Execution| {
         let facts = [
-            ("Agent", it.agent.to_string()),
+            ("Agent", wording::callee(it)),
             ("Outcome", wording::summary(it)),
             ("Error", optional(it.error.as_ref())),
         ];

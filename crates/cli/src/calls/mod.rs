@@ -5,6 +5,8 @@ pub mod credentials;
 pub mod endpoints;
 mod execution_views;
 pub mod executions;
+mod run_views;
+pub mod slug;
 pub mod span;
 pub mod spending;
 mod terms;

@@ -15,6 +15,11 @@ pub fn state(state: CallState) -> String {
     }
 }
 
+/// An agent's id, or such as `model tiny, for otter`.
+pub fn callee(Execution { agent, fleet_model, .. }: &Execution) -> String {
+    fleet_model.as_ref().map_or(agent.to_string(), |model| format!("model {model}, for {agent}"))
+}
+
 pub fn duration(milliseconds: u64) -> String {
     match milliseconds {
         ..1000 => format!("{milliseconds}ms"),

@@ -8,7 +8,7 @@ use fleetbook_model::{
 
 use super::{confirm, wording};
 use crate::{
-    board::{any_of, parameter, print_line},
+    board::{any_of, indented, parameter, print_line},
     output,
     session::{Limit, Plain, Session},
     table, text, words,
@@ -97,10 +97,13 @@ pub async fn approve(arguments: ApproveArguments) -> anyhow::Result<()> {
         // A long payload pushes the facts off the screen, so the question repeats them.
         let verb = match approval {
             Approval { tool_call: Some(_), .. } => "use",
-            Approval { call: Some(_), .. } => "make",
+            Approval { call: Some(_), .. } | Approval { step: Some(_), .. } => "make",
             _ => "send",
         };
-        let question = format!("Let `{}` {verb} {}?", approval.agent, wording::act(&approval.act));
+        let question = match asking_step(&approval) {
+            Some(step) => format!("Answer yes to `{}` at its step `{step}`?", approval.agent),
+            None => format!("Let `{}` {verb} {}?", approval.agent, wording::act(&approval.act)),
+        };
         confirm::use_of_found_key("approve", &described(&approval), &question)?;
     }
     decide(&session, id, &Decision { approve: true, reason }).await
@@ -121,7 +124,13 @@ async fn decide(session: &Session, id: i64, decision: &Decision) -> anyhow::Resu
     }
     session.print(
         serde_json::json!(approval),
-        |Approval { agent, message, call, tool_call, .. }| {
+        |Approval { agent, message, call, tool_call, step, under, .. }| {
+            if let Some((step, under)) = step.zip(under) {
+                let verb = if decision.approve { "Approved" } else { "Refused" };
+                return print_line(&format!(
+                    "{verb}: `{agent}` is told so at its step `{step}`. `fleetbook executions show {under}` names the call in which it goes on."
+                ));
+            }
             let (verb, fate) = match (decision.approve, call) {
                 (true, _) if tool_call.is_some() => {
                     ("Approved", "may be called once, with the same arguments")
@@ -144,7 +153,8 @@ fn print_table(approvals: Vec<Approval>) -> anyhow::Result<()> {
             approval.id.to_string(),
             approval.state.to_string(),
             approval.agent.to_string(),
-            approval.message.subtype.clone(),
+            asking_step(approval)
+                .map_or(approval.message.subtype.clone(), |it| format!("question at {it}")),
             text::optional(approval.act.amount_usd),
             text::optional(is_pending.then(|| wording::asked(approval.asked.as_ref()))),
             text::optional(is_pending.then(|| text::relative(approval.expires_at, now))),
@@ -156,31 +166,44 @@ fn print_table(approvals: Vec<Approval>) -> anyhow::Result<()> {
     table::print(headings, 3, rows, "No approvals.")
 }
 
+/// The step that asks, if this is a flow's question and no act that the gate has escalated.
+fn asking_step(approval: &Approval) -> Option<&str> {
+    approval.step.as_deref().filter(|_| approval.message.subtype == "flow.question")
+}
+
 fn described(approval: &Approval) -> String {
     let Approval { id, state, agent, message, act, .. } = approval;
     let (now, is_pending) = (text::now(), *state == ApprovalState::Pending);
+    let is_act = asking_step(approval).is_none();
+    let is_mail = approval.tool_call.is_none() && approval.step.is_none();
     let facts = [
         ("From", agent.to_string()),
+        ("At its step", text::optional(approval.step.as_ref())),
         ("To", text::optional(message.to.as_ref())),
         (
             if approval.call.is_some() { "Execution" } else { "Message id" },
             text::optional(message.id.as_ref()),
         ),
         ("Under the call", text::optional(approval.under)),
-        ("Act", wording::act(act)),
-        ("Priority", text::optional(approval.tool_call.is_none().then_some(message.priority))),
-        ("Cause", approval.cause.clone()),
+        ("Act", text::optional(is_act.then(|| wording::act(act)))),
+        ("Priority", text::optional(is_mail.then_some(message.priority))),
+        ("Cause", text::optional(is_act.then_some(&approval.cause))),
         ("Sent", text::relative(approval.created_at, now)),
         ("Asked", text::optional(is_pending.then(|| wording::asked(approval.asked.as_ref())))),
         ("Expires", text::optional(is_pending.then(|| text::relative(approval.expires_at, now)))),
         ("Decided by", text::optional(approval.decided_by.as_ref())),
         ("Reason", text::optional(approval.reason.as_ref())),
     ];
+    let shown = text::section(&format!("Approval {id}: {state}"), &facts);
+    if !is_act {
+        let question = message.payload["question"].as_str().unwrap_or(&approval.cause);
+        return shown + "Question\n" + &indented(question);
+    }
     let payload = wording::payload(&message.payload);
     let heading = match approval.tool_call {
         _ if payload.is_empty() => "",
         Some(_) => "Arguments\n",
         None => "Payload\n",
     };
-    text::section(&format!("Approval {id}: {state}"), &facts) + heading + &payload
+    shown + heading + &payload
 }

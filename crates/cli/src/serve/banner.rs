@@ -3,11 +3,12 @@
 use std::path::{self, Path};
 
 use fleetbook_core::{FolderStatus, Location};
-use fleetbook_model::key::KeySecret;
+use fleetbook_model::{key::KeySecret, models::ModelView};
 use fleetbook_server::Site;
 
 use crate::{
     data_folder::DataFolder,
+    flows::models,
     output,
     text::{self, counted},
 };
@@ -25,6 +26,7 @@ pub struct Banner<'a> {
     pub guests: bool,
     /// How many MCP servers are registered.
     pub servers: usize,
+    pub models: &'a [ModelView],
 }
 
 impl Banner<'_> {
@@ -54,6 +56,7 @@ impl Banner<'_> {
         if self.servers > 0 {
             lines.push(format!("Tools      {}", counted(self.servers, "MCP server")));
         }
+        lines.extend(models::summary(self.models).map(|model| format!("Model      {model}")));
         if self.guests {
             lines.push("Guests     callers on this machine need no key".to_owned());
         }

@@ -122,6 +122,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             .server_list(&operator, &Window { limit: usize::MAX, cursor: None })?
             .items
             .len(),
+        models: &fleet.model_list(&operator)?,
     }
     .print();
 

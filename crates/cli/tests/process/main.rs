@@ -10,6 +10,7 @@ mod connect;
 mod connection;
 mod crashes;
 mod files;
+mod flows;
 mod folder;
 mod help;
 mod keys;
