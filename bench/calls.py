@@ -31,7 +31,9 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
         add_agents(ours, f"http://127.0.0.1:{agent.port}")
         direct = checked("The agent, called directly", agent, Request("POST", "/small", chat("small")))
         bare = checked("nginx, bare proxy", nginx, Request("POST", "/small", chat("small")))
-        cases = [checked(name, ours, request) for name, request in doors(key).items()]
+        cases = [checked(name, ours, request) for name, request in doors(key, "small").items()]
+        guarded = Request("POST", CHAT, chat("guarded"), key)
+        cases.append(checked("Chat completions, with a budget and a credential", ours, guarded))
         bare_large = checked("nginx, 64 kB each way", nginx, Request("POST", "/large", chat("large", LARGE)))
         large = checked("Chat completions, 64 kB each way", ours, Request("POST", CHAT, chat("large", LARGE), key))
         singles = [replace(it, name=f"{it.name}, one connection", connections=1) for it in (bare, cases[0])]
@@ -119,15 +121,14 @@ def question(fillers: int = 1) -> str:
     return f"How many crates are in stock? {FILLER * fillers}{FILLER[:120]}"
 
 
-def doors(key: str) -> dict[str, Request]:
+def doors(key: str, agent: str) -> dict[str, Request]:
     message = {"messageId": SERIAL, "role": "ROLE_USER", "parts": [{"text": question()}]}
     a2a = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
     return {
-        "Chat completions": Request("POST", CHAT, chat("small"), key),
-        "Chronos's invoke": Request("POST", "/api/v1/agents/small/invoke", chat("small"), key),
-        "A2A SendMessage": Request("POST", "/a2a/small", a2a, key, [("A2A-Version", "1.0")]),
-        "Native API": Request("POST", "/v1/calls", {"to": "small", "text": question()}, key),
-        "Chat completions, with a budget and a credential": Request("POST", CHAT, chat("guarded"), key),
+        "Chat completions": Request("POST", CHAT, chat(agent), key),
+        "Chronos's invoke": Request("POST", f"/api/v1/agents/{agent}/invoke", chat(agent), key),
+        "A2A SendMessage": Request("POST", f"/a2a/{agent}", a2a, key, [("A2A-Version", "1.0")]),
+        "Native API": Request("POST", "/v1/calls", {"to": agent, "text": question()}, key),
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import board
 import calls
 import files
+import flows
 import messages
 import registry
 import servers
@@ -21,6 +22,7 @@ SUITES = {
     "messages": messages.run,
     "calls": calls.run,
     "tools": tools.run,
+    "flows": flows.run,
 }
 PROGRAMS = {
     "registry": ["wrk", "consul", "etcd"],
@@ -29,6 +31,7 @@ PROGRAMS = {
     "messages": ["wrk", "etcd"],
     "calls": ["wrk", "nginx"],
     "tools": ["wrk", "nginx"],
+    "flows": ["wrk", "nginx"],
 }
 
 
