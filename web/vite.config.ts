@@ -8,6 +8,8 @@ export default defineConfig({
     license: { fileName: "licenses.txt" },
     modulePreload: { polyfill: false },
     rolldownOptions: {
+      // Directives for the React Compiler mean nothing in a finished bundle.
+      checks: { moduleLevelDirective: false },
       // The output is committed. Fixed names keep a rebuild to a change of content.
       output: {
         entryFileNames: "assets/app.js",

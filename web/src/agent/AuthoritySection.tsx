@@ -16,6 +16,7 @@ export function AuthoritySection({ card }: { card: Card }) {
       <ListFact label="Never changes" values={authority?.cannotModify} />
       <ListFact label="Needs approval" values={authority?.requiresApprovalFor} />
       <ListFact label="Tools" values={allowedTools} whenEmpty="None" />
+      <ListFact label="Models" values={card.allowedModels} />
       <Fact label="Tool calls">{toolCallsPerMinute && `Up to ${toolCallsPerMinute} a minute`}</Fact>
       <Fact label="Tool search">{toolSearch && "In place of the list of its tools"}</Fact>
       {delegates && <ListFact label="May call" values={delegates} whenEmpty="Nobody" />}

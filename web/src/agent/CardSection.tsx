@@ -19,6 +19,7 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
       <Fact label="Manager">{agent.reports_to && <AgentLink id={agent.reports_to} />}</Fact>
       <Fact label="Parent">{agent.parent && <AgentLink id={agent.parent} />}</Fact>
       <Fact label="Model">{agent.card?.model}</Fact>
+      <Fact label="Flow">{agent.canvas && <a href={agent.canvas}>Open on the canvas</a>}</Fact>
       {agent.card && <CardTraits card={agent.card} />}
       <Fact label="UUID">
         <code>{agent.uuid}</code>

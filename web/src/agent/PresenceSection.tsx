@@ -25,6 +25,7 @@ const REASONS: Record<Presence["reason"], string> = {
   probe_passed: "it passed a health probe",
   probe_failed: "its health probes failed",
   answered: "it answered a call",
+  built_in: "Fleetbook runs it itself",
 };
 
 export function PresenceSection({ agent }: { agent: AgentDetail }) {
@@ -40,8 +41,12 @@ export function PresenceSection({ agent }: { agent: AgentDetail }) {
           (<Age of={since} />)
         </span>
       </Fact>
-      <Fact label="Last seen">{agent.last_seen_at && <LastSeenAge agent={agent} />}</Fact>
-      <Fact label="Lapses after">{formatDuration(agent.timeout_ms)} of silence</Fact>
+      <Fact label="Last seen">
+        {reason !== "built_in" && agent.last_seen_at && <LastSeenAge agent={agent} />}
+      </Fact>
+      <Fact label="Lapses after">
+        {reason !== "built_in" && `${formatDuration(agent.timeout_ms)} of silence`}
+      </Fact>
       <Fact label="Standing">
         {agent.standing !== "active" && <span className="chip alarming">{agent.standing}</span>}
       </Fact>

@@ -10,10 +10,12 @@ export const api = createClient<paths>({ fetch: fetchWithinLimit });
 /** An answer from the server that was not a success. */
 export class ApiError extends Error {
   readonly status: number;
+  readonly code: string | undefined;
 
   constructor(status: number, problem: unknown) {
-    super(problemDetail(problem) ?? `The server answered with status ${status}.`);
+    super(problemText(problem, "detail") ?? `The server answered with status ${status}.`);
     this.status = status;
+    this.code = problemText(problem, "code");
   }
 }
 
@@ -52,7 +54,8 @@ async function fetchWithinLimit(request: Request): Promise<Response> {
 }
 
 // A proxy in front of the server may answer with something other than a problem document.
-function problemDetail(problem: unknown): string | undefined {
-  if (typeof problem !== "object" || problem === null || !("detail" in problem)) return undefined;
-  return typeof problem.detail === "string" ? problem.detail : undefined;
+function problemText(problem: unknown, field: "detail" | "code"): string | undefined {
+  if (typeof problem !== "object" || problem === null) return undefined;
+  const text: unknown = Reflect.get(problem, field);
+  return typeof text === "string" ? text : undefined;
 }

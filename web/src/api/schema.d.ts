@@ -303,6 +303,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/slug": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Hand a slug to an agent
+         * @description From the next call, whoever calls that name gets this agent. The agent that had the slug gets one
+         *     like it, in the same step. `id` may be a UUID.
+         */
+        post: operations["slug_hand"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/standing": {
         parameters: {
             query?: never;
@@ -777,6 +798,200 @@ export interface paths {
         put?: never;
         /** Read the server's folders now, and apply them */
         post: operations["fleet_apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the fleet's models
+         * @description An agent sees those that its card allows.
+         */
+        get: operations["model_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check a flow
+         * @description Nothing is saved.
+         */
+        post: operations["flow_check"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Read a flow from a file's text
+         * @description Nothing is saved.
+         */
+        post: operations["flow_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List flows */
+        get: operations["flow_list"];
+        put?: never;
+        /**
+         * Create a flow, and its agent
+         * @description Each fault is named at its step, as in `steps.triage.next`.
+         */
+        post: operations["flow_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a flow, with its draft */
+        get: operations["flow_get"];
+        /** Save a flow's draft */
+        put: operations["flow_save"];
+        post?: never;
+        /**
+         * Delete a flow
+         * @description Its agent and its versions go with it. Its executions stay.
+         */
+        delete: operations["flow_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a flow's draft as a file */
+        get: operations["flow_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Publish a flow's draft
+         * @description Callers get it from their next call. A run that is under way keeps its version.
+         */
+        post: operations["flow_publish"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}/rollback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Publish an earlier version again
+         * @description The draft stays as it is.
+         */
+        post: operations["flow_rollback"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a flow's versions */
+        get: operations["version_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows/{id}/versions/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one version of a flow */
+        get: operations["version_get"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1895,7 +2110,7 @@ export interface components {
             numbers: number[];
         };
         Act: {
-            /** @description A message's subtype, `call.ID` or `server.tool`, and the action that it declares. */
+            /** @description A message's subtype, `call.ID`, `model.NAME`, `http.METHOD` or `server.tool`, and the action that it declares. */
             names: string[];
             risk: components["schemas"]["RiskTier"];
             amount_usd?: components["schemas"]["Money"] | null;
@@ -1907,6 +2122,8 @@ export interface components {
             reserves?: components["schemas"]["Spend"] | null;
             /** @description The tool that is used, as `server.tool`, or `server.*` for a server's resources and prompts. */
             uses?: string | null;
+            /** @description The model that an agent asks from outside. A built-in agent's are the operator's own choice. */
+            asks?: string | null;
             /** @description How its arguments fail policy's rules. */
             breaches?: string[];
         };
@@ -2005,6 +2222,11 @@ export interface components {
          * @description Tells an agent from an earlier one that had the same id.
          */
         AgentUuid: string;
+        /**
+         * @description Who may answer a `human` step. An operator always may.
+         * @enum {string}
+         */
+        Answerer: "operator" | "caller";
         Approval: {
             /**
              * Format: int64
@@ -2026,6 +2248,8 @@ export interface components {
             call?: components["schemas"]["CallId"] | null;
             /** @description For a tool: the digest of the exact call, which the agent makes again once it is approved. */
             tool_call?: string | null;
+            /** @description For a built-in agent's question or HTTP request: the step at which its run waits. */
+            step?: string | null;
             under?: components["schemas"]["CallId"] | null;
             grant?: components["schemas"]["Grant"] | null;
             /** @description Why the agent may not do it alone. */
@@ -2155,6 +2379,11 @@ export interface components {
          * @enum {string}
          */
         BlockerKind: "task" | "gate" | "blocker_unsatisfiable";
+        /**
+         * @description What a problem stands in the way of. One that blocks `publish` also keeps the draft from running.
+         * @enum {string}
+         */
+        Blocks: "save" | "publish";
         BoardAgent: {
             id: components["schemas"]["AgentId"];
             profile: components["schemas"]["Enrolment"];
@@ -2293,20 +2522,25 @@ export interface components {
             text?: string | null;
             /** @description A conversation, as chat completions write it. */
             messages?: unknown[] | null;
-            /** @description Calls with the same one are one conversation to an A2A agent. */
+            /** @description Calls with the same one are one conversation to an A2A agent or a built-in one. */
             session?: string | null;
             terms?: components["schemas"]["Terms"];
             /** @description With `false`, the reply is 202 at once, and the call goes on. By default, `true`. */
             wait?: boolean;
             /** @description Whether the answer comes as server-sent chat completion chunks. */
             stream?: boolean;
+            /** @description Whether a flow's draft runs, in place of what is published. It takes an operator. */
+            draft?: boolean;
+            /** @description Whether a built-in agent's stream also has `{"step": ...}` and `{"pause": ...}`. */
+            steps?: boolean;
         };
         /**
          * @description A call is `waiting` for an approval, and `refused` if it never got one. One that is `unknown`
-         *     was running when the server went down.
+         *     was running when the server went down. A built-in agent's is `paused` if its run goes on later, as
+         *     another call.
          * @enum {string}
          */
-        CallState: "waiting" | "running" | "finished" | "failed" | "timed_out" | "cancelled" | "refused" | "unknown";
+        CallState: "waiting" | "running" | "finished" | "paused" | "failed" | "timed_out" | "cancelled" | "refused" | "unknown";
         Capability: {
             name: string;
             description?: string | null;
@@ -2330,6 +2564,8 @@ export interface components {
             authority?: components["schemas"]["Authority"];
             /** @description Absent or empty, the agent may use none. */
             allowedTools?: components["schemas"]["ToolPattern"][] | null;
+            /** @description The fleet's models that it may use through `/v1/chat/completions`, by name, or `*`. */
+            allowedModels?: string[];
             /**
              * Format: int64
              * @description How many tools it may call in a minute, with its instances and sub-agents.
@@ -2421,6 +2657,8 @@ export interface components {
             card_format?: components["schemas"]["Format"] | null;
             /** @description The overlay's file, relative to the fleet folder. */
             card_overlay?: string | null;
+            /** @description For a flow, its page on the dashboard. */
+            canvas?: string | null;
             /** @description What a scanned file asks for, which has no effect. */
             card_inert?: {
                 [key: string]: unknown;
@@ -2530,10 +2768,10 @@ export interface components {
         /** @enum {string} */
         Dialect: "chronos";
         /**
-         * @description Where a call came in.
+         * @description Where a call came in. One from `flow` is made by a step of a built-in agent.
          * @enum {string}
          */
-        Door: "native" | "openai" | "chronos" | "a2a" | "mcp";
+        Door: "native" | "openai" | "chronos" | "a2a" | "mcp" | "flow";
         EdgeEnds: {
             /** @description The blocker, gate, parent or source. */
             from_task_id: string;
@@ -2657,13 +2895,16 @@ export interface components {
             reserved: components["schemas"]["Spend"];
             charged?: components["schemas"]["Spend"] | null;
             error?: string | null;
+            /** @description For a call to a model, that model's name in the fleet. `agent` is then the one that asked it. */
+            fleet_model?: string | null;
+            run?: components["schemas"]["RunRecord"] | null;
             /** @description The answer's text, so far. A list leaves out this and the next two. */
             text?: string | null;
             request?: unknown;
             response?: unknown;
         };
         ExecutionStep: {
-            /** @description `judged`, `approved`, `sent`, `first_piece`, `delegated`, `tool`, or the state that it ended in. */
+            /** @description `judged`, `approved`, `sent`, `first_piece`, `delegated`, `model`, `tool`, or the state that it ended in. */
             name: string;
             at: components["schemas"]["Timestamp"];
             /** @description Who approved it, whom it called, or the tool and how that ended. */
@@ -2754,6 +2995,76 @@ export interface components {
             library: number;
             skills: number;
             mass_silence?: components["schemas"]["MassSilence"] | null;
+        };
+        FlowCheck: {
+            problems: components["schemas"]["FlowProblem"][];
+            /** @description By step: the variables that it may use. */
+            variables: {
+                [key: string]: string[];
+            };
+        };
+        FlowCheckRequest: {
+            flow: unknown;
+        };
+        FlowImport: {
+            flow: unknown;
+            problems: components["schemas"]["FlowProblem"][];
+        };
+        FlowImportRequest: {
+            /** @description Of a Chronos or Flowise export, or of a YAML or JSON file of ours. */
+            text: string;
+            /** @description For a flow that has none. */
+            name?: string | null;
+            /** @description From the other system's tools and nodes to gateway tools, URLs or agents. */
+            map?: {
+                [key: string]: string;
+            };
+        };
+        FlowProblem: {
+            /** @description `null` for the flow as a whole. */
+            step?: string | null;
+            /** @description Within the step, such as `cases[0].next`. */
+            field?: string | null;
+            message: string;
+            blocks?: components["schemas"]["Blocks"] | null;
+        };
+        FlowRequest: {
+            /** @description A card that has `steps`. A new one needs a `name`. */
+            flow: unknown;
+            /** @description The `digest` of the draft that this replaces. */
+            base?: string | null;
+            publish?: boolean;
+        };
+        FlowSummary: {
+            /** @description Its agent's UUID. */
+            id: components["schemas"]["AgentUuid"];
+            agent: components["schemas"]["AgentId"];
+            slug: components["schemas"]["Slug"];
+            name: string;
+            description?: string | null;
+            /**
+             * Format: int64
+             * @description The version that callers get. A file's flow has none.
+             */
+            version?: number | null;
+            is_published: boolean;
+            /** @description Whether the draft differs from what callers get. */
+            has_changes: boolean;
+            /** @description The file that it belongs to, if it comes from one. */
+            path?: string | null;
+            /** @description Its page on the dashboard. */
+            canvas: string;
+            created_at: components["schemas"]["Timestamp"];
+            updated_at: components["schemas"]["Timestamp"];
+        };
+        FlowView: components["schemas"]["FlowSummary"] & {
+            /** @description The draft. */
+            flow: unknown;
+            /** @description Of the draft. Give it as `base`, so that a save undoes nobody else's. */
+            digest: string;
+            problems: components["schemas"]["FlowProblem"][];
+            /** @description The text that the draft was converted from, if it was saved in another system's form. */
+            original?: string | null;
         };
         /**
          * @description A way of writing an agent down. `card` is Fleetbook's own, and Principal Broker's.
@@ -3088,6 +3399,15 @@ export interface components {
          * @enum {string}
          */
         Method: "words" | "hybrid";
+        ModelView: {
+            name: string;
+            /** @description What its endpoint calls it. */
+            model: string;
+            is_default: boolean;
+            is_billing: boolean;
+            /** @description One that bills is not, while `paid_apis_enabled` is off. */
+            is_usable: boolean;
+        };
         /**
          * Format: double
          * @description An amount in dollars.
@@ -3314,6 +3634,8 @@ export interface components {
                 call?: components["schemas"]["CallId"] | null;
                 /** @description For a tool: the digest of the exact call, which the agent makes again once it is approved. */
                 tool_call?: string | null;
+                /** @description For a built-in agent's question or HTTP request: the step at which its run waits. */
+                step?: string | null;
                 under?: components["schemas"]["CallId"] | null;
                 grant?: components["schemas"]["Grant"] | null;
                 /** @description Why the agent may not do it alone. */
@@ -3434,6 +3756,9 @@ export interface components {
                 reserved: components["schemas"]["Spend"];
                 charged?: components["schemas"]["Spend"] | null;
                 error?: string | null;
+                /** @description For a call to a model, that model's name in the fleet. `agent` is then the one that asked it. */
+                fleet_model?: string | null;
+                run?: components["schemas"]["RunRecord"] | null;
                 /** @description The answer's text, so far. A list leaves out this and the next two. */
                 text?: string | null;
                 request?: unknown;
@@ -3453,6 +3778,33 @@ export interface components {
                 knowledge_id?: string | null;
                 tags?: string[];
                 created_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_FlowSummary: {
+            items: {
+                /** @description Its agent's UUID. */
+                id: components["schemas"]["AgentUuid"];
+                agent: components["schemas"]["AgentId"];
+                slug: components["schemas"]["Slug"];
+                name: string;
+                description?: string | null;
+                /**
+                 * Format: int64
+                 * @description The version that callers get. A file's flow has none.
+                 */
+                version?: number | null;
+                is_published: boolean;
+                /** @description Whether the draft differs from what callers get. */
+                has_changes: boolean;
+                /** @description The file that it belongs to, if it comes from one. */
+                path?: string | null;
+                /** @description Its page on the dashboard. */
+                canvas: string;
+                created_at: components["schemas"]["Timestamp"];
+                updated_at: components["schemas"]["Timestamp"];
             }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
@@ -3520,6 +3872,20 @@ export interface components {
                 /** @description Who approved it, if it needed that. */
                 approved_by?: string | null;
                 sent_at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_ModelView: {
+            items: {
+                name: string;
+                /** @description What its endpoint calls it. */
+                model: string;
+                is_default: boolean;
+                is_billing: boolean;
+                /** @description One that bills is not, while `paid_apis_enabled` is off. */
+                is_usable: boolean;
             }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
@@ -3704,6 +4070,21 @@ export interface components {
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
+        /** @description Part of a list. */
+        Page_VersionView: {
+            items: {
+                /** Format: int64 */
+                number: number;
+                at: components["schemas"]["Timestamp"];
+                /** @description The name of the key that published it. */
+                by: string;
+                /** @description A list leaves out this and the next. */
+                flow?: unknown;
+                original?: string | null;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
         Patience: {
             /**
              * Format: int32
@@ -3713,6 +4094,17 @@ export interface components {
         };
         /** @description A name, or the start of one followed by `*`. Case does not matter. */
         Pattern: string;
+        /** @description Why a run has stopped. */
+        Pause: {
+            /** Format: int64 */
+            approval: number;
+            step: string;
+            /** @description What the caller is told. */
+            text: string;
+            /** @description Whether it is at a `human` step, and not at an act that the gate has escalated. */
+            is_question: boolean;
+            by: components["schemas"]["Answerer"];
+        };
         /**
          * @description In UTC. A week begins on Monday.
          * @enum {string}
@@ -3896,6 +4288,10 @@ export interface components {
          * @enum {string}
          */
         Role: "operator" | "viewer" | "caller" | "agent" | "shared";
+        Rollback: {
+            /** Format: int64 */
+            version: number;
+        };
         /** @description A condition that is left out holds for every message. */
         Route: {
             name: string;
@@ -3913,6 +4309,20 @@ export interface components {
          * @enum {string}
          */
         Ruling: "allow" | "escalate" | "ask_human" | "deny";
+        /** @description A built-in agent's part of an execution. */
+        RunRecord: {
+            /**
+             * Format: int64
+             * @description The flow's version, unless it is a draft or comes from a file.
+             */
+            version?: number | null;
+            is_draft: boolean;
+            /** @description In the order in which they began. A list of executions leaves them out. */
+            steps: components["schemas"]["StepRecord"][];
+            pause?: components["schemas"]["Pause"] | null;
+            continues?: components["schemas"]["CallId"] | null;
+            continued_by?: components["schemas"]["CallId"] | null;
+        };
         /** @enum {string} */
         SchemaVersion: "provider-runtime-manifest/v1";
         /**
@@ -4022,7 +4432,7 @@ export interface components {
          * @description What last changed an agent's presence.
          * @enum {string}
          */
-        Signal: "never_heard" | "registered" | "heartbeat" | "wrote" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported" | "probe_passed" | "probe_failed" | "answered";
+        Signal: "never_heard" | "registered" | "heartbeat" | "wrote" | "server_restarted" | "timed_out" | "deregistered" | "exited" | "imported" | "probe_passed" | "probe_failed" | "answered" | "built_in";
         /** @description A skill, with its body. */
         SkillDetail: components["schemas"]["SkillSummary"] & {
             body: string;
@@ -4078,6 +4488,9 @@ export interface components {
         };
         /** @description A stable, URL-safe name that no other agent has. */
         Slug: string;
+        SlugRequest: {
+            slug: string;
+        };
         /** @description Asks for a sub-agent. What is left out defaults to the least authority. */
         SpawnRequest: {
             role?: components["schemas"]["AgentRole"] | null;
@@ -4117,6 +4530,31 @@ export interface components {
          * @enum {string}
          */
         Standing: "active" | "disabled" | "frozen";
+        /** @enum {string} */
+        StepKind: "start" | "model" | "agent" | "tool" | "call" | "condition" | "choose" | "loop" | "each" | "http" | "human" | "notes" | "reply" | "comment";
+        StepRecord: {
+            id: string;
+            type: components["schemas"]["StepKind"];
+            label?: string | null;
+            state: components["schemas"]["StepState"];
+            /** @description The steps that led to it. */
+            from: string[];
+            at: components["schemas"]["Timestamp"];
+            /** Format: int64 */
+            duration_ms?: number | null;
+            usage?: components["schemas"]["Usage"] | null;
+            cost_usd?: components["schemas"]["Money"] | null;
+            model?: string | null;
+            /** @description Such as that the default model stood in for the one that it names. */
+            note?: string | null;
+            /** @description The executions of the models and agents that it called. */
+            calls: components["schemas"]["CallId"][];
+            /** @description The start of it. Only operators and viewers see it. */
+            output?: string | null;
+            error?: string | null;
+        };
+        /** @enum {string} */
+        StepState: "running" | "finished" | "failed" | "paused";
         SubAgent: {
             agent: components["schemas"]["AgentDetail"];
             key: components["schemas"]["Key"];
@@ -4425,6 +4863,16 @@ export interface components {
             objections?: components["schemas"]["Objection"][];
             /** @description How the act falls outside the agent's declared capabilities. It stops nothing. */
             flag?: string | null;
+        };
+        VersionView: {
+            /** Format: int64 */
+            number: number;
+            at: components["schemas"]["Timestamp"];
+            /** @description The name of the key that published it. */
+            by: string;
+            /** @description A list leaves out this and the next. */
+            flow?: unknown;
+            original?: string | null;
         };
         WebhookRequest: {
             /** @description It is stored encrypted, since a chat service's URL is itself a secret. */
@@ -5127,6 +5575,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProbeResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    slug_hand: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SlugRequest"];
+            };
+        };
+        responses: {
+            /** @description The agent. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentSummary"];
                 };
             };
             /** @description An error. */
@@ -6160,6 +6646,449 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FleetStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    model_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ModelView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_check: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowCheckRequest"];
+            };
+        };
+        responses: {
+            /** @description What is wrong with it, if anything. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowCheck"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_import: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowImportRequest"];
+            };
+        };
+        responses: {
+            /** @description The flow in our form, and what it lacks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowImport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of flows. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_FlowSummary"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowRequest"];
+            };
+        };
+        responses: {
+            /** @description The flow. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The flow. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_save: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowRequest"];
+            };
+        };
+        responses: {
+            /** @description The flow. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_delete: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What a file in `flows/` would hold. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/yaml": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_publish: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The flow. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    flow_rollback: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rollback"];
+            };
+        };
+        responses: {
+            /** @description The flow. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    version_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of versions, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_VersionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    version_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The version, with its flow. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionView"];
                 };
             };
             /** @description An error. */

@@ -1,19 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, errorMessage, unwrap } from "../api/client";
+import { everyItem, type FetchPage } from "../api/paging";
 import { useFleet } from "../live/LiveFleetProvider";
-
-const PAGE_SIZE = 1000;
 
 export interface Shelf<T> {
   /** Undefined until every page has come. */
   items: T[] | undefined;
   problem: string | undefined;
-}
-
-interface PageRequest extends Record<string, unknown> {
-  params: { query: { limit: number; cursor: string | undefined } };
-  signal: AbortSignal;
 }
 
 export function useLibraryAgents() {
@@ -25,25 +19,13 @@ export function useSkills() {
   return useShelf("skills", (request) => unwrap(api.GET("/v1/skills", request)));
 }
 
-function useShelf<T>(
-  name: string,
-  fetchPage: (request: PageRequest) => Promise<{ items: T[]; next?: string | null }>,
-): Shelf<T> {
+function useShelf<T>(name: string, fetchPage: FetchPage<T>): Shelf<T> {
   const cardsVersion = useFleet(({ cardsVersion }) => cardsVersion);
   const connection = useFleet(({ connection }) => connection.state);
 
   const { data, error } = useQuery({
     queryKey: ["library", "shelf", name, cardsVersion],
-    queryFn: async ({ signal }) => {
-      const items: T[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await fetchPage({ params: { query: { limit: PAGE_SIZE, cursor } }, signal });
-        items.push(...page.items);
-        cursor = page.next ?? undefined;
-      } while (cursor);
-      return items;
-    },
+    queryFn: ({ signal }) => everyItem(fetchPage, signal),
     placeholderData: keepPreviousData,
     // Only a listing made while events are followed is sure to hear of the next change.
     enabled: connection === "live",

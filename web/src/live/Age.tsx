@@ -13,6 +13,7 @@ export function Age({ of }: { of: string }) {
 export function LastSeenAge({ agent }: { agent: AgentSummary }) {
   const { lastSeen } = useLiveFleet();
   return useSyncExternalStore(subscribeToSeconds, () => {
+    if (agent.presence.reason === "built_in") return "Built in";
     const time = lastSeen.of(agent);
     return time === undefined ? "Never seen" : formatAge(lastSeen.now() - time);
   });

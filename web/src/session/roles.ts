@@ -13,3 +13,7 @@ export function mayCollectKeys({ role }: Session): boolean {
 export function mayActivateAgents({ role }: Session): boolean {
   return role === "operator";
 }
+
+export function mayEditFlows({ role }: Session): boolean {
+  return role === "operator";
+}

@@ -6,6 +6,7 @@ import { errorMessage } from "../api/client";
 import type { Session } from "../api/types";
 import { useSignOut } from "../session/useSession";
 import { Notice } from "../ui/Notice";
+import { mayDropUnsavedWork } from "../ui/unsavedWork";
 
 interface Props {
   session: Session;
@@ -36,7 +37,7 @@ export function Account({ session, onSignIn }: Props) {
         className="icon-button"
         aria-label="Sign out"
         title="Sign out"
-        onClick={() => signOut.mutate()}
+        onClick={() => mayDropUnsavedWork() && signOut.mutate()}
       >
         <LogOut />
       </button>

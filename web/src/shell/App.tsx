@@ -1,7 +1,9 @@
 import { Unplug } from "lucide-react";
-import { useEffect, useState } from "react";
+import { lazy, Suspense, useEffect, useState } from "react";
 
 import { errorMessage } from "../api/client";
+import type { Session } from "../api/types";
+import { FlowsPage } from "../flows/FlowsPage";
 import { LibraryPage } from "../library/LibraryPage";
 import { LiveFleetProvider } from "../live/LiveFleetProvider";
 import { RosterPage } from "../roster/RosterPage";
@@ -9,12 +11,14 @@ import { SignInPage } from "../session/SignInPage";
 import { useSession } from "../session/useSession";
 import { useSignInLink } from "../session/useSignInLink";
 import { EmptyState } from "../ui/EmptyState";
-import { useCurrentPage } from "./pages";
+import { isOnCanvas, useCurrentPage } from "./pages";
 import { Shell } from "./Shell";
+
+// The graph libraries are as large as all the rest, and most visits never need them.
+const CanvasPage = lazy(() => import("../canvas/CanvasPage"));
 
 /** Chooses between the sign-in page and the console. */
 export function App() {
-  const page = useCurrentPage();
   const link = useSignInLink();
   const { data: session, error, errorUpdateCount } = useSession();
   const [guestWantsIn, setGuestWantsIn] = useState(false);
@@ -43,10 +47,23 @@ export function App() {
     // Another identity may see other things, so it starts from nothing.
     <LiveFleetProvider key={`${session.role} ${session.name}`}>
       <Shell session={session} onSignIn={() => setGuestWantsIn(true)}>
-        {page === "library" ? <LibraryPage session={session} /> : <RosterPage session={session} />}
+        <CurrentPage session={session} />
       </Shell>
     </LiveFleetProvider>
   );
+}
+
+function CurrentPage({ session }: { session: Session }) {
+  const page = useCurrentPage();
+  if (isOnCanvas()) {
+    return (
+      <Suspense fallback={<p className="page-loading">Loading the canvas…</p>}>
+        <CanvasPage session={session} />
+      </Suspense>
+    );
+  }
+  if (page === "flows") return <FlowsPage session={session} />;
+  return page === "library" ? <LibraryPage session={session} /> : <RosterPage session={session} />;
 }
 
 function Unreachable({ error }: { error: Error | null }) {

@@ -16,6 +16,8 @@ export function QueryLink({ change: wanted, fresh, ...anchor }: Props) {
 
   function follow(event: MouseEvent) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    // The canvas is left by a page load, so that the browser can warn of unsaved work.
+    if (location.pathname !== "/") return;
     event.preventDefault();
     pushQuery(change);
     if (fresh) scrollTo({ top: 0 });

@@ -15,7 +15,7 @@ export function addressWith(query: URLSearchParams, change: QueryChange): string
     if (value) changed.set(name, value);
     else changed.delete(name);
   }
-  return changed.size > 0 ? `${location.pathname}?${changed.toString()}` : location.pathname;
+  return changed.size > 0 ? `/?${changed.toString()}` : "/";
 }
 
 export function pushQuery(change: QueryChange): void {

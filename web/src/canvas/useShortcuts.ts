@@ -1,0 +1,31 @@
+import { useEffect, useEffectEvent } from "react";
+
+type Acts = Record<"save" | "undo" | "redo", () => unknown>;
+
+/** Ctrl or ⌘ with S, Z, Shift+Z and Y. */
+export function useShortcuts(isEnabled: boolean, acts: Acts): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const act = isEnabled && actFor(event);
+    if (!act) return;
+    event.preventDefault();
+    acts[act]();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKey(event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, []);
+}
+
+function actFor(event: KeyboardEvent): keyof Acts | undefined {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey) return undefined;
+  const key = event.key.toLowerCase();
+  if (key === "s") return "save";
+  // Text fields have an undo of their own.
+  const { target } = event;
+  if (target instanceof Element && target.closest("input:not([type=checkbox]), textarea, dialog")) {
+    return undefined;
+  }
+  if (key === "z") return event.shiftKey ? "redo" : "undo";
+  return key === "y" ? "redo" : undefined;
+}
