@@ -14,6 +14,8 @@ interface Fixtures {
   scanned: Record<string, object | string>;
   /** Extra flags for `fleetbook serve`, separated by spaces. */
   flags: string;
+  /** Environment variables for the server. */
+  settings: Record<string, string>;
   server: Server;
   dashboard: Dashboard;
 }
@@ -22,11 +24,12 @@ export const test = base.extend<Fixtures>({
   fleet: [{}, { option: true }],
   scanned: [{}, { option: true }],
   flags: ["", { option: true }],
+  settings: [{}, { option: true }],
 
-  server: async ({ fleet, scanned, flags }, use) => {
+  server: async ({ fleet, scanned, flags, settings }, use) => {
     const folder = mkdtempSync(join(tmpdir(), "fleetbook-web-"));
     const scan = Object.keys(scanned).length > 0 ? ["--scan", "project"] : [];
-    const server = new Server(folder, [...scan, ...flags.split(" ").filter(Boolean)]);
+    const server = new Server(folder, [...scan, ...flags.split(" ").filter(Boolean)], settings);
     try {
       for (const [name, content] of Object.entries(fleet)) server.writeFleetFile(name, content);
       for (const [name, content] of Object.entries(scanned)) {

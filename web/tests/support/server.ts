@@ -15,11 +15,13 @@ export class Server {
   origin = "";
   #folder: string;
   #flags: string[];
+  #settings: Record<string, string>;
   #process: ChildProcess | undefined;
 
-  constructor(folder: string, flags: string[]) {
+  constructor(folder: string, flags: string[], settings: Record<string, string>) {
     this.#folder = folder;
     this.#flags = flags;
+    this.#settings = settings;
     mkdirSync(join(folder, "fleet"));
   }
 
@@ -34,7 +36,7 @@ export class Server {
       {
         cwd: this.#folder,
         // The developer's own FLEETBOOK_* settings must not reach the server under test.
-        env: { HOME: this.#folder, FLEETBOOK_OPERATOR_KEY: this.operatorKey },
+        env: { HOME: this.#folder, FLEETBOOK_OPERATOR_KEY: this.operatorKey, ...this.#settings },
       },
     );
     this.#process = child;
