@@ -11,6 +11,7 @@ use fleetbook_formats::folder::FolderError;
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
+    event::EventKind,
     presence::PresenceState,
     probe::Failures,
     refusal::Refusal,
@@ -32,6 +33,7 @@ use crate::{
     flows::Compiled,
     folder::Folders,
     mirror::Mirror,
+    missions::Dispatchers,
     search::Searcher,
     state::State,
     watch::Feed,
@@ -95,6 +97,7 @@ pub(crate) struct Parts {
     pub url: String,
     pub engine: Box<dyn Engine>,
     pub compiled: Compiled,
+    pub dispatchers: Dispatchers,
     /// The number of the last entry in the journal that an earlier run wrote.
     pub earlier_entries: OnceLock<i64>,
     pub silence: Mutex<Option<Silence>>,
@@ -108,6 +111,8 @@ pub(crate) struct Shared {
     pub state: ArcSwap<State>,
     pub feed: Feed,
     pub bells: Bells,
+    /// Rung when a mission changes, or an approval that one may wait for is settled.
+    pub mission_bell: tokio::sync::watch::Sender<()>,
     pub clocks: Clocks,
     /// Marks the events that this run writes.
     pub epoch: u32,
@@ -124,9 +129,15 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn publish(&self, state: State, events: Vec<LoggedEvent>) {
+        let moves_missions = events
+            .iter()
+            .any(|it| matches!(it.kind, EventKind::MissionChanged | EventKind::ApprovalSettled));
         self.feed.extend(events);
         self.state.store(Arc::new(state));
         self.feed.wake();
+        if moves_missions {
+            self.mission_bell.send_replace(());
+        }
     }
 
     /// In milliseconds, over all runs.
@@ -179,6 +190,7 @@ impl Fleet {
             state: ArcSwap::default(),
             feed: Feed::default(),
             bells: Bells::default(),
+            mission_bell: Default::default(),
             started_at: options.clock.wall(),
             watched_before: OnceLock::new(),
             clocks: Clocks::start(options.clock),
@@ -216,6 +228,7 @@ impl Fleet {
             url: options.url,
             engine: options.engine,
             compiled: Compiled::default(),
+            dispatchers: Dispatchers::default(),
             earlier_entries: OnceLock::new(),
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),
@@ -226,11 +239,13 @@ impl Fleet {
         fleet.unconfirm_all().await?;
         fleet.calls_recover().await?;
         fleet.folder_load_first().await?;
+        fleet.missions_follow();
         Ok(fleet)
     }
 
     /// Stores what is only in memory, and closes the database.
     pub async fn close(&self) -> Result<(), Error> {
+        self.missions_close().await;
         self.servers_close();
         let flushed = self.calls_close().await.and(self.last_seen_flush().await);
         self.0.reader.close().await;

@@ -25,6 +25,7 @@ use crate::{
     broker::Post,
     calls::{Calls, Postings, Takings},
     fleet::Shared,
+    missions::Missions,
     roster::Pulse,
     state::State,
     tools::Servers,
@@ -127,6 +128,7 @@ impl Mirror {
         tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
         load_fleet(tx, &mut state)?;
         load_board(tx, &mut state)?;
+        state.missions = Missions::load(tx)?.into();
         Ok(state)
     }
 
@@ -161,8 +163,11 @@ impl Mirror {
                     }
                 }
                 Topic::Board => load_board(tx, state)?,
-                Topic::Log | Topic::Approval | Topic::Control => {}
+                Topic::Log | Topic::Approval | Topic::Control | Topic::Mission => {}
             }
+        }
+        if events.iter().any(|event| event.kind.topic() == Topic::Mission) {
+            state.missions = Missions::load(tx)?.into();
         }
         // All go out before any comes in, since an id or a secret may have passed between rows.
         agents.iter().for_each(|number| state.roster.remove(AgentNumber(*number)));

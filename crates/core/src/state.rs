@@ -12,8 +12,8 @@ use fleetbook_model::{
 use fleetbook_store::tables::Revision;
 
 use crate::{
-    access::Keyring, broker::Post, calls::Calls, library::Library, roster::Roster, tools::Servers,
-    vault::Vault,
+    access::Keyring, broker::Post, calls::Calls, library::Library, missions::Missions,
+    roster::Roster, tools::Servers, vault::Vault,
 };
 
 /// The fleet as of one event. Its collections are persistent, so a copy costs next to nothing,
@@ -30,6 +30,7 @@ pub(crate) struct State {
     pub post: Part<Post>,
     pub switches: Part<Switches>,
     pub calls: Part<Calls>,
+    pub missions: Part<Missions>,
     pub vault: Part<Vault>,
     pub servers: Part<Servers>,
     /// `None` until a fleet folder has been loaded.

@@ -147,6 +147,7 @@ impl Job for Sweeper {
             self.fleet.approvals_sweep().await?;
             self.fleet.calls_sweep().await?;
             self.fleet.runs_resume().await?;
+            self.fleet.missions_follow();
             self.fleet.health_sweep().await?;
             self.fleet.silence_sweep().await?;
         }

@@ -141,6 +141,10 @@ impl Agent {
         })
     }
 
+    pub fn is_of_tier_a(&self) -> bool {
+        self.card().is_some_and(|card| matches!(card.tier.as_deref(), Some("A" | "a")))
+    }
+
     /// The name that it has taken over, by which callers' cards and policy know it.
     pub fn inherited_name(&self) -> Option<&str> {
         Some(&*self.slug).filter(|slug| self.is_heir && *slug != &*self.id)

@@ -15,6 +15,7 @@ use crate::{
     identity::AgentId,
     key::Key,
     mail::Approval,
+    mission::MissionNews,
     notes::NoteEdge,
     time::Timestamp,
     tools::ServerSlug,
@@ -50,6 +51,8 @@ pub struct Event {
     pub credential: Option<Box<HeldCredential>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<ServerSlug>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mission: Option<Box<MissionNews>>,
 }
 
 /// Each kind of event fills in the fields that apply to it.
@@ -123,6 +126,7 @@ words! {
         ApprovalRequested = "approval.requested",
         ApprovalMoved = "approval.moved",
         ApprovalSettled = "approval.settled",
+        MissionChanged = "mission.changed",
         SwitchSet = "switch.set",
         SwitchLifted = "switch.lifted",
         WebhookChanged = "webhook.changed",
@@ -155,6 +159,7 @@ pub enum Topic {
     /// Any number of tasks and notes.
     Board,
     Approval,
+    Mission,
     /// The stop switches, the webhook, the vault and the MCP servers.
     Control,
 }
@@ -195,6 +200,7 @@ impl EventKind {
             Self::ApprovalRequested | Self::ApprovalMoved | Self::ApprovalSettled => {
                 Topic::Approval
             }
+            Self::MissionChanged => Topic::Mission,
             Self::SwitchSet
             | Self::SwitchLifted
             | Self::WebhookChanged
@@ -234,7 +240,9 @@ impl EventKind {
     pub fn ability(self) -> Ability {
         match self.topic() {
             Topic::Agent => Ability::RosterRead,
-            Topic::Key | Topic::Fleet | Topic::Approval | Topic::Control => Ability::FleetRead,
+            Topic::Key | Topic::Fleet | Topic::Approval | Topic::Control | Topic::Mission => {
+                Ability::FleetRead
+            }
             Topic::Task | Topic::Note | Topic::Log | Topic::Board => Ability::BoardRead,
         }
     }

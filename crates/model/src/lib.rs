@@ -31,6 +31,7 @@ pub mod key;
 pub mod library;
 pub mod mail;
 pub mod manifest;
+pub mod mission;
 pub mod models;
 pub mod money;
 pub mod notes;

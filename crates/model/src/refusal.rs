@@ -10,6 +10,7 @@ use crate::{
     identity::AgentId,
     input::{Issue, Severity},
     mail::MailRefusal,
+    mission::MissionRefusal,
     tools::ToolRefusal,
 };
 
@@ -46,7 +47,9 @@ pub enum Refusal {
     MayNotSpawn(AgentId),
     #[error("`{field}` asks for more than `{spawner}` has itself.")]
     ExceedsSpawner { field: &'static str, spawner: AgentId },
-    #[error("Only an operator, a viewer, or an agent whose card lists `{0}` may load that skill.")]
+    #[error(
+        "Only an operator, a viewer, or an agent whose card lists `{0}` may load that skill. In a mission it must be in `required_skills`, or asked for with `requireSkill`."
+    )]
     SkillNotDeclared(String),
 
     #[error("There is no agent `{0}`.")]
@@ -96,6 +99,8 @@ pub enum Refusal {
     Tool(#[from] ToolRefusal),
     #[error(transparent)]
     Flow(#[from] FlowRefusal),
+    #[error(transparent)]
+    Mission(#[from] MissionRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -157,6 +162,7 @@ impl Refusal {
             Self::Call(refusal) => refusal.code(),
             Self::Tool(refusal) => refusal.code(),
             Self::Flow(refusal) => refusal.code(),
+            Self::Mission(refusal) => refusal.code(),
         }
     }
 

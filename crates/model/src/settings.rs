@@ -8,6 +8,7 @@ use crate::{
     budget::Budget,
     call::{CallSettings, Prices},
     input::{Field, IssueKind},
+    mission::MissionSettings,
     models::Models,
     policy::Policy,
     tools::{ServerSlug, ServerSpec},
@@ -31,6 +32,7 @@ pub struct Settings {
     pub calls: CallSettings,
     pub prices: Prices,
     pub models: Models,
+    pub missions: MissionSettings,
     /// The teams that have a budget.
     pub teams: BTreeMap<String, Budget>,
     pub servers: BTreeMap<ServerSlug, Arc<ServerSpec>>,
@@ -48,6 +50,7 @@ impl Default for Settings {
             calls: CallSettings::default(),
             prices: Prices::default(),
             models: Models::default(),
+            missions: MissionSettings::default(),
             teams: BTreeMap::new(),
             servers: BTreeMap::new(),
             policy: Policy::default(),
@@ -82,6 +85,7 @@ impl Settings {
         file.optional("calls", |table| settings.calls = CallSettings::read(table));
         file.optional("prices", |table| settings.prices = Prices::read(table));
         settings.models = Models::read(&mut file);
+        settings.missions = MissionSettings::read(&mut file);
         file.optional("servers", |table| settings.servers = ServerSpec::read_all(table));
         file.optional("teams", |teams| {
             let budgets = teams.members(|name, team| {

@@ -1,4 +1,5 @@
-//! Everything that Fleetbook dials, and the guard that each connection passes.
+//! Everything that Fleetbook dials, and the guard that each connection passes. Also the projects
+//! that missions work on.
 //!
 //! This crate knows nothing of the fleet's state, and decides nothing about who may call what.
 
@@ -11,6 +12,7 @@ mod guard;
 pub mod mcp;
 pub mod nats;
 mod otlp;
+pub mod project;
 mod webhook;
 
 pub use agents::{Agents, Sink, Target};

@@ -6,6 +6,7 @@ use fleetbook_core::{Acted, RunStep};
 use fleetbook_model::{
     flow::{Action, Ask, Done, Fields, Speaker, as_text, message},
     input,
+    mission::MissionTool,
     text::abridged,
     tools::Tool,
 };
@@ -61,6 +62,10 @@ impl Talk {
             _ => return Err("its stored progress is another step's".to_owned()),
         };
         let tools = step.tools(names).await?;
+        let own =
+            if matches!(action, Action::Agent { .. }) { step.mission_tools() } else { Vec::new() };
+        let is_turn = !own.is_empty();
+        let functions: Vec<_> = tools.iter().map(|tool| function(tool)).chain(own).collect();
         if let Some(fields) = ask.output.as_ref().filter(|_| self.texts.is_empty()) {
             self.instruct(&format!(
                 "Answer with only JSON that fits this schema: {}",
@@ -69,11 +74,15 @@ impl Talk {
         }
         loop {
             while let Some(call) = self.calls.front() {
-                let result = match refusal.take() {
+                // A mission's tool gives a person's refusal as its own result.
+                let result = match refusal.take().filter(|_| !MissionTool::is_named(&call.name)) {
                     Some(why) => Err(why),
                     None => match call.make(step, &tools).await {
                         Ok(Acted::Waits(approval)) => {
                             return Ok(Worked::Waits(approval, Job::Talk(self)));
+                        }
+                        Ok(Acted::Done(result)) if MissionTool::is_named(&call.name) => {
+                            Ok(result.to_string())
                         }
                         Ok(Acted::Done(result)) => tool_result::text(&result),
                         Err(why) => Err(why),
@@ -81,9 +90,13 @@ impl Talk {
                 };
                 self.take_result(step, result)?;
             }
-            let body = self.body(ask, ask.output.as_ref(), &tools);
-            self.take_reply(&step.model(ask.model.as_deref(), &body, self.is_live).await?)?;
+            let body = self.body(ask, ask.output.as_ref(), &functions);
+            self.take_reply(&step.model(ask.model.as_deref(), body, self.is_live).await?)?;
             if self.calls.is_empty() {
+                // What it said on the way is no part of a turn's answer, which must be JSON.
+                if is_turn {
+                    self.texts.drain(..self.texts.len() - 1);
+                }
                 return self.done(ask);
             } else if self.texts.len() >= max_turns {
                 return Err(format!(
@@ -104,7 +117,7 @@ impl Talk {
         self.instruct(&format!("{how}\n- {}", options.join("\n- ")));
         let fields = Fields::choice("choice", options);
         let text = chat::text(
-            &step.model(ask.model.as_deref(), &self.body(ask, Some(&fields), &[]), false).await?,
+            &step.model(ask.model.as_deref(), self.body(ask, Some(&fields), &[]), false).await?,
         );
         // A server that has no structured output may give the words alone.
         let choice = match cases.iter().any(|(when, _)| when == text.trim()) {
@@ -127,11 +140,12 @@ impl Talk {
         }
     }
 
-    fn body(&self, ask: &Ask, output: Option<&Fields>, tools: &[Arc<Tool>]) -> Value {
+    fn body(&self, ask: &Ask, output: Option<&Fields>, functions: &[Value]) -> Value {
         let format = output.map(|fields| {
             json!({ "type": "json_schema", "json_schema": { "name": "output", "strict": true, "schema": fields.schema() } })
         });
-        let tools: Vec<_> = tools.iter().map(|tool| function(tool)).collect();
+        let tools: Vec<_> =
+            functions.iter().map(|it| json!({ "type": "function", "function": it })).collect();
         let members = [
             ("messages", json!(self.messages)),
             ("temperature", json!(ask.temperature)),
@@ -197,8 +211,7 @@ fn structured(fields: &Fields, text: &str) -> Result<Value, String> {
 fn function(tool: &Tool) -> Value {
     let mut definition = tool.value(&tool.exposed);
     let description = definition["description"].as_str().unwrap_or_default().to_owned();
-    let function = json!({ "name": tool.exposed, "description": description, "parameters": definition["inputSchema"].take() });
-    json!({ "type": "function", "function": function })
+    json!({ "name": tool.exposed, "description": description, "parameters": definition["inputSchema"].take() })
 }
 
 impl ToolCall {
@@ -221,6 +234,9 @@ impl ToolCall {
 
     /// The card may allow more than this step does.
     async fn make(&self, step: RunStep<'_>, tools: &[Arc<Tool>]) -> Result<Acted<Value>, String> {
+        if MissionTool::is_named(&self.name) {
+            return step.mission_tool(&self.name, &self.arguments).await;
+        }
         let tool =
             tools.iter().find(|tool| tool.exposed == self.name).ok_or("there is no such tool")?;
         step.tool(&tool.dotted, self.arguments.clone()).await

@@ -14,6 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005_calls.sql"),
     include_str!("../migrations/0006_tools.sql"),
     include_str!("../migrations/0007_flows.sql"),
+    include_str!("../migrations/0008_missions.sql"),
 ];
 
 /// Runs what is missing, all or nothing. Data in a newer format is refused untouched.

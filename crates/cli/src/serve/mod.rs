@@ -80,7 +80,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         master_key: master_keys.current.clone(),
         collector,
         model,
-        engine: Box::new(fleetbook_runtime::Flows),
+        engine: Box::new(fleetbook_runtime::Runtime),
         url: site.url(),
         probe_interval: arguments.probe_interval_ms.map(Duration::from_millis),
     });

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use fleetbook_model::{
-    access::{Ability, Actor},
+    access::{Ability, Actor, Role},
     call::{Call, CallId, CallRefusal},
     event::EventCursor,
-    key::{KeyKind, KeySecret},
+    identity::KeyId,
+    key::{Key, KeyKind, KeySecret},
     refusal::Refusal,
     time::Timestamp,
 };
@@ -90,9 +91,28 @@ impl Fleet {
 impl Caller {
     /// A built-in agent, under the grant of the call that it serves. No token stands for it.
     pub(crate) fn serving(call: &Call) -> Self {
-        let digest = KeySecret::from("").digest();
-        let key = Some(Arc::new(StoredKey { key: GrantKey::key(call), digest }));
-        Self { key, found_in: EventCursor::default(), retry: None, grant: Some(call.id) }
+        Self::unkeyed(GrantKey::key(call), Some(call.id))
+    }
+
+    /// The server itself, as it runs a mission.
+    pub(crate) fn dispatcher(now: Timestamp) -> Self {
+        let key = Key {
+            id: KeyId(Default::default()),
+            name: "dispatcher".to_owned(),
+            role: Role::Operator,
+            kind: KeyKind::Grant,
+            agent: None,
+            parent: None,
+            created_at: now,
+            expires_at: None,
+            revoked_at: None,
+        };
+        Self::unkeyed(key, None)
+    }
+
+    fn unkeyed(key: Key, grant: Option<CallId>) -> Self {
+        let key = Some(Arc::new(StoredKey { key, digest: KeySecret::from("").digest() }));
+        Self { key, found_in: EventCursor::default(), retry: None, grant }
     }
 
     pub fn actor(&self) -> Actor<'_> {

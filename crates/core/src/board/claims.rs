@@ -141,6 +141,7 @@ impl Fleet {
         let work = self.work(worker, move |draft, by| {
             // What ran out is announced before anyone takes its place, even ahead of the sweep.
             let (number, now) = (draft.state().board.require(&id)?.number, draft.now);
+            draft.state().board.require(&id)?.task.check_free()?;
             draft.claims_end(number, ClaimState::Expired, |claim| claim.expires_at <= now);
             let changed = change(draft, by, draft.state().board.require(&id)?)?;
             Ok(draft.claim_put_last(kind, changed))

@@ -137,6 +137,7 @@ impl Fleet {
         let id = self.state().board.resolve("task_id", id)?;
         let work = self.work(worker, move |draft, by| {
             let old = draft.state().board.require(&id)?.clone();
+            old.task.check_free()?;
             let was_completed = old.task.status == TaskStatus::Completed;
             let (kind, entry, change) = change(draft, by, old)?;
             draft.task_put(kind, entry.clone(), change);
@@ -160,8 +161,19 @@ impl Draft<'_, '_> {
         links: &[(EdgeType, TaskId)],
         by: &AgentId,
     ) -> Result<TaskView, Refusal> {
+        self.task_add_for(None, request, links, by)
+    }
+
+    pub fn task_add_for(
+        &mut self,
+        mission: Option<i64>,
+        request: &TaskCreate,
+        links: &[(EdgeType, TaskId)],
+        by: &AgentId,
+    ) -> Result<TaskView, Refusal> {
         let (board, at) = (&self.state().board, self.stamp());
-        let mut entry = board.admit(Task::new(request, fresh_id().as_str().into(), by, at)?)?;
+        let mut entry = board
+            .admit(Task { mission, ..Task::new(request, fresh_id().as_str().into(), by, at)? })?;
         for (kind, from) in links {
             entry = board.linked(&entry, Link::new(board.require(from)?, *kind, by, at))?;
         }

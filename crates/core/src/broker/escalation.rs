@@ -143,11 +143,15 @@ impl Draft<'_, '_> {
     pub fn settle(&mut self, approval: &Approval) -> Result<(), Error> {
         let state = self.state().clone();
         let sender = state.same_agent(&approval.agent, approval.agent_uuid).ok();
-        // A flow reads no inbox.
-        let agents = sender.filter(|it| it.flow().is_none()).into_iter().collect();
+        // A flow reads no inbox, and a mission's agent is told in its next turn.
+        let agents = sender
+            .filter(|it| it.flow().is_none() && approval.mission.is_none())
+            .into_iter()
+            .collect();
         self.approval_put(approval);
         let routing = Routing { agents, has_human: false };
         self.notify(Notice::of_approval(approval), &routing, Facts::of_approval(approval));
+        self.mission_decided(approval)?;
         let refused = approval.call.filter(|_| approval.state != ApprovalState::Approved);
         refused.map_or(Ok(()), |call| self.call_end(call, &Ending::Refused(approval.end())))
     }

@@ -15,6 +15,7 @@ use fleetbook_model::{
     journal::Facts,
     key::KeyKind,
     mail::{Approval, Letter, MailRefusal},
+    mission::Assignment,
     refusal::Refusal,
     scrub,
 };
@@ -42,6 +43,8 @@ pub struct Order {
     pub wants_steps: bool,
     /// The step that asks a model. Only the engine sets it.
     pub step: Option<String>,
+    /// The turn that it is. Only a dispatcher sets it.
+    pub assignment: Option<Assignment>,
 }
 
 impl Order {
@@ -60,6 +63,7 @@ impl Order {
             is_draft: false,
             wants_steps: false,
             step: None,
+            assignment: None,
         }
     }
 }
@@ -201,7 +205,14 @@ impl Draft<'_, '_> {
         self.touch_own()?;
 
         let (state, actor, parent) = (self.state().clone(), self.actor(), self.under());
-        let (asker, above) = (state.sender(actor, None)?, parent.as_ref().map(|it| &it.grant));
+        let dispatcher = order
+            .assignment
+            .clone()
+            .map(|it| Grant::of_dispatcher(it, &state.settings().calls, self.now));
+        let (asker, above) = (
+            state.sender(actor, None)?,
+            parent.as_ref().map(|it| &it.grant).or(dispatcher.as_ref()),
+        );
         let Aim { agent: callee, card, terms, declared, model, run } =
             self.aim(&state, order, asker, above)?;
         let (gate, usual) = (state.gate().under(above), &state.settings().calls);
@@ -279,6 +290,7 @@ impl Draft<'_, '_> {
             }
         };
         let id = call.id;
+        order.assignment.iter().try_for_each(|it| self.turn_begin(it, id))?;
         self.call_insert(&call, ticket.request.as_deref());
         self.call_put(call, live);
         Ok(Admission::Open(id))

@@ -71,7 +71,11 @@ impl Draft<'_, '_> {
         if let Some(name) = model.filter(|_| !is_agent) {
             return model_aim(state, order, asker, models.usable(name)?);
         }
-        let agent = state.callee(to, asker, grant)?;
+        let agent = match &order.assignment {
+            // Not whoever has been handed that name, since it is this agent that has been judged.
+            Some(assignment) => &*state.roster.require(&assignment.agent)?.agent,
+            None => state.callee(to, asker, grant)?,
+        };
         let held = agent.card.as_deref().filter(|it| it.flow.is_some() || agent.is_callable());
         let held = held.ok_or_else(|| CallRefusal::NoEndpoint(agent.id.clone()))?;
         let (text, version) = match &held.flow {

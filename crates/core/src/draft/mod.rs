@@ -6,6 +6,7 @@
 mod board;
 mod broker;
 mod calls;
+mod missions;
 mod runs;
 mod tools;
 mod vault;
@@ -233,6 +234,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             switch: None,
             credential: None,
             server: None,
+            mission: None,
         };
         fill(&mut event);
         self.events.push(self.tx.event_append(&event, subject));

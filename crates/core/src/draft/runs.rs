@@ -23,7 +23,11 @@ impl Draft<'_, '_> {
         log.record.pause.take_if(|_| outcome.state != CallState::Paused);
         let record = self.kept_text(&log.record);
         self.tx.run_insert(call.id, record);
-        if let Some(memory) = log.memory.as_ref().filter(|_| outcome.state == CallState::Finished) {
+        if let Some(memory) = log
+            .memory
+            .as_ref()
+            .filter(|_| outcome.state == CallState::Finished && call.grant.mission.is_none())
+        {
             let memory = self.kept_text(memory);
             self.tx.conversation_put(source.conversation, call.id, memory);
         }

@@ -27,7 +27,11 @@ impl Fleet {
         let skill =
             state.library.skills.get(id).ok_or_else(|| Refusal::SkillNotFound(id.to_owned()))?;
         let asker = caller.actor().agent().and_then(|agent| state.roster.get(agent));
-        caller.actor().load_skill(id, asker.and_then(|entry| entry.agent.card()))?;
+        match state.mission_lets_load(caller, id) {
+            Some(true) => {}
+            Some(false) => return Err(Refusal::SkillNotDeclared(id.to_owned()).into()),
+            None => caller.actor().load_skill(id, asker.and_then(|entry| entry.agent.card()))?,
+        }
         Ok(SkillDetail { summary: skill.about.clone(), body: self.text(skill.body).await? })
     }
 }

@@ -8,6 +8,7 @@ use fleetbook_model::{
     gate::{Act, Chart},
     journal::Facts,
     mail::{Approval, ApprovalState, Letter},
+    mission::Assignment,
     notes::{Note, NoteFilter},
     refusal::Refusal,
     scrub,
@@ -57,11 +58,23 @@ impl RunStep<'_> {
     pub async fn model(
         self,
         name: Option<&str>,
-        body: &Value,
+        mut body: Value,
         speaks: bool,
     ) -> Result<Value, String> {
         let (run, fleet) = (self.run, self.run.fleet);
-        let to = {
+        let (streams, assignment) = (speaks && run.streams, run.call.grant.mission.as_deref());
+        if let Some(Assignment { max_tokens, .. }) = assignment {
+            let written = run.log.lock().record.totals().0.map_or(0, |it| it.output_tokens);
+            let left = Some(max_tokens.saturating_sub(written)).filter(|it| *it > 0);
+            let left = left.ok_or_else(|| {
+                format!("it has written the {max_tokens} tokens that it may in a turn")
+            })?;
+            body["max_tokens"] =
+                body["max_tokens"].as_u64().map_or(left, |own| own.min(left)).into();
+        }
+        let prompt =
+            Prompt::read(Protocol::Chat, body.to_string().into(), Some(streams)).map_err(cause)?;
+        let (to, terms) = {
             let state = fleet.state();
             let (spec, note) = fleet
                 .0
@@ -70,13 +83,20 @@ impl RunStep<'_> {
                 .choose(name)
                 .map_err(|it| cause(Refusal::from(it)))?;
             note.into_iter().for_each(|note| self.note(note));
-            format!("model:{}", spec.name)
+            let most = assignment.and(body["max_tokens"].as_u64());
+            let terms =
+                most.map(|most| state.worst_case(Some(&spec.model), prompt.body().len(), most));
+            (format!("model:{}", spec.name), terms.unwrap_or_default())
         };
-        let streams = speaks && run.streams;
-        let prompt =
-            Prompt::read(Protocol::Chat, body.to_string().into(), Some(streams)).map_err(cause)?;
-        let order = Order { step: Some(self.id.to_owned()), ..Order::new(to, prompt, Door::Flow) };
-        let call = fleet.call_open(&run.caller, order).await.map_err(cause)?;
+        let order = || Order {
+            step: Some(self.id.to_owned()),
+            terms: terms.clone(),
+            ..Order::new(&to, prompt.clone(), Door::Flow)
+        };
+        let call = fleet
+            .call_open_in(&run.caller, assignment.map(|it| it.mission), order)
+            .await
+            .map_err(cause)?;
         let (live, mut is_new) = (Arc::clone(&call.live), true);
         self.edit(|it| it.calls.push(call.id()));
         let answer = if streams {
@@ -146,9 +166,12 @@ impl RunStep<'_> {
         let mut tools =
             self.run.fleet.tool_list(&self.run.caller, None).await.map_err(cause)?.tools;
         tools.retain(|tool| names.iter().any(|name| covers(name, tool)));
-        match names.iter().find(|name| !tools.iter().any(|tool| covers(name, tool))) {
+        let missing = names.iter().find(|name| !tools.iter().any(|tool| covers(name, tool)));
+        let barred = self.run.call.grant.mission.iter().flat_map(|it| &it.barred);
+        tools.retain(|tool| !barred.clone().any(|it| it.forbids(&tool.dotted)));
+        match missing {
             Some(name) if self.run.call.grant.tools.is_none() => Err(format!(
-                "the gateway offers it no tool `{name}`; see `fleetbook servers` and the card's `allowedTools`"
+                "the gateway offers it no tool `{name}`; see `fleetbook server list` and the card's `allowedTools`"
             )),
             _ => Ok(tools),
         }
@@ -178,6 +201,18 @@ impl RunStep<'_> {
             }))) => Ok(Acted::Waits(id)),
             Err(error) => Err(format!("`{name}`: {}", cause(error))),
         }
+    }
+
+    /// The definitions of the tools that the run has because it is a turn in a mission.
+    pub fn mission_tools(self) -> Vec<Value> {
+        self.run.fleet.mission_tool_list(&self.run.caller)
+    }
+
+    pub async fn mission_tool(self, name: &str, arguments: &Value) -> Result<Acted<Value>, String> {
+        let result =
+            self.run.fleet.mission_tool(&self.run.caller, name, arguments).await.map_err(cause)?;
+        let pending = result["approval"].as_i64().filter(|_| result["approved"].is_null());
+        Ok(pending.map_or(Acted::Done(result), Acted::Waits))
     }
 
     /// Best first, and only those that the agent may read.

@@ -22,10 +22,15 @@ pub(crate) use run::RunLog;
 pub use run::{Beginning, Run};
 pub use step::RunStep;
 
+use crate::Desk;
+
 pub trait Engine: Send + Sync {
     /// Dropping the future ends the run.
     fn run<'a>(
         &'a self,
         run: &'a Run<'a>,
     ) -> Pin<Box<dyn Future<Output = Result<(), Fault>> + Send + 'a>>;
+
+    /// Runs a mission until it has ended.
+    fn dispatch<'a>(&'a self, desk: &'a Desk) -> Pin<Box<dyn Future<Output = ()> + Send + 'a>>;
 }

@@ -78,7 +78,7 @@ impl Fleet {
     }
 
     /// One that the gate stops now, or whose agent is busy, waits for a later try.
-    pub(super) async fn run_resume(&self, id: CallId) -> Result<(), Error> {
+    pub(crate) async fn run_resume(&self, id: CallId) -> Result<(), Error> {
         let (state, now) = (self.state(), self.now());
         let Some(paused) = state.calls.pauses.get(id).cloned() else { return Ok(()) };
         let is_stopped =

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use fleetbook_model::{
     access::Ability,
     call::{Call, Ending, Fault},
+    card::Card,
+    fiche::Duties,
     flow::{Flow, Memory, Pause, RunRecord, RunSource},
-    gate::Chart,
     time::Timestamp,
 };
 use fleetbook_outbound::Sink;
@@ -111,9 +112,7 @@ impl Run<'_> {
         let flow = if self.source.is_flow {
             fleet.flow_compiled(text).await?
         } else {
-            let (instructions, state) = (fleet.text(text).await?, fleet.state());
-            let card = state.agent(&self.call.agent).and_then(|agent| agent.card());
-            Flow::of_prompt(card.unwrap_or(&Default::default()), instructions).into()
+            self.prompt_flow().await?.into()
         };
         if let Some(progress) = self.log.lock().progress.take() {
             return Ok((flow, Beginning::Resumed(progress)));
@@ -124,6 +123,28 @@ impl Run<'_> {
             memory = fleet.0.reader.read(move |tx| tx.conversation(conversation)).await?;
         }
         Ok((flow, Beginning::Fresh(self.prompt.messages()?, memory.unwrap_or_default())))
+    }
+
+    /// A fiche has the instructions and the lists of those that it extends, before its own.
+    async fn prompt_flow(&self) -> Result<Flow, Error> {
+        let cards: Vec<_> = self.fleet.state().cards_of(&self.call.agent).cloned().collect();
+        let mut parts = Vec::new();
+        for (place, held) in cards.iter().enumerate().rev() {
+            if let Some(text) =
+                held.instructions.map(|text| if place == 0 { self.source.text } else { text })
+            {
+                parts.push(self.fleet.text(text).await? + &Duties::prose(&held.card));
+            }
+        }
+        parts.retain(|part| !part.is_empty());
+        let mut card = cards.first().map(|held| Card::clone(&held.card)).unwrap_or_default();
+        card.model = cards.iter().find_map(|held| held.card.model.clone());
+        let turns = if self.call.grant.mission.is_some() {
+            Flow::MISSION_MAX_TURNS
+        } else {
+            Flow::USUAL_MAX_TURNS
+        };
+        Ok(Flow::of_prompt(&card, parts.join("\n\n"), turns))
     }
 
     /// Adds a paragraph to the answer.

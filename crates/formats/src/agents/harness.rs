@@ -13,7 +13,7 @@ use super::fields::{self, Fields};
 
 /// The card, as JSON, and its instructions.
 ///
-/// No field that is taken here gives any authority. In particular, these tools' `role` is a
+/// No field that is taken here gives any authority, but a fiche's `delegates`. In particular, these tools' `role` is a
 /// description, and never a rank.
 pub fn card(
     value: Value,
@@ -34,6 +34,11 @@ pub fn card(
         fields.0.values_mut().for_each(mend_prose_list);
     }
     let (tools, disallowed) = tools(&mut fields);
+    let is_fiche = format == Format::Fiche;
+    let delegates = fields.0.get("delegates").filter(|_| is_fiche).cloned();
+    // One that extends another has that one's instructions, even with none of its own.
+    let instructions =
+        instructions.or_else(|| (is_fiche && fields.0.contains_key("extends")).then(String::new));
     let card = json!({
         "id": id.as_deref().unwrap_or(stem),
         "name": name.as_deref().unwrap_or(stem),
@@ -46,6 +51,7 @@ pub fn card(
         "tags": fields.names("tags"),
         "domains": fields.names("domains"),
         "tier": tier,
+        "delegates": delegates,
         "emoji": fields.line("emoji"),
         "avatar": fields.text("avatar", Card::MAX_LOCATION),
         "tools": tools,

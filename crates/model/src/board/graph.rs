@@ -95,7 +95,9 @@ impl Link {
 impl Entry {
     /// Whether it is the kind of task that can be ready or blocked.
     pub(super) fn is_work(&self) -> bool {
-        self.task.status == TaskStatus::Open && self.task.task_type == TaskType::Task
+        self.task.status == TaskStatus::Open
+            && self.task.task_type == TaskType::Task
+            && self.task.mission.is_none()
     }
 
     pub fn unlinked(&self, from: &Entry, kind: EdgeType) -> Result<Self, Refusal> {

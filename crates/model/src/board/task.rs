@@ -43,6 +43,9 @@ pub struct Task {
     pub metadata: Map<String, Value>,
     pub outcome: Option<String>,
     pub cancel_reason: Option<String>,
+    /// The mission that it belongs to. Nobody claims or changes such a task but that mission's dispatcher.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mission: Option<i64>,
 }
 
 impl TaskId {
@@ -88,6 +91,7 @@ impl Task {
             metadata: request.metadata.clone().unwrap_or_default(),
             outcome: None,
             cancel_reason: None,
+            mission: None,
         };
         task.checked()
     }
@@ -194,6 +198,10 @@ impl Task {
             ..self.changed(now)
         };
         Ok((task, summary))
+    }
+
+    pub fn check_free(&self) -> Result<(), Refusal> {
+        self.mission.map_or(Ok(()), |id| Err(crate::mission::MissionRefusal::OwnsTask(id).into()))
     }
 
     pub(super) fn check_open(&self) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 use imbl::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Budget, BudgetLine, Period, Spend, Unit};
+use super::{Account, AccountScope, Budget, BudgetLine, Period, Spend, Unit};
 use crate::{Word, time::Day};
 
 const WARN_AT_PERCENT: u64 = 80;
@@ -60,6 +60,8 @@ impl Ledger {
         [held, spend]: [Spend; 2],
         today: Day,
     ) -> Vec<String> {
+        // A mission's budget is for its whole life, so its day never turns.
+        let today = if account.0 == AccountScope::Mission { Day::default() } else { today };
         let balance = self.0.entry(account.clone()).or_default();
         let before = [0, 1, 2].map(|place| balance.spent(Period::ALL[place], today));
         let spent = before.map(|before| before + spend);
@@ -76,6 +78,11 @@ impl Ledger {
             })
         });
         warnings.collect()
+    }
+
+    /// What a mission's account has spent, and what it holds.
+    pub fn totals(&self, account: &Account) -> [Spend; 2] {
+        self.0.get(account).map(|it| [it.spent[0], it.held]).unwrap_or_default()
     }
 
     /// Takes back a debit for something that turned out not to happen.
@@ -131,7 +138,6 @@ impl Ledger {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::budget::AccountScope;
 
     #[test]
     fn each_period_starts_anew_in_its_own_time_and_never_by_a_clock_set_back() {

@@ -31,6 +31,10 @@ impl Spend {
         field.integer(0..=Self::MAX_TOKENS as i64).unsigned_abs()
     }
 
+    pub fn covers(self, other: Self) -> bool {
+        self.usd >= other.usd && self.tokens >= other.tokens
+    }
+
     fn of(self, unit: Unit) -> u64 {
         match unit {
             Unit::Usd => self.usd.micros(),
@@ -67,7 +71,7 @@ words! {
 
 words! {
     /// An `agent` pays for what it does and what it delegates. A `subtree` is an agent and all below it.
-    AccountScope { Agent = "agent", Subtree = "subtree", Team = "team" }
+    AccountScope { Agent = "agent", Subtree = "subtree", Team = "team", Mission = "mission" }
 }
 
 impl Period {

@@ -1,6 +1,6 @@
 //! The bounds under which an agent acts while it serves a call.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,9 +9,10 @@ use super::{CallSettings, Terms};
 use crate::{
     agent::Agent,
     authority::{Authority, MoneyCeiling, RiskTier, ToolPattern},
-    card::Card,
+    card::{Card, Runtime},
     identity::AgentId,
     key::Key,
+    mission::Assignment,
     time::Timestamp,
 };
 
@@ -32,6 +33,7 @@ pub struct Grant {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires_approval_for: Vec<String>,
     pub tools: Option<Vec<ToolPattern>>,
+    pub mission: Option<Arc<Assignment>>,
 }
 
 impl Grant {
@@ -64,6 +66,22 @@ impl Grant {
             cannot_modify,
             requires_approval_for,
             tools: terms.tools.clone(),
+            mission: parent.and_then(|parent| parent.mission.clone()),
+        }
+    }
+
+    /// What the dispatcher calls under. It takes nothing away, and lasts as long as any call may.
+    pub fn of_dispatcher(assignment: Assignment, usual: &CallSettings, now: Timestamp) -> Self {
+        Self {
+            chain: Vec::new(),
+            depth: usual.max_depth,
+            deadline: now + Duration::from_millis(Runtime::MILLIS.end().unsigned_abs()),
+            max_usd: None,
+            max_risk: None,
+            cannot_modify: Vec::new(),
+            requires_approval_for: Vec::new(),
+            tools: None,
+            mission: Some(assignment.into()),
         }
     }
 

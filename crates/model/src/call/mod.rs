@@ -68,8 +68,9 @@ impl FromStr for CallId {
 }
 
 words! {
-    /// Where a call came in. One from `flow` is made by a step of a built-in agent.
-    Door { Native = "native", OpenAi = "openai", Chronos = "chronos", A2a = "a2a", Mcp = "mcp", Flow = "flow" }
+    /// Where a call came in. One from `flow` is made by a step of a built-in agent, and one from
+    /// `mission` by the dispatcher.
+    Door { Native = "native", OpenAi = "openai", Chronos = "chronos", A2a = "a2a", Mcp = "mcp", Flow = "flow", Mission = "mission" }
 }
 
 words! {

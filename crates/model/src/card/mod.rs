@@ -121,7 +121,7 @@ pub struct Endpoints {
     pub other: Map<String, Value>,
 }
 
-/// What another tool's file said that a card has no field for. None of it has any effect.
+/// What another tool's file said that a card has no field for. Only a fiche's has any effect, in missions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Original {
     pub format: Format,

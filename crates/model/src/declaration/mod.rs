@@ -20,8 +20,9 @@ pub use servers::unknown_servers;
 
 use crate::{
     card::{HeldCard, Overlay},
+    fiche::Duties,
     identity::AgentId,
-    input::Issue,
+    input::{Issue, Severity},
     library::Skill,
 };
 
@@ -74,5 +75,12 @@ pub fn resolve(declared: &Declared, in_force: &InForce) -> Resolution {
     let (cards, mut issues) = cards::resolve(declared, in_force);
     let skills = skills::resolve(declared, in_force, &mut issues);
     issues.extend(cards.values().filter_map(|held| skills::missing(held, &skills)));
+    issues.extend(cards.values().filter_map(|held| missing_base(held, &cards)));
     Resolution { cards, skills, issues }
+}
+
+fn missing_base(held: &HeldCard, cards: &BTreeMap<AgentId, HeldCard>) -> Option<(String, Issue)> {
+    let base = Duties::base(&held.card).filter(|id| !cards.contains_key(id))?;
+    let message = format!("names `{base}`, but no file has an agent with that id");
+    Some((held.path()?.to_owned(), Issue::at(&["extends"], Severity::Warning, message)))
 }

@@ -125,9 +125,11 @@ impl Flow {
     pub const MAX_LENGTH: usize = 500;
     pub const USUAL_MAX_STEPS: usize = 1000;
     pub const USUAL_MAX_TURNS: usize = 10;
+    /// Work on files takes many more.
+    pub const MISSION_MAX_TURNS: usize = 50;
 
     /// An agent that is only its card and its instructions, which are no template.
-    pub fn of_prompt(card: &Card, instructions: String) -> Self {
+    pub fn of_prompt(card: &Card, instructions: String, max_turns: usize) -> Self {
         let ask = Ask {
             model: card.runtime().model.clone().or_else(|| card.model.clone()),
             messages: vec![(Speaker::System, Template::literal(instructions))],
@@ -138,7 +140,7 @@ impl Flow {
             id: "agent".to_owned(),
             kind: StepKind::Agent,
             label: None,
-            action: Action::Agent { ask, tools, max_turns: Self::USUAL_MAX_TURNS },
+            action: Action::Agent { ask, tools, max_turns },
             next: Vec::new(),
             set: Vec::new(),
         }];

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::read::check_name;
-use crate::input::{self, Field, Issue};
+use crate::input::{self, Field};
 
 #[derive(Debug, Clone, Default)]
 pub struct Fields(Vec<(String, Shape)>);
@@ -59,15 +59,9 @@ impl Fields {
         json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
     }
 
-    /// The fields that `text` gives, as JSON that may be in a Markdown code block. The error follows
-    /// a name for the text.
+    /// The fields that `text` gives. The error follows a name for the text.
     pub fn take(&self, text: &str) -> Result<Value, String> {
-        let fenced = text.trim().strip_prefix("```").and_then(|it| it.strip_suffix("```"));
-        let text = fenced.map_or(text, |inner| inner.trim_start_matches("json"));
-        let value = input::parse(text).map_err(|error| format!("is not JSON ({error})"))?;
-        let (taken, issues) = input::read(&value, |field| self.check(field));
-        let faults: Vec<_> = issues.iter().take(5).map(Issue::to_string).collect();
-        taken.ok_or_else(|| format!("does not fit: {}", faults.join("; ")))
+        input::read_text(text, |field| self.check(field))
     }
 
     fn check(&self, field: &Field) -> Value {

@@ -4,6 +4,7 @@ use super::{Act, Check, Gate, Verdict};
 use crate::{
     agent::Agent,
     budget::{Account, AccountScope, Budget, Spend},
+    mission::{Assignment, Mission},
     money::Money,
     time::Timestamp,
 };
@@ -27,6 +28,7 @@ impl<'a> Gate<'a> {
                 .extend(self.chart.managers(payer).map(|it| account(AccountScope::Subtree, it)));
             accounts.extend(payer.team().map(|team| Account(AccountScope::Team, team.into())));
         }
+        accounts.extend(self.assignment().map(|it| Mission::account(it.mission)));
         accounts.sort_unstable();
         accounts.dedup();
         accounts
@@ -44,6 +46,7 @@ impl<'a> Gate<'a> {
             AccountScope::Agent => own(),
             AccountScope::Subtree => own()?.subtree.as_deref(),
             AccountScope::Team => self.teams.get(&**name),
+            AccountScope::Mission => None,
         }
     }
 
@@ -59,6 +62,19 @@ impl<'a> Gate<'a> {
         if act.reserves.is_some() {
             spend =
                 Spend { usd: spend.usd.max(Money::from_micros(1)), tokens: spend.tokens.max(1) };
+        }
+        if let Some(&Assignment { mission, budget, .. }) = self.assignment() {
+            let [spent, held] = self.ledger.totals(&Mission::account(mission));
+            if !budget.covers(spent + held + spend) {
+                let [Spend { usd, tokens }, left] = [spend, budget - spent - held];
+                let detail = format!(
+                    "the budget of {} cannot cover {usd} and {tokens} tokens with the {} and {} tokens that are left",
+                    Mission::account(mission),
+                    left.usd,
+                    left.tokens
+                );
+                verdict.object(Check::Budget, detail, None);
+            }
         }
         for account in self.payers(act, actor) {
             let Some(budget) = self.budget(&account) else { continue };

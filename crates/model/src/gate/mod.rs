@@ -5,6 +5,7 @@ mod budgets;
 mod chart;
 mod delegation;
 mod escalation;
+mod missions;
 mod switch;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -132,6 +133,7 @@ impl<'a> Gate<'a> {
         self.check_stops(act, actor, &mut verdict);
         self.check_hard_blocks(act, &mut verdict);
         self.check_tool(act, actor, &mut verdict);
+        self.check_assignment(act, actor, &mut verdict);
         if let Some(actor) = actor {
             let authority = Grant::authority_under(self.grant, actor);
             let first = verdict.objections.len();

@@ -76,6 +76,10 @@ impl Verdict {
         }
     }
 
+    pub fn has(&self, check: Check) -> bool {
+        self.objections.iter().any(|objection| objection.check == check)
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
         let finding = |&check: &Check| {
             let own = self.objections.iter().filter(|objection| objection.check == check);

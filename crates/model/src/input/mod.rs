@@ -34,6 +34,17 @@ pub fn read_request<T>(value: &Value, reader: impl FnOnce(&Field) -> T) -> Resul
     result.ok_or(Refusal::Invalid(issues))
 }
 
+/// Reads what a model or a person wrote: JSON, which may be in a Markdown code block. The error
+/// follows a name for the text.
+pub fn read_text<T>(text: &str, reader: impl FnOnce(&Field) -> T) -> Result<T, String> {
+    let fenced = text.trim().strip_prefix("```").and_then(|it| it.strip_suffix("```"));
+    let text = fenced.map_or(text, |inner| inner.trim_start_matches("json"));
+    let (result, issues) =
+        read(&parse(text).map_err(|error| format!("is not JSON ({error})"))?, reader);
+    let faults: Vec<_> = issues.iter().take(5).map(Issue::to_string).collect();
+    result.ok_or_else(|| format!("does not fit: {}", faults.join("; ")))
+}
+
 #[derive(Default)]
 struct Log {
     issues: Vec<Issue>,

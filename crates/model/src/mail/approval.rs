@@ -52,6 +52,9 @@ pub struct Approval {
     /// For a built-in agent's question or HTTP request: the step at which its run waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// For a mission's task, which `step` then names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mission: Option<i64>,
     /// The call that the agent was serving when it asked, and that call's grant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under: Option<CallId>,
@@ -97,6 +100,7 @@ impl Approval {
             call: None,
             tool_call: None,
             step: None,
+            mission: None,
             under: None,
             grant: None,
             cause,
@@ -128,6 +132,9 @@ impl Approval {
     pub fn deed(&self) -> String {
         match &self.act.calls {
             Some(callee) => format!("call `{callee}`"),
+            None if let (Some(task), Some(id)) = (&self.step, self.mission) => {
+                format!("go on with the task `{task}` of mission {id}")
+            }
             None if let Some(step) = &self.step => format!("go on at its step `{step}`"),
             None if self.tool_call.is_some() || self.call.is_some() => {
                 format!("use `{}`", self.message.subtype)

@@ -18,7 +18,7 @@ pub use routes::{Route, Target};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{identity::AgentId, input::Field, settings::duration};
+use crate::{identity::AgentId, input::Field, mission::MissionPolicy, settings::duration};
 
 const MAX_RULES: usize = 1000;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -37,6 +37,7 @@ pub struct Policy {
     keep_arguments: Vec<Pattern>,
     /// The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
     pub monitors: Vec<AgentId>,
+    pub missions: MissionPolicy,
     pub limits: Limits,
 }
 
@@ -106,6 +107,7 @@ impl Policy {
             monitors: file
                 .optional("monitors", |list| list.list(0..=MAX_RULES, AgentId::read))
                 .unwrap_or_default(),
+            missions: file.optional("missions", MissionPolicy::read).unwrap_or_default(),
             limits: file.optional("limits", Limits::read).unwrap_or_default(),
         };
         file.deny_unknown();

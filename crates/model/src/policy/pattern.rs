@@ -12,8 +12,12 @@ use crate::input::Field;
 pub struct Pattern(String);
 
 impl Pattern {
+    pub(crate) fn of(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
     /// One pattern, or a list of them.
-    pub(super) fn read_list(field: &Field) -> Vec<Self> {
+    pub(crate) fn read_list(field: &Field) -> Vec<Self> {
         super::one_or_more(field, |field| Self::checked(field.trimmed(1..=200), field))
     }
 

@@ -16,6 +16,7 @@ mod imports;
 mod instances;
 mod keys;
 mod library;
+mod missions;
 mod problem;
 mod prompt;
 mod query;
@@ -96,6 +97,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .merge(calls::routes())
         .merge(tools::routes())
         .merge(flows::routes())
+        .merge(missions::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

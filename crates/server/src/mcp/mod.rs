@@ -13,6 +13,7 @@ pub mod headers;
 mod live;
 mod mail_tools;
 mod methods;
+mod mission_tools;
 mod output;
 mod registry;
 mod relay;
@@ -57,6 +58,7 @@ impl Mcp {
             work_tools::set(),
             mail_tools::set(),
             call_tools::set(),
+            mission_tools::set(),
             lithos::tools(),
         ]);
         Self {

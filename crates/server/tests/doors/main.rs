@@ -26,6 +26,7 @@ mod lithos;
 mod liveness;
 mod mcp;
 mod meaning;
+mod missions;
 mod monitoring;
 mod permissions;
 mod relay;

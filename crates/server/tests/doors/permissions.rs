@@ -222,6 +222,26 @@ const FLOW_CASES: &[(&str, &str)] = &[
     ("POST /v1/agents/{id}/slug", r#"{"slug": "wader"}"#),
 ];
 
+/// They need a team, so `missions::access` tests who may use them.
+const MISSION_ROUTES: &[&str] = &[
+    "POST /v1/missions",
+    "GET /v1/missions",
+    "GET /v1/missions/{id}",
+    "GET /v1/missions/{id}/tasks",
+    "GET /v1/missions/{id}/log",
+    "GET /v1/missions/{id}/diff",
+    "GET /v1/missions/{id}/report",
+    "POST /v1/missions/{id}/pause",
+    "POST /v1/missions/{id}/resume",
+    "POST /v1/missions/{id}/cancel",
+    "POST /v1/missions/{id}/accept",
+    "GET /v1/memory",
+    "POST /v1/memory",
+    "DELETE /v1/memory/{number}",
+    "GET /v1/mission-tools",
+    "POST /v1/mission-tools",
+];
+
 /// Every route that needs a key, with its case. Only the first list says what a stranger is told.
 fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
@@ -240,6 +260,7 @@ fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
             .chain(BOARD_CASES.iter().chain(GATE_CASES).map(|&(route, body)| (route, body, None)))
             .chain(CALL_CASES.iter().chain(TOOL_CASES).map(|&(route, body)| (route, body, None)))
             .chain(FLOW_CASES.iter().map(|&(route, body)| (route, body, None)))
+            .chain(MISSION_ROUTES.iter().map(|&route| (route, "", None)))
             .collect();
     for (route, ..) in &cases {
         assert!(guarded.contains(*route), "{route} has a case, but is no route");

@@ -18,6 +18,7 @@ fn task(row: &mut Row) -> Result<Task, String> {
     let created_at = row.required("created_at")?;
     let resolved_at = row.optional("resolved_at")?.or(row.optional("completed_at")?);
     Ok(Task {
+        mission: None,
         id: row.required("id")?,
         title: row.required("title")?,
         description: row.optional("description")?,

@@ -106,7 +106,8 @@ fn a2_every_route_that_writes_is_either_recorded_or_known_to_be_everyday_work() 
             let route = format!("{} {path}", method.to_uppercase());
             let is_everyday =
                 path == "/v1/agents" || EVERYDAY.iter().any(|start| path.starts_with(start));
-            let has_case = RECORDED.iter().any(|(own, ..)| *own == route);
+            let has_case = RECORDED.iter().any(|(own, ..)| *own == route)
+                || crate::missions::RECORDED.iter().any(|(own, _)| *own == route);
             assert!(is_everyday || has_case, "{route} needs a case");
         }
     }

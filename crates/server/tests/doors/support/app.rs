@@ -160,7 +160,7 @@ impl TestApp {
             master_key: [7; 32].into(),
             collector: None,
             model: None,
-            engine: Box::new(fleetbook_runtime::Flows),
+            engine: Box::new(fleetbook_runtime::Runtime),
             url: site.url(),
             probe_interval: None,
         };

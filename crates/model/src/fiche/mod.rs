@@ -1,7 +1,10 @@
-//! The rules for a MultiAgentOS fiche of Tier A. A Tier B fiche is held to none of them.
+//! MultiAgentOS's fiches: the rules for one of Tier A, and what one binds its agent to in a mission.
+
+mod duties;
 
 use std::collections::HashSet;
 
+pub use duties::{Duties, Permissions};
 use serde_json::Value;
 
 use crate::input::{Field, IssueKind, Measure};
@@ -35,10 +38,14 @@ pub fn tier(document: &Value) -> Option<Tier> {
     document["tier"].as_str()?.trim().to_uppercase().parse().ok()
 }
 
-/// Reports everything that keeps a fiche from loading. One that names no tier is taken for Tier A.
+/// Reports everything that keeps a fiche from loading. One that names no tier is taken for Tier A,
+/// and one of Tier B needs no key.
 pub fn check(field: &Field) {
     let document = field.value().unwrap_or(&Value::Null);
+    duties::check(field);
     match tier(document) {
+        // It has the rest from the one that it extends.
+        _ if document.get("extends").is_some() => return,
         Some(Tier::B) => return,
         Some(Tier::A) => {}
         None => filled(&field.get("tier"), |tier| _ = tier.word::<Tier>()),

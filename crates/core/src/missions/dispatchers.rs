@@ -1,0 +1,81 @@
+//! Keeps a dispatcher at work on each mission that is under way.
+
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+
+use fleetbook_model::{
+    mission::{Mission, MissionRefusal},
+    refusal::Refusal,
+};
+use fleetbook_outbound::project::Tree;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::Desk;
+use crate::Fleet;
+
+#[derive(Default)]
+pub(crate) struct Dispatchers {
+    /// Each mission's view of its project, which is opened when it is first needed.
+    at_work: Mutex<HashMap<i64, Arc<OnceCell<Arc<Tree>>>>>,
+    stop: CancellationToken,
+    tasks: TaskTracker,
+    /// Held while a diff is applied, so that its mission is not cancelled meanwhile.
+    pub(super) applying: tokio::sync::Mutex<()>,
+}
+
+impl Fleet {
+    pub(crate) fn missions_follow(&self) {
+        let Dispatchers { at_work, stop, tasks, .. } = &self.0.dispatchers;
+        for &id in self.state().missions.0.keys().filter(|_| !stop.is_cancelled()) {
+            let mut at_work = at_work.lock();
+            if at_work.contains_key(&id) {
+                continue;
+            }
+            at_work.insert(id, Arc::default());
+            let (fleet, stop) = (self.clone(), stop.clone());
+            tasks.spawn(async move {
+                stop.run_until_cancelled(fleet.0.engine.dispatch(&Desk::new(fleet.clone(), id)))
+                    .await;
+                fleet.0.dispatchers.at_work.lock().remove(&id);
+                // It may have been resumed just as its dispatcher left.
+                fleet.missions_follow();
+            });
+        }
+    }
+
+    /// The turns that are under way are cut, and are taken again at the next start.
+    pub(crate) async fn missions_close(&self) {
+        let Dispatchers { stop, tasks, .. } = &self.0.dispatchers;
+        stop.cancel();
+        tasks.close();
+        tasks.wait().await;
+    }
+
+    pub(super) async fn tree(&self, mission: &Mission) -> Result<Arc<Tree>, Refusal> {
+        let kept = self.0.dispatchers.at_work.lock().get(&mission.id).cloned().unwrap_or_default();
+        kept.get_or_try_init(async || self.tree_open(&mission.project).await.map(Arc::new))
+            .await
+            .cloned()
+    }
+
+    pub(super) async fn tree_open(&self, project: &str) -> Result<Tree, Refusal> {
+        let root = self.project_root(project)?;
+        Ok(Tree::open(root).await.map_err(MissionRefusal::ProjectUnusable)?)
+    }
+
+    /// Only the fleet folder's settings name one.
+    pub(super) fn project_root(&self, name: &str) -> Result<PathBuf, MissionRefusal> {
+        let state = self.state();
+        let found = state.settings().missions.projects.get(name).zip(self.0.folders.fleet());
+        let (project, folder) =
+            found.ok_or_else(|| MissionRefusal::UnknownProject(name.to_owned()))?;
+        let unusable = |error: std::io::Error| {
+            MissionRefusal::ProjectUnusable(format!(
+                "its folder cannot be opened: {}",
+                error.kind()
+            ))
+        };
+        folder.join(&project.path).canonicalize().map_err(unusable)
+    }
+}

@@ -1,0 +1,158 @@
+//! What a card binds its agent to in a mission. A fiche has these keys, and any other card may.
+
+use serde_json::Value;
+
+use crate::{
+    authority::RiskTier,
+    card::{Card, Format, tools::switches},
+    discovery::{fold_case, is_same_name},
+    identity::AgentId,
+    input::{self, Field},
+    library::{Skill, SkillSummary},
+    mission::mentions,
+};
+
+/// The lists that an agent is told beside its instructions, with their headings.
+const PROSE: [(&str, &str); 5] = [
+    ("responsibilities", "Responsibilities"),
+    ("limits", "Limits"),
+    ("quality_criteria", "Quality criteria"),
+    ("common_mistakes", "Common mistakes"),
+    ("escalate_when", "Ask a person first when"),
+];
+
+/// Those of a card and of the cards that it extends. Lists add up, and of the rest the strictest or
+/// the nearest applies.
+#[derive(Debug, Clone, Default)]
+pub struct Duties {
+    pub permissions: Permissions,
+    pub max_tokens: Option<u64>,
+    pub required_skills: Vec<String>,
+    pub risk_floor: RiskTier,
+    pub memory_scope: Option<String>,
+    pub escalate_when: Vec<String>,
+    scope: Option<Scope>,
+}
+
+/// They only take away. What a card does not mention is left to its other fields.
+#[derive(Debug, Clone, Copy)]
+pub struct Permissions {
+    pub fs_write: bool,
+    pub shell: bool,
+    pub network: bool,
+}
+
+/// A skill is within it by either.
+#[derive(Debug, Clone)]
+struct Scope {
+    domain: Option<String>,
+    cluster: Option<String>,
+}
+
+impl Default for Permissions {
+    fn default() -> Self {
+        Self { fs_write: true, shell: true, network: true }
+    }
+}
+
+fn get<'a>(card: &'a Card, key: &str) -> &'a Value {
+    let own = card.original.as_ref().filter(|it| it.format == Format::Fiche).map(|it| &it.fields);
+    own.unwrap_or(&card.other).get(key).unwrap_or(&Value::Null)
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array()
+        .map_or(std::slice::from_ref(list), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+}
+
+/// Refuses a binding that would otherwise be no binding.
+pub(super) fn check(field: &Field) {
+    let mut object = field.object();
+    object.nullable("extends", AgentId::read);
+    object.nullable("risk_floor", RiskTier::read);
+    object.nullable("memory_scope", |it| it.text(1..=200));
+    object
+        .nullable("scope", |it| it.value().is_some_and(Value::is_object).then(|| Scope::read(it)));
+}
+
+impl Scope {
+    fn read(field: &Field) -> Self {
+        let mut object = field.object();
+        let [domain, cluster] =
+            ["domain", "clusterPrefix"].map(|key| object.nullable(key, |it| it.text(1..=200)));
+        object.deny_unknown();
+        Self { domain, cluster }
+    }
+}
+
+impl Duties {
+    /// The fiche that `card` extends.
+    pub fn base(card: &Card) -> Option<AgentId> {
+        get(card, "extends").as_str().map(AgentId::from)
+    }
+
+    /// `cards` are an agent's own, and then each that the one before extends.
+    pub fn of<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Self {
+        let mut duties = Self::default();
+        for card in cards {
+            let may = |key: &str| match &get(card, "permissions")[key] {
+                Value::String(word) => {
+                    !["false", "no", "none", "deny"].contains(&&*fold_case(word))
+                }
+                other => *other != false,
+            };
+            let Permissions { fs_write, shell, network } = duties.permissions;
+            duties.permissions = Permissions {
+                fs_write: fs_write && may("fs_write"),
+                shell: shell && may("shell"),
+                network: network && may("network"),
+            };
+            let floor = Some(get(card, "risk_floor")).filter(|it| !it.is_null());
+            // One that cannot be read is the highest.
+            let floor =
+                floor.map(|it| input::read(it, RiskTier::read).0.unwrap_or(RiskTier::Critical));
+            duties.risk_floor = duties.risk_floor.max(floor.unwrap_or_default());
+            duties.max_tokens =
+                duties.max_tokens.or(get(card, "budget")["default_tokens"].as_u64());
+            duties.memory_scope =
+                duties.memory_scope.or(get(card, "memory_scope").as_str().map(str::to_owned));
+            duties.scope = duties.scope.or_else(|| input::read(get(card, "scope"), Scope::read).0);
+            duties.required_skills.extend(switches(get(card, "required_skills")).on);
+            duties.escalate_when.extend(texts(get(card, "escalate_when")).map(str::to_owned));
+        }
+        duties
+    }
+
+    /// What a fiche says in its lists, as Markdown.
+    pub fn prose(card: &Card) -> String {
+        let section = |(key, heading): (&str, &str)| {
+            let items: String = texts(get(card, key)).map(|item| format!("\n- {item}")).collect();
+            if items.is_empty() { items } else { format!("\n\n{heading}:{items}") }
+        };
+        PROSE.map(section).concat()
+    }
+
+    pub fn requires(&self, skill: &str) -> bool {
+        self.required_skills.iter().flat_map(|it| Skill::meant_by(it)).any(|it| it == skill)
+    }
+
+    pub fn has_in_scope(&self, skill: &SkillSummary) -> bool {
+        self.scope.as_ref().is_none_or(|Scope { domain, cluster }| {
+            domain.iter().zip(&skill.domain).any(|(own, its)| is_same_name(own, its))
+                || cluster
+                    .iter()
+                    .zip(&skill.cluster)
+                    .any(|(own, its)| fold_case(its).starts_with(&fold_case(own)))
+        })
+    }
+
+    /// The first phrase that `escalate_when` has in double quotes and `text` mentions. The rest of it
+    /// is prose, which only the agent and its reviewers can judge.
+    pub fn escalation(&self, text: &str) -> Option<&str> {
+        let quoted =
+            self.escalate_when.iter().flat_map(|it| it.split(['"', '“', '”']).skip(1).step_by(2));
+        quoted.into_iter().find(|phrase| mentions(text, phrase))
+    }
+}

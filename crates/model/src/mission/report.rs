@@ -1,0 +1,87 @@
+//! A mission's report.
+
+use std::fmt::Write;
+
+use super::{Duty, MissionTask, MissionView, Stage, answer::summary};
+use crate::text::abridged;
+
+/// Markdown. Its first line is the dispatcher's own word, so no agent can claim more than happened.
+/// What agents wrote is quoted below.
+pub fn report(view: &MissionView, tasks: &[MissionTask], files: usize) -> String {
+    let MissionView { mission, spent, .. } = view;
+    let work = || tasks.iter().filter(|it| it.duty == Duty::Work);
+    let done = work().filter(|it| it.stage == Stage::Done).count();
+    let state =
+        if mission.paused.is_some() { "paused".to_owned() } else { mission.state.to_string() };
+    let mut text = format!(
+        "Mission {} is {state}: {done} of {} tasks done, {files} files changed, {} and {} tokens spent.\n",
+        mission.id,
+        work().count(),
+        spent.usd,
+        spent.tokens,
+    );
+    let of = |duty| tasks.iter().rfind(|it| it.duty == duty && it.stage == Stage::Done);
+    let blocked = tasks
+        .iter()
+        .filter(|it| it.stage == Stage::Blocked)
+        .find_map(|it| Some((&it.key, it.block.as_ref()?)));
+    let second =
+        match (blocked, of(Duty::Summarise).and_then(|it| summary(&it.outputs.first()?.content))) {
+            (Some((key, block)), _) => format!("`{key}` is blocked: {}", block.reason),
+            (None, Some(lines)) => lines.join(" "),
+            (None, None) => format!("Its objective: {}", mission.objective),
+        };
+    let _ = writeln!(
+        text,
+        "{}\n\n## Objective\n\n{}",
+        abridged(&second, 400),
+        quoted(&mission.objective)
+    );
+    let is_told = |it: &&MissionTask| {
+        it.duty == Duty::Work
+            || (it.duty != Duty::Context && !it.outputs.is_empty())
+            || it.block.is_some()
+            || !it.reviews.is_empty()
+    };
+    for task in tasks.iter().filter(is_told) {
+        let by = task.assignee.as_ref().map(|id| format!(", by `{id}`")).unwrap_or_default();
+        let _ = writeln!(
+            text,
+            "\n## {}: {}\n\n{}{by}, at {} risk.",
+            task.key,
+            abridged(&task.brief.title, 200),
+            task.stage,
+            task.brief.risk
+        );
+        if let Some(block) = &task.block {
+            let _ = writeln!(
+                text,
+                "\n{}",
+                quoted(&format!("{}\nTry next: {}", block.reason, block.suggested_next))
+            );
+        }
+        task.outputs.iter().for_each(|it| _ = writeln!(text, "\n{}", quoted(&it.content)));
+        let files = task.files.iter().map(|path| format!("- Changes `{path}`\n"));
+        let reviews = task.reviews.iter().map(|it| {
+            format!("- `{}` says {}: {}\n", it.by, it.verdict, abridged(&it.reasons, 500))
+        });
+        text.extend(
+            Some(files.chain(reviews).collect::<String>())
+                .filter(|it| !it.is_empty())
+                .map(|list| format!("\n{list}")),
+        );
+    }
+    let kept = mission.proposals.iter().filter(|it| it.is_kept == Some(true));
+    let kept: String = kept.map(|it| format!("- {}\n", abridged(&it.text, 1000))).collect();
+    text.extend(
+        Some(kept).filter(|it| !it.is_empty()).map(|list| format!("\n## Remembered\n\n{list}")),
+    );
+    text
+}
+
+fn quoted(text: &str) -> String {
+    text.split(['\n', '\r'])
+        .map(|line| format!("> {line}").trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
