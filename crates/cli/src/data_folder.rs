@@ -21,6 +21,7 @@ const PENDING_STOP: &str = "stop.json";
 const OPERATOR_KEY: &str = "operator.key";
 const SERVER_URL: &str = "server.url";
 
+#[derive(Clone)]
 pub struct DataFolder(PathBuf);
 
 /// A server's hold on its data folder. The system lets go of it however the process ends.

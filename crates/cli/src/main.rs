@@ -12,13 +12,16 @@ mod client;
 mod completions;
 mod connect;
 mod data_folder;
+mod demo;
 mod export;
 mod flows;
 mod gate;
 mod import;
+mod init;
 mod key;
 mod library;
 mod mcp;
+mod mission;
 mod nats;
 mod new;
 mod org;
@@ -44,8 +47,8 @@ use tokio::runtime;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const GETTING_STARTED: &str = "Start with `fleetbook serve`. The other commands find that server \
-    by themselves; to use another, set FLEETBOOK_URL and FLEETBOOK_KEY.";
+const GETTING_STARTED: &str = "Start with `fleetbook serve`, or watch `fleetbook demo`. The other \
+    commands find a server by themselves; to use another, set FLEETBOOK_URL and FLEETBOOK_KEY.";
 
 /// The registry and control plane for a fleet of AI agents.
 #[derive(Parser)]
@@ -59,6 +62,10 @@ struct Arguments {
 enum Command {
     /// Run the server and its dashboard
     Serve(Box<serve::Arguments>),
+    /// Watch a simulated fleet at work, with no key or model of your own
+    Demo(demo::Arguments),
+    /// Write a fleet folder to start from; with --team, one that runs missions
+    Init(init::Arguments),
     /// Report every problem in agent files, without a server
     Check(check::Arguments),
     /// Write a card, an overlay or a fiche to start from
@@ -85,6 +92,12 @@ enum Command {
     Finding(board::Arguments<board::findings::Command>),
     /// Write, read and list the fleet's notes
     Note(board::Arguments<board::notes::Command>),
+    /// Give a team an objective, follow its work, and accept its diff
+    #[command(subcommand)]
+    Mission(Box<mission::Command>),
+    /// List what missions have remembered, or forget an entry
+    #[command(subcommand)]
+    Memory(mission::memory::Command),
     /// List, import, export, publish and roll back flows
     #[command(subcommand)]
     Flow(flows::keeping::Command),
@@ -190,6 +203,10 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => return check::run(&arguments),
         Command::Apply(arguments) => return apply::run(arguments).await,
         Command::Run(arguments) => return run::run(arguments).await,
+        Command::Mission(command) => return mission::run(*command).await,
+        Command::Memory(command) => mission::memory::run(command).await?,
+        Command::Demo(arguments) => demo::run(arguments).await?,
+        Command::Init(arguments) => init::run(arguments).await?,
         Command::Add(arguments) => add::run(arguments).await?,
         Command::Agents(arguments) => agents::run(arguments).await?,
         Command::Agent(arguments) => agent::run(arguments).await?,

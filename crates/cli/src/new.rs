@@ -2,8 +2,8 @@
 
 use std::{
     fs::{self, File},
-    io::{ErrorKind, Write},
-    path::PathBuf,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, anyhow};
@@ -46,13 +46,15 @@ pub fn run(Arguments { kind, id, output }: Arguments) -> anyhow::Result<()> {
         output.unwrap_or_else(|| format!("{}.{ending}", Slug::choose(&id, |_| false)).into());
     let shown = path.display().to_string();
     let contents = write(&id, &shown).with_context(|| format!("{shown} must end in {endings}"))?;
-    let create = || {
-        path.parent().into_iter().try_for_each(fs::create_dir_all)?;
-        File::create_new(&path)?.write_all(contents.as_bytes())
-    };
-    create().map_err(|error| match error.kind() {
+    create(&path, contents.as_bytes()).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => anyhow!("{shown} exists already; pass another --output FILE"),
         _ => anyhow!(error).context(format!("cannot write {shown}")),
     })?;
     output::print(&format!("Wrote {}\n", text::line(&shown)))
+}
+
+/// Never replaces a file, and leaves no part of one, which a second try would take for the user's.
+pub fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
+    path.parent().into_iter().try_for_each(fs::create_dir_all)?;
+    File::create_new(path)?.write_all(contents).inspect_err(|_| drop(fs::remove_file(path)))
 }

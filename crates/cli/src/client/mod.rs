@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use target::{Connection, Target};
 use target::{KeyOrigin, Locator};
 
+use crate::data_folder::DataFolder;
+
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// Three of the event stream's keep-alive messages.
 const READ_PATIENCE: Duration = Duration::from_secs(45);
@@ -65,8 +67,15 @@ impl Client {
         Self::with_patience(connection, AGENT_CALL_PATIENCE)
     }
 
+    pub fn local(data: DataFolder) -> anyhow::Result<Self> {
+        Self::of(Locator::local(data), READ_PATIENCE)
+    }
+
     fn with_patience(connection: Connection, read_patience: Duration) -> anyhow::Result<Self> {
-        let locator = Locator::new(connection)?;
+        Self::of(Locator::new(connection)?, read_patience)
+    }
+
+    fn of(locator: Locator, read_patience: Duration) -> anyhow::Result<Self> {
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("fleetbook/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())

@@ -66,6 +66,11 @@ impl Locator {
         Ok(Self { url, key: key.as_deref().map(KeySecret::from), data })
     }
 
+    /// The server on `data` with that folder's key, whatever the variables say.
+    pub fn local(data: DataFolder) -> Self {
+        Self { url: None, key: None, data: Some(data) }
+    }
+
     pub fn is_https(&self) -> bool {
         self.url.as_ref().is_some_and(|url| url.scheme() == "https")
     }

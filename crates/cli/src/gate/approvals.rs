@@ -102,6 +102,9 @@ pub async fn approve(arguments: ApproveArguments) -> anyhow::Result<()> {
         };
         let question = match asking_step(&approval) {
             Some(step) => format!("Answer yes to `{}` at its step `{step}`?", approval.agent),
+            None if approval.mission.is_some() => {
+                format!("Let `{}` {}?", approval.agent, approval.deed())
+            }
             None => format!("Let `{}` {verb} {}?", approval.agent, wording::act(&approval.act)),
         };
         confirm::use_of_found_key("approve", &described(&approval), &question)?;
@@ -124,7 +127,14 @@ async fn decide(session: &Session, id: i64, decision: &Decision) -> anyhow::Resu
     }
     session.print(
         serde_json::json!(approval),
-        |Approval { agent, message, call, tool_call, step, under, .. }| {
+        |Approval { agent, message, call, tool_call, step, under, mission, .. }| {
+            if let Some((task, id)) = step.as_ref().zip(mission) {
+                let (verb, fate) =
+                    if decision.approve { ("Approved", "may") } else { ("Refused", "may not") };
+                return print_line(&format!(
+                    "{verb}: `{agent}` {fate} go ahead in the task `{task}` of mission {id}."
+                ));
+            }
             if let Some((step, under)) = step.zip(under) {
                 let verb = if decision.approve { "Approved" } else { "Refused" };
                 return print_line(&format!(
@@ -178,7 +188,11 @@ fn described(approval: &Approval) -> String {
     let is_mail = approval.tool_call.is_none() && approval.step.is_none();
     let facts = [
         ("From", agent.to_string()),
-        ("At its step", text::optional(approval.step.as_ref())),
+        ("Mission", text::optional(approval.mission)),
+        (
+            if approval.mission.is_some() { "Task" } else { "At its step" },
+            text::optional(approval.step.as_ref()),
+        ),
         ("To", text::optional(message.to.as_ref())),
         (
             if approval.call.is_some() { "Execution" } else { "Message id" },

@@ -42,6 +42,11 @@ pub fn use_of_found_key(deed: &str, facts: &str, question: &str) -> anyhow::Resu
         "the key found in the data folder can {deed} only after a confirmation at a terminal; \
          a person must run this at one, or give a key in FLEETBOOK_KEY"
     );
+    agreed(facts, question)
+}
+
+/// Fails unless the person says yes.
+pub fn agreed(facts: &str, question: &str) -> anyhow::Result<()> {
     let answer = ask(facts, &format!("{question} [y/N]"))?.to_lowercase();
     ensure!(matches!(&*answer, "y" | "yes"), "not confirmed, so nothing has changed");
     Ok(())

@@ -130,6 +130,10 @@ pub struct Arguments {
     #[arg(long)]
     pub rotate_master_key: bool,
 
+    /// Stop when standard input closes, as the demo's server does
+    #[arg(long, hide = true)]
+    pub tethered: bool,
+
     /// What to log: error, warn, info or debug (each request)
     #[arg(long, env = "FLEETBOOK_LOG", value_name = "LEVEL", default_value = "info", value_parser = super::logging::filter)]
     pub log: Targets,

@@ -18,7 +18,7 @@ use fleetbook_outbound::Guard;
 use fleetbook_server::Site;
 use master_key::MasterKeys;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use signals::StopSignals;
+pub use signals::StopSignals;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 
@@ -48,6 +48,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let nats = arguments.nats.as_deref().map(str::parse).transpose().map_err(anyhow::Error::msg)?;
     let given_keys = arguments::given_keys()?;
     let mut signals = StopSignals::catch()?;
+    if arguments.tethered {
+        signals.raise_at_end_of_input();
+    }
     let data = DataFolder::new(arguments.data)?;
     let _claim = data.claim()?;
     raise_file_limit();

@@ -1,7 +1,8 @@
 //! The signals that ask the server to stop.
 
-use std::io;
+use std::{io, thread};
 
+use nix::sys::signal::{SIGTERM, raise};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 pub struct StopSignals {
@@ -16,6 +17,14 @@ impl StopSignals {
             terminate: signal(SignalKind::terminate())?,
             interrupt: signal(SignalKind::interrupt())?,
         })
+    }
+
+    /// Makes the end of standard input count as one of them.
+    pub fn raise_at_end_of_input(&self) {
+        thread::spawn(|| {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            raise(SIGTERM)
+        });
     }
 
     pub async fn next(&mut self) {

@@ -5,6 +5,7 @@ mod example;
 mod home;
 mod peer;
 mod process;
+mod repository;
 mod terminal;
 
 use std::time::Duration;
