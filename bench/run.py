@@ -11,6 +11,7 @@ import calls
 import files
 import flows
 import messages
+import missions
 import registry
 import servers
 import tools
@@ -23,6 +24,7 @@ SUITES = {
     "calls": calls.run,
     "tools": tools.run,
     "flows": flows.run,
+    "missions": missions.run,
 }
 PROGRAMS = {
     "registry": ["wrk", "consul", "etcd"],
@@ -32,6 +34,7 @@ PROGRAMS = {
     "calls": ["wrk", "nginx"],
     "tools": ["wrk", "nginx"],
     "flows": ["wrk", "nginx"],
+    "missions": ["wrk", "nginx", "git"],
 }
 
 
