@@ -9,6 +9,7 @@ use fleetbook_core::{
     FolderStatus,
     clock::{Clock, SystemClock},
 };
+pub use fleetbook_model::text::counted;
 use fleetbook_model::{
     declaration::FileProblem, presence::Standing, time::Timestamp, view::AgentSummary,
 };
@@ -56,10 +57,6 @@ pub fn shell_word(word: &str) -> String {
         true => word.to_owned(),
         false => shlex::try_quote(word).unwrap_or_default().into_owned(),
     }
-}
-
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn list(items: impl IntoIterator<Item: Display>) -> String {

@@ -16,3 +16,4 @@ pub mod veritas;
 pub mod write;
 
 pub use agents::{Imported, flow_file, import_flow, read_a2a};
+pub use source::text as file_text;

@@ -77,3 +77,7 @@ mod tests {
         assert_eq!(abridged("ééééé", 4), "ééé…");
     }
 }
+
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}

@@ -10,7 +10,9 @@ use utoipa::ToSchema;
 use crate::{
     agent::Agent,
     avatar::Emblem,
+    call::Protocol,
     card::{Card, CardSource, Format, HeldCard},
+    fiche,
     identity::{AgentId, AgentUuid, Slug},
     presence::{Activity, Presence, Standing},
     profile::Profile,
@@ -102,11 +104,24 @@ pub struct AgentSummary {
     pub task_id: Option<String>,
     pub task_title: Option<String>,
     pub card_source: Option<CardSource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// How Fleetbook calls it, if it can.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<CalledBy>,
+    /// `false` if its fiche keeps its status out of the studio.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_visible: Option<bool>,
     /// Whether the key that comes with the card is still to be collected.
     pub key_waiting: bool,
     /// Only under a runtime filter: the caveats with which the agent meets it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runtime_warnings: Vec<String>,
+}
+
+words! {
+    /// A `flow` is any built-in agent.
+    CalledBy { Chat = "chat", A2a = "a2a", Flow = "flow" }
 }
 
 impl AgentSummary {
@@ -134,6 +149,15 @@ impl AgentSummary {
             task_id: agent.said(|profile| &profile.task_id).map(str::to_owned),
             task_title: agent.said(|profile| &profile.task_title).map(str::to_owned),
             card_source: agent.card.as_ref().map(|held| held.source),
+            owner: agent.card().and_then(|card| card.owner.clone()),
+            runtime: agent.card().filter(|_| agent.is_callable()).map(|card| {
+                match card.endpoint_for(Protocol::Chat) {
+                    Some((Protocol::Chat, _)) => CalledBy::Chat,
+                    Some((Protocol::A2a, _)) => CalledBy::A2a,
+                    None => CalledBy::Flow,
+                }
+            }),
+            status_visible: agent.card().and_then(fiche::status_visible),
             key_waiting: agent.is_key_waiting(),
             runtime_warnings: Vec::new(),
         }

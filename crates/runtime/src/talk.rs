@@ -64,7 +64,9 @@ impl Talk {
         let tools = step.tools(names).await?;
         let own =
             if matches!(action, Action::Agent { .. }) { step.mission_tools() } else { Vec::new() };
+        // A turn's answer must be JSON, so what the model says on the way is no part of it.
         let is_turn = !own.is_empty();
+        self.is_live &= !is_turn;
         let functions: Vec<_> = tools.iter().map(|tool| function(tool)).chain(own).collect();
         if let Some(fields) = ask.output.as_ref().filter(|_| self.texts.is_empty()) {
             self.instruct(&format!(
@@ -93,11 +95,10 @@ impl Talk {
             let body = self.body(ask, ask.output.as_ref(), &functions);
             self.take_reply(&step.model(ask.model.as_deref(), body, self.is_live).await?)?;
             if self.calls.is_empty() {
-                // What it said on the way is no part of a turn's answer, which must be JSON.
                 if is_turn {
                     self.texts.drain(..self.texts.len() - 1);
                 }
-                return self.done(ask);
+                return self.done(step, ask);
             } else if self.texts.len() >= max_turns {
                 return Err(format!(
                     "the model still calls tools after the {max_turns} turns that it may take"
@@ -122,7 +123,7 @@ impl Talk {
         // A server that has no structured output may give the words alone.
         let choice = match cases.iter().any(|(when, _)| when == text.trim()) {
             true => text.trim().into(),
-            false => structured(&fields, &text)?["choice"].take(),
+            false => structured(step, &fields, &text)?["choice"].take(),
         };
         let branch = cases.iter().find(|(when, _)| choice == **when).map(|(_, next)| &next[..]);
         Ok(Worked::Done {
@@ -189,9 +190,9 @@ impl Talk {
         Ok(())
     }
 
-    fn done<'a>(mut self, ask: &Ask) -> Result<Worked<'a>, String> {
+    fn done<'a>(mut self, step: RunStep, ask: &Ask) -> Result<Worked<'a>, String> {
         let output = match &ask.output {
-            Some(fields) => structured(fields, &self.texts.pop().unwrap_or_default())?,
+            Some(fields) => structured(step, fields, &self.texts.pop().unwrap_or_default())?,
             None => {
                 self.texts.retain(|text| !text.is_empty());
                 self.texts.join("\n\n").into()
@@ -204,8 +205,8 @@ impl Talk {
     }
 }
 
-fn structured(fields: &Fields, text: &str) -> Result<Value, String> {
-    fields.take(text).map_err(|why| format!("the model's answer {why}"))
+fn structured(step: RunStep, fields: &Fields, text: &str) -> Result<Value, String> {
+    fields.take(text).map_err(|why| step.quoting(format!("the model's answer {why}")))
 }
 
 fn function(tool: &Tool) -> Value {

@@ -41,7 +41,27 @@ pub async fn file(method: Method, uri: Uri, request: HeaderMap) -> Result<Respon
     Ok((headers, file.data).into_response())
 }
 
-/// Whether the app itself reads this path: `/`, `/canvas` or `/canvas/{id}`.
+/// The first parts of the paths that the app itself reads.
+const PAGES: [&str; 17] = [
+    "",
+    "agents",
+    "approvals",
+    "audit-log",
+    "board",
+    "budgets",
+    "calls",
+    "canvas",
+    "credentials",
+    "flows",
+    "keys",
+    "library",
+    "message-log",
+    "missions",
+    "studio",
+    "switches",
+    "tools",
+];
+
 fn is_page(path: &str) -> bool {
-    path.is_empty() || path.split('/').next() == Some("canvas")
+    path.split('/').next().is_some_and(|first| PAGES.contains(&first))
 }

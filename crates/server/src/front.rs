@@ -5,12 +5,14 @@ use std::{sync::Arc, time::Instant};
 use axum::{
     Router,
     extract::Request,
+    handler::Handler,
     http::{HeaderValue, Uri, header},
     response::{IntoResponse, Response},
 };
 use fleetbook_core::Fleet;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::Service;
+use tower_http::compression::CompressionLayer;
 
 use crate::{
     Site, a2a, api, dashboard,
@@ -49,7 +51,7 @@ impl Front {
             .merge(openai::router())
             .merge(a2a::router())
             .method_not_allowed_fallback(api::method_not_allowed)
-            .fallback(dashboard::file)
+            .fallback(dashboard::file.layer(CompressionLayer::new()))
             .with_state(Arc::clone(&app));
         Self { app, router }
     }

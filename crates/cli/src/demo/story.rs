@@ -12,11 +12,10 @@ use super::{
     model::SCRIPTS,
     say, site,
 };
-use crate::mission::follow::{Log, awaited};
+use crate::mission::follow::Log;
 
 /// Time to read a line.
 const BEAT: Duration = Duration::from_secs(2);
-const CARRY_ON: &str = "Look around while the shop goes on with its day. Ctrl-C ends it.";
 const POLL: Duration = Duration::from_millis(500);
 
 pub async fn tell(cast: &Cast, folder: &Path) {
@@ -28,14 +27,10 @@ pub async fn tell(cast: &Cast, folder: &Path) {
     let (approval, _) = tokio::join!(first, scene("Lapsed", lapse(cast)));
     let missions = async {
         if let Err(why) = site::commit(folder).await {
-            line("Mission", &format!("Missions need git, so the demo has none: {why:#}."));
-            return line("Your turn", CARRY_ON);
+            return line("Mission", &format!("Missions need git, so the demo has none: {why:#}."));
         }
-        for (place, script) in SCRIPTS.iter().enumerate() {
+        for script in SCRIPTS.iter() {
             scene("Mission", mission(cast, &script.objective)).await;
-            if place == 0 {
-                line("Your turn", CARRY_ON);
-            }
         }
     };
     let decision = async {
@@ -131,10 +126,10 @@ async fn mission(cast: &Cast, objective: &str) -> anyhow::Result<()> {
         for news in lines {
             let Some(task) = news.task.as_ref().filter(|it| !it.starts_with('@')) else { continue };
             let is_over = news.stage.is_some_and(Stage::is_over);
-            if is_over || news.text.starts_with("is sent back") || awaited(&news).is_some() {
+            if is_over || news.text.starts_with("is sent back") || news.approval.is_some() {
                 line("", &format!("The task `{task}` {}", news.text));
             }
-            if let Some(approval) = awaited(&news) {
+            if let Some(approval) = news.approval {
                 waits(approval);
             }
         }

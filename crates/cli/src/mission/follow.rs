@@ -58,11 +58,6 @@ impl Log {
     }
 }
 
-/// The approval that a line tells of. No agent chooses how a line begins.
-pub fn awaited(news: &MissionNews) -> Option<i64> {
-    news.text.strip_prefix("waits for approval ")?.split(':').next()?.parse().ok()
-}
-
 pub async fn run(session: &Session, view: &MissionView) -> anyhow::Result<ExitCode> {
     let (mission, mut interrupt) = (&view.mission, signal(SignalKind::interrupt())?);
     tokio::select! {
@@ -100,7 +95,7 @@ async fn follow(session: &Session, mission: &Mission) -> anyhow::Result<ExitCode
 
 /// Names the command that the mission waits for, if it still does.
 async fn advise(client: &Client, news: &MissionNews) -> Result<(), ClientError> {
-    if let Some(id) = awaited(news) {
+    if let Some(id) = news.approval {
         let is_settled = match client.get(&["approvals", &id.to_string()])?.reply().await {
             Ok(Approval { state, .. }) => state != ApprovalState::Pending,
             Err(error) if error.is_passing() => return Err(error),

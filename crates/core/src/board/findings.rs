@@ -45,6 +45,17 @@ impl Fleet {
         Ok((finding, title))
     }
 
+    /// Of the whole board, newest first.
+    pub async fn finding_timeline(
+        &self,
+        caller: &Caller,
+        window: &Window,
+    ) -> Result<Page<Finding>, Error> {
+        self.read(caller, Ability::BoardRead)?;
+        let read = |tx: &mut fleetbook_store::Tx, before, count| tx.findings_before(before, count);
+        self.scan_back(window, read, |it| it.0, |it| Some(it.1)).await
+    }
+
     /// Oldest first. The filter's ids may be the starts of ids.
     pub async fn finding_list(
         &self,

@@ -116,7 +116,7 @@ impl Draft<'_, '_> {
         state.check_approval_room(approval.agent_uuid, manager)?;
         let approval = Approval {
             expires_at: self.now + state.policy().limits.approval_timeout,
-            under: under.as_ref().map(|call| call.id),
+            under: under.as_ref().map(|call| call.run_id().unwrap_or(call.id)),
             grant: under.map(|call| call.grant.clone()),
             ..approval
         };

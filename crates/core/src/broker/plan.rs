@@ -106,7 +106,8 @@ impl State {
     ) -> Plan<'a> {
         let (gate, Envelope { letter, sender, addressee, .. }) =
             (self.gate().under(envelope.grant()), envelope);
-        let act = letter.act(gate.policy, addressee.map(|agent| &agent.id));
+        let to = addressee.map(|agent| &agent.id);
+        let act = Act { writes_to: gate.grant.and(to).cloned(), ..letter.act(gate.policy, to) };
         let (route, routing) = gate.route(letter, sender, addressee);
         let (verdict, permit) =
             gate.admit(Consignment { envelope, route, routing }, &act, sender, approver, now);

@@ -8,7 +8,6 @@ use fleetbook_model::{
     agent::Agent,
     call::{Call, CallId, CallRefusal, Door, Grant, Start, Terms, Trace},
     card::{Card, Runtime},
-    flow::RunSource,
     gate::{Act, Approver, Chart, Permit, Ruling, Verdict},
     identity::AgentId,
     input,
@@ -248,7 +247,7 @@ impl Draft<'_, '_> {
             run: None,
             model,
         };
-        call.run = run.map(|it| RunSource { conversation: state.conversation(&call), ..it }.into());
+        call.run = run.map(|it| state.run_source(&call, it).into());
         if let Some((paused, decision)) = state.run_answered(&call, reply.as_ref())? {
             return self.run_answer(paused, decision, call, ticket.request.as_deref(), live);
         }
@@ -291,6 +290,7 @@ impl Draft<'_, '_> {
         };
         let id = call.id;
         order.assignment.iter().try_for_each(|it| self.turn_begin(it, id))?;
+        self.pauses_pass_over(&call);
         self.call_insert(&call, ticket.request.as_deref());
         self.call_put(call, live);
         Ok(Admission::Open(id))

@@ -22,7 +22,7 @@ pub(super) struct Aim<'a> {
     pub terms: Terms,
     pub declared: Act,
     pub model: Option<Box<ModelUse>>,
-    /// Without its conversation.
+    /// Without what the call itself decides.
     pub run: Option<RunSource>,
 }
 
@@ -97,6 +97,8 @@ impl Draft<'_, '_> {
             is_draft: is_flow && order.is_draft,
             conversation: Default::default(),
             resumes: None,
+            key: None,
+            above: None,
         });
         let declared = order.terms.declared(agent, &held.card, &state.settings().calls);
         Ok(Aim { agent, card: &held.card, terms: order.terms.clone(), declared, model: None, run })
@@ -112,7 +114,8 @@ fn model_aim<'a>(
     let agent = asker.ok_or(FlowRefusal::ModelNeedsAgent)?;
     let card = agent.card().ok_or_else(|| Refusal::CardNotFound(agent.id.clone()))?;
     let (settings, name) = (state.settings(), spec.name.clone());
-    let act = spec.declared(card, &settings.calls, settings.prices.knows(&spec.model));
+    let is_priced = settings.prices.knows(&spec.model);
+    let act = spec.declared(card, &settings.calls, is_priced);
     let asks = order.step.is_none().then(|| name.clone());
     let own = spec.timeout.map(|it| it.as_millis() as u64);
     let timeout_ms = own.into_iter().chain(order.terms.timeout_ms).min();
@@ -125,7 +128,7 @@ fn model_aim<'a>(
             ModelUse {
                 name,
                 model: spec.model.clone(),
-                is_free: spec.is_free,
+                is_free: spec.is_free && !is_priced,
                 step: order.step.clone(),
             }
             .into(),

@@ -4,6 +4,7 @@
 //! ends it (its answer, its caller leaving, a revocation) does so with one command, which also
 //! settles its money and ends its grant. The task that runs the call only follows the state.
 
+mod activity;
 mod admit;
 mod aim;
 mod grants;

@@ -81,7 +81,7 @@ impl State {
     }
 
     /// As [`Self::context`], and apart for each agent.
-    pub(super) fn conversation(&self, call: &Call) -> Uuid {
+    pub fn conversation(&self, call: &Call) -> Uuid {
         digest([*self.context(call).as_bytes(), *call.agent_uuid.0.as_bytes()].as_flattened())
     }
 }

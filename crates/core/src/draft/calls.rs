@@ -62,12 +62,13 @@ impl Draft<'_, '_> {
             self.tally(call.agent.clone(), call.team.clone(), Tally::of_call(&call, &outcome));
             self.answer_note(&call, &outcome);
         }
-        self.run_store(&call, &live, &outcome);
+        self.run_store(&call, &live, &outcome)?;
         for child in self.state.calls.children(id) {
             self.call_end(child.call.id, &Ending::Cancelled("the call above it has ended".into()))?;
         }
-        let is_given_up = call.run.is_some() && outcome.state != CallState::Paused;
-        if outcome.state == CallState::Cancelled || call.start.is_none() || is_given_up {
+        if call.run.is_some() && outcome.state != CallState::Paused {
+            self.run_wind_up(&call, outcome.state)?;
+        } else if outcome.state == CallState::Cancelled || call.start.is_none() {
             self.approvals_withdraw(id)?;
         }
         self.takings.changed.push(live);
@@ -152,10 +153,13 @@ impl Draft<'_, '_> {
 }
 
 impl State {
+    pub fn has_revoked_key(&self, call: &Call) -> bool {
+        call.keys().any(|id| self.keys.get(id).is_none_or(|it| it.key.revoked_at.is_some()))
+    }
+
     /// Only the checks that no approval lifts are made again.
     fn why_revoked(&self, call: &Call) -> Option<String> {
-        if call.key.is_some_and(|id| self.keys.get(id).is_none_or(|it| it.key.revoked_at.is_some()))
-        {
+        if self.has_revoked_key(call) {
             return Some("the key that it was made with has been revoked".to_owned());
         }
         let asker = call.asker().map(|id| self.agent(id).filter(|it| it.created_at <= call.at));
@@ -166,8 +170,9 @@ impl State {
         }
         let above = call.parent.and_then(|id| self.calls.get(id)).map(|open| &open.call.grant);
         // A run that goes on after a pause is no longer an act of the agent that began it.
-        let actor =
-            asker.flatten().filter(|_| call.run.as_ref().is_none_or(|it| it.resumes.is_none()));
+        let is_resumed = call.run.as_ref().is_some_and(|it| it.resumes.is_some());
+        let (actor, above) =
+            if is_resumed { (None, Some(&call.grant)) } else { (asker.flatten(), above) };
         let verdict = self.gate().under(above).judge(&call.act, actor);
         (verdict.ruling == Ruling::Deny).then(|| verdict.cause())
     }

@@ -35,7 +35,7 @@ impl Draft<'_, '_> {
             (!mission.state.is_active()).then(|| mission.ended_at.unwrap_or(self.now));
         mission.paused.take_if(|_| !mission.state.is_active());
         self.tx.mission_put(&mission);
-        self.news(&mission, None, &text);
+        self.news(&mission, None, None, &text);
         let mission = Arc::new(mission);
         match mission.state.is_active() {
             true => {
@@ -106,9 +106,10 @@ impl Draft<'_, '_> {
     ) -> Result<Stage, Refusal> {
         let Underway { mission, tasks } = self.state.missions.require(id)?;
         let (mission, mut task) = (Arc::clone(mission), MissionTask::clone(&tasks[number]));
+        let awaited = task.awaited();
         let (text, stage) = (edit(&mut task), task.stage);
         self.tx.mission_task_put(id, &task);
-        self.news(&mission, Some(&task), &text);
+        self.news(&mission, Some(&task), task.awaited().filter(|it| Some(*it) != awaited), &text);
         task.board_task.iter().try_for_each(|it| self.board_follow(it, stage))?;
         if let Some(underway) = self.state.missions.0.get_mut(&id) {
             underway.tasks[number] = task.into();
@@ -153,7 +154,7 @@ impl Draft<'_, '_> {
     pub fn mission_enter(&mut self, id: i64, state: MissionState) -> Result<Arc<Mission>, Refusal> {
         self.mission_edit(id, |mission| {
             mission.state = state;
-            format!("is {state}")
+            format!("is {}", state.told())
         })
     }
 
@@ -169,7 +170,13 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    fn news(&mut self, mission: &Mission, task: Option<&MissionTask>, text: &str) {
+    fn news(
+        &mut self,
+        mission: &Mission,
+        task: Option<&MissionTask>,
+        approval: Option<i64>,
+        text: &str,
+    ) {
         let news = MissionNews {
             number: self.state.cursor.number + 1,
             at: self.now,
@@ -177,6 +184,7 @@ impl Draft<'_, '_> {
             state: mission.state,
             task: task.map(|it| it.key.clone()),
             stage: task.map(|it| it.stage),
+            approval,
             text: scrub::own_keys(text).into_owned(),
         };
         self.tx.news_insert(&news);

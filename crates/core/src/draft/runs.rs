@@ -14,8 +14,13 @@ use crate::{Error, calls::Live};
 
 impl Draft<'_, '_> {
     /// Stores the steps of a run that has ended, and what goes on after it.
-    pub(super) fn run_store(&mut self, call: &Call, live: &Live, outcome: &Outcome) {
-        let (Some(source), Some(log)) = (&call.run, live.run.get()) else { return };
+    pub(super) fn run_store(
+        &mut self,
+        call: &Call,
+        live: &Live,
+        outcome: &Outcome,
+    ) -> Result<(), Error> {
+        let (Some(source), Some(log)) = (&call.run, live.run.get()) else { return Ok(()) };
         let mut log = log.lock();
         for step in log.record.steps.iter_mut().filter(|it| it.state == StepState::Running) {
             (step.state, step.error) = (StepState::Failed, Some("the run ended first".to_owned()));
@@ -28,14 +33,20 @@ impl Draft<'_, '_> {
             .as_ref()
             .filter(|_| outcome.state == CallState::Finished && call.grant.mission.is_none())
         {
-            let memory = self.kept_text(memory);
+            // Other runs of the session may have ended since this one began.
+            let kept = if call.session.is_none() {
+                None
+            } else {
+                self.tx.conversation(source.conversation)?
+            };
+            let memory = self.kept_text(&kept.unwrap_or_default().after(memory));
             self.tx.conversation_put(source.conversation, call.id, memory);
         }
         if let (Some(pause), Some(progress)) = (log.record.pause.clone(), &log.progress) {
             let (approval, subject) = (Some(pause.approval), Some(pause.step.clone()));
             // It has until its approval expires, and as long again for a stop to be lifted.
             let expires_at = self.now + 2 * self.state.policy().limits.approval_timeout;
-            let paused = PausedRun { call: call.clone(), pause, expires_at };
+            let paused = PausedRun { call: call.clone(), pause, expires_at, is_passed_over: false };
             self.tx.pause_insert(&paused, scrub::own_keys(progress).into_owned());
             self.state.calls.pauses.put(paused);
             let (agent, call) = (Some(call.agent.clone()), Some(call.id));
@@ -44,6 +55,23 @@ impl Draft<'_, '_> {
                 Facts { agent, call, approval, subject, ..Facts::default() },
             );
         }
+        Ok(())
+    }
+
+    /// Ends what still waits for the sake of the run that has ended in `call`.
+    pub(super) fn run_wind_up(&mut self, call: &Call, state: CallState) -> Result<(), Error> {
+        let run = call.run_id().unwrap_or(call.id);
+        if state != CallState::Finished {
+            for below in self.state.calls.pauses.below(run) {
+                self.pause_end(below, "the run that called it has ended")?;
+            }
+        }
+        self.approvals_withdraw(run)
+    }
+
+    pub fn pause_update(&mut self, paused: PausedRun) {
+        self.tx.pause_update(&paused);
+        self.state.calls.pauses.put(paused);
     }
 
     fn kept_text(&mut self, value: &impl Serialize) -> String {
@@ -70,7 +98,7 @@ impl Draft<'_, '_> {
             let why = Some("its run has been cancelled".to_owned());
             self.settle(&approval.outline().settled(ApprovalState::Expired, None, why, self.now))?;
         }
-        self.approvals_withdraw(id)?;
+        self.run_wind_up(&paused.call, CallState::Cancelled)?;
         Ok(true)
     }
 }

@@ -211,6 +211,12 @@ impl Draft<'_, '_> {
         {
             return Err(MissionRefusal::SeatEmpty(seat, settings.seat(seat)).into());
         }
+        let planner = state.seated(lead, Seat::Planner).and_then(|id| state.member(&id));
+        if planner.is_some_and(|it| {
+            it.declared_card().is_some_and(|it| it.flow.is_none() && it.is_built_in())
+        }) {
+            self.shared.models(&state).choose(None)?;
+        }
         let (id, duties) =
             (self.entry_number(), lead.map(|id| state.duties(id)).unwrap_or_default());
         let objective = scrub::own_keys(&request.objective).into_owned();

@@ -23,9 +23,8 @@ impl State {
             self.roster.get(id).map(|it| Arc::clone(&it.agent)).filter(|it| it.card.is_some());
         let agent =
             on_roster.or_else(|| Some(Agent::dormant(self.library.agents.get(id)?).into()))?;
-        let is_vouched =
-            |held: &HeldCard| held.source != CardSource::Scan || held.overlay().is_some();
-        (agent.is_callable() && agent.declared_card().is_some_and(is_vouched)).then_some(agent)
+        (agent.is_callable() && agent.declared_card().is_some_and(HeldCard::is_vouched_for))
+            .then_some(agent)
     }
 
     /// The card of `id`, and each that the one before extends.

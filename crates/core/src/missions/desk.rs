@@ -15,7 +15,7 @@ use fleetbook_model::{
     },
     refusal::Refusal,
     search::Search,
-    text::prefix,
+    text::{counted, prefix},
 };
 use tokio::sync::watch;
 
@@ -191,7 +191,7 @@ impl Desk {
                 )?;
             }
             draft.mission_task_edit(id, planner, |it| {
-                it.enter(Stage::Done, format!("has {} tasks", tasks.len()))
+                it.enter(Stage::Done, format!("has {}", counted(tasks.len(), "task")))
             })?;
             Ok(draft.mission_enter(id, MissionState::Executing).map(drop)?)
         })

@@ -14,6 +14,17 @@ use fleetbook_store::{Tx, tables::Layer};
 use crate::{Caller, Error, Fleet, Page, Window, state::State};
 
 impl Fleet {
+    pub fn project_list(&self, caller: &Caller) -> Result<Vec<String>, Refusal> {
+        Ok(self
+            .read(caller, Ability::FleetRead)?
+            .settings()
+            .missions
+            .projects
+            .keys()
+            .cloned()
+            .collect())
+    }
+
     /// Newest first.
     pub async fn mission_list(
         &self,

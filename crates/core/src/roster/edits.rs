@@ -95,8 +95,13 @@ impl Fleet {
     ) -> Result<Sighting, Error> {
         let hand = self.write(caller, Ability::Administer, move |draft| {
             let state = draft.state().clone();
-            let heir =
-                state.named(&to).ok_or_else(|| Refusal::AgentNotFound(to.as_str().into()))?;
+            // By its id first, since that name may be the slug which it is to get back.
+            let heir = state
+                .roster
+                .get(&to.as_str().into())
+                .map(|it| &*it.agent)
+                .or(state.named(&to))
+                .ok_or_else(|| Refusal::AgentNotFound(to.as_str().into()))?;
             heir.declared_card().ok_or_else(|| Refusal::CardNotFound(heir.id.clone()))?;
             let holder = state.roster.named(&slug).map(|it| &it.agent).find(|it| it.slug == slug);
             let card_changed_at = Some(draft.now);

@@ -8,13 +8,14 @@ use fleetbook_model::{
     discovery::AgentFilter,
     event::EventCursor,
     identity::{AgentId, AgentNumber},
+    presence::Presence,
     refusal::Refusal,
     time::Timestamp,
     view::Sighting,
 };
 
 use super::Entry;
-use crate::{Caller, Fleet, fleet::Shared, state::State};
+use crate::{Caller, Error, Fleet, fleet::Shared, state::State};
 
 pub struct AgentPage {
     /// In order of first appearance.
@@ -60,6 +61,22 @@ impl Fleet {
             page.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
         let next = matches.next().and(sightings.last()).map(|last| last.agent.number);
         Ok(AgentPage { sightings, next, cursor: state.cursor })
+    }
+
+    /// Newest first, from the last thousand of its events that are still kept.
+    pub async fn presence_history(
+        &self,
+        caller: &Caller,
+        id: &AgentId,
+    ) -> Result<Vec<Presence>, Error> {
+        let agent = Arc::clone(&self.read(caller, Ability::FleetRead)?.roster.require(id)?.agent);
+        let number = agent.number;
+        let events = self.0.reader.read(move |tx| tx.events_about(number, 1000)).await?;
+        let own = events.into_iter().filter_map(|it| it.agent).filter(|it| it.uuid == agent.uuid);
+        let mut history: Vec<_> =
+            [agent.presence].into_iter().chain(own.map(|it| it.presence)).collect();
+        history.dedup();
+        Ok(history)
     }
 
     /// When each agent was last heard, for those heard at or after `since`.

@@ -116,7 +116,8 @@ impl RunStep<'_> {
         if let Some((outcome, _)) = live.end.get().filter(|(it, _)| it.charged.is_some()) {
             self.edit(|it| it.count(outcome.model.clone(), outcome.usage, outcome.cost_usd));
         }
-        let mut reply = fleetbook_wire::parse(&answer.map_err(cause)?.reply).unwrap_or_default();
+        let mut reply = fleetbook_wire::parse(&answer.map_err(|it| self.quoting(cause(it)))?.reply)
+            .unwrap_or_default();
         let choice = reply.pointer_mut("/choices/0").filter(|it| it["message"].is_object());
         let choice = choice.ok_or("the model's reply has no message")?;
         if choice["finish_reason"] == "length" {
@@ -135,7 +136,9 @@ impl RunStep<'_> {
         self.edit(|it| it.calls.push(call.id()));
         // On a task of its own, so that a chain of flows does not nest on one stack.
         let answer = AbortOnDropHandle::new(tokio::spawn(call.answer())).await;
-        said(answer.map_err(|_| "the call was cut")?.map_err(cause)?.execution(&self.run.caller))
+        let answer =
+            answer.map_err(|_| "the call was cut")?.map_err(|it| self.quoting(cause(it)))?;
+        said(answer.execution(&self.run.caller))
     }
 
     /// The rest of the answer to a call whose run had paused.
@@ -151,7 +154,7 @@ impl RunStep<'_> {
         } else if execution.state == CallState::Paused {
             return Err(format!("`{}` cannot go on now", execution.agent));
         }
-        said(execution)
+        said(execution).map_err(|why| self.quoting(why))
     }
 
     /// The tools that `names` cover. A name that covers none is an error, unless the caller has
@@ -193,7 +196,9 @@ impl RunStep<'_> {
             Ok(Response::Result { json, .. }) => fleetbook_wire::parse(json.get().as_bytes())
                 .map(Acted::Done)
                 .map_err(|it| format!("`{name}` {it}")),
-            Ok(Response::Error { message, .. }) => Err(format!("`{name}` failed: {message}")),
+            Ok(Response::Error { message, .. }) => Ok(Acted::Done(
+                json!({ "isError": true, "content": [{ "type": "text", "text": message }] }),
+            )),
             Err(Error::Refused(Refusal::Tool(ToolRefusal::Call {
                 reason: Reason::NeedsApproval,
                 approval: Some(id),

@@ -43,6 +43,19 @@ impl Pauses {
         self.by_call.get(&id.number()).filter(|paused| paused.call.id == id)
     }
 
+    fn of(&self, conversation: Uuid) -> impl Iterator<Item = &Arc<PausedRun>> {
+        self.by_conversation.get(&conversation).filter_map(|it| self.by_call.get(it))
+    }
+
+    /// The calls in which the runs that `run` has called are paused.
+    pub fn below(&self, run: CallId) -> Vec<CallId> {
+        let calls = self.by_call.values().map(|it| &it.call);
+        calls
+            .filter(|it| it.run.as_ref().is_some_and(|it| it.above == Some(run)))
+            .map(|it| it.id)
+            .collect()
+    }
+
     pub fn awaits(&self, approval: i64) -> bool {
         self.by_approval.set(&approval).is_some()
     }
@@ -103,6 +116,17 @@ impl Fleet {
 }
 
 impl State {
+    pub fn run_source(&self, call: &Call, source: RunSource) -> RunSource {
+        let chain =
+            || std::iter::successors(Some(call), |it| Some(&*self.calls.get(it.parent?)?.call));
+        RunSource {
+            conversation: self.conversation(call),
+            key: chain().find_map(|it| it.keys().next()),
+            above: chain().nth(1).and_then(Call::run_id),
+            ..source
+        }
+    }
+
     /// Only a flow has questions, and only in a session.
     pub fn reply_in(&self, order: &Order) -> Option<Reply> {
         order.session.as_ref().and(self.named(&order.to)?.flow())?;
@@ -120,15 +144,16 @@ impl State {
         reply: Option<&'a Reply>,
     ) -> Result<Option<(&'a PausedRun, &'a Decision)>, Refusal> {
         let Some(source) = &call.run else { return Ok(None) };
-        let pauses = &self.calls.pauses;
-        let own = pauses
-            .by_conversation
-            .get(&source.conversation)
-            .filter_map(|it| pauses.by_call.get(it));
-        let own = own.filter(|it| self.post.pending.contains_key(&it.pause.approval));
-        let meant = own
-            .filter(|it| call.task.is_none_or(|task| task == it.call.task.unwrap_or(it.call.id)));
-        match (meant.last(), reply) {
+        let own = self
+            .calls
+            .pauses
+            .of(source.conversation)
+            .filter(|it| self.post.pending.contains_key(&it.pause.approval));
+        let mut meant = own.filter(|it| {
+            call.task.map_or(!it.is_passed_over, |task| Some(task) == it.call.run_id())
+        });
+        match (meant.next(), reply) {
+            (Some(_), Some(_)) if meant.next().is_some() => Err(FlowRefusal::SeveralWait.into()),
             (Some(paused), Some(reply)) => Ok(Some((paused, &reply.decision))),
             (Some(_), None) if call.task.is_some() => Err(FlowRefusal::WantsDecision.into()),
             (None, _) if call.task.is_some() || reply.is_some_and(|it| it.is_explicit) => {
@@ -145,10 +170,7 @@ impl State {
     ) -> Option<&'static str> {
         if !self.same_agent(&call.agent, call.agent_uuid).is_ok_and(|it| it.card.is_some()) {
             Some("its agent has been removed")
-        } else if call
-            .key
-            .is_some_and(|id| self.keys.get(id).is_none_or(|it| it.key.revoked_at.is_some()))
-        {
+        } else if self.has_revoked_key(call) {
             Some("the key that it was made with has been revoked")
         } else {
             (*expires_at <= now).then_some("it could not go on in time")
@@ -190,6 +212,16 @@ impl State {
 }
 
 impl Draft<'_, '_> {
+    /// `call` begins a run of its own in its session.
+    pub fn pauses_pass_over(&mut self, call: &Call) {
+        let Some(source) = call.run.as_ref().filter(|_| call.session.is_some()) else { return };
+        let waiting =
+            self.state().calls.pauses.of(source.conversation).filter(|it| !it.is_passed_over);
+        for paused in waiting.cloned().collect::<Vec<_>>() {
+            self.pause_update(PausedRun { is_passed_over: true, ..PausedRun::clone(&paused) });
+        }
+    }
+
     /// The caller of `call` decides the question of its own run, which goes on in that call.
     pub fn run_answer(
         &mut self,

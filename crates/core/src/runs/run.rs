@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     access::Ability,
-    call::{Call, Ending, Fault},
+    call::{Call, Door, Ending, Fault},
     card::Card,
     fiche::Duties,
-    flow::{Flow, Memory, Pause, RunRecord, RunSource},
+    flow::{Flow, Memory, MemoryUpdate, Pause, RunRecord, RunSource},
     time::Timestamp,
 };
 use fleetbook_outbound::Sink;
@@ -30,7 +30,7 @@ pub struct Run<'a> {
     pub(super) caller: Caller,
     pub(super) log: &'a Mutex<RunLog>,
     pub(super) relay: &'a Relay,
-    /// Whether a stream may carry the steps' outputs.
+    /// Whether the caller may see the steps' outputs.
     pub(super) shows_outputs: bool,
     pub(super) streams: bool,
     source: &'a RunSource,
@@ -42,7 +42,7 @@ pub struct Run<'a> {
 #[derive(Default)]
 pub(crate) struct RunLog {
     pub record: RunRecord,
-    pub memory: Option<Memory>,
+    pub memory: Option<MemoryUpdate>,
     /// What it was resumed with, or has paused with.
     pub progress: Option<String>,
     answer: String,
@@ -73,7 +73,8 @@ impl Fleet {
         let run = Run {
             fleet: self,
             caller: Caller::serving(call),
-            shows_outputs: role.is_some_and(|role| role.may(Ability::FleetRead)),
+            shows_outputs: call.door == Door::Mission
+                || role.is_some_and(|role| role.may(Ability::FleetRead)),
             streams: prompt.streams(),
             call,
             log,
@@ -82,8 +83,12 @@ impl Fleet {
             prompt,
             transcript,
         };
-        self.0.engine.run(&run).await?;
-        run.close().await
+        match self.0.engine.run(&run).await {
+            // A step's call has the same deadline, and may notice first.
+            Err(_) if self.now() >= call.grant.deadline => Ok(Ending::TimedOut),
+            Err(fault) => Err(fault),
+            Ok(()) => run.close().await,
+        }
     }
 
     /// The steps of a built-in agent's call, so far.
@@ -178,7 +183,7 @@ impl Run<'_> {
     }
 
     /// Says what the session is to keep, given the whole answer.
-    pub fn remember(&self, memory: impl FnOnce(&str) -> Option<Memory>) {
+    pub fn remember(&self, memory: impl FnOnce(&str) -> Option<MemoryUpdate>) {
         let mut log = self.log.lock();
         log.memory = memory(&log.answer);
     }

@@ -46,6 +46,14 @@ impl RunStep<'_> {
         self.end(StepState::Failed).await;
     }
 
+    /// For an error that, after its first colon, quotes a model, a server or a tool. That may repeat
+    /// the step's data, so it is the step's output, and only for those who may see outputs.
+    pub fn quoting(self, why: String) -> String {
+        let Some((what, quoted)) = why.split_once(": ") else { return why };
+        self.edit(|it| it.output = Some(prefix(quoted, StepRecord::MAX_OUTPUT).to_owned()));
+        if self.run.shows_outputs { why } else { what.to_owned() }
+    }
+
     pub async fn pause(self) {
         self.end(StepState::Paused).await;
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fleetbook_model::{
     agent::Agent,
     budget::{Account, Spend},
-    call::Call,
+    call::{Call, CallId},
     gate::{Act, Approver, Gate, Permit, Ruling, Verdict},
     journal::Facts,
     scrub,
@@ -28,6 +28,8 @@ type Deed = (Entry, Option<Arc<Tool>>);
 
 /// A request while it is judged.
 pub(super) struct Case<'a> {
+    /// The run of a built-in agent that makes it.
+    run: Option<CallId>,
     pub ticket: &'a Ticket,
     pub gate: Gate<'a>,
     pub asker: Option<&'a Agent>,
@@ -136,7 +138,7 @@ impl Draft<'_, '_> {
                 .then(|| scrub::kept_value(&ticket.arguments)),
         };
         let act = gate.tool_act(asker, [name, uses], is_read_only, &ticket.arguments);
-        Ok(Case { ticket, gate, asker, tool, call, act })
+        Ok(Case { ticket, gate, asker, tool, call, act, run: under.and_then(Call::run_id) })
     }
 
     /// Neither limit is charged for a call that the other refuses.
@@ -205,11 +207,19 @@ impl Draft<'_, '_> {
 }
 
 impl Case<'_> {
-    /// Of the agent, the server, the tool's definition and the arguments.
+    /// Of the agent, the server, the tool's definition and the arguments. Each run has its own, since
+    /// it is another caller's.
     fn digest(&self) -> String {
         let ToolCall { agent_uuid, server_uuid, tool, .. } = &self.call;
         let definition = self.tool.and_then(|it| it.offered()).map(|it| &it.digest);
-        tools::digest(json!([agent_uuid, server_uuid, tool, definition, self.ticket.arguments]))
+        let parts = [
+            json!(agent_uuid),
+            json!(server_uuid),
+            json!(tool),
+            json!(definition),
+            json!(self.ticket.arguments),
+        ];
+        tools::digest(parts.into_iter().chain(self.run.map(|it| json!(it))).collect())
     }
 }
 

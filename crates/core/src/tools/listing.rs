@@ -53,6 +53,16 @@ impl Fleet {
         Ok(state.tools(reach, None))
     }
 
+    /// The agents whose cards give them the tool `dotted`.
+    pub fn tool_holders(&self, caller: &Caller, dotted: &str) -> Result<Vec<AgentId>, Refusal> {
+        let state = self.read(caller, Ability::FleetRead)?;
+        let agents = state.roster.iter().map(|entry| &entry.agent);
+        Ok(agents
+            .filter(|it| Reach::listed_on(it.card()).covers(dotted))
+            .map(|it| it.id.clone())
+            .collect())
+    }
+
     /// Registering a server pins what it first lists, so a request that comes before then waits for
     /// it, but only until the first try has ended.
     pub(super) async fn first_lists_await(

@@ -156,8 +156,20 @@ impl<'a> Draft<'a> {
         })
     }
 
+    /// The step would run, and wrongly, so its `todo` keeps the flow from being published.
     pub fn error(&mut self, message: impl Into<String>) {
-        self.remark(Severity::Error, message.into());
+        let message = message.into();
+        if !self.said.contains(&message) {
+            let earlier =
+                self.fields.get("todo").map(|it| format!("{}; ", text(it))).unwrap_or_default();
+            self.put("todo", earlier + &message);
+        }
+        self.gap(message);
+    }
+
+    /// The step is left with a field that has yet to be filled in.
+    pub fn gap(&mut self, message: String) {
+        self.remark(Severity::Error, message);
     }
 
     pub fn warn(&mut self, message: impl Into<String>) {

@@ -194,7 +194,7 @@ impl Draft<'_> {
         let (node, flow) = (self.node, text(self.take_own("SelectedFlow")));
         match self.mapped(&[node.id, &node.step, &flow]) {
             Some(agent) => self.put("agent", agent),
-            None => self.error(format!(
+            None => self.gap(format!(
                 "it runs the flow `{flow}`; import that too, then map `{}=AGENT`",
                 node.step
             )),

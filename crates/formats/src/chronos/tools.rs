@@ -148,8 +148,9 @@ impl Draft<'_> {
             Some(other) => {
                 self.error(format!("`{name}` is mapped to `{other}`, not to SERVER.TOOL"))
             }
-            None => self
-                .error(format!("we lack {what} `{name}`; {advice}, then map `{key}=SERVER.TOOL`")),
+            None => {
+                self.gap(format!("we lack {what} `{name}`; {advice}, then map `{key}=SERVER.TOOL`"))
+            }
         }
         name.replace('.', "_")
     }

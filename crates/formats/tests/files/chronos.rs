@@ -140,19 +140,19 @@ fn requests_lose_their_secrets() {
         requests(),
         &[("bare", "https://shop.example")],
         expect![[r#"
-        post: {"type":"http","method":"POST","url":"https://shop.example/a_b?c=1&d=2","query":{"page":"2"},"headers":{"page":"2"},"body":{"q":"say {{ question }}","key":"A-1","a":{"b":"{{ bare }}"}}}
-        upload: {"type":"http","method":"PUT"}
-        bare: {"type":"http","url":"https://shop.example"}
-        say: {"type":"reply","text":"{{ post.id }} {{ post.output.http.status }}"}
-        error at post: `api_key` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
-        error at post: `Authorization` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
-        error at post: `password` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
-        error at upload: its URL may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
-        error at upload: the request has no URL; map `upload=URL`
-        error at upload: we lack bodies of the type `formData`; send JSON or text, or use a tool
-        error at upload: its credential may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
-        error at upload: we read a reply as JSON or text, not as `base64`; use a tool
-        error at say: we lack the variable `post.output.http.status`; use the step's whole output"#]],
+            post: {"type":"http","method":"POST","url":"https://shop.example/a_b?c=1&d=2","todo":"`api_key` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`; `Authorization` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`; `password` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`","query":{"page":"2"},"headers":{"page":"2"},"body":{"q":"say {{ question }}","key":"A-1","a":{"b":"{{ bare }}"}}}
+            upload: {"type":"http","method":"PUT","todo":"its URL may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`; we lack bodies of the type `formData`; send JSON or text, or use a tool; its credential may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`; we read a reply as JSON or text, not as `base64`; use a tool"}
+            bare: {"type":"http","url":"https://shop.example"}
+            say: {"type":"reply","todo":"we lack the variable `post.output.http.status`; use the step's whole output","text":"{{ post.id }} {{ post.output.http.status }}"}
+            error at post: `api_key` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
+            error at post: `Authorization` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
+            error at post: `password` may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
+            error at upload: its URL may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
+            error at upload: the request has no URL; map `upload=URL`
+            error at upload: we lack bodies of the type `formData`; send JSON or text, or use a tool
+            error at upload: its credential may hold a secret, so it was not copied; keep secrets in the vault, and name them in `auth`
+            error at upload: we read a reply as JSON or text, not as `base64`; use a tool
+            error at say: we lack the variable `post.output.http.status`; use the step's whole output"#]],
     );
 }
 
@@ -162,23 +162,23 @@ fn what_we_lack_is_named() {
         tools(),
         &[],
         expect![[r#"
-        authority: {"requiresApprovalFor":["a_b"]}
-        help: {"type":"agent","system":"The current date and time is {{ now }}.","tools":["requestsGet","a_b","urlContext","agentKnowledgeDocumentStores"]}
-        send: {"type":"tool","tool":"gmail","arguments":{"to":["{{ question }}"],"text":"[draft] {{ help }}"}}
-        script: {"type":"tool","tool":"customFunctionAgentflow","arguments":{"q":"{{ question }}"}}
-        sub: {"type":"call","prompt":"Hi"}
-        find: {"type":"notes"}
-        chain: {"type":"tool","tool":"llmChain"}
-        warning at help: the tool `currentDateTime` became a line with `{{ now }}` in `system`
-        error at help: we lack the tool `requestsGet`; register an MCP server that offers it, then map `requestsGet=SERVER.TOOL`
-        error at help: register the MCP server `s1` here, then map `s1=SERVER`
-        error at help: we lack the vendor's tool `urlContext`; register an MCP server that offers it, then map `urlContext=SERVER.TOOL`
-        error at help: we lack the stores in `agentKnowledgeDocumentStores`; use a `notes` step, or register an MCP server that searches them, then map `agentKnowledgeDocumentStores=SERVER.TOOL`
-        error at send: we lack the tool `gmail`; register an MCP server that offers it, then map `send=SERVER.TOOL`
-        error at script: we lack the node `customFunctionAgentflow`; no JavaScript runs here, so move it into an MCP server, then map `script=SERVER.TOOL`
-        error at sub: it runs the flow `f1`; import that too, then map `sub=AGENT`
-        warning at find: this step searches the board's notes, not the document store
-        error at chain: we lack the node `llmChain`; redraw it with Agentflow V2's nodes, or offer it by an MCP server, then map `chain=SERVER.TOOL`"#]],
+            authority: {"requiresApprovalFor":["a_b"]}
+            help: {"type":"agent","todo":"register the MCP server `s1` here, then map `s1=SERVER`","system":"The current date and time is {{ now }}.","tools":["requestsGet","a_b","urlContext","agentKnowledgeDocumentStores"]}
+            send: {"type":"tool","tool":"gmail","arguments":{"to":["{{ question }}"],"text":"[draft] {{ help }}"}}
+            script: {"type":"tool","tool":"customFunctionAgentflow","arguments":{"q":"{{ question }}"}}
+            sub: {"type":"call","prompt":"Hi"}
+            find: {"type":"notes"}
+            chain: {"type":"tool","tool":"llmChain"}
+            warning at help: the tool `currentDateTime` became a line with `{{ now }}` in `system`
+            error at help: we lack the tool `requestsGet`; register an MCP server that offers it, then map `requestsGet=SERVER.TOOL`
+            error at help: register the MCP server `s1` here, then map `s1=SERVER`
+            error at help: we lack the vendor's tool `urlContext`; register an MCP server that offers it, then map `urlContext=SERVER.TOOL`
+            error at help: we lack the stores in `agentKnowledgeDocumentStores`; use a `notes` step, or register an MCP server that searches them, then map `agentKnowledgeDocumentStores=SERVER.TOOL`
+            error at send: we lack the tool `gmail`; register an MCP server that offers it, then map `send=SERVER.TOOL`
+            error at script: we lack the node `customFunctionAgentflow`; no JavaScript runs here, so move it into an MCP server, then map `script=SERVER.TOOL`
+            error at sub: it runs the flow `f1`; import that too, then map `sub=AGENT`
+            warning at find: this step searches the board's notes, not the document store
+            error at chain: we lack the node `llmChain`; redraw it with Agentflow V2's nodes, or offer it by an MCP server, then map `chain=SERVER.TOOL`"#]],
     );
 }
 
@@ -199,18 +199,18 @@ fn the_map_supplies_what_we_lack() {
         tools(),
         &map,
         expect![[r#"
-        authority: {"requiresApprovalFor":["crm.a.b"]}
-        help: {"type":"agent","system":"The current date and time is {{ now }}.","tools":["shop.list","crm.a.b","web.*","docs.search"]}
-        send: {"type":"tool","tool":"mail.send","arguments":{"to":["{{ question }}"],"text":"[draft] {{ help }}"}}
-        script: {"type":"tool","tool":"code.run","arguments":{"q":"{{ question }}"}}
-        sub: {"type":"call","agent":"billing","prompt":"Hi"}
-        find: {"type":"notes"}
-        chain: {"type":"tool","tool":"code.*"}
-        warning at help: the tool `currentDateTime` became a line with `{{ now }}` in `system`
-        warning at help: `shop.list` does not get these settings of `requestsGet`: `requestsGetUrl`
-        warning at find: this step searches the board's notes, not the document store
-        error at chain: a `tool` step calls exactly one tool; map `chain=SERVER.TOOL`
-        warning at the flow: the map's `typo` matches nothing"#]],
+            authority: {"requiresApprovalFor":["crm.a.b"]}
+            help: {"type":"agent","system":"The current date and time is {{ now }}.","tools":["shop.list","crm.a.b","web.*","docs.search"]}
+            send: {"type":"tool","tool":"mail.send","arguments":{"to":["{{ question }}"],"text":"[draft] {{ help }}"}}
+            script: {"type":"tool","tool":"code.run","arguments":{"q":"{{ question }}"}}
+            sub: {"type":"call","agent":"billing","prompt":"Hi"}
+            find: {"type":"notes"}
+            chain: {"type":"tool","todo":"a `tool` step calls exactly one tool; map `chain=SERVER.TOOL`","tool":"code.*"}
+            warning at help: the tool `currentDateTime` became a line with `{{ now }}` in `system`
+            warning at help: `shop.list` does not get these settings of `requestsGet`: `requestsGetUrl`
+            warning at find: this step searches the board's notes, not the document store
+            error at chain: a `tool` step calls exactly one tool; map `chain=SERVER.TOOL`
+            warning at the flow: the map's `typo` matches nothing"#]],
     );
 }
 
@@ -223,9 +223,9 @@ fn approval_is_never_asked_for_a_pattern() {
         flow,
         &[("gmail", "mail.*")],
         expect![[r#"
-        authority: {"requiresApprovalFor":["mail.*"]}
-        help: {"type":"agent","memory":false,"tools":["mail.*"]}
-        error at help: approval needs one tool's name, not `mail.*`; map to SERVER.TOOL"#]],
+            authority: {"requiresApprovalFor":["mail.*"]}
+            help: {"type":"agent","todo":"approval needs one tool's name, not `mail.*`; map to SERVER.TOOL","memory":false,"tools":["mail.*"]}
+            error at help: approval needs one tool's name, not `mail.*`; map to SERVER.TOOL"#]],
     );
 }
 
@@ -267,14 +267,14 @@ fn a_broken_graph_stays_broken() {
         flow(&nodes, "A>b b>A b>gone b>a ghost>b c:4>b"),
         &[],
         expect![[r#"
-        c: {"type":"condition"}
-        a: {"type":"reply","text":"{{ nobody }} {{ $vars.x }} {{ file_attachment }} \\{{ now }} \\{{\"a\": 1}} \\{{","next":"b"}
-        b: {"type":"reply","text":"b","next":["a","gone","missing-a"]}
-        error at the flow: an edge to `b` comes from `ghost`, which is no node
-        error at c: an edge leaves from a branch that the node does not have
-        error at a: we lack the variable `$vars.x`; declare it in `state`, or keep a secret in the vault
-        error at a: we lack the variable `file_attachment`; have the caller send it in the message or a form
-        warning at a: `now` was no variable there, so it stays text"#]],
+            c: {"type":"condition","todo":"an edge leaves from a branch that the node does not have"}
+            a: {"type":"reply","todo":"we lack the variable `$vars.x`; declare it in `state`, or keep a secret in the vault; we lack the variable `file_attachment`; have the caller send it in the message or a form","text":"{{ nobody }} {{ $vars.x }} {{ file_attachment }} \\{{ now }} \\{{\"a\": 1}} \\{{","next":"b"}
+            b: {"type":"reply","text":"b","next":["a","gone","missing-a"]}
+            error at the flow: an edge to `b` comes from `ghost`, which is no node
+            error at c: an edge leaves from a branch that the node does not have
+            error at a: we lack the variable `$vars.x`; declare it in `state`, or keep a secret in the vault
+            error at a: we lack the variable `file_attachment`; have the caller send it in the message or a form
+            warning at a: `now` was no variable there, so it stays text"#]],
     );
 }
 

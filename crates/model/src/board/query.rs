@@ -22,6 +22,7 @@ words! {
 pub struct TaskFilter {
     pub created_by: Option<AgentId>,
     pub claimed_by: Option<AgentId>,
+    pub is_claimed: Option<bool>,
     pub status: Option<TaskStatus>,
     pub task_type: Option<TaskType>,
     pub readiness: Option<Readiness>,
@@ -137,6 +138,7 @@ impl Board {
                 .claimed_by
                 .iter()
                 .all(|agent| entry.live_claims(now).any(|claim| claim.agent == *agent))
+            && filter.is_claimed.is_none_or(|it| it == entry.live_claims(now).next().is_some())
             && filter.status.is_none_or(|status| status == task.status)
             && filter.task_type.is_none_or(|kind| kind == task.task_type)
             && filter.tags.iter().all(|tag| task.tags.contains(tag))

@@ -1,5 +1,6 @@
 //! Calls: a person or an agent asks an agent, and waits for its answer.
 
+mod activity;
 mod execution;
 mod grant;
 mod outcome;
@@ -13,6 +14,7 @@ pub mod usage;
 
 use std::{fmt, str::FromStr, time::Duration};
 
+pub use activity::{CallActivity, Pulse};
 pub use execution::{Comparison, Execution, ExecutionFilter, Step};
 pub use grant::Grant;
 pub use outcome::{Ending, Outcome};
@@ -193,6 +195,16 @@ impl Call {
     /// What is set aside for the call's own cost.
     pub fn estimate(&self) -> Spend {
         self.act.reserves.unwrap_or_default()
+    }
+
+    /// For a built-in agent, the call that its run began in.
+    pub fn run_id(&self) -> Option<CallId> {
+        self.run.as_ref().map(|_| self.task.unwrap_or(self.id))
+    }
+
+    /// The keys whose revocation ends it.
+    pub fn keys(&self) -> impl Iterator<Item = KeyId> {
+        self.key.into_iter().chain(self.run.as_ref().and_then(|run| run.key))
     }
 
     pub fn time_left(&self, now: Timestamp) -> Duration {

@@ -11,7 +11,7 @@ use crate::{
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum CallRefusal {
     #[error(
-        "`{0}` cannot be called, since its card has no `endpoints.chat`, `endpoints.a2a` or instructions."
+        "`{0}` cannot be called, since its card has no `endpoints.chat`, `endpoints.a2a` or instructions. A scanned file's instructions run only with an overlay."
     )]
     NoEndpoint(AgentId),
     #[error("`{0}` is disabled.")]

@@ -124,7 +124,13 @@ impl HeldCard {
 
     /// Whether Fleetbook itself answers calls to it, from its flow or its instructions.
     pub fn is_built_in(&self) -> bool {
-        self.card.endpoint().is_none() && (self.flow.is_some() || self.instructions.is_some())
+        self.card.endpoint().is_none()
+            && (self.flow.is_some() || self.instructions.is_some() && self.is_vouched_for())
+    }
+
+    /// What a scanned folder only describes is not run, unless an overlay extends it.
+    pub fn is_vouched_for(&self) -> bool {
+        self.source != CardSource::Scan || self.overlay().is_some()
     }
 
     /// Whether the card waits in the library until it is activated.

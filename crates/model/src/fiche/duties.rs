@@ -55,7 +55,7 @@ impl Default for Permissions {
     }
 }
 
-fn get<'a>(card: &'a Card, key: &str) -> &'a Value {
+pub(super) fn get<'a>(card: &'a Card, key: &str) -> &'a Value {
     let own = card.original.as_ref().filter(|it| it.format == Format::Fiche).map(|it| &it.fields);
     own.unwrap_or(&card.other).get(key).unwrap_or(&Value::Null)
 }

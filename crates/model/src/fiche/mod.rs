@@ -7,7 +7,10 @@ use std::collections::HashSet;
 pub use duties::{Duties, Permissions};
 use serde_json::Value;
 
-use crate::input::{Field, IssueKind, Measure};
+use crate::{
+    card::Card,
+    input::{Field, IssueKind, Measure},
+};
 
 const TEXTS: [&str; 4] = ["id", "name", "role", "output_format"];
 const LISTS: [&str; 8] = [
@@ -36,6 +39,10 @@ pub fn marks(document: &Value) -> usize {
 /// The tier that `document` names, in either case.
 pub fn tier(document: &Value) -> Option<Tier> {
     document["tier"].as_str()?.trim().to_uppercase().parse().ok()
+}
+
+pub fn status_visible(card: &Card) -> Option<bool> {
+    duties::get(card, "status_visible").as_bool()
 }
 
 /// Reports everything that keeps a fiche from loading. One that names no tier is taken for Tier A,

@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::{Template, Values, read::Reader};
-use crate::{input::Object, text::abridged};
+use crate::input::Object;
 
 #[derive(Debug)]
 pub struct Test {
@@ -79,5 +79,5 @@ impl Test {
 
 fn number(text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|it: &f64| it.is_finite());
-    number.ok_or_else(|| format!("`{}` is no number, so it has no size", abridged(text, 60)))
+    number.ok_or_else(|| "it compares the size of what is no number".to_owned())
 }

@@ -12,6 +12,8 @@ pub struct Conversation {
     messages: Vec<Value>,
     /// How many come before the caller's message.
     earlier: usize,
+    /// Whether the session supplied those, and not the caller.
+    is_remembered: bool,
 }
 
 /// What a session keeps from one call for the next.
@@ -21,9 +23,33 @@ pub struct Memory {
     pub state: Map<String, Value>,
 }
 
+/// What one run adds to its session's memory.
+#[derive(Debug, Clone, Default)]
+pub struct MemoryUpdate {
+    turns: Vec<Value>,
+    replaces_turns: bool,
+    pub(super) state: Map<String, Value>,
+}
+
 impl Memory {
     pub const MAX_TURNS: usize = 40;
     const MAX_BYTES: usize = 256 * 1024;
+
+    pub fn after(mut self, news: &MemoryUpdate) -> Self {
+        self.state.extend(news.state.clone());
+        let kept = self.turns.into_iter().filter(|_| !news.replaces_turns);
+        let mut bytes = 0;
+        let latest =
+            kept.chain(news.turns.iter().cloned()).rev().take(Self::MAX_TURNS).take_while(|turn| {
+                bytes += size(turn);
+                bytes <= Self::MAX_BYTES
+            });
+        let latest: Vec<_> = latest.collect();
+        Self {
+            turns: latest.into_iter().rev().skip_while(|it| it["role"] != "user").collect(),
+            ..self
+        }
+    }
 }
 
 pub fn message(role: impl Serialize, content: &str) -> Value {
@@ -49,12 +75,13 @@ impl Conversation {
     /// their own, those `remembered` are not used.
     pub fn new(mut messages: Vec<Value>, remembered: Vec<Value>) -> Option<Self> {
         let mut earlier = messages.iter().rposition(|it| it["role"] == "user")?;
-        if messages.iter().filter(|it| !is_instruction(it)).count() == 1 {
+        let is_remembered = messages.iter().filter(|it| !is_instruction(it)).count() == 1;
+        if is_remembered {
             let count = remembered.len();
             messages.splice(earlier..earlier, remembered);
             earlier += count;
         }
-        Some(Self { messages, earlier })
+        Some(Self { messages, earlier, is_remembered })
     }
 
     pub fn question(&self) -> String {
@@ -105,18 +132,17 @@ impl Conversation {
     }
 
     /// The turns to keep, once the caller has had `answer`. Only their text is kept.
-    pub fn turns(&self, answer: &str) -> Vec<Value> {
-        let said = self.messages[..=self.earlier].iter();
+    pub(super) fn update(&self, answer: &str) -> MemoryUpdate {
+        let said =
+            self.messages[if self.is_remembered { self.earlier } else { 0 }..=self.earlier].iter();
         let said = said.filter(|it| matches!(it["role"].as_str(), Some("user" | "assistant")));
-        let all =
+        let turns =
             said.map(|it| message(&it["role"], &text_of(it))).chain([message("assistant", answer)]);
-        let mut bytes = 0;
-        let latest = all.rev().take(Memory::MAX_TURNS).take_while(|turn| {
-            bytes += size(turn);
-            bytes <= Memory::MAX_BYTES
-        });
-        let latest: Vec<_> = latest.collect();
-        latest.into_iter().rev().skip_while(|it| it["role"] != "user").collect()
+        MemoryUpdate {
+            turns: turns.collect(),
+            replaces_turns: !self.is_remembered,
+            state: Map::new(),
+        }
     }
 }
 

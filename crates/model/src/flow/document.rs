@@ -85,7 +85,12 @@ impl Checked {
     /// what its own steps name, so its callers gain nothing by the draft.
     pub fn card(&self, draft: &Flow) -> Card {
         let steps = || self.flow.steps.iter().chain(&draft.steps);
-        let tools = steps().flat_map(|step| step.tools()).filter(|it| it.contains('.'));
+        let own = || self.flow.steps.iter().flat_map(|step| step.tools());
+        // Naming a tool lowers its risk, which a draft must not do for the published `server.*`.
+        let is_covered =
+            |name: &str| own().filter_map(|it| it.strip_suffix('*')).any(|it| name.starts_with(it));
+        let drafted = draft.steps.iter().flat_map(|step| step.tools()).filter(|it| !is_covered(it));
+        let tools = own().chain(drafted).filter(|it| it.contains('.'));
         let agents = steps().filter_map(|step| match &step.action {
             Action::Call { agent, .. } => Some(agent).filter(|it| !it.is_empty()),
             _ => None,
@@ -122,6 +127,9 @@ impl Flow {
             let mut lacks = |key: &str, message: String| {
                 gaps.push(Issue::at(&["steps", &step.id, key], Severity::Error, message));
             };
+            step.todo.iter().for_each(|what| {
+                lacks("todo", format!("must be seen to, and then removed: {what}"))
+            });
             let missing = match &step.action {
                 Action::Tool { tool, .. } if tool.is_empty() => Some("tool"),
                 Action::Call { agent, .. } if agent.is_empty() => Some("agent"),

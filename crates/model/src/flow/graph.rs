@@ -17,9 +17,6 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn new(steps: &[Step]) -> Self {
-        let first =
-            |is_wanted: fn(StepKind) -> bool| steps.iter().position(|it| is_wanted(it.kind));
-        let entry = first(|it| it == StepKind::Start).or(first(|it| it != StepKind::Comment));
         let mut edges: Vec<_> = steps.iter().map(Step::outlets).collect();
         let mut ways_in = vec![0; steps.len()];
         for outlets in &mut edges {
@@ -27,6 +24,8 @@ impl Graph {
             outlets.dedup();
             outlets.iter().for_each(|to| ways_in[*to] += 1);
         }
+        let runs = (0..steps.len()).filter(|it| steps[*it].kind != StepKind::Comment);
+        let entry = runs.min_by_key(|it| (steps[*it].kind != StepKind::Start, ways_in[*it] > 0));
         let leads = closure(&edges);
         for (outlets, step) in edges.iter_mut().zip(steps) {
             if let Action::Loop { to, .. } = step.action {

@@ -67,14 +67,18 @@ impl HttpTemplate {
     }
 
     pub fn render(&self, values: &impl Values) -> Result<HttpRequest, String> {
-        let url = self.url.as_ref().ok_or("it has no `url`")?.render_with(values, |text| {
-            match !text.is_empty() && text.bytes().all(|it| it == b'.') {
-                true => Err(format!("`{text}` cannot be part of a URL's path")),
-                false => {
-                    Ok(byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20"))
+        let url =
+            self.url.as_ref().ok_or("it has no `url`")?.render_with(values, |text| {
+                match text.bytes().all(|it| it == b'.') {
+                    true => Err(
+                        "a variable in its URL is empty or only dots, which would lead elsewhere"
+                            .to_owned(),
+                    ),
+                    false => {
+                        Ok(byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20"))
+                    }
                 }
-            }
-        })?;
+            })?;
         let mut url = egress::web_url(&url).ok_or("its URL is not valid")?;
         for (name, value) in &self.query {
             url.query_pairs_mut().append_pair(name, &value.render(values)?);

@@ -19,7 +19,7 @@ mod tests;
 mod views;
 
 pub use condition::Test;
-pub use conversation::{Conversation, Memory, message, text_of};
+pub use conversation::{Conversation, Memory, MemoryUpdate, message, text_of};
 pub use document::{Checked, FlowLink, FlowText, Version};
 use graph::Graph;
 pub use http::{HttpRequest, HttpTemplate, Method};
@@ -48,6 +48,8 @@ pub struct Step {
     pub id: String,
     pub kind: StepKind,
     pub label: Option<String>,
+    /// What must be seen to before the flow is published.
+    todo: Option<String>,
     pub action: Action,
     pub next: Vec<usize>,
     pub set: Vec<(String, Tree)>,
@@ -140,6 +142,7 @@ impl Flow {
             id: "agent".to_owned(),
             kind: StepKind::Agent,
             label: None,
+            todo: None,
             action: Action::Agent { ask, tools, max_turns },
             next: Vec::new(),
             set: Vec::new(),

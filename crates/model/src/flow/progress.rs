@@ -6,10 +6,10 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
-    Action, Conversation, Flow, Memory, Speaker, StepKind, Values, as_text,
+    Action, Conversation, Flow, Memory, MemoryUpdate, Speaker, StepKind, Values, as_text,
     template::{Given, Source, size},
 };
 use crate::{input, time::Timestamp};
@@ -22,6 +22,8 @@ pub struct Progress {
     pub conversation: Conversation,
     form: Value,
     state: Value,
+    /// The names in `state` that this run has set.
+    changed: BTreeSet<String>,
     /// The steps that have been led to, and by which.
     signalled: BTreeMap<usize, Vec<usize>>,
     running: BTreeSet<usize>,
@@ -204,12 +206,16 @@ impl Progress {
             };
             self.last = if is_answer { Some(place) } else { self.last };
         }
+        // What a branch was taken on may be just what the caller must not get.
+        let is_fork = matches!(step.kind, StepKind::Condition | StepKind::Choose | StepKind::Human);
+        self.last.take_if(|_| is_fork && done.branch.is_some());
         self.outputs.insert(place, done.output);
         let set = step.set.iter();
         let set = set.map(|(name, tree)| Ok((name, tree.render(&self.values(flow, place, now))?)));
         for (name, value) in set.collect::<Result<Vec<_>, String>>()? {
             self.count(&value)?;
             self.state[name] = value;
+            self.changed.insert(name.clone());
         }
         self.running.remove(&place);
         self.signal(place, done.branch.unwrap_or(&step.next));
@@ -250,13 +256,12 @@ impl Progress {
     }
 
     /// What the session keeps, if anything.
-    pub fn memory(&self, flow: &Flow, answer: &str) -> Option<Memory> {
-        let start = &flow.start;
-        let state = self.state.as_object().filter(|_| start.keeps_state);
-        (!start.forgets || start.keeps_state).then(|| Memory {
-            turns: if start.forgets { Vec::new() } else { self.conversation.turns(answer) },
-            state: state.cloned().unwrap_or_else(Map::new),
-        })
+    pub fn memory(&self, Flow { start, .. }: &Flow, answer: &str) -> Option<MemoryUpdate> {
+        let mut update =
+            if start.forgets { MemoryUpdate::default() } else { self.conversation.update(answer) };
+        let changed = self.changed.iter().filter(|_| start.keeps_state);
+        update.state.extend(changed.map(|name| (name.clone(), self.state[name].clone())));
+        (!start.forgets || start.keeps_state).then_some(update)
     }
 }
 

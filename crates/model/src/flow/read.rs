@@ -90,14 +90,20 @@ impl Reader<'_> {
         check_name(&id, field);
         if Given::WORDS.contains(&&*id) {
             field.refuse("has the name of a variable; give it another");
+        } else if id.parse::<u32>().is_ok() {
+            field.refuse("is named by a number, which JSON readers put out of order; add a letter");
         }
         let mut object = field.object();
         let (kind, is_known) = object.required("type", |it| it.sound(|it| it.word()));
-        let kind = if is_known { kind } else { StepKind::Reply };
+        // One that gives an output, so that the steps which use that are not blamed too.
+        let kind = if is_known { kind } else { StepKind::Model };
         object.nullable("at", |at| at.list(2..=2, |it| it.number(-1_000_000..=1_000_000)));
         let has_next = !matches!(kind, StepKind::Condition | StepKind::Choose | StepKind::Comment);
         let step = Step {
             label: object.nullable("label", |it| it.text(0..=200)),
+            todo: object
+                .nullable("todo", |it| it.trimmed(0..=MAX_TEXT))
+                .filter(|it| !it.is_empty()),
             next: if has_next { self.links(&mut object, "next") } else { Vec::new() },
             set: object.nullable("set", |it| self.set(it)).unwrap_or_default(),
             action: self.action(kind, &mut object),
@@ -289,6 +295,10 @@ impl Reader<'_> {
     pub fn template(self, field: &Field) -> Template {
         let text = match field.value() {
             Some(plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string(),
+            Some(Value::Object(_)) => {
+                field.refuse("must be text; in YAML, put one that begins with `{{` in quotes");
+                String::new()
+            }
             _ => field.text(0..=MAX_TEXT),
         };
         Template::parse(&text, |name| {

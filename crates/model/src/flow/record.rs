@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::{Answerer, Step, StepKind};
 use crate::{
     call::{Call, CallId, Usage},
+    identity::KeyId,
     money::Money,
     text::TextId,
     time::Timestamp,
@@ -25,6 +26,10 @@ pub struct RunSource {
     pub conversation: Uuid,
     /// The call at whose pause it goes on.
     pub resumes: Option<CallId>,
+    /// The key that its chain of calls began with, and the first call of the run that called it.
+    /// After a pause, no open call leads to those.
+    pub key: Option<KeyId>,
+    pub above: Option<CallId>,
 }
 
 /// A built-in agent's part of an execution.
@@ -90,6 +95,8 @@ pub struct PausedRun {
     pub pause: Pause,
     /// If it could not go on by then, it never does.
     pub expires_at: Timestamp,
+    /// Whether its session has gone on to another run, so that a `yes` is no longer meant for it.
+    pub is_passed_over: bool,
 }
 
 impl StepRecord {
@@ -134,6 +141,11 @@ impl RunRecord {
     pub fn totals(&self) -> (Option<Usage>, Option<Money>) {
         let asked = || self.steps.iter().filter(|step| step.model.is_some());
         let cost = asked().try_fold(Money::default(), |sum, step| Some(sum + step.cost_usd?));
+        let is_asking = |it: &StepRecord| {
+            it.state == StepState::Running
+                && matches!(it.kind, StepKind::Model | StepKind::Agent | StepKind::Choose)
+        };
+        let cost = cost.filter(|_| !self.steps.iter().any(is_asking));
         (asked().map(|step| step.usage).fold(None, Usage::sum), cost)
     }
 }

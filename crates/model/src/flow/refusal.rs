@@ -16,6 +16,8 @@ pub enum FlowRefusal {
     OwnsCard(AgentId),
     #[error("No run of this flow waits for an answer in this session.")]
     NothingWaits,
+    #[error("Several runs wait in this session. Decide each by its approval's number.")]
+    SeveralWait,
     #[error("The run waits for an answer. Send `yes`, `no` or `no: FEEDBACK`.")]
     WantsDecision,
     #[error("The run waits for approval {0}, which this caller may not decide.")]
@@ -44,6 +46,7 @@ impl FlowRefusal {
             Self::NotPublished(_) => (Conflict, "not_published"),
             Self::OwnsCard(_) => (Conflict, "card_owned_by_flow"),
             Self::NothingWaits => (Conflict, "nothing_waits"),
+            Self::SeveralWait => (Conflict, "several_wait"),
             Self::WantsDecision => (Conflict, "decision_needed"),
             Self::MayNotAnswer(_) => (Forbidden, "may_not_decide"),
             Self::NoModel => (Conflict, "no_model"),

@@ -227,7 +227,9 @@ fn what_fills_a_request_stays_a_value() {
         "http://shop.test/orders/..%2Fa%20b%26c%3D%23%22%40x?fixed=1&q=..%2Fa+b%26c%3D%23%22%40x"
     );
     assert_eq!(request.body.unwrap(), r#"{"note":"say ../a b&c=#\"@x","loops":0}"#);
-    assert_eq!(render("..").unwrap_err(), "`..` cannot be part of a URL's path");
+    for text in ["..", ""] {
+        assert!(render(text).unwrap_err().contains("would lead elsewhere"));
+    }
 }
 
 #[test]
@@ -247,7 +249,7 @@ fn each_comparison_holds_when_it_should() {
         ("-1", "at_most", "0", Ok(true)),
         ("[]", "empty", "", Ok(true)),
         ("0", "not_empty", "", Ok(true)),
-        ("NaN", "less", "9", Err("`NaN` is no number, so it has no size".to_owned())),
+        ("NaN", "less", "9", Err("it compares the size of what is no number".to_owned())),
     ] {
         let flow = flow(
             json!({ "a": { "type": "condition", "cases": [{ "value": "{{ question }}", "is": is, "to": to }] } }),

@@ -15,10 +15,11 @@ impl<'a> Gate<'a> {
     /// With no `actor`, it is the dispatcher that acts.
     pub(super) fn check_assignment(self, act: &Act, actor: Option<&Agent>, verdict: &mut Verdict) {
         let Some((assignment, _)) = self.assignment().zip(actor) else { return };
-        let callee = act.calls.as_ref().and_then(|id| self.chart.agent(id));
+        let callee =
+            act.calls.as_ref().or(act.writes_to.as_ref()).and_then(|id| self.chart.agent(id));
         if let Some(Agent { id, .. }) = callee.filter(|it| it.is_of_tier_a()) {
             let detail =
-                format!("`{id}` is of Tier A, which in a mission only the dispatcher calls");
+                format!("`{id}` is of Tier A, which in a mission only the dispatcher reaches");
             verdict.object(Check::Prohibition, detail, None);
         }
         for name in

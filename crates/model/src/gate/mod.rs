@@ -48,6 +48,9 @@ pub struct Act {
     /// The agent that a directive is given to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub directs: Option<AgentId>,
+    /// The agent that a message is addressed to, which its entry names apart.
+    #[serde(skip)]
+    pub writes_to: Option<AgentId>,
     /// The agent that is called, and what is set aside for the call's own cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<AgentId>,
@@ -158,7 +161,10 @@ impl<'a> Gate<'a> {
         if actor.is_some() && self.policy.is_unread {
             stop("policy.toml has an error, and there is no earlier version to keep".into());
         }
-        for agent in actor.into_iter().chain(act.calls.as_ref().and_then(|id| self.chart.agent(id)))
+        // A run that goes on after a pause has no actor, and still serves those in its chain.
+        let served = self.grant.filter(|_| actor.is_none()).into_iter().flat_map(|it| &it.chain);
+        for agent in
+            actor.into_iter().chain(served.chain(&act.calls).filter_map(|id| self.chart.agent(id)))
         {
             self.disabled_over(agent)
                 .into_iter()

@@ -68,7 +68,7 @@ impl TaskResult {
     pub fn read(task: &MissionTask, text: &str) -> Result<Self, String> {
         input::read_text(text, |field| {
             let mut object = field.object();
-            let prose = |it: &Field| it.trimmed(1..=10_000);
+            let prose = |it: &Field| prose(it, 10_000);
             match object.required("kind", |it| it.word()) {
                 Kind::Done => {
                     let candidates =
@@ -92,9 +92,18 @@ impl TaskResult {
     }
 }
 
+/// A weak model copies the `...` of the form that it is shown.
+pub(super) fn prose(field: &Field, most: usize) -> String {
+    let (text, is_sound) = field.sound(|it| it.trimmed(1..=most));
+    if is_sound && !text.contains(char::is_alphanumeric) {
+        field.refuse("must be in words of your own");
+    }
+    text
+}
+
 /// Whatever is worth asking about is at least high.
 pub(super) fn read_validation(object: &mut Object) -> (String, RiskTier) {
-    let action = object.required("action", |it| it.trimmed(1..=2000));
+    let action = object.required("action", |it| prose(it, 2000));
     (action, object.required("risk", RiskTier::read).max(RiskTier::High))
 }
 
@@ -116,7 +125,7 @@ impl Answer {
             }),
             (Stage::Review, _) | (_, Duty::Evaluate) => Self::Verdict(
                 object.required("verdict", judgement),
-                object.required("reasons", |it| it.trimmed(1..=5000)),
+                object.required("reasons", |it| prose(it, 5000)),
             ),
             (_, Duty::Plan) => Self::Plan(object.required("tasks", Plan::read)),
             (_, Duty::Remember) => Self::Keep(object.required("keep", |list| {
@@ -163,7 +172,10 @@ pub(super) fn summary(report: &str) -> Option<Vec<&str>> {
     let lines: Vec<_> =
         report.trim_start().lines().take_while(|it| !it.trim().is_empty()).take(3).collect();
     let is_prose = |line: &&str| {
-        !line.starts_with(['#', '|']) && !line.starts_with("```") && line.chars().count() <= 400
+        line.contains(char::is_alphanumeric)
+            && !line.starts_with(['#', '|'])
+            && !line.starts_with("```")
+            && line.chars().count() <= 400
     };
     Some(lines).filter(|lines| (1..=2).contains(&lines.len()) && lines.iter().all(is_prose))
 }

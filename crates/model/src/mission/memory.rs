@@ -32,7 +32,7 @@ impl Proposal {
 
     /// A text, or an object that has one. It goes to later missions, so secrets are taken out.
     pub fn read(field: &Field) -> String {
-        let text = |it: &Field| scrub::excerpt(&it.trimmed(1..=1000));
+        let text = |it: &Field| scrub::excerpt(&super::answer::prose(it, 1000));
         if field.value().is_some_and(Value::is_object) {
             text(&field.get("text"))
         } else {

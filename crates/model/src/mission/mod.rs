@@ -36,6 +36,7 @@ pub use tool::MissionTool;
 use utoipa::ToSchema;
 
 use crate::{
+    Word,
     authority::RiskTier,
     budget::{Account, AccountScope, Spend},
     identity::{AgentId, AgentUuid},
@@ -121,6 +122,8 @@ pub struct MissionNews {
     /// The task that it is about, and the stage that this is now at.
     pub task: Option<String>,
     pub stage: Option<Stage>,
+    /// The approval that the task has now come to wait for.
+    pub approval: Option<i64>,
     pub text: String,
 }
 
@@ -170,6 +173,11 @@ impl Mission {
 }
 
 impl MissionState {
+    /// As it follows "is".
+    pub fn told(self) -> &'static str {
+        if self == Self::Review { "in review" } else { self.word() }
+    }
+
     pub fn is_active(self) -> bool {
         matches!(self, Self::Planning | Self::Executing | Self::Review)
     }

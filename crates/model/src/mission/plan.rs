@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ProjectPath;
+use super::{ProjectPath, answer::prose};
 use crate::{
     authority::RiskTier,
     identity::AgentId,
@@ -39,7 +39,7 @@ impl Brief {
         };
         let kind = text(object, "kind", 50).unwrap_or_default();
         Self {
-            title: object.required("title", |it| it.trimmed(1..=200)),
+            title: object.required("title", |it| prose(it, 200)),
             description: text(object, "description", 20_000).unwrap_or_default(),
             kind: Some(slug::slugify(kind)).filter(|it| !it.is_empty()).unwrap_or("general".into()),
             risk: object.required("risk", RiskTier::read),

@@ -23,7 +23,7 @@ pub enum MissionRefusal {
         "An agent starts a mission only with its own key, if the project's `agents` list it, and within the project's settings."
     )]
     MayNotStart,
-    #[error("The mission is {0}.")]
+    #[error("The mission is {}.", .0.told())]
     Is(MissionState),
     #[error("The mission is paused.")]
     Paused,

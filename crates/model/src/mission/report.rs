@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Duty, MissionTask, MissionView, Stage, answer::summary};
-use crate::text::abridged;
+use super::{Duty, Judgement, MissionTask, MissionView, Stage, answer::summary};
+use crate::text::{abridged, counted};
 
 /// Markdown. Its first line is the dispatcher's own word, so no agent can claim more than happened.
 /// What agents wrote is quoted below.
@@ -11,12 +11,18 @@ pub fn report(view: &MissionView, tasks: &[MissionTask], files: usize) -> String
     let MissionView { mission, spent, .. } = view;
     let work = || tasks.iter().filter(|it| it.duty == Duty::Work);
     let done = work().filter(|it| it.stage == Stage::Done).count();
-    let state =
-        if mission.paused.is_some() { "paused".to_owned() } else { mission.state.to_string() };
+    let state = if mission.paused.is_some() { "paused" } else { mission.state.told() };
+    let evaluation =
+        tasks.iter().rfind(|it| it.duty == Duty::Evaluate).and_then(|it| it.reviews.last());
+    let doubt = evaluation
+        .filter(|it| it.verdict != Judgement::Pass)
+        .map(|it| format!(" Its evaluator says {}.", it.verdict))
+        .unwrap_or_default();
     let mut text = format!(
-        "Mission {} is {state}: {done} of {} tasks done, {files} files changed, {} and {} tokens spent.\n",
+        "Mission {} is {state}: {done} of {} done, {} changed, {} and {} tokens spent.{doubt}\n",
         mission.id,
-        work().count(),
+        counted(work().count(), "task"),
+        counted(files, "file"),
         spent.usd,
         spent.tokens,
     );

@@ -164,6 +164,10 @@ impl MissionTask {
         (self.duty, self.stage) == (Duty::Work, Stage::Work)
     }
 
+    pub fn awaited(&self) -> Option<i64> {
+        self.approval.or(self.pending_validation())
+    }
+
     pub fn pending_validation(&self) -> Option<i64> {
         self.validations.iter().find(|it| it.approved.is_none()).map(|it| it.approval)
     }

@@ -24,12 +24,9 @@ pub struct Tree {
 impl Tree {
     /// Below a repository's top, `git apply` would pass over a diff's files and report success.
     pub async fn open(root: PathBuf) -> Result<Self, String> {
-        if git(&root, &["rev-parse", "--is-inside-work-tree", "--show-prefix"], "")
-            .await?
-            .trim_ascii()
-            != b"true"
-        {
-            return Err("it is not the top folder of a git repository".to_owned());
+        let asked = ["rev-parse", "--is-inside-work-tree", "--show-prefix"];
+        if !root.join(".git").exists() || git(&root, &asked, "").await?.trim_ascii() != b"true" {
+            return Err(format!("{} is not the top folder of a git repository", root.display()));
         }
         let listed =
             git(&root, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], "")

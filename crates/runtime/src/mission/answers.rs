@@ -8,6 +8,7 @@ use fleetbook_model::{
         Answer, Artifact, ArtifactKind, Block, Duty, Mission, MissionTask, Review, Seat, Stage,
         TaskResult,
     },
+    text::counted,
 };
 
 use super::routing;
@@ -105,7 +106,10 @@ async fn submit(
         }
         (task.outputs, task.files, task.reviewers) =
             (outputs.clone(), files.clone(), reviewers.clone());
-        task.enter(Stage::Review, format!("goes to review, with {} files changed", files.len()))
+        task.enter(
+            Stage::Review,
+            format!("goes to review, with {} changed", counted(files.len(), "file")),
+        )
     })
     .await
 }

@@ -1,9 +1,11 @@
 //! Reading the roster.
 
+use fleetbook_core::Page;
 use fleetbook_model::{
     discovery::AgentFilter,
     event::EventCursor,
     identity::{AgentId, AgentNumber},
+    presence::Presence,
     time::Timestamp,
     view::{AgentDetail, AgentSummary},
 };
@@ -93,4 +95,13 @@ pub async fn last_seen_list(
         now,
         agents: heard.into_iter().map(|(id, last_seen_at)| LastSeen { id, last_seen_at }).collect(),
     })
+}
+
+/// List an agent's changes of presence
+#[utoipa::path(get, path = "/v1/agents/{id}/presence", tag = "agents", params(("id" = String, Path)), responses((status = OK, description = "Newest first, as far back as events are kept, on one page.", body = Page<Presence>)))]
+pub async fn presence_list(
+    Asking { app, caller }: Asking,
+    Segments(id): Segments<AgentId>,
+) -> Answer<Page<Presence>> {
+    ok(Page { items: app.fleet.presence_history(&caller, &id).await?, next: None })
 }

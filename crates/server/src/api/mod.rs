@@ -67,6 +67,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(agents::agent_get, reports::agent_deregister))
         .routes(routes!(reports::agent_heartbeat))
         .routes(routes!(agents::last_seen_list))
+        .routes(routes!(agents::presence_list))
         .routes(routes!(avatars::agent_avatar))
         .routes(routes!(search::search))
         .routes(routes!(library::library_list))

@@ -28,6 +28,7 @@ mod mcp;
 mod meaning;
 mod missions;
 mod monitoring;
+mod overview;
 mod permissions;
 mod relay;
 mod reports;

@@ -219,6 +219,11 @@ const FLOW_CASES: &[(&str, &str)] = &[
     ("POST /v1/flow-check", FLOW),
     ("POST /v1/flow-import", r#"{"text": "steps: {}"}"#),
     ("GET /v1/fleet/models", ""),
+    ("GET /v1/projects", ""),
+    ("GET /v1/activity", ""),
+    ("GET /v1/board/findings", ""),
+    ("GET /v1/agents/{id}/presence", ""),
+    ("GET /v1/tools/{name}/agents", ""),
     ("POST /v1/agents/{id}/slug", r#"{"slug": "wader"}"#),
 ];
 

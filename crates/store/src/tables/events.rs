@@ -1,6 +1,9 @@
 //! The event log.
 
-use fleetbook_model::event::{Event, EventCursor, EventKind};
+use fleetbook_model::{
+    event::{Event, EventCursor, EventKind},
+    identity::AgentNumber,
+};
 
 use crate::{
     StoreError, Tx,
@@ -64,6 +67,16 @@ impl Tx<'_> {
             return Ok(first.is_none_or(|first| first.number == 1).then_some(events));
         }
         Ok((first == Some(after)).then(|| events.split_off(1)))
+    }
+
+    /// The last `limit` events about one agent, newest first.
+    pub fn events_about(
+        &mut self,
+        agent: AgentNumber,
+        limit: i64,
+    ) -> Result<Vec<Event>, StoreError> {
+        let sql = "SELECT body FROM events WHERE subject = ?1 AND kind LIKE 'agent.%' ORDER BY number DESC LIMIT ?2";
+        self.query(sql, vec![Text(agent.0.to_string()), Integer(limit)], Row::json)
     }
 
     /// Drops up to `limit` of the oldest events before `number`, and says if more are left.

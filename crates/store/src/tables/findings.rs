@@ -78,6 +78,19 @@ impl Tx<'_> {
         )
     }
 
+    /// Each with its row, and the last stored first.
+    pub fn findings_before(
+        &mut self,
+        before: i64,
+        limit: usize,
+    ) -> Result<Vec<(i64, Finding)>, StoreError> {
+        let sql = "SELECT number, agent, record FROM findings WHERE number < ?1 ORDER BY number DESC LIMIT ?2";
+        self.query(sql, vec![Integer(before), Integer(limit as i64)], |row| {
+            let (number, agent) = (row.integer()?, row.id()?.as_str().into());
+            Ok((number, Finding { agent, ..row.json()? }))
+        })
+    }
+
     pub fn findings_reattribute(&mut self, from: &AgentId, to: &AgentId) {
         let ids = vec![Bytes(from.as_bytes().into()), Bytes(to.as_bytes().into())];
         self.write("UPDATE findings SET agent = ?2 WHERE agent = ?1", ids);

@@ -59,6 +59,11 @@ impl Tx<'_> {
         );
     }
 
+    pub fn pause_update(&mut self, paused: &PausedRun) {
+        let values = vec![Integer(paused.call.id.number()), json(paused)];
+        self.write("UPDATE pauses SET record = ?2 WHERE number = ?1", values);
+    }
+
     pub fn pauses(&mut self) -> Result<Vec<PausedRun>, StoreError> {
         self.query("SELECT record FROM pauses", Vec::new(), Row::json)
     }

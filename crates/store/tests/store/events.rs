@@ -20,6 +20,7 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
             let (kind, at, actor) =
                 (EventKind::FleetApplied, Timestamp::from_millis(0), "a".into());
             let event = Event {
+                mission: None,
                 cursor,
                 kind,
                 at,

@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use super::request::{Acting, Working};
 use crate::api::{
     extract::{Answer, Asking, Segments, created, ok},
-    query::{Paging, Queries},
+    query::{Paging, Queries, Query},
 };
 
 /// Post a finding
@@ -45,4 +45,13 @@ pub async fn finding_list(
     let since = board::time("since", since.as_deref())?;
     let filter = FindingFilter { task_id, knowledge_id, tags: tag, since };
     ok(app.fleet.finding_list(&caller, filter, &paging.into()).await?)
+}
+
+/// List the whole board's findings
+#[utoipa::path(get, path = "/v1/board/findings", tag = "findings", params(Paging<String>), responses((status = OK, description = "A page of findings, newest first.", body = Page<Finding>)))]
+pub async fn finding_timeline(
+    Asking { app, caller }: Asking,
+    Query(paging): Query<Paging<String>>,
+) -> Answer<Page<Finding>> {
+    ok(app.fleet.finding_timeline(&caller, &paging.into()).await?)
 }

@@ -34,6 +34,7 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(claims::task_claim_next))
         .routes(routes!(findings::finding_post))
         .routes(routes!(findings::finding_list))
+        .routes(routes!(findings::finding_timeline))
         .routes(routes!(notes::note_list, notes::note_write))
         .routes(routes!(notes::note_read, notes::note_update, notes::note_delete))
         .routes(routes!(notes::note_access_list))

@@ -35,6 +35,8 @@ pub struct TaskQuery {
     created_by: Option<AgentId>,
     /// An agent that holds a live claim on it.
     claimed_by: Option<AgentId>,
+    /// Whether any agent does.
+    claimed: Option<bool>,
     /// Its `metadata.project`.
     project: Option<String>,
     /// All of these.
@@ -62,6 +64,7 @@ pub async fn task_list(
         readiness: query.readiness,
         created_by: query.created_by,
         claimed_by: query.claimed_by,
+        is_claimed: query.claimed,
         created_since: board::time("since", query.since.as_deref())?,
         resolved_since: board::time("resolved_since", query.resolved_since.as_deref())?,
         ..TaskFilter::within(Scope { project, tags: Some(tag), metadata_match })?

@@ -23,6 +23,7 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(spending::spend_report))
         .routes(routes!(spending::budget_list))
         .routes(routes!(spending::usage_list))
+        .routes(routes!(spending::activity_get))
         .routes(routes!(credentials::credential_list, credentials::credential_create))
         .routes(routes!(
             credentials::credential_get,

@@ -3,6 +3,7 @@
 use fleetbook_core::Page;
 use fleetbook_model::{
     budget::BudgetLine,
+    call::CallActivity,
     call::usage::{Grouping, SpendReport, Tally, UsageFilter, UsageRow},
     identity::AgentId,
     time::Day,
@@ -13,7 +14,7 @@ use utoipa::IntoParams;
 
 use crate::api::{
     extract::{Answer, Asking, Writing, created, ok},
-    query::{Paging, Queries},
+    query::{Paging, Queries, Query},
 };
 
 /// Report what an agent has spent elsewhere
@@ -71,4 +72,26 @@ pub async fn usage_list(
     let UsageQuery { by, agent, team, from, through } = query;
     let filter = UsageFilter { by, agent, team, from, through };
     ok(app.fleet.usage_list(&caller, &filter, &paging.into()).await?)
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ActivityQuery {
+    /// How far back to look: 60 by default, and at most thirty days.
+    minutes: Option<u32>,
+    /// Only the calls to this agent.
+    #[param(value_type = Option<String>)]
+    agent: Option<AgentId>,
+}
+
+/// Sum up recent calls over time, and by who called whom
+///
+/// It reads at most the newest 20,000 calls.
+#[utoipa::path(get, path = "/v1/activity", tag = "spending", params(ActivityQuery), responses((status = OK, description = "Sixty spans of equal length.", body = CallActivity)))]
+pub async fn activity_get(
+    Asking { app, caller }: Asking,
+    Query(query): Query<ActivityQuery>,
+) -> Answer<CallActivity> {
+    ok(app.fleet.call_activity(&caller, query.minutes.unwrap_or(60), query.agent).await?)
 }

@@ -12,6 +12,7 @@ use crate::front::Shared;
 pub fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()
         .routes(routes!(reading::mission_list, control::mission_start))
+        .routes(routes!(reading::project_list))
         .routes(routes!(reading::mission_get))
         .routes(routes!(reading::mission_task_list))
         .routes(routes!(reading::mission_log))

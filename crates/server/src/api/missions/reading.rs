@@ -90,3 +90,15 @@ pub async fn mission_report(
 ) -> Answer<MissionReport> {
     ok(MissionReport { markdown: app.fleet.mission_report(&caller, id).await? })
 }
+
+#[derive(Serialize, ToSchema)]
+pub struct ProjectName {
+    name: String,
+}
+
+/// List the projects that missions may touch
+#[utoipa::path(get, path = "/v1/projects", tag = "missions", responses((status = OK, description = "All of them, on one page.", body = Page<ProjectName>)))]
+pub async fn project_list(Asking { app, caller }: Asking) -> Answer<Page<ProjectName>> {
+    let names = app.fleet.project_list(&caller)?.into_iter();
+    ok(Page { items: names.map(|name| ProjectName { name }).collect(), next: None })
+}

@@ -20,7 +20,7 @@ use crate::{
     api::{
         body,
         extract::{Answer, Asking, Segments, Writing, ok},
-        query::{Paging, Queries, comma_list},
+        query::{Paging, Queries, Query, comma_list},
     },
     failure::Failure,
 };
@@ -67,6 +67,17 @@ pub async fn tool_list(
         definition: tool.value(tool.name()),
     };
     ok(Window::from(paging).page_by_place(tools.into_iter(), |_| true, show)?)
+}
+
+/// List the agents whose cards give them a tool
+#[utoipa::path(get, path = "/v1/tools/{name}/agents", tag = "tools", params(("name" = String, Path, description = "`server.tool`"), Paging<String>), responses((status = OK, description = "A page of ids.", body = Page<AgentId>)))]
+pub async fn tool_holder_list(
+    Asking { app, caller }: Asking,
+    Segments(name): Segments<String>,
+    Query(paging): Query<Paging<String>>,
+) -> Answer<Page<AgentId>> {
+    let holders = app.fleet.tool_holders(&caller, &name)?;
+    ok(Window::from(paging).page_by_place(holders.into_iter(), |_| true, |id| id)?)
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -17,6 +17,7 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(servers::server_accept))
         .routes(routes!(servers::server_preview))
         .routes(routes!(calls::tool_list))
+        .routes(routes!(calls::tool_holder_list))
         .routes(routes!(calls::tool_call_list, calls::tool_call))
         .routes(routes!(calls::tool_call_get))
 }

@@ -91,6 +91,7 @@ struct Which {
 async fn list(call: Call) -> Answer {
     let which: Which = call.part()?;
     let filter = TaskFilter {
+        is_claimed: None,
         created_by: given(which.agent).map(|id| id.as_str().into()),
         claimed_by: which.claimed_by.filter(|id| !id.is_empty()),
         status: given(which.status)

@@ -50,13 +50,16 @@ async fn a_file_in_flows_is_an_agent_and_a_bad_edit_leaves_the_last_good_one() {
 }
 
 #[tokio::test]
-async fn an_agent_with_instructions_is_called_as_written_and_a_scanned_flow_has_no_effect() {
+async fn an_agent_with_instructions_is_called_as_written_and_what_is_only_scanned_is_not_run() {
     let model = MockAgent::echo().await;
     let prompt = "---\nname: poet\ndescription: Rhymes.\nmodel: sonnet\n---\nRhyme {{ question }} and {{ nothing }}.";
     let files = vec![("fleetbook.toml", format!("[models.tiny]\nurl = \"{}\"", model.url))];
     let scanned =
         vec![(".claude/agents/poet.md", prompt.to_owned()), ("flows/owl.yaml", OWL.to_owned())];
     let app = Setup { files, scanned, ..Setup::default() }.start().await;
+    assert_eq!(ask(&app.operator(), "poet", "tea").await.outcome(), "409 no_endpoint");
+    fs::write(app.file("poet.yaml"), "extends: poet\nallowedTools: []").unwrap();
+    app.apply().await;
     let done = ask(&app.operator(), "poet", "tea").await.expect(200);
     assert_eq!(done["text"], "echo: tea");
     assert_eq!(

@@ -41,7 +41,7 @@ async fn a_request_is_recorded_and_carries_a_credential_that_no_step_can_read_ba
     let redirect =
         async { shop.next().await.respond((StatusCode::FOUND, [("location", "/elsewhere")])) };
     assert_fails(
-        tokio::join!(ask(&studio.shop, "owl", "x"), redirect).0,
+        tokio::join!(ask(&studio.operator, "owl", "x"), redirect).0,
         "its server answered 302: a redirect, which is never followed",
     );
 }
@@ -50,7 +50,7 @@ async fn a_request_is_recorded_and_carries_a_credential_that_no_step_can_read_ba
 async fn the_guard_keeps_a_flow_from_our_own_listener() {
     let studio = Studio::echo().await;
     studio.flow(json!({ "a": { "type": "http", "url": format!("http://{}/health", studio.app.address()) } })).await;
-    assert_fails(ask(&studio.shop, "owl", "hi").await, "never dials");
+    assert_fails(ask(&studio.operator, "owl", "hi").await, "never dials");
 }
 
 #[tokio::test]

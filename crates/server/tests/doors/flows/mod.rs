@@ -4,6 +4,7 @@ mod budgets;
 mod files;
 mod http;
 mod keeping;
+mod leaks;
 mod models;
 mod pauses;
 mod running;

@@ -84,11 +84,15 @@ async fn a_tool_step_sends_values_as_values_and_its_result_has_parts() {
 
     let result = json!({ "isError": true, "content": [{ "type": "text", "text": "overflow" }] });
     studio.publish("bad", json!({ "a": { "type": "tool", "tool": "sums.add", "arguments": { "result": result } } }), json!({})).await;
-    assert_fails(ask(&studio.shop, "bad", "hi").await, "at step `a`: `sums.add` failed: overflow");
+    assert_fails(
+        ask(&studio.operator, "bad", "hi").await,
+        "at step `a`: `sums.add` failed: overflow",
+    );
+    assert!(!ask(&studio.shop, "bad", "hi").await.text.contains("overflow"));
     let narrowed = json!({ "to": "owl", "text": "hi", "terms": { "tools": ["sums.drop"] } });
     assert_fails(studio.shop.post("/v1/calls", narrowed).await, "You have no such tool");
     assert_eq!(
         column(&studio.list("/v1/tool-calls").await.into(), "state"),
-        ["refused", "failed", "succeeded"]
+        ["refused", "failed", "failed", "succeeded"]
     );
 }

@@ -86,7 +86,7 @@ async fn a_mission_is_run_and_followed_over_mcp() {
     team.ends(&format!("/v1/missions/{}", started["mission"]), "validated").await;
     let ended =
         call("fleet_mission", json!({ "mission": started["mission"], "wait_seconds": 20 })).await;
-    assert!(text(&ended["report"]).contains("is validated: 1 of 1 tasks done"), "{ended}");
+    assert!(text(&ended["report"]).contains("is validated: 1 of 1 task done"), "{ended}");
 }
 
 #[tokio::test]

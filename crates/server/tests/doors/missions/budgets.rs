@@ -9,11 +9,11 @@ use crate::support::{assert_has, text};
 async fn the_budget_is_never_overrun_and_more_of_it_lets_the_mission_go_on() {
     let six = || plan(["a", "b", "c", "d", "e", "f"].map(|id| task(id, json!({}))));
     let team = Team::start(move |turn| (turn.name() == "plan").then(six)).await;
-    // Each answer costs $0.002, and reserves over $0.01.
-    let mission = team.begin(json!({ "budget_usd": 0.03 })).await;
+    // Each answer costs $0.002, and reserves $0.05.
+    let mission = team.begin(json!({ "budget_usd": 0.07 })).await;
     let view = team.ends(&mission, "blocked").await;
     let spent = view["spent"]["usd"].as_f64().unwrap();
-    assert!((0.01..=0.03).contains(&spent), "{view}");
+    assert!((0.02..=0.07).contains(&spent), "{view}");
     assert_has(&view["reserved"], json!({ "tokens": 0 }));
     let report = text(&team.get(&format!("{mission}/report")).await["markdown"]);
     assert!(report.lines().nth(1).unwrap().contains("budget"), "{report}");

@@ -18,7 +18,8 @@ struct AtTurn {
 }
 
 impl AtTurn {
-    async fn new(card: Value) -> Self {
+    async fn new(mut card: Value) -> Self {
+        card["tier"] = "B".into();
         let files = vec![skill("sql", "domain: data"), skill("charm", "domain: sales")];
         let team = Team::with(Extra { files, ..Extra::default() }, |turn| {
             let only = task("a", json!({ "agent": "remote", "sandbox": "src" }));
@@ -99,7 +100,7 @@ async fn a_worker_stays_in_its_sandbox_whatever_links_lead_out() {
     );
     assert_eq!(
         at.tool("listFiles", json!({})).await.expect(200)["files"],
-        json!(["src/price.txt"])
+        json!(["src/door", "src/note", "src/price.txt"])
     );
     report("Nothing.").to(at.call);
     at.team.ends(&at.mission, "validated").await;

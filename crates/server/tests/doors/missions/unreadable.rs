@@ -43,6 +43,27 @@ async fn a_verdict_that_cannot_be_read_is_never_a_pass() {
 }
 
 #[tokio::test]
+async fn a_form_that_is_only_copied_is_no_answer() {
+    for (name, key) in [("plan", "@plan"), ("work", "a"), ("review", "a")] {
+        let team = Team::start(move |turn| {
+            let form = turn.system.split_once("this JSON:\n")?.1.lines().next()?;
+            (turn.name() == name).then(|| Say::Json(form.parse().unwrap()))
+        })
+        .await;
+        team.assert_blocked(&team.run("blocked").await, key, "does not fit").await;
+    }
+}
+
+#[tokio::test]
+async fn the_reports_first_line_has_the_evaluators_doubt() {
+    let team = Team::start(|turn| (turn.name() == "evaluate").then(|| verdict("block"))).await;
+    let report = team.get(&format!("{}/report", team.run("validated").await)).await;
+    assert!(
+        text(&report["markdown"]).lines().next().unwrap().ends_with("Its evaluator says block.")
+    );
+}
+
+#[tokio::test]
 async fn a_mission_does_without_a_summary_or_an_evaluation() {
     let is_optional = |name: &str| ["context", "evaluate", "summarise"].contains(&name);
     let team = Team::start(move |turn| is_optional(turn.name()).then_some(Say::Text("?"))).await;
