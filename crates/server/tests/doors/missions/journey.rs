@@ -124,6 +124,33 @@ async fn an_outside_worker_gets_the_same_context_and_tools_for_just_its_turn() {
 }
 
 #[tokio::test]
+async fn an_a2a_worker_gets_the_contract_and_the_context_in_its_message() {
+    let team = Team::start(|turn| {
+        (turn.name() == "plan").then(|| plan([task("a", json!({ "agent": "otter" }))]))
+    })
+    .await;
+    let mut otter = MockAgent::manual().await;
+    team.app
+        .card_put(json!({ "id": "otter", "tier": "B", "endpoints": { "a2a": otter.url } }))
+        .await;
+    let mission = team.begin(json!({})).await;
+    let call = otter.next().await;
+    let parts = column(&call.seen.body["params"]["message"]["parts"], "text");
+    assert!(parts[0].contains("answer with only this JSON"), "{parts:?}");
+    let context: serde_json::Value =
+        parts.last().unwrap().parse().unwrap_or_else(|_| panic!("{parts:?}"));
+    assert_eq!(context["task"]["title"], "Do a");
+
+    let answer = json!({ "kind": "done", "outputs": [{ "kind": "report", "content": "Swum." }] });
+    let message = json!({ "messageId": "m", "role": "ROLE_AGENT", "parts": [{ "data": answer }] });
+    call.respond(axum::Json(
+        json!({ "jsonrpc": "2.0", "id": 1, "result": { "message": message } }),
+    ));
+    team.ends(&mission, "validated").await;
+    assert_eq!(team.task(&mission, "a").await["outputs"][0]["content"], "Swum.");
+}
+
+#[tokio::test]
 async fn what_the_keeper_keeps_reaches_later_missions_of_that_scope() {
     let lead =
         fiche("shop-lead", "A", json!({ "extends": "orchestrator", "memory_scope": "other" }));
