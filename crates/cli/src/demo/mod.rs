@@ -59,8 +59,8 @@ async fn play(server: &mut Server, listener: TcpListener, folder: &Path) -> anyh
         let SignInLink { url, .. } = cast.operator.client.post(&["sign-in-links"])?.reply().await?;
         let data = text::shell_word(&server.data().path().to_string_lossy());
         say(&format!(
-            "This is a simulated tea shop. Its agents, model, tools and money are scripts, and Fleetbook is real.\n\
-             It all stays on this machine, and is removed when you press Ctrl-C.\n\n\
+            "This is a simulated tea shop: its agents, model and tools are scripts, and no money is spent.\n\
+             It all stays on this machine, goes on with its day, and is removed when you press Ctrl-C.\n\n\
              Open this to watch. It signs you in once:\n  {url}\n\n\
              To use the command line in another terminal, as for a new link with `fleetbook sign-in`:\n  \
              export FLEETBOOK_DATA={data}\n\n"

@@ -49,7 +49,11 @@ async fn live(cast: &Cast) {
     for round in (0..100).cycle() {
         for id in STAFF.into_iter().filter(|id| *id != "crawler" || CRAWLER_AWAKE.contains(&round))
         {
-            tolerate(cast.agent(id).post(&["agents", id, "heartbeat"], json!({})).await);
+            tolerate(match id {
+                // The task that it had is another's by now.
+                "crawler" => cast.beat(id, None).await,
+                _ => cast.agent(id).post(&["agents", id, "heartbeat"], json!({})).await,
+            });
             tolerate(mail_read(cast, id).await);
         }
         sleep(HEARTBEAT).await;

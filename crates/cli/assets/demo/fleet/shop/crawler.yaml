@@ -13,4 +13,4 @@ authority:
   maxAutonomousDollars: 0
   maxRiskTier: low
 heartbeatTimeoutMs: 8000
-sla: {uptimeTarget: 99, responseTimeMs: 5000, criticalDependencies: [stock-index]}
+sla: {uptimeTarget: 99.99, responseTimeMs: 5000, criticalDependencies: [stock-index]}
