@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-
 import { defineConfig } from "@playwright/test";
+
+import { LAUNCH_OPTIONS } from "./chromium.js";
 
 export default defineConfig({
   testDir: "tests",
@@ -14,17 +13,6 @@ export default defineConfig({
   use: {
     viewport: { width: 1400, height: 900 },
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: chromiumPath(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: LAUNCH_OPTIONS,
   },
 });
-
-function chromiumPath(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const path =
-    process.env.CHROMIUM ??
-    ["chromium", "chromium-browser"]
-      .flatMap((name) => folders.map((folder) => join(folder, name)))
-      .find(existsSync);
-  if (!path) throw new Error("No chromium on PATH. Install it, or set CHROMIUM to its path.");
-  return path;
-}

@@ -12,6 +12,10 @@ export default defineConfig({
       checks: { moduleLevelDirective: false },
       // The output is committed. Fixed names keep a rebuild to a change of content.
       output: {
+        // What most pages share comes in one piece, and not as dozens of tiny requests.
+        codeSplitting: {
+          groups: [{ name: "shared", test: /lucide-react|src[\\/](styles|ui|live|search)[\\/]/ }],
+        },
         entryFileNames: "assets/app.js",
         chunkFileNames: "assets/[name].js",
         assetFileNames: ({ names }) =>

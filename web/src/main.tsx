@@ -1,3 +1,4 @@
+import "@fontsource-variable/inter/wght.css";
 import "./styles/tokens.css";
 import "./styles/base.css";
 
@@ -7,6 +8,7 @@ import { createRoot } from "react-dom/client";
 
 import { isRefusal } from "./api/client";
 import { App } from "./shell/App";
+import { restoreTheme } from "./shell/theme";
 
 const queries = new QueryClient({
   defaultOptions: {
@@ -24,6 +26,7 @@ const queries = new QueryClient({
 const root = document.getElementById("root");
 if (!root) throw new Error("index.html has no #root element");
 
+restoreTheme();
 createRoot(root).render(
   <StrictMode>
     <QueryClientProvider client={queries}>

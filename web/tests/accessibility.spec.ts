@@ -8,7 +8,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     test.describe(`${colorScheme} theme on a ${device}`, () => {
       test.use({ colorScheme, viewport: { width, height: 900 } });
 
-      test("sign-in and the empty roster are accessible", async ({ page, server, dashboard }) => {
+      test("sign-in and the empty overview are accessible", async ({ page, server, dashboard }) => {
         await page.goto(`${server.origin}/#signin=stale`);
         await expect(page.getByRole("alert")).toBeVisible();
         await expectAccessible(page);
@@ -22,11 +22,11 @@ for (const colorScheme of ["light", "dark"] as const) {
         test.use({ fleet: SMALL_LIBRARY });
 
         test("the library and its panels are accessible", async ({ page, server, dashboard }) => {
-          await dashboard.open("page=library");
+          await dashboard.open("/library");
           await expect(dashboard.rows("Library agents")).toHaveCount(2);
           await expectAccessible(page);
 
-          await page.goto(`${server.origin}/?page=library&shelf=skills&skill=pruning`);
+          await page.goto(`${server.origin}/library?shelf=skills&skill=pruning`);
           await dashboard.unfold("Full text");
           await expect(page.getByText("# Steps")).toBeVisible();
           await expectAccessible(page);
@@ -45,11 +45,11 @@ for (const colorScheme of ["light", "dark"] as const) {
             await server.register({ id: activity, model: "small-1", capabilities: ["search"] });
             await server.heartbeat(activity, { activity, task_title: "Map the valley" });
           }
-          await dashboard.open("q=e");
+          await dashboard.open("/agents?q=e");
           await expect(page.getByText("broken.json:3")).toBeVisible();
           await expectAccessible(page);
 
-          await page.goto(`${server.origin}/?agent=buyer&team=supplies`);
+          await page.goto(`${server.origin}/agents?agent=buyer&team=supplies`);
           await page.getByRole("button", { name: "Collect key" }).click();
           await expect(page.getByRole("button", { name: "Copy key" })).toBeVisible();
           await server.stop();

@@ -16,7 +16,7 @@ test("an agent without an image gets an emblem, whatever its id", async ({ serve
 });
 
 test("an agent's own image is shown, and follows its file", async ({ page, server, dashboard }) => {
-  await dashboard.open("agent=painter");
+  await dashboard.open("/agents?agent=painter");
   const onCard = dashboard.card("painter").locator("img");
   await expectDrawn(onCard);
   await expectDrawn(dashboard.panel.locator("img"));

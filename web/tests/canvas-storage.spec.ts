@@ -67,7 +67,7 @@ test("a flow is reached from its agent, downloaded and deleted", async ({
   canvas,
 }) => {
   const { agent } = await server.call<{ agent: string }>("POST", "/v1/flows", { flow: GREETER });
-  await page.goto(`${server.origin}/?agent=${agent}`);
+  await page.goto(`${server.origin}/agents?agent=${agent}`);
   await dashboard.panel.getByRole("link", { name: "Open on the canvas" }).click();
 
   await canvas.field("Team").fill("support");
@@ -122,7 +122,11 @@ test("an import names on its step what Fleetbook lacks", async ({ page, canvas }
   await expect(canvas.steps.last()).toContainText("JavaScript");
   await expect(canvas.field("Name")).toHaveValue("Scripted");
   await expect(canvas.saveState).toHaveText("Unsaved changes");
-  await canvas.button("Dismiss the remarks").click();
+
+  await canvas.steps.last().click();
+  await expect(page.getByRole("group", { name: "To do" })).toContainText("JavaScript");
+  await expect(page.getByRole("complementary").getByText("JavaScript")).toHaveCount(1);
+  await canvas.button("Mark as done").click();
   await expect(canvas.steps.last()).not.toContainText("JavaScript");
 });
 

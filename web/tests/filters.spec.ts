@@ -31,7 +31,7 @@ test("each filter narrows the roster and has its own address", async ({
   for (const { query, names, act } of cases) {
     await act();
     await expect(dashboard.names).toHaveText(names);
-    await expect(page).toHaveURL(`${server.origin}/?${query}`);
+    await expect(page).toHaveURL(`${server.origin}/agents?${query}`);
 
     await page.reload();
     await expect(dashboard.names).toHaveText(names);
@@ -41,7 +41,7 @@ test("each filter narrows the roster and has its own address", async ({
 });
 
 test("filters combine, stay live, and undo with Back", async ({ page, server, dashboard }) => {
-  await dashboard.open("capability=review");
+  await dashboard.open("/agents?capability=review");
   await expect(dashboard.statusCount("All agents")).toHaveText("All agents 2");
 
   await dashboard.statusCount("Busy").click();

@@ -92,19 +92,19 @@ test.describe("with hostile files", () => {
     });
     const live = page.locator("body script, #trap, img[src='x'], a:not([href^='/'])");
 
-    await dashboard.open("agent=trap");
+    await dashboard.open("/agents?agent=trap");
     await expect(dashboard.card("trap")).toContainText(HOSTILE);
     await expectDrawn(dashboard.panel.locator("img"));
     await dashboard.unfold("Instructions");
     await expect(dashboard.panel.locator("pre")).toHaveText(HOSTILE);
     await expect(live).toHaveCount(0);
 
-    await page.goto(`${server.origin}/?page=library&agent=cold`);
+    await page.goto(`${server.origin}/library?agent=cold`);
     await expect(dashboard.panel).toContainText(HOSTILE);
     await expect(page.getByRole("list", { name: "Library agents" })).toContainText(HOSTILE);
     await expect(live).toHaveCount(0);
 
-    await page.goto(`${server.origin}/?page=library&shelf=skills&skill=trap`);
+    await page.goto(`${server.origin}/library?shelf=skills&skill=trap`);
     await dashboard.unfold("Full text");
     await expect(page.locator("pre")).toHaveText(HOSTILE);
     await expect(live).toHaveCount(0);

@@ -8,7 +8,7 @@ test("empty shelves say how to fill them, and fill without a reload", async ({
 }) => {
   await dashboard.open();
   await page.getByRole("link", { name: "Library", exact: true }).click();
-  await expect(page).toHaveURL(`${server.origin}/?page=library`);
+  await expect(page).toHaveURL(`${server.origin}/library`);
   await expect(page.getByText("fleetbook serve --scan")).toBeVisible();
   server.writeFleetFile("library/scout.json", { id: "scout", name: "Scout" });
   await expect(dashboard.rows("Library agents")).toHaveText(["Scout"]);
@@ -27,7 +27,7 @@ test.describe("with a small library", () => {
     dashboard,
   }) => {
     const rows = dashboard.rows("Library agents");
-    await dashboard.open("page=library");
+    await dashboard.open("/library");
     await expect(rows).toHaveText(["Surveyor", "Translator"]);
     await page.getByRole("searchbox").fill("french");
     await expect(rows).toHaveText(["Translator"]);
@@ -51,7 +51,7 @@ test.describe("with a small library", () => {
     server,
     dashboard,
   }) => {
-    await page.goto(`${server.origin}/?page=library&agent=surveyor`);
+    await page.goto(`${server.origin}/library?agent=surveyor`);
     await dashboard.submitKey(await server.key("viewer"));
     await expect(dashboard.panel).toContainText("An operator can activate it.");
     await expect(page.getByRole("button", { name: "Activate" })).toHaveCount(0);
@@ -67,7 +67,7 @@ test.describe("with a small library", () => {
     dashboard,
   }) => {
     const rows = dashboard.rows("Skills");
-    await dashboard.open("page=library&shelf=skills");
+    await dashboard.open("/library?shelf=skills");
     await page.getByLabel("Tag").selectOption("blades");
     await expect(rows).toHaveText(["honing", "pruning"]);
     await page.getByLabel("Domain").selectOption("garden");
@@ -88,7 +88,7 @@ test.describe("with a small library", () => {
     page.on("request", (request) => {
       if (request.url().includes("/v1/skills/")) bodies.push(request.url());
     });
-    await dashboard.open("page=library&shelf=skills");
+    await dashboard.open("/library?shelf=skills");
     const row = page.getByRole("link", { name: "pruning" });
     const panel = page.getByRole("complementary", { name: "Skill details" });
     await row.click();
@@ -103,9 +103,9 @@ test.describe("with a small library", () => {
   });
 
   test("an address of something that is gone says so", async ({ page, server, dashboard }) => {
-    await dashboard.open("page=library&agent=nobody");
+    await dashboard.open("/library?agent=nobody");
     await expect(page.getByRole("alert")).toContainText("nobody");
-    await page.goto(`${server.origin}/?page=library&shelf=skills&skill=nothing`);
+    await page.goto(`${server.origin}/library?shelf=skills&skill=nothing`);
     await expect(page.getByRole("alert")).toContainText("There is no skill with this id");
   });
 });
@@ -122,7 +122,7 @@ test.describe("with more skills than one page of the API", () => {
 
   test("the page stays small, and says what it leaves out", async ({ page, dashboard }) => {
     const rows = dashboard.rows("Skills");
-    await dashboard.open("page=library&shelf=skills");
+    await dashboard.open("/library?shelf=skills");
     await expect(page.getByText("Showing 100 of 1,100")).toBeVisible();
     await page.getByRole("button", { name: "Show 100 more" }).click();
     await expect(rows).toHaveCount(200);

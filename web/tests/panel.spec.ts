@@ -11,7 +11,7 @@ test("the panel shows an agent's card, and leads to its manager", async ({
 }) => {
   await dashboard.open();
   await dashboard.card("Buyer").click();
-  await expect(page).toHaveURL(`${server.origin}/?agent=buyer`);
+  await expect(page).toHaveURL(`${server.origin}/agents?agent=buyer`);
   await expect(dashboard.panel).toContainText("Orders what the office runs out of.");
   await expect(dashboard.fact("State")).toHaveText("Unseen: it has never been heard from");
   await expect(dashboard.fact("File")).toHaveText("buyer.json");
@@ -26,7 +26,7 @@ test("the panel shows an agent's card, and leads to its manager", async ({
 });
 
 test("the panel follows edits to the card", async ({ server, dashboard }) => {
-  await dashboard.open("agent=buyer");
+  await dashboard.open("/agents?agent=buyer");
   await expect(dashboard.fact("Money")).toHaveText("Up to $250.50");
   const card = SMALL_FLEET["buyer.json"];
   server.writeFleetFile("buyer.json", { ...card, authority: { maxAutonomousDollars: 1000 } });
@@ -38,7 +38,7 @@ test("the panel follows a profile, and says when its agent is gone", async ({
   dashboard,
 }) => {
   await server.register({ id: "scout", metadata: { region: "north" } });
-  await dashboard.open("agent=scout");
+  await dashboard.open("/agents?agent=scout");
   await expect(dashboard.panel).toContainText("It has no card");
   await expect(dashboard.fact("Metadata")).toContainText('"region": "north"');
 
@@ -52,7 +52,7 @@ test("the panel follows a profile, and says when its agent is gone", async ({
 test("the panel sums up a runtime manifest", async ({ server, dashboard }) => {
   const manifest = manifestWith({ "tool.mcp": "supported", "run.stop": "advisory" });
   await server.register({ id: "scout", manifest });
-  await dashboard.open("agent=scout");
+  await dashboard.open("/agents?agent=scout");
   await expect(dashboard.panel).toContainText("Supports 1 of 39 runtime capabilities.");
   await expect(dashboard.fact("Runtime")).toHaveText("local 2.0, through local-shell");
   await expect(dashboard.fact("Supported")).toHaveText("tool.mcp");
@@ -61,12 +61,12 @@ test("the panel sums up a runtime manifest", async ({ server, dashboard }) => {
 });
 
 test("an id that no URL can hold is explained", async ({ dashboard }) => {
-  await dashboard.open("agent=.");
+  await dashboard.open("/agents?agent=.");
   await expect(dashboard.panel.getByRole("alert")).toContainText("an id that is only dots");
 });
 
 test("an operator collects a key once, and it works", async ({ page, server, dashboard }) => {
-  await dashboard.open("agent=buyer");
+  await dashboard.open("/agents?agent=buyer");
   await page.getByRole("button", { name: "Collect key" }).click();
   const shown = dashboard.panel.getByRole("region", { name: "Key" });
   await expect(shown).toContainText("Copy this key now");
@@ -88,7 +88,7 @@ test("an operator collects a key once, and it works", async ({ page, server, das
 
 test("nobody but an operator is offered a key", async ({ page, server, dashboard }) => {
   const { secret } = await server.call<{ secret: string }>("POST", "/v1/agents/chief/key");
-  await page.goto(`${server.origin}/?agent=buyer`);
+  await page.goto(`${server.origin}/agents?agent=buyer`);
   await dashboard.submitKey(secret);
   await expect(dashboard.fact("Id")).toHaveText("buyer");
   await expect(page.getByRole("button", { name: "Collect key" })).toHaveCount(0);
@@ -114,7 +114,7 @@ test("an answer that cannot be shown leaves a way out, not a blank page", async 
   dashboard,
 }) => {
   await page.route("**/v1/agents/buyer", (route) => route.fulfill({ json: {} }));
-  await dashboard.open("agent=buyer");
+  await dashboard.open("/agents?agent=buyer");
   await page.getByRole("link", { name: "Reload the dashboard" }).click();
   await expect(dashboard.names).toHaveText(["Buyer", "Chief"]);
 });

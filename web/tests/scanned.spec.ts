@@ -52,7 +52,7 @@ test.describe("with agents in other tools' files", () => {
   });
 
   test("what a scanned file asks for is shown apart from what it has", async ({ dashboard }) => {
-    await dashboard.open("agent=spender");
+    await dashboard.open("/agents?agent=spender");
     const inert = dashboard.panel.getByRole("region", { name: "Asked for, without effect" });
     await expect(inert).toContainText("900");
     await expect(dashboard.fact("Money")).not.toContainText("900");
@@ -60,7 +60,7 @@ test.describe("with agents in other tools' files", () => {
   });
 
   test("a card's traits and endpoints are shown, and no tools is none", async ({ dashboard }) => {
-    await dashboard.open("agent=desk");
+    await dashboard.open("/agents?agent=desk");
     await expect(dashboard.fact("Tier")).toHaveText("A: plans and checks");
     await expect(dashboard.fact("Domains")).toHaveText("support");
     await expect(dashboard.fact("Tags")).toHaveText("front");
@@ -70,7 +70,7 @@ test.describe("with agents in other tools' files", () => {
   });
 
   test("a key that sees part of a card is told so", async ({ page, server, dashboard }) => {
-    await page.goto(`${server.origin}/?agent=linter`);
+    await page.goto(`${server.origin}/agents?agent=linter`);
     await dashboard.submitKey(await server.key("caller"));
     await expect(dashboard.panel).toContainText("Your key may not see this card’s instructions");
     await expect(dashboard.fact("File")).toHaveCount(0);

@@ -38,14 +38,14 @@ test("matches are ranked, live ones first, and filters narrow them", async ({
 test("a fragment of an id or a task finds its agent", async ({ server, dashboard }) => {
   await server.register({ id: "w-7f3a9c", name: "Worker" });
   await server.heartbeat("buyer", { task_title: "Restock the stationery" });
-  await dashboard.open("q=f3a9");
+  await dashboard.open("/agents?q=f3a9");
   await expect(dashboard.names).toHaveText(["Worker"]);
   await dashboard.search.fill("tationer");
   await expect(dashboard.names).toHaveText(["Buyer"]);
 });
 
 test("a match in the library says so, and opens there", async ({ page, dashboard }) => {
-  await dashboard.open("q=french");
+  await dashboard.open("/agents?q=french");
   await expect(page.getByRole("heading", { name: "No agents on the roster match" })).toBeVisible();
   await page.getByRole("region", { name: "In the library" }).getByRole("link").click();
   await expect(dashboard.fact("Id")).toHaveText("translator");

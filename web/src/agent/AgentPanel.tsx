@@ -1,7 +1,10 @@
-import type { Session } from "../api/types";
+import { Maximize2 } from "lucide-react";
+
 import { statusOf } from "../live/status";
-import { mayCollectKeys } from "../session/roles";
+import { useMay } from "../session/roles";
+import { itemPath } from "../ui/address";
 import { Avatar } from "../ui/Avatar";
+import { Link } from "../ui/Link";
 import { Notice } from "../ui/Notice";
 import { SidePanel } from "../ui/SidePanel";
 import { StatusMark } from "../ui/StatusMark";
@@ -15,12 +18,12 @@ import { useAgent } from "./useAgent";
 
 interface Props {
   id: string;
-  session: Session;
   onClose: () => void;
 }
 
-/** Everything known about one agent. */
-export function AgentPanel({ id, session, onClose }: Props) {
+/** One agent at a glance, beside a list or a chart. */
+export function AgentPanel({ id, onClose }: Props) {
+  const may = useMay();
   const { agent, problem } = useAgent(id);
 
   return (
@@ -30,12 +33,19 @@ export function AgentPanel({ id, session, onClose }: Props) {
       subtitle={agent?.title}
       picture={agent && <Avatar id={id} digest={agent.avatar} />}
       mark={agent && <StatusMark status={statusOf(agent)} />}
+      actions={
+        agent && (
+          <Link className="button" to={itemPath("agents", id)}>
+            <Maximize2 /> Open its page
+          </Link>
+        )
+      }
       onClose={onClose}
     >
       {problem && <Notice>{problem}</Notice>}
       {agent && (
         <>
-          {mayCollectKeys(session) && <KeyCollection id={id} waiting={agent.key_waiting} />}
+          {may("administer") && <KeyCollection id={id} waiting={agent.key_waiting} />}
           <PresenceSection agent={agent} />
           <CardSection agent={agent} />
           <CardDetails view={agent} />

@@ -1,6 +1,6 @@
 import type { Card } from "../api/types";
 import { formatDollars } from "../ui/format";
-import { Fact, FactSection, ListFact } from "./Facts";
+import { Fact, FactSection, ListFact } from "../ui/Facts";
 
 /** What the agent may do without asking anyone. */
 export function AuthoritySection({ card }: { card: Card }) {

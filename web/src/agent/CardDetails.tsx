@@ -2,8 +2,8 @@ import type { AgentSummary, CardView } from "../api/types";
 import { formatCountOf } from "../ui/format";
 import { PlainText } from "../ui/PlainText";
 import { AuthoritySection } from "./AuthoritySection";
-import { Fact, FactSection, FoldedSection, ListFact } from "./Facts";
-import { FieldFacts } from "./FieldFacts";
+import { Fact, FactSection, FoldedSection, ListFact } from "../ui/Facts";
+import { FieldFacts } from "../ui/FieldFacts";
 import { OriginSection } from "./OriginSection";
 
 /** The parts of a card that read the same on the roster and in the library. */

@@ -1,8 +1,7 @@
 import type { AgentDetail } from "../api/types";
-import { useFleet } from "../live/LiveFleetProvider";
-import { QueryLink } from "../ui/QueryLink";
+import { AgentLink } from "../live/AgentLink";
 import { CardTraits } from "./CardTraits";
-import { Fact, FactSection } from "./Facts";
+import { Fact, FactSection } from "../ui/Facts";
 
 const NO_CARD = "It has no card, and so no money, no tools, and only low-risk actions.";
 
@@ -16,6 +15,7 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
       <Fact label="Type">{agent.card?.type}</Fact>
       <Fact label="Role">{agent.role}</Fact>
       <Fact label="Team">{agent.team}</Fact>
+      <Fact label="Owner">{agent.card?.owner}</Fact>
       <Fact label="Manager">{agent.reports_to && <AgentLink id={agent.reports_to} />}</Fact>
       <Fact label="Parent">{agent.parent && <AgentLink id={agent.parent} />}</Fact>
       <Fact label="Model">{agent.card?.model}</Fact>
@@ -26,10 +26,4 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
       </Fact>
     </FactSection>
   );
-}
-
-/** A manager may be a person or a mistake, so only an id that is on the roster becomes a link. */
-function AgentLink({ id }: { id: string }) {
-  const name = useFleet(({ entries }) => entries?.find(({ agent }) => agent.id === id)?.agent.name);
-  return name === undefined ? id : <QueryLink change={{ agent: id }}>{name}</QueryLink>;
 }

@@ -1,5 +1,5 @@
 import type { Card } from "../api/types";
-import { Fact, ListFact } from "./Facts";
+import { Fact, ListFact } from "../ui/Facts";
 
 const TIERS = new Map([
   ["A", "A: plans and checks"],

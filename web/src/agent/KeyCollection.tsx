@@ -4,8 +4,8 @@ import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 
 import { api, errorMessage, unwrap } from "../api/client";
-import { Copyable } from "../ui/Copyable";
 import { Notice } from "../ui/Notice";
+import { Secret } from "../ui/Secret";
 
 /** Hands over a new card's key. The secret is kept nowhere once the panel closes. */
 export function KeyCollection({ id, waiting }: { id: string; waiting: boolean }) {
@@ -18,13 +18,7 @@ export function KeyCollection({ id, waiting }: { id: string; waiting: boolean })
   return (
     <section className="key-collection" aria-label="Key" aria-live="polite">
       {collect.data ? (
-        <>
-          <p>
-            <strong>Copy this key now.</strong> It cannot be shown again. Give it to the agent as{" "}
-            <code>FLEETBOOK_KEY</code>.
-          </p>
-          <Copyable text={collect.data.secret} what="key" />
-        </>
+        <Secret secret={collect.data.secret} />
       ) : (
         <div className="key-offer">
           <p>This agent’s key is waiting. It is shown only once.</p>

@@ -1,6 +1,6 @@
 import type { Manifest } from "../api/types";
 import { formatTime } from "../ui/format";
-import { Fact, FactSection, ListFact } from "./Facts";
+import { Fact, FactSection, ListFact } from "../ui/Facts";
 
 /** What the agent's runtime says that it can do. */
 export function ManifestSection({ manifest }: { manifest: Manifest }) {

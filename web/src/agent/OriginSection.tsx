@@ -1,5 +1,5 @@
 import type { AgentSummary, CardView } from "../api/types";
-import { Fact, FactSection } from "./Facts";
+import { Fact, FactSection } from "../ui/Facts";
 
 const SOURCES: Record<NonNullable<AgentSummary["card_source"]>, string> = {
   file: "A file in the fleet folder",

@@ -1,7 +1,8 @@
 import type { AgentDetail } from "../api/types";
 import { Age, LastSeenAge } from "../live/Age";
+import { Badge } from "../ui/Badge";
 import { formatDuration, formatTime } from "../ui/format";
-import { Fact, FactSection } from "./Facts";
+import { Fact, FactSection } from "../ui/Facts";
 
 type Presence = AgentDetail["presence"];
 
@@ -28,13 +29,15 @@ const REASONS: Record<Presence["reason"], string> = {
   built_in: "Fleetbook runs it itself",
 };
 
+export function describePresence({ state, reason }: Presence): string {
+  return `${STATES[state]}: ${REASONS[reason]}`;
+}
+
 export function PresenceSection({ agent }: { agent: AgentDetail }) {
-  const { state, reason, since } = agent.presence;
+  const { reason, since } = agent.presence;
   return (
     <FactSection title="Presence">
-      <Fact label="State">
-        {STATES[state]}: {REASONS[reason]}
-      </Fact>
+      <Fact label="State">{describePresence(agent.presence)}</Fact>
       <Fact label="Since">
         {formatTime(since)}{" "}
         <span className="muted">
@@ -47,9 +50,7 @@ export function PresenceSection({ agent }: { agent: AgentDetail }) {
       <Fact label="Lapses after">
         {reason !== "built_in" && `${formatDuration(agent.timeout_ms)} of silence`}
       </Fact>
-      <Fact label="Standing">
-        {agent.standing !== "active" && <span className="chip alarming">{agent.standing}</span>}
-      </Fact>
+      <Fact label="Standing">{agent.standing !== "active" && <Badge word={agent.standing} />}</Fact>
       <Fact label="Archived">{agent.archived_at && formatTime(agent.archived_at)}</Fact>
       <Fact label="Task">{agent.task_title}</Fact>
       <Fact label="Task id">{agent.task_id && <code>{agent.task_id}</code>}</Fact>

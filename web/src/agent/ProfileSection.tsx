@@ -1,7 +1,7 @@
 import type { AgentDetail } from "../api/types";
 import { formatTime } from "../ui/format";
-import { PlainText } from "../ui/PlainText";
-import { Fact, FactSection } from "./Facts";
+import { Json } from "../ui/PlainText";
+import { Fact, FactSection } from "../ui/Facts";
 
 /** What the agent says of itself. */
 export function ProfileSection({ profile }: { profile: AgentDetail["profile"] }) {
@@ -26,9 +26,7 @@ export function ProfileSection({ profile }: { profile: AgentDetail["profile"] })
           </ul>
         )}
       </Fact>
-      <Fact label="Metadata">
-        {hasMetadata && <PlainText text={JSON.stringify(profile.metadata, null, 2)} />}
-      </Fact>
+      <Fact label="Metadata">{hasMetadata && <Json value={profile.metadata} />}</Fact>
     </FactSection>
   );
 }

@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { api, errorMessage, hasStatus, unwrap } from "../api/client";
 import type { AgentDetail } from "../api/types";
-import { useFleet } from "../live/LiveFleetProvider";
+import { useFleet, useRosterEntry } from "../live/LiveFleetProvider";
 
 /** A browser reads these as steps in a path, escaped or not, and would ask for something else. */
 const UNADDRESSABLE_IDS = [".", ".."];
@@ -16,7 +16,7 @@ interface AgentLookup {
 
 /** One agent in full, fetched again after each event about it and each change to the cards. */
 export function useAgent(id: string): AgentLookup {
-  const version = useFleet(({ entries }) => entries?.find(({ agent }) => agent.id === id)?.version);
+  const version = useRosterEntry(id)?.version;
   const cardsVersion = useFleet(({ cardsVersion }) => cardsVersion);
   const connection = useFleet(({ connection }) => connection.state);
   const addressable = !UNADDRESSABLE_IDS.includes(id);

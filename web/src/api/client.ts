@@ -7,8 +7,13 @@ const ANSWER_LIMIT_MS = 30_000;
 /** The native API. The session cookie travels by itself, since the origin is our own. */
 export const api = createClient<paths>({ fetch: fetchWithinLimit });
 
+export type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
+
+/** An error whose message is meant for a person. */
+export class Failure extends Error {}
+
 /** An answer from the server that was not a success. */
-export class ApiError extends Error {
+export class ApiError extends Failure {
   readonly status: number;
   readonly code: string | undefined;
 
@@ -20,9 +25,7 @@ export class ApiError extends Error {
 }
 
 /** Returns a call's body, or throws its failure as an `ApiError`. */
-export async function unwrap<T>(
-  call: Promise<{ data?: T; error?: unknown; response: Response }>,
-): Promise<T> {
+export async function unwrap<T>(call: Reply<T>): Promise<T> {
   const { data, error, response } = await call;
   if (!response.ok) throw new ApiError(response.status, error);
   return data as T;
@@ -39,7 +42,7 @@ export function isRefusal(error: unknown): boolean {
 
 /** Words for a person. The browser's own "Failed to fetch" helps nobody. */
 export function errorMessage(error: unknown): string {
-  return error instanceof ApiError ? error.message : "The server did not answer.";
+  return error instanceof Failure ? error.message : "The server did not answer.";
 }
 
 // The limit is on the start of the answer only, since the event stream has no end.

@@ -4,6 +4,26 @@
  */
 
 export interface paths {
+    "/v1/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Sum up recent calls over time, and by who called whom
+         * @description It reads at most the newest 20,000 calls.
+         */
+        get: operations["activity_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents": {
         parameters: {
             query?: never;
@@ -282,6 +302,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/presence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an agent's changes of presence */
+        get: operations["presence_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/probe": {
         parameters: {
             query?: never;
@@ -491,6 +528,23 @@ export interface paths {
          * @description It spares those with a live claim, those never heard from, and those that the key may not archive.
          */
         post: operations["agent_archive_idle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/board/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the whole board's findings */
+        get: operations["finding_timeline"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1226,6 +1280,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a scope's memory */
+        get: operations["memory_list"];
+        put?: never;
+        /**
+         * Write to memory
+         * @description Only the memory keeper's own key may.
+         */
+        post: operations["memory_write"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/memory/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Forget an entry */
+        delete: operations["memory_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/messages": {
         parameters: {
             query?: never;
@@ -1241,6 +1333,217 @@ export interface paths {
          *     denied gets 403, with the gate's `objections` and the `number` of the verdict.
          */
         post: operations["message_send"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/mission-tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the tools of a turn
+         * @description Each has a `name`, a `description` and `parameters`, as chat completions define a function. A caller
+         *     that has no turn in a mission has none.
+         */
+        get: operations["mission_tool_list"];
+        put?: never;
+        /**
+         * Use a tool of a turn
+         * @description It takes the turn's grant as its key.
+         */
+        post: operations["mission_tool_use"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List missions
+         * @description An agent sees those that it started.
+         */
+        get: operations["mission_list"];
+        put?: never;
+        /** Start a mission */
+        post: operations["mission_start"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a mission */
+        get: operations["mission_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Apply a validated mission's diff to its project
+         * @description All of it reaches the working tree, or none. Nothing is committed.
+         */
+        post: operations["mission_accept"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a mission, or reject its diff */
+        post: operations["mission_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the diff of a mission's tasks that are done */
+        get: operations["mission_diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow a mission's log
+         * @description A line's `number` is a `cursor`, so the last one seen leads to those that come later.
+         */
+        get: operations["mission_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Pause a mission
+         * @description The turns that are under way go on to their ends, and no other begins.
+         */
+        post: operations["mission_pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a mission's report */
+        get: operations["mission_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resume a mission that is paused or blocked
+         * @description Each blocked task begins afresh.
+         */
+        post: operations["mission_resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/missions/{id}/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a mission's tasks */
+        get: operations["mission_task_list"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1360,6 +1663,23 @@ export interface paths {
         };
         /** Get the policy in force */
         get: operations["policy_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the projects that missions may touch */
+        get: operations["project_list"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2011,6 +2331,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/tools/{name}/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the agents whose cards give them a tool */
+        get: operations["tool_holder_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/usage": {
         parameters: {
             query?: never;
@@ -2100,7 +2437,7 @@ export interface components {
          * @description An `agent` pays for what it does and what it delegates. A `subtree` is an agent and all below it.
          * @enum {string}
          */
-        AccountScope: "agent" | "subtree" | "team";
+        AccountScope: "agent" | "subtree" | "team" | "mission";
         Acknowledged: {
             /** @description Those that the inbox still held. */
             acknowledged: number[];
@@ -2142,6 +2479,32 @@ export interface components {
          * @enum {string}
          */
         Activity: "online" | "busy" | "idle";
+        /** @description The calls that began in one span. Of their costs, only those that are known are summed. */
+        ActivityBucket: {
+            start: components["schemas"]["Timestamp"];
+            /** Format: int64 */
+            calls: number;
+            /** Format: int64 */
+            failures: number;
+            /** Format: int64 */
+            tokens: number;
+            usd: components["schemas"]["Money"];
+            /**
+             * Format: int64
+             * @description Of the calls that have ended.
+             */
+            p50_ms?: number | null;
+            /** Format: int64 */
+            p95_ms?: number | null;
+        };
+        ActivityLink: {
+            from?: components["schemas"]["AgentId"] | null;
+            to: components["schemas"]["AgentId"];
+            /** Format: int64 */
+            calls: number;
+            /** Format: int64 */
+            failures: number;
+        };
         AgentArchived: {
             id: components["schemas"]["AgentId"];
             archived_at: components["schemas"]["Timestamp"];
@@ -2212,6 +2575,10 @@ export interface components {
             task_id?: string | null;
             task_title?: string | null;
             card_source?: components["schemas"]["CardSource"] | null;
+            owner?: string | null;
+            runtime?: components["schemas"]["CalledBy"] | null;
+            /** @description `false` if its fiche keeps its status out of the studio. */
+            status_visible?: boolean | null;
             /** @description Whether the key that comes with the card is still to be collected. */
             key_waiting: boolean;
             /** @description Only under a runtime filter: the caveats with which the agent meets it. */
@@ -2250,6 +2617,11 @@ export interface components {
             tool_call?: string | null;
             /** @description For a built-in agent's question or HTTP request: the step at which its run waits. */
             step?: string | null;
+            /**
+             * Format: int64
+             * @description For a mission's task, which `step` then names.
+             */
+            mission?: number | null;
             under?: components["schemas"]["CallId"] | null;
             grant?: components["schemas"]["Grant"] | null;
             /** @description Why the agent may not do it alone. */
@@ -2288,6 +2660,32 @@ export interface components {
             min?: number | null;
             /** Format: double */
             max?: number | null;
+        };
+        Artifact: {
+            kind: components["schemas"]["ArtifactKind"];
+            content: string;
+        };
+        /**
+         * @description A `report` is Markdown that begins with a summary of at most two lines.
+         * @enum {string}
+         */
+        ArtifactKind: "report" | "diff";
+        /** @description What a grant that was given in a mission is for. The calls below it inherit it. */
+        Assignment: {
+            /** Format: int64 */
+            mission: number;
+            task: number;
+            /** @description Whose turn it is. */
+            agent: components["schemas"]["AgentId"];
+            /** @description The whole mission's. */
+            budget: components["schemas"]["Spend"];
+            /**
+             * Format: int64
+             * @description How many tokens the agent's models may write in this turn.
+             */
+            max_tokens: number;
+            /** @description The acts that its fiche's `permissions` rule out. */
+            barred: components["schemas"]["Pattern"][];
         };
         AuditEntry: components["schemas"]["AuditFacts"] & {
             /** Format: int64 */
@@ -2357,15 +2755,24 @@ export interface components {
         /** @description An agent's ceilings and prohibitions. The default is the least authority. */
         Authority: {
             /** @default 0 */
-            maxAutonomousDollars: components["schemas"]["MoneyCeiling"];
+            maxAutonomousDollars?: components["schemas"]["MoneyCeiling"];
             /** @default low */
-            maxRiskTier: components["schemas"]["RiskTier"];
+            maxRiskTier?: components["schemas"]["RiskTier"];
             /** @default [] */
-            canModify: string[];
+            canModify?: string[];
             /** @default [] */
-            cannotModify: string[];
+            cannotModify?: string[];
             /** @default [] */
-            requiresApprovalFor: string[];
+            requiresApprovalFor?: string[];
+        };
+        /**
+         * @description Which tasks wait for a person: all, those of medium risk and above, or those of high and above.
+         * @enum {string}
+         */
+        Autonomy: "manual" | "assisted" | "autonomous";
+        Block: {
+            reason: string;
+            suggested_next: string;
         };
         Blocker: {
             kind: components["schemas"]["BlockerKind"];
@@ -2419,21 +2826,21 @@ export interface components {
         };
         BoardImport: {
             /** @default [] */
-            agents: components["schemas"]["BoardAgent"][];
+            agents?: components["schemas"]["BoardAgent"][];
             /** @default [] */
-            tasks: components["schemas"]["Task"][];
+            tasks?: components["schemas"]["Task"][];
             /** @default [] */
-            claims: components["schemas"]["TaskClaim"][];
+            claims?: components["schemas"]["TaskClaim"][];
             /** @default [] */
-            edges: components["schemas"]["TaskEdge"][];
+            edges?: components["schemas"]["TaskEdge"][];
             /** @default [] */
-            findings: components["schemas"]["Finding"][];
+            findings?: components["schemas"]["Finding"][];
             /** @default [] */
-            notes: components["schemas"]["Note"][];
+            notes?: components["schemas"]["Note"][];
             /** @default [] */
-            note_edges: components["schemas"]["NoteEdge"][];
+            note_edges?: components["schemas"]["NoteEdge"][];
             /** @default [] */
-            accesses: components["schemas"]["NoteAccess"][];
+            accesses?: components["schemas"]["NoteAccess"][];
         };
         /** @description How many of each were new, or newer than ours. The rest were here already. */
         BoardImportReport: {
@@ -2466,6 +2873,19 @@ export interface components {
         BoundAgent: {
             id: components["schemas"]["AgentId"];
             uuid: components["schemas"]["AgentUuid"];
+        };
+        /** @description What a task is to do. */
+        Brief: {
+            title: string;
+            description: string;
+            /** @description Such as `docs` or `trading`. Policy knows the task as the act `task.KIND`. */
+            kind: string;
+            /** @description The planner's rating, until the gate has raised it. */
+            risk: components["schemas"]["RiskTier"];
+            /** @description The folder or file that its file tools are confined to. Empty for the whole project. */
+            sandbox: components["schemas"]["ProjectPath"];
+            agent_hint?: components["schemas"]["AgentId"] | null;
+            skill_hints: string[];
         };
         /** @description A limit that is absent is no limit. */
         Budget: {
@@ -2506,6 +2926,17 @@ export interface components {
             /** @description Whether `spent` has reached the budget's threshold for a warning. */
             is_near: boolean;
         };
+        CallActivity: {
+            since: components["schemas"]["Timestamp"];
+            until: components["schemas"]["Timestamp"];
+            /** Format: int32 */
+            bucket_seconds: number;
+            /** @description Whether there were more calls than are read, so that the older ones are left out. */
+            is_partial: boolean;
+            /** @description Oldest first. */
+            buckets: components["schemas"]["ActivityBucket"][];
+            links: components["schemas"]["ActivityLink"][];
+        };
         /**
          * Format: uuid
          * @description A UUID whose last six bytes are the number of the call's verdict in the audit log. So a call is
@@ -2541,6 +2972,11 @@ export interface components {
          * @enum {string}
          */
         CallState: "waiting" | "running" | "finished" | "paused" | "failed" | "timed_out" | "cancelled" | "refused" | "unknown";
+        /**
+         * @description A `flow` is any built-in agent.
+         * @enum {string}
+         */
+        CalledBy: "chat" | "a2a" | "flow";
         Capability: {
             name: string;
             description?: string | null;
@@ -2768,10 +3204,16 @@ export interface components {
         /** @enum {string} */
         Dialect: "chronos";
         /**
-         * @description Where a call came in. One from `flow` is made by a step of a built-in agent.
+         * @description Where a call came in. One from `flow` is made by a step of a built-in agent, and one from
+         *     `mission` by the dispatcher.
          * @enum {string}
          */
-        Door: "native" | "openai" | "chronos" | "a2a" | "mcp" | "flow";
+        Door: "native" | "openai" | "chronos" | "a2a" | "mcp" | "flow" | "mission";
+        /**
+         * @description What a task is for. `advice` is delegated by one who only reads, so it changes nothing.
+         * @enum {string}
+         */
+        Duty: "context" | "plan" | "work" | "advice" | "evaluate" | "remember" | "summarise";
         EdgeEnds: {
             /** @description The blocker, gate, parent or source. */
             from_task_id: string;
@@ -2840,10 +3282,11 @@ export interface components {
             switch?: components["schemas"]["Switch"] | null;
             credential?: components["schemas"]["Credential"] | null;
             server?: components["schemas"]["ServerSlug"] | null;
+            mission?: components["schemas"]["MissionNews"] | null;
         };
         EventCursor: string;
         /** @enum {string} */
-        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.disabled" | "agent.enabled" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "switch.set" | "switch.lifted" | "webhook.changed" | "server.set" | "server.removed" | "server.tools_changed" | "server.tools_accepted" | "credential.set" | "credential.deleted" | "vault.resealed" | "key.issued" | "key.shortened" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
+        EventKind: "agent.created" | "agent.registered" | "agent.updated" | "agent.alive" | "agent.unconfirmed" | "agent.lapsed" | "agent.card_changed" | "agent.disabled" | "agent.enabled" | "agent.deregistered" | "agent.removed" | "agent.archived" | "task.created" | "task.updated" | "task.claimed" | "task.released" | "task.completed" | "task.cancelled" | "task.reopened" | "task.linked" | "task.unlinked" | "claim.renewed" | "claim.expired" | "finding.posted" | "note.created" | "note.updated" | "note.deleted" | "edge.upserted" | "board.imported" | "board.reattributed" | "approval.requested" | "approval.moved" | "approval.settled" | "mission.changed" | "switch.set" | "switch.lifted" | "webhook.changed" | "server.set" | "server.removed" | "server.tools_changed" | "server.tools_accepted" | "credential.set" | "credential.deleted" | "vault.resealed" | "key.issued" | "key.shortened" | "key.revoked" | "key.removed" | "fleet.applied" | "spawn.sequence_moved";
         Evidence: {
             id: string;
             state: components["schemas"]["Support"];
@@ -3083,6 +3526,7 @@ export interface components {
             cannot_modify?: string[];
             requires_approval_for?: string[];
             tools?: components["schemas"]["ToolPattern"][] | null;
+            mission?: components["schemas"]["Assignment"] | null;
         };
         HardBlocks: {
             actions: components["schemas"]["Pattern"][];
@@ -3171,6 +3615,8 @@ export interface components {
             key: components["schemas"]["Key"];
             secret: components["schemas"]["KeySecret"];
         };
+        /** @enum {string} */
+        Judgement: "pass" | "needs_work" | "block";
         /** @description What is known of a key. The secret itself is never stored. */
         Key: {
             id: components["schemas"]["KeyId"];
@@ -3274,7 +3720,7 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            manager_timeout: number;
+            manager_timeout?: number;
             /**
              * Format: int64
              * @description After how many seconds an approval that nobody has decided expires.
@@ -3283,7 +3729,7 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            approval_timeout: number;
+            approval_timeout?: number;
             /**
              * Format: int64
              * @description After how many seconds a stream sends again what has not been acknowledged.
@@ -3292,7 +3738,7 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            redelivery: number;
+            redelivery?: number;
             /**
              * Format: int64
              * @description For how many seconds a message's id is remembered, and it can be replied to.
@@ -3301,7 +3747,7 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            replay_window: number;
+            replay_window?: number;
             /**
              * Format: int64
              * @description Over how many seconds of the server's running time an SLA is measured.
@@ -3310,7 +3756,7 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            sla_window: number;
+            sla_window?: number;
             /**
              * Format: int64
              * @description For how many seconds an audit entry is kept, however many follow it.
@@ -3319,14 +3765,14 @@ export interface components {
              *       "nanos": 0
              *     }
              */
-            audit_window: number;
+            audit_window?: number;
             /** @default 10000 */
-            inbox_size: number;
+            inbox_size?: number;
             /**
              * Format: int64
              * @default 5000000
              */
-            audit_entries: number;
+            audit_entries?: number;
         };
         /** @description A `provider-runtime-manifest/v1`. The digest shows integrity, not authorship. */
         Manifest: {
@@ -3362,6 +3808,30 @@ export interface components {
             created_by: string;
             created_at: components["schemas"]["Timestamp"];
             updated_at: components["schemas"]["Timestamp"];
+        };
+        MemoryEntry: {
+            /**
+             * Format: int64
+             * @description That of its entry in the audit log.
+             */
+            number: number;
+            scope: string;
+            text: string;
+            /** @description The memory keeper that wrote it. */
+            by: components["schemas"]["AgentId"];
+            /** Format: int64 */
+            mission?: number | null;
+            at: components["schemas"]["Timestamp"];
+        };
+        MemoryProposal: {
+            text: string;
+            by: components["schemas"]["AgentId"];
+            /** @description `null` until the memory keeper has decided. */
+            is_kept?: boolean | null;
+        };
+        MemoryRequest: {
+            scope: string;
+            text: string;
         };
         Message: {
             /**
@@ -3399,6 +3869,164 @@ export interface components {
          * @enum {string}
          */
         Method: "words" | "hybrid";
+        Mission: {
+            /**
+             * Format: int64
+             * @description The number of its first entry in the audit log.
+             */
+            id: number;
+            title: string;
+            objective: string;
+            /** @description Its name in the settings. */
+            project: string;
+            lead?: components["schemas"]["AgentId"] | null;
+            autonomy: components["schemas"]["Autonomy"];
+            mode: components["schemas"]["Mode"];
+            risk_floor: components["schemas"]["RiskTier"];
+            memory_scope: string;
+            budget: components["schemas"]["Spend"];
+            state: components["schemas"]["MissionState"];
+            /** @description Why it is paused, if it is. No turn begins meanwhile. */
+            paused?: string | null;
+            /** @description The name of the key that started it, and its agent if it has one. */
+            by: string;
+            by_agent?: components["schemas"]["AgentUuid"] | null;
+            created_at: components["schemas"]["Timestamp"];
+            ended_at?: components["schemas"]["Timestamp"] | null;
+            /** @description What agents have proposed to remember. */
+            proposals: components["schemas"]["MemoryProposal"][];
+        };
+        MissionAcceptance: {
+            /** @description That of the diff which you have read. */
+            digest: string;
+        };
+        /** @description All that a mission has changed. */
+        MissionDiff: {
+            /** @description As `git apply` takes it. */
+            diff: string;
+            /** @description Accepting names it, so that what is applied is what was read. */
+            digest: string;
+            files: components["schemas"]["ProjectPath"][];
+        };
+        /** @description A line in a mission's log. */
+        MissionNews: {
+            /**
+             * Format: int64
+             * @description That of its event.
+             */
+            number: number;
+            at: components["schemas"]["Timestamp"];
+            /** Format: int64 */
+            mission: number;
+            state: components["schemas"]["MissionState"];
+            /** @description The task that it is about, and the stage that this is now at. */
+            task?: string | null;
+            stage?: components["schemas"]["Stage"] | null;
+            /**
+             * Format: int64
+             * @description The approval that the task has now come to wait for.
+             */
+            approval?: number | null;
+            text: string;
+        };
+        /** @description The built-in words and tools apply as well. */
+        MissionPolicy: {
+            /** @default [] */
+            high?: string[];
+            /** @default [] */
+            blocking?: string[];
+            /**
+             * @description By a kind of task, or a word in one.
+             * @default {}
+             */
+            reviewers?: {
+                [key: string]: components["schemas"]["AgentId"];
+            };
+            /**
+             * @description The acts that a fiche's `shell: false` and `network: false` rule out.
+             * @default []
+             */
+            shell?: components["schemas"]["Pattern"][];
+            /** @default [] */
+            network?: components["schemas"]["Pattern"][];
+        };
+        MissionReport: {
+            /** @description It begins with a summary of two lines. */
+            markdown: string;
+        };
+        MissionRequest: {
+            /** @description What is to be achieved. */
+            objective: string;
+            /** @description A project's name in the settings, or its absolute path. */
+            project: string;
+            lead?: components["schemas"]["AgentId"] | null;
+            autonomy?: components["schemas"]["Autonomy"] | null;
+            mode?: components["schemas"]["Mode"] | null;
+            budget_usd?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            budget_tokens?: number | null;
+        };
+        /**
+         * @description A `validated` mission's diff waits for the user, and is `applied` once they accept it.
+         * @enum {string}
+         */
+        MissionState: "planning" | "executing" | "review" | "validated" | "applied" | "blocked" | "cancelled";
+        MissionTask: components["schemas"]["Brief"] & {
+            /** @description Its place in the mission. A task comes after those that it depends on. */
+            number: number;
+            /** @description As the plan names it. The dispatcher's own begin with `@`. */
+            key: string;
+            duty: components["schemas"]["Duty"];
+            depends_on: number[];
+            /** @description The task that delegated it, and those that it has delegated. */
+            parent?: number | null;
+            children: number[];
+            stage: components["schemas"]["Stage"];
+            assignee?: components["schemas"]["AgentId"] | null;
+            /** @description The skills whose summaries that agent is given, and those whose bodies have been asked for. */
+            skills: string[];
+            hydrated: string[];
+            turn?: components["schemas"]["CallId"] | null;
+            /**
+             * Format: int64
+             * @description What it waits for.
+             */
+            approval?: number | null;
+            /**
+             * Format: int64
+             * @description The approval that lets it past the risk gate.
+             */
+            leave?: number | null;
+            validations: components["schemas"]["Validation"][];
+            /** @description Those who have yet to pass it, in order, and what reviewers have said. */
+            reviewers: components["schemas"]["AgentId"][];
+            reviews: components["schemas"]["Review"][];
+            /** @description How often its work has been sent back, and how many turns in a row have come to nothing. */
+            retries: number;
+            slips: number;
+            /** @description Why it was sent back, and what was wrong with the last turn. */
+            feedback?: string | null;
+            slip?: string | null;
+            outputs: components["schemas"]["Artifact"][];
+            /** @description The files that it changes. */
+            files: components["schemas"]["ProjectPath"][];
+            /**
+             * Format: int64
+             * @description The number of the event after which it began to change files, or once it is done, finished.
+             */
+            since?: number | null;
+            block?: components["schemas"]["Block"] | null;
+            board_task?: components["schemas"]["TaskId"] | null;
+        };
+        MissionView: components["schemas"]["Mission"] & {
+            spent: components["schemas"]["Spend"];
+            reserved: components["schemas"]["Spend"];
+        };
+        /**
+         * @description In `eco`, what agents pass to each other is terse.
+         * @enum {string}
+         */
+        Mode: "normal" | "eco";
         ModelView: {
             name: string;
             /** @description What its endpoint calls it. */
@@ -3587,22 +4215,22 @@ export interface components {
         /** @description An agent's place in the org chart. */
         Org: {
             /** @default null */
-            title: string | null;
+            title?: string | null;
             /** @default null */
-            level: string | null;
+            level?: string | null;
             /** @default null */
-            reportsTo: components["schemas"]["AgentId"] | null;
+            reportsTo?: components["schemas"]["AgentId"] | null;
             /**
              * @description Checked against the others' `reportsTo`, which is what counts.
              * @default null
              */
-            directReports: components["schemas"]["AgentId"][] | null;
+            directReports?: components["schemas"]["AgentId"][] | null;
             /** @default null */
-            businessUnit: string | null;
+            businessUnit?: string | null;
         } & {
             [key: string]: unknown;
         };
-        /** @description What another tool's file said that a card has no field for. None of it has any effect. */
+        /** @description What another tool's file said that a card has no field for. Only a fiche's has any effect, in missions. */
         Original: {
             format: components["schemas"]["Format"];
             fields?: {
@@ -3611,6 +4239,12 @@ export interface components {
         };
         /** @enum {string} */
         Outcome: "delivered" | "escalated" | "duplicate";
+        /** @description Part of a list. */
+        Page_AgentId: {
+            items: string[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
         /** @description Part of a list. */
         Page_Approval: {
             items: {
@@ -3636,6 +4270,11 @@ export interface components {
                 tool_call?: string | null;
                 /** @description For a built-in agent's question or HTTP request: the step at which its run waits. */
                 step?: string | null;
+                /**
+                 * Format: int64
+                 * @description For a mission's task, which `step` then names.
+                 */
+                mission?: number | null;
                 under?: components["schemas"]["CallId"] | null;
                 grant?: components["schemas"]["Grant"] | null;
                 /** @description Why the agent may not do it alone. */
@@ -3845,6 +4484,25 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_MemoryEntry: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description That of its entry in the audit log.
+                 */
+                number: number;
+                scope: string;
+                text: string;
+                /** @description The memory keeper that wrote it. */
+                by: components["schemas"]["AgentId"];
+                /** Format: int64 */
+                mission?: number | null;
+                at: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_Message: {
             items: {
                 /**
@@ -3873,6 +4531,92 @@ export interface components {
                 approved_by?: string | null;
                 sent_at: components["schemas"]["Timestamp"];
             }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_MissionNews: {
+            items: {
+                /**
+                 * Format: int64
+                 * @description That of its event.
+                 */
+                number: number;
+                at: components["schemas"]["Timestamp"];
+                /** Format: int64 */
+                mission: number;
+                state: components["schemas"]["MissionState"];
+                /** @description The task that it is about, and the stage that this is now at. */
+                task?: string | null;
+                stage?: components["schemas"]["Stage"] | null;
+                /**
+                 * Format: int64
+                 * @description The approval that the task has now come to wait for.
+                 */
+                approval?: number | null;
+                text: string;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_MissionTask: {
+            items: (components["schemas"]["Brief"] & {
+                /** @description Its place in the mission. A task comes after those that it depends on. */
+                number: number;
+                /** @description As the plan names it. The dispatcher's own begin with `@`. */
+                key: string;
+                duty: components["schemas"]["Duty"];
+                depends_on: number[];
+                /** @description The task that delegated it, and those that it has delegated. */
+                parent?: number | null;
+                children: number[];
+                stage: components["schemas"]["Stage"];
+                assignee?: components["schemas"]["AgentId"] | null;
+                /** @description The skills whose summaries that agent is given, and those whose bodies have been asked for. */
+                skills: string[];
+                hydrated: string[];
+                turn?: components["schemas"]["CallId"] | null;
+                /**
+                 * Format: int64
+                 * @description What it waits for.
+                 */
+                approval?: number | null;
+                /**
+                 * Format: int64
+                 * @description The approval that lets it past the risk gate.
+                 */
+                leave?: number | null;
+                validations: components["schemas"]["Validation"][];
+                /** @description Those who have yet to pass it, in order, and what reviewers have said. */
+                reviewers: components["schemas"]["AgentId"][];
+                reviews: components["schemas"]["Review"][];
+                /** @description How often its work has been sent back, and how many turns in a row have come to nothing. */
+                retries: number;
+                slips: number;
+                /** @description Why it was sent back, and what was wrong with the last turn. */
+                feedback?: string | null;
+                slip?: string | null;
+                outputs: components["schemas"]["Artifact"][];
+                /** @description The files that it changes. */
+                files: components["schemas"]["ProjectPath"][];
+                /**
+                 * Format: int64
+                 * @description The number of the event after which it began to change files, or once it is done, finished.
+                 */
+                since?: number | null;
+                block?: components["schemas"]["Block"] | null;
+                board_task?: components["schemas"]["TaskId"] | null;
+            })[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_MissionView: {
+            items: (components["schemas"]["Mission"] & {
+                spent: components["schemas"]["Spend"];
+                reserved: components["schemas"]["Spend"];
+            })[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
@@ -3954,6 +4698,24 @@ export interface components {
                 /** @description Its name on `/mcp`. */
                 exposed: string;
                 definition: unknown;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_Presence: {
+            items: {
+                state: components["schemas"]["PresenceState"];
+                reason: components["schemas"]["Signal"];
+                since: components["schemas"]["Timestamp"];
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
+        Page_ProjectName: {
+            items: {
+                name: string;
             }[];
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
@@ -4060,6 +4822,12 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_TurnTool: {
+            items: unknown[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_UsageRow: {
             items: (components["schemas"]["Tally"] & {
                 /** @description An agent's id, a team's name or a day in UTC. It is empty for those with no team. */
@@ -4116,30 +4884,40 @@ export interface components {
              * @description Set while the fleet's only `policy.toml` so far has an error. No agent may then act.
              * @default false
              */
-            is_unread: boolean;
+            is_unread?: boolean;
             /**
              * @default {
              *       "actions": [],
              *       "resources": []
              *     }
              */
-            hard_blocks: components["schemas"]["HardBlocks"];
+            hard_blocks?: components["schemas"]["HardBlocks"];
             /** @default [] */
-            acts: components["schemas"]["ActRule"][];
+            acts?: components["schemas"]["ActRule"][];
             /** @default [] */
-            routes: components["schemas"]["Route"][];
+            routes?: components["schemas"]["Route"][];
             /** @default [] */
-            arguments: components["schemas"]["ArgumentRule"][];
+            arguments?: components["schemas"]["ArgumentRule"][];
             /**
              * @description The tools whose arguments the record of a call keeps.
              * @default []
              */
-            keep_arguments: components["schemas"]["Pattern"][];
+            keep_arguments?: components["schemas"]["Pattern"][];
             /**
              * @description The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
              * @default []
              */
-            monitors: components["schemas"]["AgentId"][];
+            monitors?: components["schemas"]["AgentId"][];
+            /**
+             * @default {
+             *       "high": [],
+             *       "blocking": [],
+             *       "reviewers": {},
+             *       "shell": [],
+             *       "network": []
+             *     }
+             */
+            missions?: components["schemas"]["MissionPolicy"];
             /**
              * @default {
              *       "manager_timeout": 600,
@@ -4152,7 +4930,7 @@ export interface components {
              *       "audit_entries": 5000000
              *     }
              */
-            limits: components["schemas"]["Limits"];
+            limits?: components["schemas"]["Limits"];
         };
         /** @description Whether an agent is alive, since when, and why we think so. */
         Presence: {
@@ -4221,6 +4999,11 @@ export interface components {
         };
         /** @description Text, or a secret from the vault. */
         ProgramSetting: string | components["schemas"]["Auth"];
+        ProjectName: {
+            name: string;
+        };
+        /** @description Below the project's root, with `/` between its parts. It is empty for the root itself. */
+        ProjectPath: string;
         /**
          * @description What a call is asked in, or an agent answers in. `chat` is OpenAI's chat completions.
          * @enum {string}
@@ -4280,6 +5063,17 @@ export interface components {
             to?: string | null;
             /** @description With `false`, the reply is 202 with the new execution. By default, `true`. */
             wait?: boolean | null;
+        };
+        /** @description A new budget for the whole mission, with what it has spent. */
+        Resumption: {
+            budget_usd?: components["schemas"]["Money"] | null;
+            /** Format: int64 */
+            budget_tokens?: number | null;
+        };
+        Review: {
+            by: components["schemas"]["AgentId"];
+            verdict: components["schemas"]["Judgement"];
+            reasons: string;
         };
         /** @enum {string} */
         RiskTier: "low" | "medium" | "high" | "critical";
@@ -4526,6 +5320,11 @@ export interface components {
             note?: string | null;
         };
         /**
+         * @description A task that the mission can do without is `skipped` where another would be `blocked`.
+         * @enum {string}
+         */
+        Stage: "route" | "gate" | "work" | "review" | "done" | "skipped" | "blocked" | "cancelled";
+        /**
          * @description Whether an agent is allowed to act.
          * @enum {string}
          */
@@ -4625,6 +5424,11 @@ export interface components {
             };
             outcome?: string | null;
             cancel_reason?: string | null;
+            /**
+             * Format: int64
+             * @description The mission that it belongs to. Nobody claims or changes such a task but that mission's dispatcher.
+             */
+            mission?: number | null;
         };
         TaskCancel: {
             /** @description It is kept with the task. */
@@ -4843,6 +5647,11 @@ export interface components {
         };
         /** @enum {string} */
         Transport: "streamable-http" | "sse" | "stdio";
+        TurnTool: unknown;
+        TurnToolRequest: {
+            tool: string;
+            arguments: unknown;
+        };
         /** @enum {string} */
         Unit: "usd" | "tokens";
         Usage: {
@@ -4856,6 +5665,15 @@ export interface components {
             name: string;
             /** @description If not, what it spends does not pass through Fleetbook, and it has reported nothing. */
             is_metered: boolean;
+        };
+        /** @description An action that an agent has asked leave for. */
+        Validation: {
+            action: string;
+            /** Format: int64 */
+            approval: number;
+            /** @description `null` while it is pending. */
+            approved?: boolean | null;
+            reason?: string | null;
         };
         Verdict: {
             ruling: components["schemas"]["Ruling"];
@@ -4900,6 +5718,40 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    activity_get: {
+        parameters: {
+            query?: {
+                /** @description How far back to look: 60 by default, and at most thirty days. */
+                minutes?: number;
+                /** @description Only the calls to this agent. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Sixty spans of equal length. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallActivity"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     agent_list: {
         parameters: {
             query?: {
@@ -5523,6 +6375,37 @@ export interface operations {
             };
         };
     };
+    presence_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Newest first, as far back as events are kept, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Presence"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     agent_last_probe: {
         parameters: {
             query?: never;
@@ -5954,6 +6837,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["IdleArchived"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    finding_timeline: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of findings, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Finding"];
                 };
             };
             /** @description An error. */
@@ -7586,6 +8503,112 @@ export interface operations {
             };
         };
     };
+    memory_list: {
+        parameters: {
+            query: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description A project's name, or a lead's `memory_scope`. */
+                scope: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of entries, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_MemoryEntry"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    memory_write: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemoryRequest"];
+            };
+        };
+        responses: {
+            /** @description The entry. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryEntry"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    memory_delete: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The entry that is gone. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryEntry"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     message_send: {
         parameters: {
             query?: never;
@@ -7609,6 +8632,452 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_tool_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TurnTool"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_tool_use: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TurnToolRequest"];
+            };
+        };
+        responses: {
+            /** @description The tool's result. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of missions, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_start: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MissionRequest"];
+            };
+        };
+        responses: {
+            /** @description The mission, which is being planned. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The mission. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_accept: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MissionAcceptance"];
+            };
+        };
+        responses: {
+            /** @description The mission. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_cancel: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The mission. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_diff: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The diff. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionDiff"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_log: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+                /** @description How many seconds to wait for a line, up to 300. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of lines, oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_MissionNews"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_pause: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The mission. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The report, as the mission now stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionReport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_resume: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resumption"];
+            };
+        };
+        responses: {
+            /** @description The mission. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MissionView"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mission_task_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of tasks, in order. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_MissionTask"];
                 };
             };
             /** @description An error. */
@@ -7993,6 +9462,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Policy"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    project_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ProjectName"];
                 };
             };
             /** @description An error. */
@@ -8826,6 +10324,8 @@ export interface operations {
                 created_by?: components["schemas"]["AgentId"];
                 /** @description An agent that holds a live claim on it. */
                 claimed_by?: components["schemas"]["AgentId"];
+                /** @description Whether any agent does. */
+                claimed?: boolean;
                 /** @description Its `metadata.project`. */
                 project?: string;
                 /** @description All of these. */
@@ -9594,6 +11094,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_OfferedTool"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tool_holder_list: {
+        parameters: {
+            query?: {
+                /** @description 100 by default. A page never holds more than 1,000. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                /** @description `server.tool` */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of ids. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AgentId"];
                 };
             };
             /** @description An error. */

@@ -4,13 +4,12 @@ import { Workflow } from "lucide-react";
 import { useState } from "react";
 
 import { api, errorMessage, unwrap } from "../api/client";
-import type { Session } from "../api/types";
-import { mayEditFlows } from "../session/roles";
+import { useMay } from "../session/roles";
 import { EmptyState } from "../ui/EmptyState";
 import { Editor } from "./Editor";
 
 /** `/canvas` draws a new flow, and `/canvas/{id}` opens one. */
-export default function CanvasPage({ session }: { session: Session }) {
+export default function CanvasPage() {
   // Read once: the first save changes the address, and must not open the flow anew.
   const [id] = useState(() => decodeURIComponent(location.pathname.split("/")[2] ?? ""));
   const { data: opened, error } = useQuery({
@@ -19,7 +18,7 @@ export default function CanvasPage({ session }: { session: Session }) {
     enabled: id !== "",
     staleTime: Infinity,
   });
-  const isOperator = mayEditFlows(session);
+  const isOperator = useMay()("administer");
 
   if (!id && !isOperator) return <Unavailable reason="Only an operator can draw a flow." />;
   if (error) return <Unavailable reason={errorMessage(error)} />;
@@ -36,7 +35,7 @@ function Unavailable({ reason }: { reason: string }) {
     <main>
       <EmptyState icon={Workflow} title="The canvas cannot be opened">
         <p>{reason}</p>
-        <a className="button" href="/?page=flows">
+        <a className="button" href="/flows">
           See the flows
         </a>
       </EmptyState>

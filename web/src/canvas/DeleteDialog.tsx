@@ -10,7 +10,7 @@ import { about } from "./useStorage";
 export function DeleteDialog({ stored, onClose }: { stored: Flow; onClose: () => void }) {
   const deletion = useMutation({
     mutationFn: () => unwrap(api.DELETE("/v1/flows/{id}", about(stored))),
-    onSuccess: () => abandonWorkFor("/?page=flows"),
+    onSuccess: () => abandonWorkFor("/flows"),
   });
 
   return (

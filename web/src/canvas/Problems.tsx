@@ -1,7 +1,7 @@
 import "./Problems.css";
 
 import type { FlowProblem } from "../api/types";
-import { Worded } from "./Worded";
+import { Worded } from "../ui/Worded";
 
 /** An error blocks saving or publishing, and a warning blocks nothing. */
 export function severityOf(problems: FlowProblem[]): "error" | "warning" | undefined {

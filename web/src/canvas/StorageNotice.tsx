@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 
 import { ApiError, errorMessage } from "../api/client";
 import type { Storage } from "./useStorage";
-import { Worded } from "./Worded";
+import { Worded } from "../ui/Worded";
 
 /** Why the last save, publication or rollback failed, and the ways out of a conflict. */
 export function StorageNotice({ storage }: { storage: Storage }) {

@@ -20,14 +20,15 @@ export async function importFile(
   const body = { text: await file.text(), name: name || file.name.replace(/\.\w+$/, ""), map };
   const imported = await unwrap(api.POST("/v1/flow-import", { body }));
   const flow = asFields(imported.flow);
-  const checked = new Set((await checkFlow(flow)).problems.map(identity));
+  const checked = (await checkFlow(flow)).problems;
   return {
     // Other editors draw smaller nodes, so their places may not leave room for ours.
     flow: hasOverlaps(flow) ? moveSteps(flow, arrange(stepsOf(flow))) : flow,
-    remarks: imported.problems.filter((problem) => !checked.has(identity(problem))),
+    remarks: imported.problems.filter((problem) => !checked.some((it) => tells(it, problem))),
   };
 }
 
-function identity({ step, field, message }: FlowProblem): string {
-  return JSON.stringify([step, field, message]);
+/** A check tells of a step's `todo` in words that hold the importer's own. */
+function tells(checked: FlowProblem, imported: FlowProblem): boolean {
+  return checked.step === imported.step && checked.message.includes(imported.message);
 }

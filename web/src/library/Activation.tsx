@@ -4,7 +4,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 
 import { api, errorMessage, unwrap } from "../api/client";
 import { Notice } from "../ui/Notice";
-import { QueryLink } from "../ui/QueryLink";
+import { Link } from "../ui/Link";
 
 interface Props {
   id: string;
@@ -30,9 +30,9 @@ export function Activation({ id, active, allowed }: Props) {
         {active ? (
           <>
             It is{" "}
-            <QueryLink fresh change={{ agent: id }}>
+            <Link to="/agents" change={{ agent: id }}>
               on the roster
-            </QueryLink>
+            </Link>
             .{allowed && " Sent back, it keeps its history."}
           </>
         ) : (

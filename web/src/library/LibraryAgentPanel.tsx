@@ -2,11 +2,10 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { CardDetails } from "../agent/CardDetails";
 import { CardTraits } from "../agent/CardTraits";
-import { Fact, FactSection } from "../agent/Facts";
+import { Fact, FactSection } from "../ui/Facts";
 import { api, errorMessage, hasStatus, unwrap } from "../api/client";
-import type { Session } from "../api/types";
 import { useFleet } from "../live/LiveFleetProvider";
-import { mayActivateAgents } from "../session/roles";
+import { useMay } from "../session/roles";
 import { Avatar } from "../ui/Avatar";
 import { Notice } from "../ui/Notice";
 import { SidePanel } from "../ui/SidePanel";
@@ -14,11 +13,11 @@ import { Activation } from "./Activation";
 
 interface Props {
   id: string;
-  session: Session;
   onClose: () => void;
 }
 
-export function LibraryAgentPanel({ id, session, onClose }: Props) {
+export function LibraryAgentPanel({ id, onClose }: Props) {
+  const may = useMay();
   const cardsVersion = useFleet(({ cardsVersion }) => cardsVersion);
   const connection = useFleet(({ connection }) => connection.state);
   const { data, error } = useQuery({
@@ -40,7 +39,7 @@ export function LibraryAgentPanel({ id, session, onClose }: Props) {
       {error && <Notice>{errorMessage(error)}</Notice>}
       {agent && (
         <>
-          <Activation id={id} active={agent.active} allowed={mayActivateAgents(session)} />
+          <Activation id={id} active={agent.active} allowed={may("administer")} />
           <FactSection title="Card" note={agent.card?.description}>
             <Fact label="Id">
               <code>{id}</code>

@@ -1,10 +1,6 @@
-import "./LibraryPage.css";
-
-import type { Session } from "../api/types";
-import { formatCount } from "../ui/format";
 import { Page } from "../ui/Page";
-import { QueryLink } from "../ui/QueryLink";
-import { pushQuery, useQueryString } from "../ui/queryString";
+import { Tabs } from "../ui/Tabs";
+import { pushQuery, useQueryString } from "../ui/address";
 import { AgentShelf } from "./AgentShelf";
 import { LibraryAgentPanel } from "./LibraryAgentPanel";
 import { SkillPanel } from "./SkillPanel";
@@ -12,7 +8,7 @@ import { SkillShelf } from "./SkillShelf";
 import { useLibraryAgents, useSkills } from "./useShelf";
 
 /** Agents that wait off the roster, and skills. */
-export function LibraryPage({ session }: { session: Session }) {
+export default function LibraryPage() {
   const query = useQueryString();
   const onSkills = query.get("shelf") === "skills";
   const selectedId = query.get(onSkills ? "skill" : "agent") ?? "";
@@ -23,34 +19,25 @@ export function LibraryPage({ session }: { session: Session }) {
   const panel = onSkills ? (
     <SkillPanel key={selectedId} id={selectedId} skills={skills.items} onClose={close} />
   ) : (
-    <LibraryAgentPanel key={selectedId} id={selectedId} session={session} onClose={close} />
+    <LibraryAgentPanel key={selectedId} id={selectedId} onClose={close} />
   );
+  const shelf = (shelf: string) => ({ to: "/library", change: { shelf, q: query.get("q") ?? "" } });
   const tabs = [
-    { label: "Agents", shelf: "", count: agents.items?.length, current: !onSkills },
-    { label: "Skills", shelf: "skills", count: skills.items?.length, current: onSkills },
+    { label: "Agents", count: agents.items?.length, isCurrent: !onSkills, ...shelf("") },
+    { label: "Skills", count: skills.items?.length, isCurrent: onSkills, ...shelf("skills") },
   ];
 
   return (
-    <Page title="Library" panel={selectedId && panel}>
-      <div className="library-heading">
-        <nav aria-label="Shelves">
-          {tabs.map(({ label, shelf, count, current }) => (
-            <QueryLink
-              key={label}
-              fresh
-              change={{ page: "library", shelf, q: query.get("q") ?? "" }}
-              aria-current={current}
-            >
-              {label} <span className="muted">{count !== undefined && formatCount(count)}</span>
-            </QueryLink>
-          ))}
-        </nav>
-        <p className="muted">
-          {onSkills
-            ? "Instructions that an agent loads when it needs them."
-            : "These agents stay off the roster until they are activated."}
-        </p>
-      </div>
+    <Page
+      title="Library"
+      about={
+        onSkills
+          ? "Instructions that an agent loads when it needs them."
+          : "These agents stay off the roster until they are activated."
+      }
+      panel={selectedId && panel}
+    >
+      <Tabs label="Shelves" tabs={tabs} />
       {onSkills ? (
         <SkillShelf shelf={skills} selectedId={selectedId} />
       ) : (

@@ -9,7 +9,7 @@ import { SearchNote } from "../search/SearchNote";
 import { type Scope, useSearch } from "../search/useSearch";
 import { EmptyState } from "../ui/EmptyState";
 import { Notice } from "../ui/Notice";
-import { useQueryString } from "../ui/queryString";
+import { useQueryString } from "../ui/address";
 import { type Named, type Row, ShelfList } from "./ShelfList";
 import type { Shelf } from "./useShelf";
 

@@ -3,7 +3,7 @@ import "./ShelfList.css";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 
 import { formatCount } from "../ui/format";
-import { QueryLink } from "../ui/QueryLink";
+import { Link } from "../ui/Link";
 
 const ROWS_AT_A_TIME = 100;
 const MOST_CHIPS = 3;
@@ -51,7 +51,7 @@ export function ShelfList<T extends Named>({ label, parameter, items, row, selec
           const { picture, text, chips, mark } = row(item);
           return (
             <li key={item.id}>
-              <QueryLink change={{ [parameter]: item.id }} aria-current={item.id === selectedId}>
+              <Link change={{ [parameter]: item.id }} aria-current={item.id === selectedId}>
                 {picture}
                 <div className="shelf-row">
                   <h2 className="truncate">{item.name}</h2>
@@ -60,7 +60,7 @@ export function ShelfList<T extends Named>({ label, parameter, items, row, selec
                   <Chips values={[...new Set(chips)].filter(Boolean)} />
                   <p className="muted">{text}</p>
                 </div>
-              </QueryLink>
+              </Link>
             </li>
           );
         })}

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
-import { Fact, FactSection, FoldedSection, ListFact } from "../agent/Facts";
+import { Fact, FactSection, FoldedSection, ListFact } from "../ui/Facts";
 import { api, errorMessage, unwrap } from "../api/client";
 import type { SkillSummary } from "../api/types";
 import { useFleet } from "../live/LiveFleetProvider";

@@ -1,3 +1,4 @@
+import { useQueryClient } from "@tanstack/react-query";
 import {
   createContext,
   type ReactNode,
@@ -9,12 +10,15 @@ import {
 
 import { useSessionRecheck } from "../session/useSession";
 import { type FleetSnapshot, LiveFleet } from "./liveFleet";
+import type { RosterEntry } from "./roster";
+import { refresh } from "./useLive";
 
 const LiveFleetContext = createContext<LiveFleet | undefined>(undefined);
 
 /** Holds the one connection that every page shares. */
 export function LiveFleetProvider({ children }: { children: ReactNode }) {
-  const [fleet] = useState(() => new LiveFleet());
+  const queries = useQueryClient();
+  const [fleet] = useState(() => new LiveFleet((topics) => refresh(queries, topics)));
   const visible = useSyncExternalStore(subscribeToVisibility, () => !document.hidden);
   // The server closes the stream when a session ends, so any interruption may mean that.
   const recheckSession = useSessionRecheck();
@@ -40,6 +44,11 @@ export function useLiveFleet(): LiveFleet {
 export function useFleet<T>(select: (snapshot: FleetSnapshot) => T): T {
   const fleet = useLiveFleet();
   return useSyncExternalStore(fleet.subscribe, () => select(fleet.snapshot()));
+}
+
+export function useRosterEntry(id: string): RosterEntry | undefined {
+  const fleet = useLiveFleet();
+  return useSyncExternalStore(fleet.subscribe, () => fleet.entry(id));
 }
 
 function subscribeToVisibility(listener: () => void): () => void {

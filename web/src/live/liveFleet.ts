@@ -7,11 +7,16 @@ import { Roster, type RosterEntry } from "./roster";
 const PAGE_SIZE = 1000;
 /** However many events arrive, the page is redrawn at most this often. */
 const BATCH_MS = 200;
+/** And what other events have changed is asked for at most this often. */
+const TOPICS_BATCH_MS = 400;
 const LAST_SEEN_POLL_MS = 3000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
 
 export type Connection = { state: "connecting" | "live" } | { state: "lost"; reason: string };
+
+/** Hears which topics have had events. After an outage it is given none, since any may have. */
+type OnChange = (topics?: Set<string>) => Promise<void>;
 
 export interface FleetSnapshot {
   /** Undefined until the first listing is complete. */
@@ -39,6 +44,17 @@ export class LiveFleet {
     connection: { state: "connecting" },
     cardsVersion: 0,
   };
+  #topics = new Set<string>();
+  #isAnnouncing = false;
+  #onChange: OnChange;
+
+  constructor(onChange: OnChange) {
+    this.#onChange = onChange;
+  }
+
+  entry(id: string): RosterEntry | undefined {
+    return this.#roster.get(id);
+  }
 
   subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
@@ -53,6 +69,7 @@ export class LiveFleet {
     let retryMs = FIRST_RETRY_MS;
     const onOpen = () => {
       retryMs = FIRST_RETRY_MS;
+      if (this.#snapshot.connection.state === "lost") void this.#onChange();
       this.#publish({ connection: { state: "live" } });
     };
 
@@ -113,7 +130,9 @@ export class LiveFleet {
 
   #apply(event: FleetEvent): void {
     this.#cursor = event.cursor;
-    const before = event.agent && this.#roster.get(event.agent.id);
+    this.#topics.add(event.type.slice(0, event.type.indexOf(".")));
+    if (!this.#isAnnouncing) void this.#announce();
+    const before = event.agent && this.#roster.get(event.agent.id)?.agent;
     if (event.type === "fleet.applied") {
       this.#cardsVersion++;
     } else if (!event.agent) {
@@ -124,10 +143,22 @@ export class LiveFleet {
     } else {
       this.#roster.put(event.agent);
     }
-    if (event.agent && isFromFile(before) !== isFromFile(this.#roster.get(event.agent.id))) {
+    if (event.agent && isFromFile(before) !== isFromFile(this.#roster.get(event.agent.id)?.agent)) {
       this.#cardsVersion++;
     }
     this.#batch ??= setTimeout(() => this.#publishRoster(), BATCH_MS);
+  }
+
+  /** Each round waits for the last one's answers, so a stream of events cannot starve them. */
+  async #announce(): Promise<void> {
+    this.#isAnnouncing = true;
+    while (this.#topics.size > 0) {
+      await pause(TOPICS_BATCH_MS);
+      const topics = this.#topics;
+      this.#topics = new Set();
+      await this.#onChange(topics);
+    }
+    this.#isAnnouncing = false;
   }
 
   #publishRoster(): void {

@@ -33,8 +33,8 @@ export class Roster {
     });
   }
 
-  get(id: string): AgentSummary | undefined {
-    return this.#entries.get(id)?.agent;
+  get(id: string): RosterEntry | undefined {
+    return this.#entries.get(id);
   }
 
   remove(id: string): void {

@@ -6,8 +6,8 @@ import { FacetSelect } from "../search/FacetSelect";
 import { FilterBar } from "../search/FilterBar";
 import { SearchNote } from "../search/SearchNote";
 import { EmptyState } from "../ui/EmptyState";
-import { useQueryString } from "../ui/queryString";
-import { AgentGrid } from "./AgentGrid";
+import { useQueryString } from "../ui/address";
+import { AgentList } from "./AgentList";
 import { FACETS, facetValues, filterRoster, filtersFrom } from "./filters";
 import { LibraryMatches } from "./LibraryMatches";
 import { StatusCounts } from "./StatusCounts";
@@ -49,7 +49,7 @@ export function FilterableRoster({ entries, selectedId }: Props) {
       <SearchNote search={search} />
       <LibraryMatches q={filters.q} hits={inLibrary} />
       {matches.length > 0 ? (
-        <AgentGrid entries={matches} selectedId={selectedId} filterKey={JSON.stringify(filters)} />
+        <AgentList entries={matches} selectedId={selectedId} filterKey={JSON.stringify(filters)} />
       ) : search.pending ? (
         <p className="page-loading">Searching…</p>
       ) : (

@@ -3,7 +3,7 @@ import "./LibraryMatches.css";
 import { LibraryBig } from "lucide-react";
 
 import type { Hit } from "../api/types";
-import { QueryLink } from "../ui/QueryLink";
+import { Link } from "../ui/Link";
 
 const MOST_SHOWN = 4;
 
@@ -17,20 +17,20 @@ export function LibraryMatches({ q, hits }: { q: string; hits: Hit[] }) {
         In the library
       </span>
       {hits.slice(0, MOST_SHOWN).map(({ id, name, description }) => (
-        <QueryLink
+        <Link
           key={id}
-          fresh
+          to="/library"
           className="button"
-          change={{ page: "library", q, agent: id }}
+          change={{ q, agent: id }}
           title={description ?? undefined}
         >
           <span className="truncate">{name}</span>
-        </QueryLink>
+        </Link>
       ))}
       {hits.length > MOST_SHOWN && (
-        <QueryLink fresh className="button quiet" change={{ page: "library", q }}>
+        <Link to="/library" className="button quiet" change={{ q }}>
           See all
-        </QueryLink>
+        </Link>
       )}
     </section>
   );

@@ -1,51 +1,51 @@
-import { Bot } from "lucide-react";
+import { Bot, Plus } from "lucide-react";
 
 import { AgentPanel } from "../agent/AgentPanel";
-import type { Session } from "../api/types";
 import { useFleet } from "../live/LiveFleetProvider";
-import { mayReadFleetFolder } from "../session/roles";
-import { Copyable } from "../ui/Copyable";
+import { useMay } from "../session/roles";
+import { pushQuery, useParameter } from "../ui/address";
 import { EmptyState } from "../ui/EmptyState";
+import { Link } from "../ui/Link";
 import { Page } from "../ui/Page";
-import { QueryLink } from "../ui/QueryLink";
-import { pushQuery, useQueryString } from "../ui/queryString";
 import { FilterableRoster } from "./FilterableRoster";
 import { FleetProblems } from "./FleetProblems";
 import { MassSilence } from "./MassSilence";
+import { RegisterDialog } from "./RegisterDialog";
 
-export function RosterPage({ session }: { session: Session }) {
+export default function RosterPage() {
+  const may = useMay();
   const entries = useFleet(({ entries }) => entries);
-  const selectedId = useQueryString().get("agent") ?? "";
-  const close = () => pushQuery({ agent: "" });
+  const selectedId = useParameter("agent") ?? "";
+  const isRegistering = useParameter("new") === "agent";
+  const close = () => pushQuery({ agent: "", new: "" });
 
   return (
     <Page
       title="Agents"
-      panel={
-        selectedId && (
-          <AgentPanel key={selectedId} id={selectedId} session={session} onClose={close} />
+      actions={
+        may("administer") && (
+          <Link className="button primary" change={{ new: "agent" }}>
+            <Plus /> Register agent
+          </Link>
         )
       }
+      panel={selectedId && <AgentPanel key={selectedId} id={selectedId} onClose={close} />}
     >
-      {mayReadFleetFolder(session) && <MassSilence />}
-      {mayReadFleetFolder(session) && <FleetProblems />}
+      {may("readFleet") && <MassSilence />}
+      {may("readFleet") && <FleetProblems />}
       {entries === undefined ? (
         <p className="page-loading">Loading agents…</p>
       ) : entries.length === 0 ? (
-        <EmptyState icon={Bot} title="No agents yet">
-          <p>Any program can be an agent. Run this to see one here.</p>
-          <Copyable text="fleetbook run my-agent -- sleep 600" what="command" />
+        <EmptyState icon={Bot} title="No agents yet" command="fleetbook run my-agent -- sleep 600">
           <p>
-            Agents from a <code>library</code> folder wait in{" "}
-            <QueryLink fresh change={{ page: "library" }}>
-              the library
-            </QueryLink>
-            .
+            Any program can be an agent. Those from a <code>library</code> folder wait in{" "}
+            <Link to="/library">the library</Link>.
           </p>
         </EmptyState>
       ) : (
         <FilterableRoster entries={entries} selectedId={selectedId} />
       )}
+      {isRegistering && may("administer") && <RegisterDialog onClose={close} />}
     </Page>
   );
 }

@@ -2,7 +2,7 @@ import "./StatusCounts.css";
 
 import { type Status, STATUS_MEANINGS, STATUSES } from "../live/status";
 import { formatCount } from "../ui/format";
-import { pushQuery } from "../ui/queryString";
+import { pushQuery } from "../ui/address";
 import { StatusMark } from "../ui/StatusMark";
 
 interface Props {

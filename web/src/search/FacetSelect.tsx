@@ -2,8 +2,8 @@ import "./FacetSelect.css";
 
 import { ChevronDown } from "lucide-react";
 
-import { formatCount } from "../ui/format";
-import { pushQuery } from "../ui/queryString";
+import { formatCount, formatWord } from "../ui/format";
+import { pushQuery } from "../ui/address";
 
 /** Agents name their own capabilities, so there may be as many as there are agents. */
 const MOST_OPTIONS = 200;
@@ -12,11 +12,12 @@ interface Props {
   /** The query parameter, which is also the filter's name. */
   facet: string;
   /** The most common first. */
-  values: string[];
-  chosen: string;
+  values: readonly string[];
+  chosen: string | undefined;
+  labelOf?: (value: string) => string;
 }
 
-export function FacetSelect({ facet, values, chosen }: Props) {
+export function FacetSelect({ facet, values, chosen = "", labelOf = String }: Props) {
   if (values.length === 0 && !chosen) return null;
   const options = values.slice(0, MOST_OPTIONS);
   if (chosen && !options.includes(chosen)) options.push(chosen);
@@ -26,14 +27,14 @@ export function FacetSelect({ facet, values, chosen }: Props) {
     <div className="facet-select" data-chosen={chosen !== ""}>
       <select
         className="field"
-        aria-label={facet.charAt(0).toUpperCase() + facet.slice(1)}
+        aria-label={formatWord(facet)}
         value={chosen}
         onChange={(event) => pushQuery({ [facet]: event.target.value })}
       >
         <option value="">Any {facet}</option>
         {options.map((value) => (
           <option key={value} value={value}>
-            {value}
+            {labelOf(value)}
           </option>
         ))}
         {values.length > options.length && (

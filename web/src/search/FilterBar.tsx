@@ -1,10 +1,11 @@
 import "./FilterBar.css";
 
 import { Search } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useRef } from "react";
 
 import { formatCount, formatCountOf } from "../ui/format";
-import { pushQuery, replaceQuery } from "../ui/queryString";
+import { pushQuery, replaceQuery } from "../ui/address";
+import { isTaken, useKeys } from "../ui/keyboard";
 
 interface Props {
   /** What is listed, in the singular. */
@@ -14,7 +15,7 @@ interface Props {
   matchCount: number;
   total: number;
   /** The `FacetSelect`s. */
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 export function FilterBar({ noun, filters, matchCount, total, children }: Props) {
@@ -22,16 +23,11 @@ export function FilterBar({ noun, filters, matchCount, total, children }: Props)
   const all = formatCountOf(total, noun);
   const filtering = Object.values(filters).some(Boolean);
 
-  useEffect(() => {
-    function focusOnSlash(event: KeyboardEvent) {
-      if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-      if (event.metaKey || event.ctrlKey) return;
-      event.preventDefault();
-      search.current?.select();
-    }
-    addEventListener("keydown", focusOnSlash);
-    return () => removeEventListener("keydown", focusOnSlash);
-  }, []);
+  useKeys((event) => {
+    if (event.key !== "/" || isTaken(event)) return;
+    event.preventDefault();
+    search.current?.select();
+  });
 
   function clear() {
     pushQuery(Object.fromEntries(Object.keys(filters).map((name) => [name, ""])));

@@ -1,19 +1,25 @@
+import { createContext, use } from "react";
+
 import type { Session } from "../api/types";
 
 // The server enforces these. The dashboard only avoids offering what would be refused.
+const HOLDERS = {
+  readRoster: ["operator", "viewer", "caller", "agent", "shared"],
+  readBoard: ["operator", "viewer", "agent", "shared"],
+  readCalls: ["operator", "viewer", "caller", "agent"],
+  readOwn: ["operator", "viewer", "agent"],
+  readFleet: ["operator", "viewer"],
+  call: ["operator", "caller", "agent"],
+  writeBoard: ["operator", "agent"],
+  administer: ["operator"],
+} satisfies Record<string, Session["role"][]>;
 
-export function mayReadFleetFolder({ role }: Session): boolean {
-  return role === "operator" || role === "viewer";
-}
+export type Ability = keyof typeof HOLDERS;
 
-export function mayCollectKeys({ role }: Session): boolean {
-  return role === "operator";
-}
+export const RoleContext = createContext<Session["role"]>("shared");
 
-export function mayActivateAgents({ role }: Session): boolean {
-  return role === "operator";
-}
-
-export function mayEditFlows({ role }: Session): boolean {
-  return role === "operator";
+/** Says what whoever is signed in may do. */
+export function useMay(): (ability: Ability) => boolean {
+  const role = use(RoleContext);
+  return (ability) => HOLDERS[ability].some((holder) => holder === role);
 }

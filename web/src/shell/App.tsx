@@ -1,21 +1,14 @@
 import { Unplug } from "lucide-react";
-import { lazy, Suspense, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 
 import { errorMessage } from "../api/client";
-import type { Session } from "../api/types";
-import { FlowsPage } from "../flows/FlowsPage";
-import { LibraryPage } from "../library/LibraryPage";
 import { LiveFleetProvider } from "../live/LiveFleetProvider";
-import { RosterPage } from "../roster/RosterPage";
+import { RoleContext } from "../session/roles";
 import { SignInPage } from "../session/SignInPage";
 import { useSession } from "../session/useSession";
 import { useSignInLink } from "../session/useSignInLink";
 import { EmptyState } from "../ui/EmptyState";
-import { isOnCanvas, useCurrentPage } from "./pages";
 import { Shell } from "./Shell";
-
-// The graph libraries are as large as all the rest, and most visits never need them.
-const CanvasPage = lazy(() => import("../canvas/CanvasPage"));
 
 /** Chooses between the sign-in page and the console. */
 export function App() {
@@ -46,24 +39,11 @@ export function App() {
   return (
     // Another identity may see other things, so it starts from nothing.
     <LiveFleetProvider key={`${session.role} ${session.name}`}>
-      <Shell session={session} onSignIn={() => setGuestWantsIn(true)}>
-        <CurrentPage session={session} />
-      </Shell>
+      <RoleContext value={session.role}>
+        <Shell session={session} onSignIn={() => setGuestWantsIn(true)} />
+      </RoleContext>
     </LiveFleetProvider>
   );
-}
-
-function CurrentPage({ session }: { session: Session }) {
-  const page = useCurrentPage();
-  if (isOnCanvas()) {
-    return (
-      <Suspense fallback={<p className="page-loading">Loading the canvas…</p>}>
-        <CanvasPage session={session} />
-      </Suspense>
-    );
-  }
-  if (page === "flows") return <FlowsPage session={session} />;
-  return page === "library" ? <LibraryPage session={session} /> : <RosterPage session={session} />;
 }
 
 function Unreachable({ error }: { error: Error | null }) {

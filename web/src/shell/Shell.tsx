@@ -1,65 +1,69 @@
 import "./Shell.css";
 
-import { TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
-import { ErrorBoundary } from "react-error-boundary";
+import { Menu, Search } from "lucide-react";
+import { useRef, useState } from "react";
 
 import type { Session } from "../api/types";
-import { EmptyState } from "../ui/EmptyState";
-import { QueryLink } from "../ui/QueryLink";
 import { Account } from "./Account";
+import { CommandPalette } from "./CommandPalette";
 import { ConnectionBadge, ConnectionBanner } from "./Connection";
-import { PAGES, useCurrentPage } from "./pages";
+import { CurrentPage } from "./CurrentPage";
+import { Navigation } from "./Navigation";
+import { ThemeButton } from "./ThemeButton";
+import { useShortcuts } from "./useShortcuts";
 
 interface Props {
   session: Session;
   onSignIn: () => void;
-  children: ReactNode;
 }
 
 /** What surrounds every page: navigation, the state of the connection, and who is signed in. */
-export function Shell({ session, onSignIn, children }: Props) {
-  const current = useCurrentPage();
+export function Shell({ session, onSignIn }: Props) {
+  const [isMenuOpen, setIsMenuOpen] = useState(false);
+  const [isPaletteOpen, setIsPaletteOpen] = useState(false);
+  const content = useRef<HTMLDivElement>(null);
+  useShortcuts(() => setIsPaletteOpen(!isPaletteOpen));
+
   return (
-    <>
-      <header className="top-bar">
+    <div className="shell">
+      <header className="sidebar" data-open={isMenuOpen}>
+        <button className="button skip" onClick={() => content.current?.focus()}>
+          Skip to the page
+        </button>
         <span className="brand" title={`Fleetbook ${session.version}`}>
           <img src="/favicon.svg" alt="" width={22} height={22} />
           <span>Fleetbook</span>
         </span>
-        <nav aria-label="Pages">
-          {PAGES.map(({ page, label }) => (
-            <QueryLink
-              key={page}
-              fresh
-              change={{ page }}
-              aria-current={page === current ? "page" : undefined}
-            >
-              {label}
-            </QueryLink>
-          ))}
-        </nav>
         <ConnectionBadge />
-        <Account session={session} onSignIn={onSignIn} />
+        <button
+          className="go-to"
+          aria-label="Go to"
+          aria-keyshortcuts="Control+K Meta+K"
+          onClick={() => setIsPaletteOpen(true)}
+        >
+          <Search />
+          <span>Go to</span>
+          <kbd aria-hidden>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
+        </button>
+        <button
+          className="icon-button menu-button"
+          aria-label="Menu"
+          aria-expanded={isMenuOpen}
+          onClick={() => setIsMenuOpen(!isMenuOpen)}
+        >
+          <Menu />
+        </button>
+        <Navigation onChoose={() => setIsMenuOpen(false)} />
+        <div className="sidebar-foot">
+          <Account session={session} onSignIn={onSignIn} />
+          <ThemeButton />
+        </div>
         <ConnectionBanner />
       </header>
-      <ErrorBoundary resetKeys={[current]} FallbackComponent={PageFailure}>
-        {children}
-      </ErrorBoundary>
-    </>
-  );
-}
-
-/** The likeliest cause is a tab left open while the server was upgraded, which a reload cures. */
-function PageFailure() {
-  return (
-    <main>
-      <EmptyState icon={TriangleAlert} title="This page could not be shown">
-        <p>The browser’s console has the details.</p>
-        <a className="button" href="/">
-          Reload the dashboard
-        </a>
-      </EmptyState>
-    </main>
+      <div ref={content} className="shell-content" tabIndex={-1}>
+        <CurrentPage />
+      </div>
+      {isPaletteOpen && <CommandPalette onClose={() => setIsPaletteOpen(false)} />}
+    </div>
   );
 }

@@ -2,18 +2,22 @@ import "./Dialog.css";
 
 import { type ReactNode, useEffect, useId, useRef } from "react";
 
+import { useReturnFocus } from "./useReturnFocus";
+
 interface Props {
   title: string;
   /** The buttons beside Cancel. */
-  actions: ReactNode;
+  actions?: ReactNode;
+  closeLabel?: string;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A modal question, open for as long as it is rendered. */
-export function Dialog({ title, actions, onClose, children }: Props) {
+export function Dialog({ title, actions, closeLabel = "Cancel", onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
+  useReturnFocus();
   useEffect(() => dialog.current?.showModal(), []);
 
   return (
@@ -22,7 +26,7 @@ export function Dialog({ title, actions, onClose, children }: Props) {
       {children}
       <div className="dialog-actions">
         <button className="button" onClick={() => dialog.current?.close()}>
-          Cancel
+          {closeLabel}
         </button>
         {actions}
       </div>

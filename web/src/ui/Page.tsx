@@ -2,19 +2,43 @@ import "./Page.css";
 
 import type { ReactNode } from "react";
 
+import { Link } from "./Link";
+
 interface Props {
   title: string;
+  /** The list that this page is an item of. */
+  parent?: { label: string; to: string };
+  picture?: ReactNode;
+  /** What stands beside the title. */
+  mark?: ReactNode;
+  about?: ReactNode;
+  actions?: ReactNode;
   /** A `SidePanel`, while one is open. */
-  panel: ReactNode;
+  panel?: ReactNode;
   children: ReactNode;
 }
 
-export function Page({ title, panel, children }: Props) {
+export function Page({ title, parent, picture, mark, about, actions, panel, children }: Props) {
   return (
     <div className="page">
       <title>{`${title} · Fleetbook`}</title>
       <main>
-        <h1 className="visually-hidden">{title}</h1>
+        {parent && (
+          <Link className="page-parent" to={parent.to}>
+            ← {parent.label}
+          </Link>
+        )}
+        <header className="page-header">
+          {picture}
+          <div className="page-title">
+            <div className="cluster">
+              <h1>{title}</h1>
+              {mark}
+            </div>
+            {about && <p className="muted">{about}</p>}
+          </div>
+          {actions && <div className="cluster">{actions}</div>}
+        </header>
         {children}
       </main>
       {panel}

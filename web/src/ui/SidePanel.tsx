@@ -1,7 +1,10 @@
 import "./SidePanel.css";
 
 import { X } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
+
+import { isTaken, useKeys } from "./keyboard";
+import { useReturnFocus } from "./useReturnFocus";
 
 interface Props {
   label: string;
@@ -9,24 +12,21 @@ interface Props {
   subtitle?: string | null;
   picture?: ReactNode;
   mark?: ReactNode;
+  actions?: ReactNode;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** The details of one thing. It is not modal: the list beside it stays usable. */
-export function SidePanel({ label, title, subtitle, picture, mark, onClose, children }: Props) {
+export function SidePanel(props: Props) {
+  const { label, title, subtitle, picture, mark, actions, onClose, children } = props;
   const heading = useRef<HTMLHeadingElement>(null);
 
-  const closeOnEscape = useEffectEvent((event: KeyboardEvent) => {
-    // In the search box, Escape clears the text.
-    if (event.key === "Escape" && !(event.target instanceof HTMLInputElement)) onClose();
+  useReturnFocus();
+  useKeys((event) => {
+    if (event.key === "Escape" && !isTaken(event)) onClose();
   });
-  useEffect(() => {
-    heading.current?.focus({ preventScroll: true });
-    const listener = (event: KeyboardEvent) => closeOnEscape(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
+  useEffect(() => heading.current?.focus({ preventScroll: true }), []);
 
   return (
     <aside className="side-panel" aria-label={label} tabIndex={0}>
@@ -43,6 +43,7 @@ export function SidePanel({ label, title, subtitle, picture, mark, onClose, chil
           <X />
         </button>
       </header>
+      {actions && <div className="cluster">{actions}</div>}
       {children}
     </aside>
   );

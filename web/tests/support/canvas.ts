@@ -20,7 +20,7 @@ export const test = base.extend<{ model: ScriptedModel; canvas: Canvas }>({
     await use({ FLEETBOOK_MODEL_URL: await model.start(), FLEETBOOK_MODEL: "scripted" });
   },
   canvas: async ({ page, server, dashboard }, use) => {
-    await dashboard.open("page=flows");
+    await dashboard.open("/flows");
     await use(new Canvas(page, server));
   },
 });

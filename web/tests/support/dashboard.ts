@@ -7,6 +7,7 @@ export class Dashboard {
   readonly cards: Locator;
   readonly names: Locator;
   readonly panel: Locator;
+  readonly dialog: Locator;
   readonly search: Locator;
   readonly connection: Locator;
   readonly signInHeading: Locator;
@@ -19,17 +20,44 @@ export class Dashboard {
     this.cards = page.getByRole("list", { name: "Agents" }).getByRole("link");
     this.names = this.cards.getByRole("heading");
     this.panel = page.getByRole("complementary", { name: "Agent details" });
+    this.dialog = page.getByRole("dialog");
     this.search = page.getByRole("searchbox", { name: "Search agents" });
     this.connection = page.getByRole("status", { name: "Connection" });
     this.signInHeading = page.getByRole("heading", { name: "Sign in to Fleetbook" });
   }
 
-  /** Opens the roster as the operator, and waits until it is following events. */
-  async open(query = ""): Promise<void> {
-    const link = new URL(await this.#server.signInLink());
-    link.search = query;
-    await this.#page.goto(link.href);
+  /** Opens a view as the operator, and waits until it is following events. */
+  async open(address = "/agents"): Promise<void> {
+    const { hash } = new URL(await this.#server.signInLink());
+    await this.#page.goto(this.#server.origin + address + hash);
     await expect(this.connection).toHaveText("Live");
+  }
+
+  async openAs(role: string, address: string): Promise<void> {
+    await this.#page.goto(this.#server.origin + address);
+    await this.submitKey(await this.#server.key(role));
+    await expect(this.connection).toHaveText("Live");
+  }
+
+  button(name: string): Locator {
+    return this.#page.getByRole("button", { name, exact: true });
+  }
+
+  /** Fills in the open dialog by its labels, and sends it with the button `verb`. */
+  async submit(verb: string, fields: Record<string, string> = {}): Promise<void> {
+    for (const [label, value] of Object.entries(fields)) {
+      await this.dialog.getByLabel(label, { exact: true }).fill(value);
+    }
+    await this.dialog.getByRole("button", { name: verb, exact: true }).click();
+  }
+
+  /** The rows of a table, without its heading. */
+  table(name: string): Locator {
+    return this.#page.getByRole("table", { name, exact: true }).locator("tbody tr");
+  }
+
+  async showView(name: string): Promise<void> {
+    await this.#page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click();
   }
 
   async submitKey(key: string): Promise<void> {

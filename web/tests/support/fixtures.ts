@@ -16,6 +16,8 @@ interface Fixtures {
   flags: string;
   /** Environment variables for the server. */
   settings: Record<string, string>;
+  /** Whether the server is `fleetbook demo`, which takes none of the above. */
+  isDemo: boolean;
   server: Server;
   dashboard: Dashboard;
 }
@@ -25,8 +27,9 @@ export const test = base.extend<Fixtures>({
   scanned: [{}, { option: true }],
   flags: ["", { option: true }],
   settings: [{}, { option: true }],
+  isDemo: [false, { option: true }],
 
-  server: async ({ fleet, scanned, flags, settings }, use) => {
+  server: async ({ fleet, scanned, flags, settings, isDemo }, use) => {
     const folder = mkdtempSync(join(tmpdir(), "fleetbook-web-"));
     const scan = Object.keys(scanned).length > 0 ? ["--scan", "project"] : [];
     const server = new Server(folder, [...scan, ...flags.split(" ").filter(Boolean)], settings);
@@ -35,7 +38,7 @@ export const test = base.extend<Fixtures>({
       for (const [name, content] of Object.entries(scanned)) {
         server.writeFile(join("project", name), content);
       }
-      await server.start();
+      await (isDemo ? server.startDemo() : server.start());
       await use(server);
     } finally {
       await server.stop();

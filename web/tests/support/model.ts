@@ -37,6 +37,11 @@ export class ScriptedModel {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // A health probe.
+    if (request.method === "GET") {
+      sendJson(response, 200, {});
+      return;
+    }
     const asked = (await json(request)) as ModelRequest;
     this.requests.push(asked);
     const answer = this.#answers.shift() ?? 500;

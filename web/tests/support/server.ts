@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
 const BINARY = resolve(
@@ -10,7 +10,7 @@ const BINARY = resolve(
 
 /** The real binary, serving its own fleet and data folders on a loopback port. */
 export class Server {
-  readonly operatorKey = randomBytes(24).toString("hex");
+  operatorKey = randomBytes(24).toString("hex");
   /** With no trailing slash. It stays the same across restarts. */
   origin = "";
   #folder: string;
@@ -27,26 +27,43 @@ export class Server {
 
   /** `data` names the data folder. A new name stands in for a server whose history was replaced. */
   async start(data = "data"): Promise<void> {
+    const listen = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
+    const command = ["serve", "fleet", "--data", data, "--listen", listen, ...this.#flags];
+    const settings = { FLEETBOOK_OPERATOR_KEY: this.operatorKey, ...this.#settings };
+    [, this.origin = ""] = await this.#run(
+      command,
+      settings,
+      /Dashboard +(http:\/\/127\.0\.0\.1:\d+)\//,
+    );
+  }
+
+  /** Runs `fleetbook demo` in place of a server of the test's own making. */
+  async startDemo(): Promise<void> {
+    const greeting = /(http:\/\/127\.0\.0\.1:\d+)\/.*FLEETBOOK_DATA=(\S+)\n/s;
+    const [, origin = "", data = ""] = await this.#run(
+      ["demo"],
+      { TMPDIR: this.#folder },
+      greeting,
+    );
+    this.origin = origin;
+    this.operatorKey = readFileSync(join(data, "operator.key"), "utf8").trim();
+  }
+
+  /** Starts the binary, and waits until it has printed `sign`. */
+  #run(command: string[], settings: Record<string, string>, sign: RegExp): Promise<string[]> {
     if (!existsSync(BINARY))
       throw new Error(`No ${BINARY}. Run cargo build, or set FLEETBOOK_BIN.`);
-    const listen = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
-    const child = spawn(
-      BINARY,
-      ["serve", "fleet", "--data", data, "--listen", listen, ...this.#flags],
-      {
-        cwd: this.#folder,
-        // The developer's own FLEETBOOK_* settings must not reach the server under test.
-        env: { HOME: this.#folder, FLEETBOOK_OPERATOR_KEY: this.operatorKey, ...this.#settings },
-      },
-    );
+    // The developer's own FLEETBOOK_* settings must not reach the server under test.
+    const env = { HOME: this.#folder, PATH: process.env.PATH, ...settings };
+    const child = spawn(BINARY, command, { cwd: this.#folder, env });
     this.#process = child;
 
-    this.origin = await new Promise((ready, failed) => {
+    return new Promise((ready, failed) => {
       let output = "";
       const read = (chunk: Buffer) => {
         output += chunk.toString();
-        const origin = /Dashboard +(http:\/\/127\.0\.0\.1:\d+)\//.exec(output)?.[1];
-        if (origin) ready(origin);
+        const match = sign.exec(output);
+        if (match) ready(match);
       };
       child.stdout.on("data", read);
       child.stderr.on("data", read);

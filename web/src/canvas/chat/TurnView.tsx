@@ -1,10 +1,10 @@
-import { Fact } from "../../agent/Facts";
+import { Fact } from "../../ui/Facts";
 import type { StepRecord } from "../../api/types";
 import { Copyable } from "../../ui/Copyable";
 import { formatCount, formatCountOf, formatDollars } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
 import { PlainText } from "../../ui/PlainText";
-import { Worded } from "../Worded";
+import { Worded } from "../../ui/Worded";
 import { RunMark } from "./RunMark";
 import type { Turn } from "./turns";
 

@@ -10,7 +10,7 @@ import { hasInlet, outletsOf } from "../document/outlets";
 import { gistOf, titleOf } from "../document/stepTypes";
 import { severityOf } from "../Problems";
 import { StepIcon } from "../StepIcon";
-import { Worded } from "../Worded";
+import { Worded } from "../../ui/Worded";
 import { INLETS } from "./edges";
 
 export type StepNodeType = Node<

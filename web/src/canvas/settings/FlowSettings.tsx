@@ -5,7 +5,7 @@ import type { Flow } from "../../api/types";
 import { DeleteDialog } from "../DeleteDialog";
 import { useView } from "../graph/useView";
 import { Problems, severityOf } from "../Problems";
-import { Worded } from "../Worded";
+import { Worded } from "../../ui/Worded";
 import { useWorkbench } from "../workbench";
 import { ScopeContext } from "./scope";
 import { problemsBeyond, SpecFields } from "./SpecFields";

@@ -2,7 +2,7 @@ import { ChevronRight, Trash2 } from "lucide-react";
 import { useState } from "react";
 
 import { changeStep, remove } from "../document/edits";
-import { asFields, type Step } from "../document/flow";
+import { asFields, asText, type Step, withField } from "../document/flow";
 import { renameStep } from "../document/rename";
 import { typeOf } from "../document/stepTypes";
 import { IconButton } from "../IconButton";
@@ -19,7 +19,9 @@ export function StepSettings({ id, step }: { id: string; step: Step }) {
   const { flow, edit, isEditable, select, ...workbench } = useWorkbench();
   const { title, about } = typeOf(step.type);
   const { main, more } = fieldsOf(step.type);
-  const problems = workbench.problems.filter((problem) => problem.step === id);
+  const problems = workbench.problems.filter(
+    (problem) => problem.step === id && problem.field !== "todo",
+  );
   const variables = workbench.variables.get(id) ?? [];
   const [isUnfolded, setIsUnfolded] = useState(more.some(({ name }) => name in step));
 
@@ -51,6 +53,19 @@ export function StepSettings({ id, step }: { id: string; step: Step }) {
         )}
       </div>
       <fieldset className="inspector-section" disabled={!isEditable}>
+        {step.todo != null && (
+          <div className="notice stack tight" role="group" aria-label="To do">
+            <p className="prose">
+              <strong>To do before publishing:</strong> {asText(step.todo)}
+            </p>
+            <button
+              className="button"
+              onClick={() => edited.onChange(withField(step, "todo", undefined), "todo")}
+            >
+              Mark as done
+            </button>
+          </div>
+        )}
         <Problems problems={problemsBeyond(problems, isUnfolded ? [...main, ...more] : main)} />
         <FieldFrame label="Id" hint="Links and variables follow a change">
           {(control) => (

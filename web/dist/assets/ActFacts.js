@@ -1,0 +1,1 @@
+import{$r as e,O as t,_ as n,m as r,ot as i}from"./shared.js";var a=e();function o({act:e}){return a.jsxs(a.Fragment,{children:[a.jsx(n,{label:`Act`,values:e.names}),a.jsx(r,{label:`Risk`,children:a.jsx(t,{word:e.risk})}),a.jsx(r,{label:`Amount`,children:e.amount_usd!=null&&i(e.amount_usd)}),a.jsx(n,{label:`Changes`,values:e.modifies})]})}export{o as t};

@@ -1,0 +1,1 @@
+import{ot as e}from"./shared.js";function t({message:t,act:n,call:r,tool_call:i,step:a}){let o=n.amount_usd?` for ${e(n.amount_usd)}`:``;return i?`asks to use ${t.subtype}${o}`:a?`asks to go on at its step ${a}${o}`:r?`asks to call ${n.calls??t.to??`an agent`}${o}`:`asks ${t.to?`to send`:`for leave:`} ${t.subtype}${o}`}export{t};

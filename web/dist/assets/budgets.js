@@ -1,0 +1,1 @@
+import{R as e,_r as t,it as n,rt as r}from"./shared.js";var i=5e3;function a(n){return e([`budgets`,n],e=>t.GET(`/v1/budgets`,{params:{query:{...e,agent:n}}}),{everyMs:i})}function o(e,t){return e===`usd`?r(t):`${n(t)} tokens`}function s({unit:e,spent:t,limit:i}){return`${e===`usd`?r(t):n(t)} of ${o(e,i)}`}export{o as n,a as r,s as t};

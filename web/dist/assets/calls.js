@@ -1,0 +1,1 @@
+import{It as e,_r as t}from"./shared.js";var n=[`waiting`,`running`,`finished`,`paused`,`failed`,`timed_out`,`cancelled`,`refused`,`unknown`];function r({state:e}){return e===`waiting`||e===`running`}function i(n){return e([`call`,n],()=>t.GET(`/v1/executions/{id}`,{params:{path:{id:n}}}))}export{r as n,i as r,n as t};

@@ -1,0 +1,1 @@
+import{Lt as e,_r as t}from"./shared.js";var n={on:[`mission`]};function r(){return e([`missions`],e=>t.GET(`/v1/missions`,{params:{query:e}}),n)}function i({state:e}){return e===`planning`||e===`executing`||e===`review`}function a(e){return e.paused&&i(e)?`paused`:e.state}export{r as i,i as n,a as r,n as t};

@@ -1,0 +1,1 @@
+import{It as e,_r as t}from"./shared.js";function n(){let{data:n,error:r}=e([`switches`],()=>t.GET(`/v1/switches`),{on:[`switch`]});return{items:n?.items,error:r}}function r({scope:e,target:t=``}){return{agent:t,subtree:`${t}, with all below it`,type:`The type ${t}`,unit:`The unit ${t}`,resource:`The resource ${t}`,fleet:`The whole fleet`}[e]}export{n,r as t};

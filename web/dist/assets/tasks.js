@@ -1,0 +1,1 @@
+import{It as e,Lt as t,_r as n}from"./shared.js";var r={on:[`task`,`claim`,`board`]},i=20;function a(e){return t([`tasks`,e],t=>n.GET(`/v1/tasks`,{params:{query:{...t,...e}}}),{...r,limit:i})}function o(t,i=r){return e([`task`,t],()=>n.GET(`/v1/tasks/{id}`,{params:{path:{id:t}}}),i)}export{o as n,a as r,r as t};

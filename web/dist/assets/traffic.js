@@ -1,0 +1,1 @@
+function e({links:e}){let t=new Map;for(let{to:n,calls:r,failures:i}of e){let e=t.get(n)??{calls:0,failures:0};t.set(n,{id:n,calls:e.calls+r,failures:e.failures+i})}return t}export{e as t};

@@ -1,0 +1,79 @@
+import { Inbox } from "lucide-react";
+
+import { api } from "../api/client";
+import type { Schemas } from "../api/types";
+import { useLive, usePaged } from "../live/useLive";
+import { AgentFilter } from "../search/AgentFilter";
+import { Filters, useTyped } from "../search/Filters";
+import { useParameter } from "../ui/address";
+import { EmptyState } from "../ui/EmptyState";
+import { Listing, Loaded } from "../ui/Loaded";
+import { Page } from "../ui/Page";
+import { useViews } from "../ui/Tabs";
+import { ApprovalCard } from "./ApprovalCard";
+
+const STATES = {
+  Pending: ["pending"],
+  Approved: ["approved"],
+  Refused: ["refused", "denied"],
+  Expired: ["expired"],
+} satisfies Record<string, Schemas["ApprovalState"][]>;
+
+const CARDS_AT_A_TIME = 10;
+
+export default function ApprovalsPage() {
+  const id = useParameter("approval");
+  return id ? <OneApproval id={Number(id)} /> : <Queue />;
+}
+
+function Queue() {
+  const { view, tabs } = useViews("Pending", "Approved", "Refused", "Expired");
+  const filters = { state: STATES[view], agent: useTyped("agent") };
+  const list = usePaged(
+    ["approvals", filters],
+    (paging) => api.GET("/v1/approvals", { params: { query: { ...paging, ...filters } } }),
+    { on: ["approval"], limit: CARDS_AT_A_TIME },
+  );
+  const empty = (
+    <EmptyState
+      icon={Inbox}
+      title={
+        view === "Pending" ? "Nothing waits for approval" : `No ${view.toLowerCase()} approvals`
+      }
+      command="fleetbook send --as AGENT --subtype payment.sent --amount 500"
+    >
+      <p>An act beyond its agent’s authority waits here until someone decides.</p>
+    </EmptyState>
+  );
+
+  return (
+    <Page title="Approvals">
+      {tabs}
+      <Filters names={["agent"]}>
+        <AgentFilter />
+      </Filters>
+      <Listing list={list} empty={empty}>
+        {(approvals) => (
+          <div className="stack">
+            {approvals.map((approval) => (
+              <ApprovalCard key={approval.id} approval={approval} />
+            ))}
+          </div>
+        )}
+      </Listing>
+    </Page>
+  );
+}
+
+function OneApproval({ id }: { id: number }) {
+  const approval = useLive(
+    ["approval", id],
+    () => api.GET("/v1/approvals/{id}", { params: { path: { id } } }),
+    { on: ["approval"] },
+  );
+  return (
+    <Page title={`Approval ${id}`} parent={{ label: "Approvals", to: "/approvals" }}>
+      <Loaded from={approval}>{(it) => <ApprovalCard key={it.id} approval={it} />}</Loaded>
+    </Page>
+  );
+}

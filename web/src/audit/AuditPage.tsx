@@ -1,0 +1,115 @@
+import { Download, ScrollText, ShieldCheck } from "lucide-react";
+
+import { api, unwrap } from "../api/client";
+import type { Schemas } from "../api/types";
+import { When } from "../live/Age";
+import { AgentLink } from "../live/AgentLink";
+import { AgentFilter } from "../search/AgentFilter";
+import { FacetSelect } from "../search/FacetSelect";
+import { Filters, TextFilter, useTyped } from "../search/Filters";
+import { PeriodFilter, useSince } from "../search/PeriodFilter";
+import { Action } from "../ui/Action";
+import { addressOf, useParameter } from "../ui/address";
+import { toneOf } from "../ui/Badge";
+import { Copyable } from "../ui/Copyable";
+import { EmptyState } from "../ui/EmptyState";
+import { formatCount } from "../ui/format";
+import { Notice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import { type Column, Table } from "../ui/Table";
+import { type Entry, gistOf, outcomeOf, useEntries } from "./entries";
+import { EntryPanel } from "./EntryPanel";
+
+const FAMILIES = `agent approval budget call credential fleet flow health http key message mission
+  server sla switch tool`.split(/\s+/);
+
+const COLUMNS: Column<Entry>[] = [
+  {
+    title: "Kind",
+    cell: (it) => (
+      <span className="dotted" data-tone={toneOf(outcomeOf(it))}>
+        {it.kind}
+      </span>
+    ),
+    width: 12.5,
+  },
+  {
+    title: "Agent",
+    cell: ({ agent }) => agent && <AgentLink id={agent} />,
+    width: 10,
+    isMinor: true,
+  },
+  { title: "Detail", cell: (it) => <span className="muted">{gistOf(it)}</span> },
+  { title: "Key", cell: ({ actor }) => actor, width: 8, isMinor: true },
+  { title: "Entry", cell: ({ number }) => number, width: 5, isAtEnd: true, isMinor: true },
+  { title: "When", cell: ({ at }) => <When at={at} />, width: 5.5, isAtEnd: true },
+];
+
+export default function AuditPage() {
+  const entry = useParameter("entry");
+  const filters = {
+    kind: useParameter("kind"),
+    agent: useTyped("agent"),
+    actor: useTyped("key"),
+    since: useSince(),
+  };
+  const { kind = "", agent = "", actor = "", since = "" } = filters;
+  const csv = addressOf("/v1/audit/export", { format: "csv", kind, agent, actor, since });
+
+  return (
+    <Page
+      title="Audit log"
+      panel={entry && <EntryPanel key={entry} number={Number(entry)} />}
+      actions={
+        <>
+          <Action
+            label="Verify the chain"
+            icon={ShieldCheck}
+            run={() => unwrap(api.GET("/v1/audit/verification"))}
+            outcome={(result) => <Verification {...result} />}
+          />
+          <a className="button" href={csv} download="audit.csv">
+            <Download /> Export
+          </a>
+        </>
+      }
+    >
+      <Filters names={["kind", "agent", "key", "period"]}>
+        <FacetSelect facet="kind" values={FAMILIES} chosen={filters.kind} />
+        <AgentFilter />
+        <TextFilter name="key" />
+        <PeriodFilter />
+      </Filters>
+      <Table
+        label="Entries"
+        list={useEntries(filters)}
+        columns={COLUMNS}
+        keyOf={({ number }) => number}
+        linkOf={({ number }) => ({ change: { entry: String(number) } })}
+        current={entry}
+        empty={
+          <EmptyState
+            icon={ScrollText}
+            title="No entries"
+            command="fleetbook send --as AGENT --subtype report.daily"
+          >
+            <p>Every verdict and every administrative change is recorded here.</p>
+          </EmptyState>
+        }
+      />
+    </Page>
+  );
+}
+
+function Verification({ fault, entries, last, digest }: Schemas["AuditVerification"]) {
+  if (fault) return <Notice>{fault}</Notice>;
+  return (
+    <>
+      <p>
+        <strong>The chain is whole,</strong> through {formatCount(entries)} entries. To detect a
+        later rewrite, keep the digest of entry {last} somewhere else.
+      </p>
+      <Copyable text={digest} what="digest" />
+    </>
+  );
+}

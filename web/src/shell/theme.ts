@@ -1,0 +1,39 @@
+import { useSyncExternalStore } from "react";
+
+export const THEMES = ["system", "light", "dark"] as const;
+export type Theme = (typeof THEMES)[number];
+
+const STORED_AS = "fleetbook-theme";
+const listeners = new Set<() => void>();
+
+export function useTheme(): Theme {
+  return useSyncExternalStore(subscribe, () => known(document.documentElement.dataset.theme));
+}
+
+export function setTheme(theme: Theme): void {
+  document.documentElement.dataset.theme = theme;
+  for (const listener of listeners) listener();
+  storage()?.setItem(STORED_AS, theme);
+}
+
+export function restoreTheme(): void {
+  document.documentElement.dataset.theme = known(storage()?.getItem(STORED_AS));
+}
+
+function known(name: string | null | undefined): Theme {
+  return THEMES.find((theme) => theme === name) ?? "system";
+}
+
+/** A browser may refuse storage. The choice then lasts as long as the page. */
+function storage(): Storage | undefined {
+  try {
+    return localStorage;
+  } catch {
+    return undefined;
+  }
+}
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}

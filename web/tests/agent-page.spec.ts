@@ -1,0 +1,84 @@
+import { SMALL_FLEET } from "./support/cards";
+import { expect, test } from "./support/fixtures";
+import { ScriptedModel } from "./support/model";
+
+test.use({ fleet: SMALL_FLEET });
+
+test("an agent is registered after a failed test, tried, and its call replayed", async ({
+  page,
+  dashboard,
+}) => {
+  const [agent, gone] = [new ScriptedModel(), new ScriptedModel()];
+  const [url, deadUrl] = await Promise.all([agent.start(), gone.start()]);
+  gone.stop();
+  agent.script(["Green tea."], ["Black tea."]);
+  try {
+    await dashboard.open("/agents?new=agent");
+    await dashboard.submit("Register and test", { Address: deadUrl, Id: "buyer", Name: "Taster" });
+    await expect(page.getByRole("alert")).toContainText("has a card already");
+    await dashboard.submit("Register and test", { Id: "tea/taster" });
+    await expect(page.getByRole("alert")).toContainText(
+      "Taster is registered, but failed the test",
+    );
+    await dashboard.submit("Save and test again", { Address: `${url}/chat/completions` });
+    await page.getByRole("link", { name: "Open its page" }).click();
+
+    await dashboard.showView("Try it");
+    await page.getByRole("textbox", { name: "Message" }).fill("Which tea?");
+    await dashboard.button("Send").click();
+    await expect(page.getByRole("log")).toContainText("Green tea.Finished");
+
+    await page.getByRole("link", { name: "Open the call" }).click();
+    await dashboard.button("Replay").click();
+    await dashboard.submit("Replay");
+    const comparison = page.getByRole("region", { name: "Compared with the original" });
+    await expect(comparison).toContainText("-Green tea.");
+    await expect(comparison).toContainText("+Black tea.");
+
+    await dashboard.open();
+    await expect(dashboard.card("Taster")).toContainText("Runtime: HTTP");
+    await expect(dashboard.card("Taster")).toContainText("Calls today: 2");
+    await dashboard.open("/calls?agent=tea%2Ftaster");
+    await expect(dashboard.table("Calls")).toHaveCount(2);
+    await page.getByLabel("State").selectOption("failed");
+    await expect(page.getByRole("heading", { name: "No calls" })).toBeVisible();
+  } finally {
+    agent.stop();
+  }
+});
+
+test("an operator rotates an agent's key, and stops and restores it", async ({
+  page,
+  server,
+  dashboard,
+}) => {
+  await dashboard.open("/agents/buyer");
+  const header = page.getByRole("main").locator("header").first();
+
+  await dashboard.button("Rotate key").click();
+  await dashboard.submit("Rotate");
+  const key = await dashboard.dialog.locator(".copyable code").innerText();
+  await dashboard.submit("Done");
+  await server.heartbeat("buyer", {}, key);
+  await expect(page.getByRole("list", { name: "Changes of presence" })).toContainText(
+    "Alive: it sent a heartbeat",
+  );
+
+  const stops = [
+    ["Freeze", "Frozen", "Resume"],
+    ["Disable", "Disabled", "Enable"],
+  ] as const;
+  for (const [stop, standing, restore] of stops) {
+    await dashboard.button(stop).click();
+    await dashboard.submit(stop);
+    await expect(header).toContainText(standing);
+    await dashboard.button(restore).click();
+    await expect(header).not.toContainText(standing);
+  }
+
+  await server.register({ id: "scout" });
+  await page.goto(`${server.origin}/agents/scout`);
+  await dashboard.button("Archive").click();
+  await dashboard.submit("Archive");
+  await expect(header).toContainText("Archived");
+});

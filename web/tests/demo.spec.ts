@@ -1,0 +1,106 @@
+import { expectAccessible } from "./support/accessible";
+import { expect, test } from "./support/fixtures";
+
+// The demo has what these pages need: a team with a scripted model, tool servers and traffic.
+test.use({ isDemo: true });
+
+/** Its story takes most of a minute to tell. */
+const STORY = { timeout: 120_000 };
+
+interface Listed {
+  items: { id: string; parent?: string | null }[];
+}
+
+test("an operator works through the demo's day, on pages that are accessible", async ({
+  page,
+  server,
+  dashboard,
+}) => {
+  test.setTimeout(480_000);
+  const visited = new Set<string>();
+  const remember = () => visited.add(page.url());
+  await dashboard.open("/");
+
+  await test.step("a mission's graph and reviews are read, and its diff applied", async () => {
+    await page.getByRole("link", { name: "has a diff for you to accept" }).click(STORY);
+    await page.getByRole("group", { name: "Task graph" }).getByRole("link").first().click();
+    await expect(page.getByRole("region", { name: "Reviews" })).toContainText("Pass");
+    remember();
+    await dashboard.showView("Memory");
+    await expect(dashboard.table("Proposals").first()).toContainText("Kept");
+    remember();
+
+    await page.getByRole("link", { name: "Read the diff" }).click();
+    await expect(page.getByText("diff --git").first()).toBeVisible();
+    remember();
+    await dashboard.button("Apply to the project").click();
+    await expect(page.getByRole("main").getByText("Applied", { exact: true })).toBeVisible();
+  });
+
+  await test.step("a mission is started and cancelled", async () => {
+    const { items } = await server.call<{ items: [{ name: string }] }>("GET", "/v1/projects");
+    await page.goto(`${server.origin}/missions?new=mission`);
+    await dashboard.submit("Start", { Objective: "Tidy the shelves", Project: "nowhere" });
+    await expect(page.getByRole("alert")).toContainText("nowhere");
+    await dashboard.submit("Start", { Project: items[0].name, "Budget in dollars": "0" });
+    await expect(page).toHaveTitle("Tidy the shelves · Fleetbook");
+    await dashboard.button("Cancel mission").click();
+    await dashboard.submit("Cancel mission");
+    await expect(page.getByRole("main").locator("header").first()).toContainText("Cancelled");
+  });
+
+  await test.step("a changed tool is read and accepted", async () => {
+    await page.getByRole("link", { name: "Overview" }).click();
+    await page.getByRole("link", { name: "changed tool to accept" }).click(STORY);
+    await expect(page.locator("[data-line='added']").first()).toBeVisible();
+    await dashboard.table("Tools").filter({ hasText: "Changed" }).getByRole("link").click();
+    await expect(
+      page.getByRole("region", { name: "Who may use it" }).getByRole("link").first(),
+    ).toBeVisible();
+    remember();
+    await dashboard.button("Accept").click();
+    await expect(page.getByRole("complementary")).toContainText("Offered");
+  });
+
+  await test.step("a tool server is added, and removed", async () => {
+    const { spec } = await server.call<{ spec: { url: string } }>("GET", "/v1/servers/orders");
+    await page.goto(`${server.origin}/tools`);
+    await dashboard.button("Add server").click();
+    await dashboard.submit("Test and add", { Slug: "again", Address: spec.url });
+    await expect(dashboard.table("Tools").first()).toContainText("Offered");
+    await dashboard.button("Remove").click();
+    await dashboard.submit("Remove");
+    await expect(dashboard.table("Servers")).toContainText(["orders"]);
+    await expect(page.getByRole("link", { name: "again" })).toHaveCount(0);
+  });
+
+  await test.step("a delegated call is under its parent, and a link in the network", async () => {
+    const { items } = await server.call<Listed>("GET", "/v1/executions?agent=refunds");
+    await page.goto(`${server.origin}/calls/${items.findLast((it) => it.parent)?.parent ?? ""}`);
+    await expect(dashboard.table("Call tree")).toContainText(["Triage", "Refunds"]);
+    remember();
+    await page.goto(`${server.origin}/studio?view=network`);
+    await expect(page.getByRole("list", { name: "Links" })).toContainText("triage to refunds");
+    remember();
+  });
+
+  const others = `/ /approvals /agents/refunds /agents/refunds?view=calls /agents?new=agent /studio
+    /tools /missions /board /board?view=findings /calls /message-log /audit-log?entry=1 /budgets
+    /switches /keys /credentials`.split(/\s+/);
+  for (const address of [...visited, ...others.map((path) => server.origin + path)]) {
+    await test.step(`${address} is accessible`, async () => {
+      await page.goto(address);
+      await expect(dashboard.connection).toHaveText("Live");
+      await expect(page).toHaveTitle(/ · Fleetbook$/);
+      await expect(page.getByText(/^Loading/)).toHaveCount(0);
+      for (const [colorScheme, width] of [
+        ["dark", 320],
+        ["light", 1400],
+      ] as const) {
+        await page.emulateMedia({ colorScheme });
+        await page.setViewportSize({ width, height: 900 });
+        await expectAccessible(page);
+      }
+    });
+  }
+});

@@ -1,0 +1,89 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { expectAccessible } from "./support/accessible";
+import { SMALL_FLEET } from "./support/cards";
+import { expect, test } from "./support/fixtures";
+
+const FIRST_LOAD_LIMIT = 300_000;
+
+test("every page survives a reload, and an empty one shows a command", async ({
+  page,
+  dashboard,
+}) => {
+  await dashboard.open("/");
+  const links = page.getByRole("navigation", { name: "Pages" }).getByRole("link");
+  await expect(links).toHaveCount(16);
+
+  for (const link of await links.all()) {
+    const name = (await link.innerText()).trim();
+    await link.click();
+    await page.reload();
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText(name);
+    // A new server has keys, and has logged their making.
+    const isEmpty = !["Audit log", "Keys"].includes(name);
+    await expect(
+      isEmpty ? dashboard.button("Copy command").first() : page.getByRole("table"),
+    ).toBeVisible();
+  }
+});
+
+test("the first load is under 300 kB compressed", async ({ page, dashboard }) => {
+  const files = new Set(["/index.html"]);
+  page.on("request", (request) => {
+    const { pathname } = new URL(request.url());
+    if (pathname.startsWith("/assets/")) files.add(pathname);
+  });
+  await dashboard.open("/");
+  await expect(page.getByText("Nothing needs a person now.")).toBeVisible();
+
+  const dist = join(import.meta.dirname, "../dist");
+  const sizes = [...files].map((file) => gzipSync(readFileSync(join(dist, file))).length);
+  expect(files).toContain("/assets/OverviewPage.js");
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(FIRST_LOAD_LIMIT);
+});
+
+test.describe("with a fleet folder", () => {
+  test.use({ fleet: SMALL_FLEET });
+
+  test("the palette and shortcuts lead to agents and pages", async ({
+    page,
+    server,
+    dashboard,
+  }) => {
+    await dashboard.open("/");
+    await page.keyboard.press("Control+k");
+    await page.keyboard.type("buy");
+    await expect(page.getByRole("option", { name: "Buyer", selected: true })).toBeVisible();
+    await expectAccessible(page);
+    await page.keyboard.press("Enter");
+    await expect(page).toHaveURL(`${server.origin}/agents/buyer`);
+
+    await page.keyboard.type("gb");
+    await expect(page).toHaveTitle("Board · Fleetbook");
+    await page.goBack();
+    await expect(page).toHaveTitle("Buyer · Fleetbook");
+  });
+
+  test("a chosen theme outlasts a reload", async ({ page, dashboard }) => {
+    await dashboard.open("/");
+    await dashboard.button("Go to").click();
+    await page.getByRole("option", { name: "Use the dark theme" }).click();
+    await page.reload();
+    await expect(page.locator("body")).toHaveCSS("background-color", "rgb(14, 15, 19)");
+  });
+
+  test("a role is offered only its own pages", async ({ page, dashboard }) => {
+    await page.setViewportSize({ width: 390, height: 844 });
+    await dashboard.openAs("caller", "/keys");
+    await expect(page.getByText("Your role has no page at this address")).toBeVisible();
+    await dashboard.button("Menu").click();
+    const links = page.getByRole("navigation", { name: "Pages" }).getByRole("link");
+    await expect(links).toHaveText(["Agents", "Studio", "Library", "Calls"]);
+
+    await links.first().click();
+    await expect(dashboard.names).toHaveText(["Buyer", "Chief"]);
+    await expect(page.getByRole("link", { name: "Register agent" })).toHaveCount(0);
+  });
+});
