@@ -15,6 +15,8 @@ use fleetbook_model::{
     text::abridged,
 };
 
+use fleetbook_store::tables::Layer;
+
 use super::Underway;
 use crate::{Caller, Error, Fleet, draft::Draft};
 
@@ -82,6 +84,7 @@ impl Fleet {
                     && it.parent.is_none_or(|it| tasks[it].stage != Stage::Done)
             };
             for task in tasks.iter().filter(|it| is_due(it)) {
+                draft.tx.changes_delete(Layer { mission: id, task: Some(task.number) });
                 draft.mission_task_set(id, task.number, MissionTask::reset)?;
             }
             let is_planned =
@@ -149,7 +152,7 @@ impl Fleet {
                 ))
             });
             record.await?;
-            tree.apply(&diff.diff)
+            tree.apply(fleet.mission_changes(id).await?)
                 .await
                 .map_err(|why| Refusal::from(MissionRefusal::DoesNotApply(why)))?;
             let applied = move |draft: &mut Draft, _: &Mission| {
@@ -250,6 +253,10 @@ impl Draft<'_, '_> {
     }
 
     pub(super) fn mission_hold(&mut self, id: i64, why: String) -> Result<Arc<Mission>, Refusal> {
+        let mission = &self.state().missions.require(id)?.mission;
+        if mission.paused.is_some() {
+            return Ok(Arc::clone(mission));
+        }
         self.mission_edit(id, |mission| format!("is paused, since {}", mission.paused.insert(why)))
     }
 

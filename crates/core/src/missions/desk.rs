@@ -291,17 +291,38 @@ impl Desk {
         retries: usize,
     ) -> Result<Option<(Vec<ProjectPath>, String)>, Error> {
         let [own, whole] = self.fleet.task_changes(self.id, task).await?;
-        if !own.is_empty()
-            && let Err(why) =
-                self.fleet.tree(mission).await?.check(&files::patch(whole).await?).await
-        {
-            let why = format!("its diff fails `git apply --check`, and has been dropped: {why}");
-            return self
-                .change(move |draft, id| {
-                    Ok(draft.changes_drop(id, task, |it| it.send_back(&why, retries))?)
-                })
-                .await
-                .map(|()| None);
+        let fault = if own.is_empty() {
+            None
+        } else {
+            let tree = self.fleet.tree(mission).await?;
+            match tree.stale(&whole).await {
+                // A task that is done has built on the file as it was, so doing this one again is no use.
+                Some(path)
+                    if own
+                        .iter()
+                        .zip(&whole)
+                        .any(|(own, whole)| own.path == path && own.before != whole.before) =>
+                {
+                    let why = format!(
+                        "`{path}` has been changed in the project since an earlier task changed it"
+                    );
+                    let next = "undo that edit and resume the mission, or start another";
+                    return self.edit(task, move |it| it.block(&why, next)).await.map(|()| None);
+                }
+                Some(path) => Some(format!("`{path}` has been changed in the project meanwhile")),
+                None => tree
+                    .check(&files::patch(whole).await?)
+                    .await
+                    .err()
+                    .map(|why| format!("its diff fails `git apply --check` ({why})")),
+            }
+        };
+        if let Some(fault) = fault {
+            let why = format!("{fault}, so its changes have been dropped");
+            let drop = move |draft: &mut Draft, id| {
+                Ok(draft.changes_drop(id, task, |it| it.send_back(&why, retries))?)
+            };
+            return self.change(drop).await.map(|()| None);
         }
         Ok(Some((own.iter().map(|it| it.path.clone()).collect(), files::patch(own).await?)))
     }

@@ -3,8 +3,9 @@
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use fleetbook_model::{
-    mission::{Mission, MissionRefusal},
+    mission::{Mission, MissionRefusal, ProjectPath},
     refusal::Refusal,
+    text::TextId,
 };
 use fleetbook_outbound::project::Tree;
 use parking_lot::Mutex;
@@ -16,12 +17,20 @@ use crate::Fleet;
 
 #[derive(Default)]
 pub(crate) struct Dispatchers {
-    /// Each mission's view of its project, which is opened when it is first needed.
-    at_work: Mutex<HashMap<i64, Arc<OnceCell<Arc<Tree>>>>>,
+    at_work: Mutex<HashMap<i64, Arc<View>>>,
     stop: CancellationToken,
     tasks: TaskTracker,
     /// Held while a diff is applied, so that its mission is not cancelled meanwhile.
     pub(super) applying: tokio::sync::Mutex<()>,
+}
+
+/// What a mission has seen of its project.
+#[derive(Default)]
+pub(super) struct View {
+    /// It is opened when it is first needed.
+    tree: OnceCell<Arc<Tree>>,
+    /// What each file held when a task that writes last read it.
+    pub read: Mutex<HashMap<(usize, ProjectPath), TextId>>,
 }
 
 impl Fleet {
@@ -52,9 +61,14 @@ impl Fleet {
         tasks.wait().await;
     }
 
+    pub(super) fn view(&self, mission: &Mission) -> Arc<View> {
+        self.0.dispatchers.at_work.lock().get(&mission.id).cloned().unwrap_or_default()
+    }
+
     pub(super) async fn tree(&self, mission: &Mission) -> Result<Arc<Tree>, Refusal> {
-        let kept = self.0.dispatchers.at_work.lock().get(&mission.id).cloned().unwrap_or_default();
-        kept.get_or_try_init(async || self.tree_open(&mission.project).await.map(Arc::new))
+        self.view(mission)
+            .tree
+            .get_or_try_init(async || self.tree_open(&mission.project).await.map(Arc::new))
             .await
             .cloned()
     }

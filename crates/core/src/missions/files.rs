@@ -13,7 +13,7 @@ use fleetbook_store::{
     tables::{ChangeOutline, Layer},
 };
 
-use super::{Underway, control::facts};
+use super::control::facts;
 use crate::{Error, Fleet, draft::Draft};
 
 /// The task's own, and the mission's.
@@ -106,6 +106,10 @@ impl Fleet {
         }
         let held: Vec<_> = changes.iter().map(|it| it.after.clone()).collect();
         Ok(project::apply_to(diff, changes).await.map_err(unfit)?.into_iter().zip(held).collect())
+    }
+
+    pub(super) async fn mission_changes(&self, mission: i64) -> Result<Vec<Change>, Error> {
+        Ok(self.0.reader.read(move |tx| tx.changes(Layer { mission, task: None })).await?)
     }
 
     /// A task's own changes, and what they come to against the project's tree.
@@ -205,13 +209,15 @@ impl Draft<'_, '_> {
     /// Ends a task that every reviewer has passed, and gives its changes to those after it. If another
     /// has changed one of its files since it began, it is done again, so that neither's work is lost.
     pub(super) fn task_integrate(&mut self, id: i64, number: usize) -> Result<(), Error> {
-        let (Underway { tasks, .. }, [own, all]) =
+        let (underway, [own, all]) =
             (self.state().missions.require(id)?.clone(), layers(id, number));
+        let tasks = &underway.tasks;
         let (task, changes) = (&tasks[number], self.tx.changes(own)?);
         let done = if changes.is_empty() { Vec::new() } else { self.tx.change_outlines(all)? };
         let is_rival = |it: &MissionTask| {
-            let mut above = std::iter::successors(it.parent, |it| tasks[*it].parent);
-            it.stage == Stage::Done && it.since > task.since && !above.any(|it| it == number)
+            it.stage == Stage::Done
+                && it.since > task.since
+                && !underway.lineage(it.number).any(|it| it.number == number)
         };
         let taken: BTreeSet<_> = tasks
             .iter()
@@ -247,6 +253,14 @@ impl Draft<'_, '_> {
         }
         if !changes.is_empty() {
             whole.iter().for_each(|change| self.tx.change_put(all, change));
+        }
+        let below = tasks.iter().skip(number + 1).take_while(|_| !task.children.is_empty());
+        for left in below.filter(|it| {
+            it.stage == Stage::Blocked && underway.lineage(it.number).any(|it| it.number == number)
+        }) {
+            self.mission_task_set(id, left.number, |it| {
+                it.enter(Stage::Cancelled, "has been done without".into())
+            })?;
         }
         let since = Some(self.state().cursor.number);
         Ok(self.mission_task_edit(id, number, |task| {

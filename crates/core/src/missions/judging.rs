@@ -1,7 +1,5 @@
 //! The risk gate, delegation, and the leave that agents ask for.
 
-use std::iter;
-
 use fleetbook_model::{
     authority::RiskTier,
     gate::{Act, Approver, Check, Ruling},
@@ -188,7 +186,7 @@ impl Draft<'_, '_> {
         brief: &Brief,
     ) -> Result<(usize, bool), Refusal> {
         let state = self.state().clone();
-        let Underway { mission, tasks } = state.missions.require(id)?;
+        let underway @ Underway { mission, tasks } = state.missions.require(id)?;
         let (task, refuse) =
             (&tasks[number], |why| Refusal::from(MissionRefusal::MayNotDelegate(to.clone(), why)));
         let (asker, asked) = (state.member(by), state.member(to));
@@ -211,7 +209,7 @@ impl Draft<'_, '_> {
         if let Some(known) = children.find(|it| is_same(&it.brief)) {
             return Ok((known.number, false));
         }
-        let depth = iter::successors(task.parent, |it| tasks[*it].parent).count();
+        let depth = underway.lineage(number).skip(1).count();
         for (count, limit, what) in [
             (task.children.len(), MissionTask::MAX_CHILDREN, "subtasks of a task"),
             (depth, MissionTask::MAX_DEPTH, "levels of subtasks"),

@@ -103,8 +103,7 @@ impl Fleet {
     /// Of the tasks that are done.
     pub async fn mission_diff(&self, caller: &Caller, id: i64) -> Result<MissionDiff, Error> {
         self.mission_get(caller, id).await?;
-        let changes =
-            self.0.reader.read(move |tx| tx.changes(Layer { mission: id, task: None })).await?;
+        let changes = self.mission_changes(id).await?;
         let files = changes.iter().map(|it| it.path.clone()).collect();
         let diff = super::files::patch(changes).await?;
         Ok(MissionDiff { digest: TextId::of(&diff).to_string(), diff, files })

@@ -20,6 +20,11 @@ pub struct Underway {
 }
 
 impl Underway {
+    /// A task, and each that has delegated the one before.
+    pub fn lineage(&self, number: usize) -> impl Iterator<Item = &MissionTask> {
+        std::iter::successors(Some(number), |it| self.tasks[*it].parent).map(|it| &*self.tasks[it])
+    }
+
     pub(crate) fn load(tx: &mut Tx, mission: Mission) -> Result<Self, StoreError> {
         let tasks = tx.mission_tasks(mission.id, 0, i32::MAX as usize)?;
         Ok(Self { mission: mission.into(), tasks: tasks.into_iter().map(Arc::new).collect() })

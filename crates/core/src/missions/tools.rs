@@ -8,7 +8,7 @@ use fleetbook_model::{
     journal::Facts,
     mission::{Change, MissionRefusal, MissionTask, MissionTool, ProjectPath},
     refusal::Refusal,
-    text::abridged,
+    text::{TextId, abridged},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -147,11 +147,20 @@ impl Fleet {
             }
             MissionTool::ReadFile(path) => {
                 let content = self.file(mission, number, sandbox, &path).await?.after;
-                json!({ "content": content.ok_or_else(|| unusable(&path, "does not exist"))? })
+                let content = content.ok_or_else(|| unusable(&path, "does not exist"))?;
+                if turn.may_write {
+                    self.view(mission).read.lock().insert((number, path), TextId::of(&content));
+                }
+                json!({ "content": content })
             }
             MissionTool::WriteFile(path, content) => {
-                let write = |held: Option<&str>| {
-                    held.or(content.as_deref()).map(|_| content.clone()).ok_or("does not exist")
+                let seen = self.view(mission).read.lock().get(&(number, path.clone())).copied();
+                let write = |held: Option<&str>| match (held, seen) {
+                    (Some(text), Some(seen)) if TextId::of(text) != seen => {
+                        Err("has changed since you read it; read it again")
+                    }
+                    (None, _) if content.is_none() => Err("does not exist"),
+                    _ => Ok(content),
                 };
                 self.file_change(caller, turn, &path, write).await?
             }
@@ -192,9 +201,18 @@ impl Fleet {
         let Change { path, before, after: held } =
             self.file(&underway.mission, number, sandbox, path).await?;
         let after = change(held.as_deref()).map_err(|why| unusable(&path, why))?;
-        let (reply, changes) =
-            (json!({ "changed": path }), [(Change { path, before, after }, held)]);
+        let (reply, key) = (json!({ "changed": path }), (number, path.clone()));
+        let [was, is] = [&held, &after].map(|it| TextId::of(it.as_deref().unwrap_or_default()));
+        let changes = [(Change { path, before, after }, held)];
         self.turn_write(caller, move |draft| draft.changes_put(id, number, &changes)).await?;
+        // It knows its own change, but no other that came before it.
+        self.view(&underway.mission)
+            .read
+            .lock()
+            .get_mut(&key)
+            .filter(|it| **it == was)
+            .into_iter()
+            .for_each(|it| *it = is);
         Ok(reply)
     }
 

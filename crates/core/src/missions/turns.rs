@@ -41,10 +41,12 @@ impl Desk {
     ) -> Result<TurnEnd, Error> {
         let (assignment, terms, prompt) = {
             let state = self.fleet.state();
-            let (mission, duties) =
-                (&state.missions.require(self.id)?.mission, state.duties(agent));
+            let (underway, duties) = (state.missions.require(self.id)?, state.duties(agent));
             let max_tokens = duties.max_tokens.unwrap_or(state.settings().missions.turn_tokens);
-            let barred = state.policy().missions.barred(duties.permissions);
+            // A worker gains nothing by delegating.
+            let above = underway.lineage(task).skip(1).filter_map(|it| it.assignee.as_ref());
+            let bound = above.map(|id| state.duties(id).permissions).chain([duties.permissions]);
+            let barred = bound.flat_map(|it| state.policy().missions.barred(it)).collect();
             let body = json!({ "messages": messages, "max_tokens": max_tokens }).to_string();
             let card = state.agent(agent).and_then(|it| it.card());
             let model = card.and_then(|it| it.runtime().model.as_deref().or(it.model.as_deref()));
@@ -53,7 +55,7 @@ impl Desk {
                 mission: self.id,
                 task,
                 agent: agent.clone(),
-                budget: mission.budget,
+                budget: underway.mission.budget,
                 max_tokens,
                 barred,
             };
@@ -141,14 +143,14 @@ impl State {
 
 impl Fleet {
     /// As [`Self::call_open`]. In a `mission`, a call that its budget denies is tried again when
-    /// other calls give back what they have reserved.
+    /// other calls give back what they have reserved. With none to wait for, the mission is paused.
     pub(crate) async fn call_open_in(
         &self,
         caller: &Caller,
         mission: Option<i64>,
         order: impl Fn() -> Order,
     ) -> Result<OpenCall, Error> {
-        let Some(account) = mission.map(Mission::account) else {
+        let Some((id, account)) = mission.map(|id| (id, Mission::account(id))) else {
             return self.call_open(caller, order()).await;
         };
         let totals = || self.state().calls.ledger.totals(&account);
@@ -158,7 +160,11 @@ impl Fleet {
             let is_short = matches!(&opened, Err(Error::Refused(Refusal::Mail(MailRefusal::Denied { verdict, .. })))
                 if verdict.objections.iter().all(|it| it.check == Check::Budget && it.detail.contains(&account.to_string())));
             let after = totals();
-            if !is_short || (before == after && after[1] == Default::default()) {
+            if !is_short {
+                return opened;
+            } else if before == after && after[1] == Default::default() {
+                let why = "its budget does not cover the next request; resume it with a larger one";
+                self.maintain(move |draft| Ok(draft.mission_hold(id, why.to_owned())?)).await?;
                 return opened;
             }
             while before == after && totals() == after {

@@ -9,7 +9,7 @@ use crate::input::Field;
 
 /// Below the project's root, with `/` between its parts. It is empty for the root itself.
 #[derive(
-    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
 pub struct ProjectPath(String);
 
@@ -26,6 +26,8 @@ impl ProjectPath {
             || text.contains(|it: char| it.is_control() || "\"\\".contains(it))
         {
             Err("must have at most 1000 bytes, and no quote, backslash or control character")
+        } else if parts.iter().any(|it| it.len() > 255) {
+            Err("has a name of more than 255 bytes")
         } else {
             Ok(Self(parts.join("/")))
         }
@@ -43,6 +45,11 @@ impl ProjectPath {
             rest if rest.is_empty() || self.0.is_empty() => Some(rest),
             rest => rest.strip_prefix('/'),
         }
+    }
+
+    /// Those that it is in, outermost first, without the root.
+    pub fn folders(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.match_indices('/').map(|(end, _)| &self.0[..end])
     }
 
     pub fn holds(&self, other: &Self) -> bool {

@@ -12,12 +12,12 @@ pub fn report(view: &MissionView, tasks: &[MissionTask], files: usize) -> String
     let work = || tasks.iter().filter(|it| it.duty == Duty::Work);
     let done = work().filter(|it| it.stage == Stage::Done).count();
     let state = if mission.paused.is_some() { "paused" } else { mission.state.told() };
-    let evaluation =
-        tasks.iter().rfind(|it| it.duty == Duty::Evaluate).and_then(|it| it.reviews.last());
-    let doubt = evaluation
-        .filter(|it| it.verdict != Judgement::Pass)
-        .map(|it| format!(" Its evaluator says {}.", it.verdict))
-        .unwrap_or_default();
+    let evaluation = tasks.iter().rfind(|it| it.duty == Duty::Evaluate && it.stage.is_over());
+    let doubt = match evaluation.map(|it| it.reviews.last().map(|it| it.verdict)) {
+        None | Some(Some(Judgement::Pass)) => String::new(),
+        Some(None) => " It has not been evaluated.".to_owned(),
+        Some(Some(verdict)) => format!(" Its evaluator says {verdict}."),
+    };
     let mut text = format!(
         "Mission {} is {state}: {done} of {} done, {} changed, {} and {} tokens spent.{doubt}\n",
         mission.id,
@@ -71,8 +71,12 @@ pub fn report(view: &MissionView, tasks: &[MissionTask], files: usize) -> String
         let reviews = task.reviews.iter().map(|it| {
             format!("- `{}` says {}: {}\n", it.by, it.verdict, abridged(&it.reasons, 500))
         });
+        let leave = task.validations.iter().filter_map(|it| {
+            let word = if it.approved? { "allowed" } else { "refused" };
+            Some(format!("- A person {word}: {}\n", abridged(&it.action, 500)))
+        });
         text.extend(
-            Some(files.chain(reviews).collect::<String>())
+            Some(files.chain(leave).chain(reviews).collect::<String>())
                 .filter(|it| !it.is_empty())
                 .map(|list| format!("\n{list}")),
         );

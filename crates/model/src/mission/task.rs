@@ -164,6 +164,11 @@ impl MissionTask {
         (self.duty, self.stage) == (Duty::Work, Stage::Work)
     }
 
+    /// An action that a person has not allowed.
+    pub fn refused(&self) -> Option<&str> {
+        self.validations.iter().find(|it| it.approved == Some(false)).map(|it| &*it.action)
+    }
+
     pub fn awaited(&self) -> Option<i64> {
         self.approval.or(self.pending_validation())
     }
@@ -239,12 +244,15 @@ impl MissionTask {
         format!("tries again: {why}")
     }
 
-    /// A turn was cut off, and may have had its effects. So leave for a risky one is asked anew.
-    pub fn interrupt(&mut self, why: &str, retries: usize) -> String {
+    /// A turn has ended through no fault of its own, and may have had its effects. So any leave that
+    /// it had is asked for anew.
+    pub fn interrupt(&mut self, why: &str) -> String {
         if self.is_writing() && self.leave.take().is_some() {
             self.stage = Stage::Gate;
         }
-        self.slip(why, retries)
+        self.validations.retain(|it| it.approved != Some(true));
+        (self.turn, self.approval, self.slip) = (None, None, Some(abridged(why, 1000)));
+        format!("will be taken again: {}", abridged(why, 1000))
     }
 
     /// Its work is done again, up to `retries` times.
@@ -309,7 +317,7 @@ impl MissionTask {
         (self.retries, self.leave, self.reviewers) = (0, None, Vec::new());
         self.feedback =
             self.block.take().map(|it| format!("an earlier try was blocked: {}", it.reason));
-        self.validations.retain(|it| it.approved == Some(true));
+        (self.validations, self.files, self.since) = Default::default();
         self.enter(
             if self.duty.seat().is_some() { Stage::Work } else { Stage::Route },
             "begins afresh".into(),

@@ -4,6 +4,7 @@
 
 mod files;
 mod git;
+mod writing;
 
 use std::{
     collections::BTreeSet,
@@ -54,6 +55,13 @@ impl Tree {
         sandbox: &ProjectPath,
         path: &ProjectPath,
     ) -> Result<Option<String>, String> {
+        let is_entry =
+            |folder: &&str| ProjectPath::parse(folder).is_ok_and(|it| self.files.contains(&it));
+        if let Some(folder) = path.folders().find(is_entry) {
+            return Err(format!(
+                "is below `{folder}`, which is a file, a link or another repository"
+            ));
+        }
         let (root, sandbox, path, is_listed) =
             (self.root.clone(), sandbox.clone(), path.clone(), self.files.contains(path));
         blocking(move || files::read(&root, &sandbox, &path, is_listed)).await
@@ -63,12 +71,35 @@ impl Tree {
         apply(&self.root, diff, &["--check"]).await
     }
 
-    /// All or nothing. A diff that is already in the tree is left as it is, so this can be repeated.
-    pub async fn apply(&self, diff: &str) -> Result<(), String> {
-        match self.check(diff).await {
-            Ok(()) => apply(&self.root, diff, &[]).await,
-            Err(why) => apply(&self.root, diff, &["--check", "--reverse"]).await.map_err(|_| why),
+    /// The first of `changes` whose file is no longer as it was read.
+    pub async fn stale(&self, changes: &[Change]) -> Option<ProjectPath> {
+        for Change { path, before, .. } in changes {
+            if self.read(&ProjectPath::default(), path).await.ok().as_ref() != Some(before) {
+                return Some(path.clone());
+            }
         }
+        None
+    }
+
+    /// Nothing is written unless each file is as it was read. One that has its change already is
+    /// left as it is, so this can be repeated.
+    pub async fn apply(&self, changes: Vec<Change>) -> Result<(), String> {
+        let root = self.root.clone();
+        blocking(move || {
+            let mut due = Vec::new();
+            for change in changes.into_iter().filter(|it| it.before != it.after) {
+                let path = &change.path;
+                let found = files::read(&root, &ProjectPath::default(), path, true)
+                    .map_err(|why| format!("`{path}` {why}"))?;
+                if found == change.before {
+                    due.push(change);
+                } else if found != change.after {
+                    return Err(format!("`{path}` has changed since the mission read it"));
+                }
+            }
+            writing::write(&root, &due)
+        })
+        .await
     }
 }
 
@@ -82,7 +113,14 @@ async fn apply(folder: &Path, diff: &str, flags: &[&str]) -> Result<(), String> 
 /// The files that an agent's `diff` changes.
 pub async fn touched(diff: &str) -> Result<Vec<ProjectPath>, String> {
     let scratch = tempfile::tempdir().map_err(|it| it.to_string())?;
-    let listed = git(scratch.path(), &["apply", "--recount", "--numstat", "-z"], diff).await?;
+    let mut listed = Vec::new();
+    // Of a renamed file, git lists only the name that it ends up with.
+    for way in [&[][..], &["--reverse"]] {
+        listed.extend(
+            git(scratch.path(), &[&["apply", "--recount", "--numstat", "-z"], way].concat(), diff)
+                .await?,
+        );
+    }
     let lines = str::from_utf8(&listed).map_err(|it| it.to_string())?.split_terminator('\0');
     let path = |line: &str| {
         let path = line.splitn(3, '\t').last().unwrap_or_default();

@@ -5,8 +5,7 @@ use fleetbook_model::{
     authority::RiskTier,
     identity::AgentId,
     mission::{
-        Answer, Artifact, ArtifactKind, Block, Duty, Mission, MissionTask, Review, Seat, Stage,
-        TaskResult,
+        Answer, Artifact, ArtifactKind, Block, Duty, MissionTask, Review, Seat, Stage, TaskResult,
     },
     text::counted,
 };
@@ -20,7 +19,8 @@ pub async fn take(
     text: &str,
     retries: usize,
 ) -> Result<(), Error> {
-    let Some(Underway { mission, tasks }) = desk.underway() else { return Ok(()) };
+    let Some(underway) = desk.underway() else { return Ok(()) };
+    let Underway { mission, tasks } = &underway;
     let task = &tasks[number];
     // It has asked for something and answered without it, so its answer counts for nothing.
     if task.pending_validation().is_some()
@@ -55,7 +55,7 @@ pub async fn take(
     }
     match answer {
         Answer::Plan(plan) => desk.plan(number, plan).await,
-        Answer::Routing(choice) => routing::take(desk, &mission, task, choice).await,
+        Answer::Routing(choice) => routing::take(desk, mission, task, choice).await,
         Answer::Keep(kept) => desk.remember(number, by, kept).await,
         Answer::Verdict(verdict, reasons) => {
             let review = Review { by, verdict, reasons };
@@ -70,7 +70,7 @@ pub async fn take(
             .await
         }
         Answer::Outputs(outputs) if task.is_writing() => {
-            submit(desk, &mission, task, by, outputs, retries).await
+            submit(desk, &underway, task, by, outputs, retries).await
         }
         Answer::Outputs(outputs) => {
             desk.edit(number, move |task| {
@@ -85,20 +85,25 @@ pub async fn take(
 /// Puts finished work before its reviewers.
 async fn submit(
     desk: &Desk,
-    mission: &Mission,
+    underway: &Underway,
     task: &MissionTask,
     by: AgentId,
     mut outputs: Vec<Artifact>,
     retries: usize,
 ) -> Result<(), Error> {
+    let mission = &underway.mission;
     desk.diffs_take(mission, task, &by, &outputs).await?;
     outputs.retain(|it| it.kind == ArtifactKind::Report);
     let Some((files, diff)) = desk.check(mission, task.number, retries).await? else {
         return Ok(());
     };
-    let reviewers = reviewers(desk, mission, task, &diff);
+    let reviewers = reviewers(desk, underway, task, &diff);
     desk.edit(task.number, move |task| {
-        if reviewers.contains(&by) {
+        if let Some(action) = task.refused().filter(|_| !files.is_empty()) {
+            let why = format!("it changes files, though a person has refused this: {action}");
+            return task
+                .block(&why, "resume the mission to have it done another way, or cancel it");
+        } else if reviewers.contains(&by) {
             return task.block(
                 &format!("`{by}` would review its own work"),
                 "name another reviewer in policy.toml, then resume the mission",
@@ -116,19 +121,30 @@ async fn submit(
 
 /// Quality control, security if the task or what it adds is risky, those that policy names, and
 /// then the reviewer. One that the fleet lacks is listed all the same, and so blocks the task.
-fn reviewers(desk: &Desk, mission: &Mission, task: &MissionTask, diff: &str) -> Vec<AgentId> {
+fn reviewers(desk: &Desk, underway: &Underway, task: &MissionTask, diff: &str) -> Vec<AgentId> {
+    // A subtask's changes are not in its parent's diff, so it has its parent's reviewers too.
+    let (mission, briefs) =
+        (&underway.mission, || underway.lineage(task.number).map(|it| &it.brief));
     let added: Vec<_> =
         diff.lines().filter(|it| it.starts_with('+') || it.starts_with("diff ")).collect();
     desk.settings(|settings, policy| {
         let seat = |seat| desk.seated(mission, seat).unwrap_or_else(|| settings.seat(seat));
-        let is_risky = task.brief.risk.max(policy.risk_of(&added.join("\n"))) >= RiskTier::High;
+        let is_risky = briefs()
+            .map(|it| it.risk)
+            .chain([policy.risk_of(&added.join("\n"))])
+            .any(|it| it >= RiskTier::High);
         let mut all = vec![seat(Seat::QualityController)];
         all.extend(is_risky.then(|| seat(Seat::SecurityReviewer)));
         all.extend(
-            policy.reviewers_of(format!("{}\n{}", task.brief.text(), mission.objective)).cloned(),
+            policy
+                .reviewers_of(
+                    briefs().fold(mission.objective.clone(), |all, it| all + "\n" + &it.text()),
+                )
+                .cloned(),
         );
         all.extend(
-            desk.seated(mission, Seat::Architect).filter(|_| task.brief.kind == "architecture"),
+            desk.seated(mission, Seat::Architect)
+                .filter(|_| briefs().any(|it| it.kind == "architecture")),
         );
         all.push(seat(Seat::Reviewer));
         all

@@ -17,7 +17,7 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 
 /// Past this many tasks that wait for a person, no other is begun.
 const MAX_WAITING: usize = 20;
-/// After the database has failed.
+/// After a failure.
 const REST: Duration = Duration::from_secs(1);
 
 pub async fn dispatch(desk: &Desk) {

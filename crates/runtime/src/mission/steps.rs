@@ -3,7 +3,7 @@
 use fleetbook_core::{Desk, Error, TurnEnd, Underway};
 use fleetbook_model::mission::{Duty, MissionTask, Stage};
 
-use super::{answers, can_move, context, routing};
+use super::{REST, answers, can_move, context, routing};
 
 /// An error is the database's. Any other cause ends up in the task.
 pub async fn advance(desk: &Desk, number: usize) -> Result<(), Error> {
@@ -68,10 +68,17 @@ async fn step(
     match end {
         TurnEnd::Answered(by, text) => answers::take(desk, number, by, &text, retries).await,
         TurnEnd::Waits(approval) => desk.edit(number, move |it| it.wait_for(approval)).await,
-        TurnEnd::Failed(why) => {
-            desk.edit(number, move |it| it.slip(why.trim_end_matches('.'), retries)).await
+        TurnEnd::Failed(why) if desk.underway().is_some_and(|it| it.mission.is_moving()) => {
+            desk.edit(number, move |it| it.slip(why.trim_end_matches('.'), retries)).await?;
+            // A model that is down or busy needs time.
+            if task.slips < retries {
+                tokio::time::sleep(REST * 4_u32.pow(task.slips.min(3) as u32)).await;
+            }
+            Ok(())
         }
-        TurnEnd::Cut(why) => desk.edit(number, move |it| it.interrupt(&why, retries)).await,
+        TurnEnd::Failed(why) | TurnEnd::Cut(why) => {
+            desk.edit(number, move |it| it.interrupt(why.trim_end_matches('.'))).await
+        }
         TurnEnd::Stopped(why) => desk.pause(why).await,
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Extra, Say, Team, fiche, plan, task};
-use crate::support::{assert_has, text};
+use crate::support::text;
 
 #[tokio::test]
 async fn the_budget_is_never_overrun_and_more_of_it_lets_the_mission_go_on() {
@@ -11,12 +11,10 @@ async fn the_budget_is_never_overrun_and_more_of_it_lets_the_mission_go_on() {
     let team = Team::start(move |turn| (turn.name() == "plan").then(six)).await;
     // Each answer costs $0.002, and reserves $0.05.
     let mission = team.begin(json!({ "budget_usd": 0.07 })).await;
-    let view = team.ends(&mission, "blocked").await;
+    let view = team.ends(&mission, "executing").await;
     let spent = view["spent"]["usd"].as_f64().unwrap();
     assert!((0.02..=0.07).contains(&spent), "{view}");
-    assert_has(&view["reserved"], json!({ "tokens": 0 }));
-    let report = text(&team.get(&format!("{mission}/report")).await["markdown"]);
-    assert!(report.lines().nth(1).unwrap().contains("budget"), "{report}");
+    assert!(text(&view["paused"]).contains("budget"), "{view}");
 
     team.operator.post(&format!("{mission}/resume"), json!({ "budget_usd": 1 })).await.expect(200);
     let view = team.ends(&mission, "validated").await;

@@ -85,3 +85,19 @@ async fn only_the_dispatcher_changes_its_tasks_on_the_board() {
         assert_eq!(reply.outcome(), "409 task_owned_by_mission");
     }
 }
+
+#[tokio::test]
+async fn restarts_use_up_no_retries_and_what_was_allowed_is_asked_for_again() {
+    let mut team = Team::start(|turn| {
+        let ask = Say::Tool("requestValidation", json!({ "action": "Charge it", "risk": "high" }));
+        turn.steps([ask, Say::Hold]).filter(|_| turn.name() == "work")
+    })
+    .await;
+    let mission = team.begin(json!({})).await;
+    for round in 1..=4 {
+        assert_eq!(team.decide(true).await["cause"], "Charge it");
+        team.asked("work", 2 * round).await;
+        team.app.restart().await;
+    }
+    assert_eq!(team.task(&mission, "a").await["stage"], "work");
+}

@@ -138,3 +138,53 @@ async fn permissions_take_away_file_writes_and_a_shell_that_the_card_allows() {
     );
     assert_eq!(team.diff(&mission).await["diff"], "");
 }
+
+#[tokio::test]
+async fn work_that_goes_on_against_a_refusal_is_blocked_and_dropped() {
+    let team = Team::start(|turn| {
+        let ask = Say::Tool("requestValidation", json!({ "action": "Add x", "risk": "high" }));
+        turn.steps([write("x", "x"), ask])
+            .filter(|_| turn.name() == "work" && turn.context["task"]["feedback"].is_null())
+    })
+    .await;
+    let mission = team.begin(json!({})).await;
+    team.decide(false).await;
+    team.ends(&mission, "blocked").await;
+    team.assert_blocked(&mission, "a", "refused this: Add x").await;
+    team.steer(&mission, "resume").await.expect(200);
+    team.decide(true).await;
+    team.ends(&mission, "validated").await;
+    assert_eq!(team.diff(&mission).await["diff"], "");
+}
+
+#[tokio::test]
+async fn a_subtask_has_the_reviewers_and_the_bars_of_its_parent() {
+    let free = json!({ "permissions": { "fs_write": true, "shell": true, "network": true }, "allowedTools": ["shell.run"] });
+    let files = vec![
+        policy("[missions.reviewers]\ntrading = \"auditor\""),
+        fiche("auditor", "A", json!({})),
+        fiche("coder", "B", json!({ "delegates": ["writer"] })),
+        fiche("writer", "B", free),
+    ];
+    let team =
+        Team::with(Extra { files, ..Extra::default() }, |turn| match (turn.name(), turn.key()) {
+            ("plan", _) => Some(plan([task("a", json!({ "kind": "trading" }))])),
+            ("work", "a") => turn.steps([Say::Tool(
+                "delegate",
+                json!({ "to": "writer", "subtask": { "title": "Set the cap", "risk": "low" } }),
+            )]),
+            _ => None,
+        })
+        .await;
+    let shell = MockTools::start([tool("run")]).await;
+    shell.register(&team.app, "shell", json!({})).await;
+    let mission = team.begin(json!({})).await;
+    team.decide(true).await;
+    team.ends(&mission, "validated").await;
+    assert_eq!(
+        team.model.agents("review")[..4],
+        ["quality-controller", "sec-reviewer", "auditor", "reviewer"]
+    );
+    let child = team.model.turns("work").remove(1);
+    assert!(child.agent == "writer" && !child.body["tools"].to_string().contains("shell"));
+}
