@@ -66,6 +66,10 @@ pub fn diff(before: &str, after: &str) -> String {
         .to_string()
 }
 
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::abridged;
@@ -76,8 +80,4 @@ mod tests {
         assert_eq!(abridged("one two three", 9), "one two…");
         assert_eq!(abridged("ééééé", 4), "ééé…");
     }
-}
-
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

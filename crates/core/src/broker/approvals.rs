@@ -19,15 +19,15 @@ const SCANNED: usize = 5000;
 
 #[derive(Debug, Clone, Default)]
 pub struct ApprovalFilter {
-    /// With none, those that are pending.
     pub states: Vec<ApprovalState>,
     pub agent: Option<AgentId>,
     /// Only those that have reached a human.
     pub for_human: bool,
+    pub is_newest_first: bool,
 }
 
 impl Fleet {
-    /// Oldest first, and without their payloads. An agent sees its own, and those from below it.
+    /// Without their payloads. An agent sees its own, and those from below it.
     pub async fn approval_list(
         &self,
         caller: &Caller,
@@ -36,11 +36,18 @@ impl Fleet {
     ) -> Result<Page<Approval>, Error> {
         let (state, after) = (self.read(caller, Ability::MailRead)?, window.start()?.unwrap_or(0));
         let is_wanted = |it: &&Approval| {
-            (filter.states.is_empty() || filter.states.contains(&it.state))
+            filter.states.contains(&it.state)
                 && filter.agent.as_ref().is_none_or(|id| *id == it.agent)
                 && (!filter.for_human || it.asked.is_none())
                 && state.shows_approval(caller.actor(), it)
         };
+        if filter.is_newest_first {
+            let read =
+                |tx: &mut fleetbook_store::Tx, before, count| tx.approvals_before(before, count);
+            return self
+                .scan_back(window, read, |it| it.id, |it| is_wanted(&&it).then_some(it))
+                .await;
+        }
         let page = |all: &mut dyn Iterator<Item = &Approval>| {
             window.page(all.filter(is_wanted).map(|it| (it.id, it)), Approval::clone)
         };

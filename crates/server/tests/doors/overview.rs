@@ -95,3 +95,33 @@ async fn the_dashboards_pages_come_compressed() {
     assert_eq!((page.status, page.header("content-encoding")), (200, "gzip"));
     assert_eq!(app.anonymous().get("/mission/12").await.status, 404);
 }
+
+#[tokio::test]
+async fn approvals_are_listed_in_either_order() {
+    let app = TestApp::start().await;
+    let (heron, mut ids) = (app.hire(json!({ "id": "heron" })).await, Vec::new());
+    for _ in 0..3 {
+        ids.push(
+            heron
+                .post("/v1/messages", json!({ "subtype": "note", "amount_usd": 1 }))
+                .await
+                .expect(202)["approval"]
+                .take(),
+        );
+    }
+    app.operator()
+        .post(&format!("/v1/approvals/{}/decision", ids[1]), json!({ "approve": false }))
+        .await
+        .expect(200);
+    for (query, places) in [
+        ("", [0, 2]),
+        ("newest_first=true", [2, 0]),
+        ("newest_first=true&state=pending,refused&limit=2", [2, 1]),
+    ] {
+        let page = app.operator().get(&format!("/v1/approvals?{query}")).await.expect(200);
+        assert_eq!(
+            Vec::from_iter(items(&page["items"]).iter().map(|it| &it["id"])),
+            places.map(|it| &ids[it])
+        );
+    }
+}

@@ -44,6 +44,15 @@ impl Tx<'_> {
         self.query(sql, vec![Integer(after), Integer(limit)], Row::json)
     }
 
+    pub fn approvals_before(
+        &mut self,
+        before: i64,
+        limit: usize,
+    ) -> Result<Vec<Approval>, StoreError> {
+        let sql = "SELECT record FROM approvals WHERE number < ?1 ORDER BY number DESC LIMIT ?2";
+        self.query(sql, vec![Integer(before), Integer(limit as i64)], Row::json)
+    }
+
     pub fn approvals_prune(&mut self, cutoff: Timestamp) {
         self.write("DELETE FROM approvals WHERE settled_at < ?1", vec![Integer(cutoff.micros())]);
     }

@@ -25,18 +25,21 @@ pub struct ApprovalQuery {
     agent: Option<AgentId>,
     /// Only those that have reached a human.
     for_human: bool,
+    /// By default, the oldest comes first.
+    newest_first: bool,
 }
 
 /// List approvals
 ///
 /// An agent sees its own, and those of the agents below it.
-#[utoipa::path(get, path = "/v1/approvals", tag = "approvals", params(Paging<String>, ApprovalQuery), responses((status = OK, description = "A page of approvals, oldest first, without their payloads.", body = Page<Approval>)))]
+#[utoipa::path(get, path = "/v1/approvals", tag = "approvals", params(Paging<String>, ApprovalQuery), responses((status = OK, description = "A page of approvals, without their payloads.", body = Page<Approval>)))]
 pub async fn approval_list(
     Asking { app, caller }: Asking,
     Queries(paging, query): Queries<Paging<String>, ApprovalQuery>,
 ) -> Answer<Page<Approval>> {
-    let ApprovalQuery { state, agent, for_human } = query;
-    let filter = ApprovalFilter { states: state, agent, for_human };
+    let ApprovalQuery { state, agent, for_human, newest_first } = query;
+    let states = if state.is_empty() { vec![ApprovalState::Pending] } else { state };
+    let filter = ApprovalFilter { states, agent, for_human, is_newest_first: newest_first };
     ok(app.fleet.approval_list(&caller, &filter, &paging.into()).await?)
 }
 
