@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+
 import { SMALL_FLEET } from "./support/cards";
 import { expect, test } from "./support/fixtures";
 import { ScriptedModel } from "./support/model";
@@ -44,6 +48,34 @@ test("an agent is registered after a failed test, tried, and its call replayed",
     await expect(page.getByRole("heading", { name: "No calls" })).toBeVisible();
   } finally {
     agent.stop();
+  }
+});
+
+test("an A2A agent is registered from its card", async ({ page, dashboard }) => {
+  const agent = createServer((request, response) => {
+    const url = `http://${request.headers.host ?? ""}/rpc`;
+    const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }];
+    const card = {
+      name: "Porter",
+      description: "Carries crates.",
+      version: "1",
+      skills: [],
+      supportedInterfaces,
+    };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(card));
+  });
+  await once(agent.listen(0, "127.0.0.1"), "listening");
+  try {
+    await dashboard.open("/agents?new=agent");
+    await page.getByLabel("Protocol").selectOption("a2a");
+    const { port } = agent.address() as AddressInfo;
+    await dashboard.submit("Register and test", { Address: `http://127.0.0.1:${port}` });
+    await expect(dashboard.dialog).toContainText("Porter answered");
+    await dashboard.submit("Done");
+    await expect(dashboard.card("Porter")).toContainText("Runtime: A2A");
+  } finally {
+    agent.closeAllConnections();
+    agent.close();
   }
 });
 

@@ -32,7 +32,7 @@ for (const [colorScheme, width] of [
 
       page.on("dialog", (dialog) => void dialog.accept());
       await canvas.button("Cancel").click();
-      await page.getByRole("link", { name: "Flows" }).click();
+      await page.keyboard.type("gf");
       await expect(page.getByRole("link", { name: "Refunds" })).toBeVisible();
       await expectAccessible(page);
     });

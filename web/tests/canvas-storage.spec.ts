@@ -92,6 +92,7 @@ test("an import names on its step what Fleetbook lacks", async ({ page, canvas }
   const flowise = {
     nodes: [
       node("startAgentflow_0", "startAgentflow", "Begin", { startInputType: "chatInput" }),
+      node("agentAgentflow_0", "agentAgentflow", "Helper", { agentSkills: ["tea"] }),
       node("customFunctionAgentflow_0", "customFunctionAgentflow", "Script", {
         customFunctionJavascriptFunction: "return 1",
       }),
@@ -118,16 +119,20 @@ test("an import names on its step what Fleetbook lacks", async ({ page, canvas }
   await choose("{ broken");
   await expect(page.getByRole("dialog").getByRole("alert")).toBeVisible();
   await choose(JSON.stringify(flowise));
-  await expect(canvas.steps).toHaveCount(2);
-  await expect(canvas.steps.last()).toContainText("JavaScript");
+  await expect(canvas.steps).toHaveCount(3);
+  const script = canvas.steps.filter({ hasText: "customFunction" });
+  await expect(script).toContainText("JavaScript");
   await expect(canvas.field("Name")).toHaveValue("Scripted");
   await expect(canvas.saveState).toHaveText("Unsaved changes");
+  await expect(page.getByRole("alert")).toContainText("left 1 remark");
+  await canvas.button("Dismiss the remarks").click();
+  await expect(script).not.toContainText("JavaScript");
 
-  await canvas.steps.last().click();
-  await expect(page.getByRole("group", { name: "To do" })).toContainText("JavaScript");
-  await expect(page.getByRole("complementary").getByText("JavaScript")).toHaveCount(1);
+  // What would run wrongly is kept in the step's `todo`, and so is no remark.
+  await canvas.steps.filter({ hasText: "helper" }).press("Enter");
+  await expect(canvas.panel.getByRole("group", { name: "To do" })).toContainText("its skills");
   await canvas.button("Mark as done").click();
-  await expect(canvas.steps.last()).not.toContainText("JavaScript");
+  await expect(canvas.panel).not.toContainText("its skills");
 });
 
 test("a viewer sees a flow, and can neither change nor run it", async ({

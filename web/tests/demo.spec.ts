@@ -37,6 +37,21 @@ test("an operator works through the demo's day, on pages that are accessible", a
     await expect(page.getByRole("main").getByText("Applied", { exact: true })).toBeVisible();
   });
 
+  await test.step("one that waits for approval is paused and resumed", async () => {
+    const header = page.getByRole("main").locator("header").first();
+    await page.goto(`${server.origin}/missions`);
+    await dashboard
+      .table("Missions")
+      .filter({ hasText: "Executing" })
+      .getByRole("link")
+      .click(STORY);
+    await dashboard.button("Pause").click();
+    await expect(header).toContainText("Paused");
+    await dashboard.button("Resume").click();
+    await dashboard.submit("Resume");
+    await expect(header).toContainText("Executing");
+  });
+
   await test.step("a mission is started and cancelled", async () => {
     const { items } = await server.call<{ items: [{ name: string }] }>("GET", "/v1/projects");
     await page.goto(`${server.origin}/missions?new=mission`);

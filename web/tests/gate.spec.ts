@@ -11,11 +11,11 @@ test.describe("with a fleet folder", () => {
     // The roster has no use for an approval's event, and must read on past it.
     await server.call("POST", "/v1/messages", { from: "buyer", subtype: "order", amount_usd: 900 });
     await server.call("POST", "/v1/switches", target);
-    await expect(dashboard.card("Buyer")).toContainText("frozen");
-    await expect(dashboard.card("Chief")).not.toContainText("frozen");
+    await expect(dashboard.card("Buyer")).toContainText("Frozen");
+    await expect(dashboard.card("Chief")).not.toContainText("Frozen");
 
     await server.call("POST", "/v1/switches/resume", target);
-    await expect(dashboard.card("Buyer")).not.toContainText("frozen");
+    await expect(dashboard.card("Buyer")).not.toContainText("Frozen");
   });
 });
 

@@ -21,8 +21,8 @@ test("the panel shows an agent's card, and leads to its manager", async ({
   await expect(dashboard.fact("Needs approval")).toHaveText("new-supplier");
 
   await dashboard.fact("Manager").getByRole("link", { name: "Chief" }).click();
-  await expect(dashboard.fact("Id")).toHaveText("chief");
-  await expect(dashboard.fact("Money")).toHaveText("None");
+  await expect(page).toHaveURL(`${server.origin}/agents/chief`);
+  await expect(page.getByRole("region", { name: "Authority" })).toContainText("MoneyNone");
 });
 
 test("the panel follows edits to the card", async ({ server, dashboard }) => {
@@ -99,7 +99,7 @@ for (const [device, width] of Object.entries({ desktop: 1400, phone: 390 })) {
     await page.setViewportSize({ width, height: 800 });
     await dashboard.open();
     await dashboard.card("Buyer").focus();
-    await page.keyboard.press("ArrowRight");
+    await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await expect(dashboard.panel.getByRole("heading", { name: "Chief" })).toBeFocused();
 
@@ -116,5 +116,5 @@ test("an answer that cannot be shown leaves a way out, not a blank page", async 
   await page.route("**/v1/agents/buyer", (route) => route.fulfill({ json: {} }));
   await dashboard.open("/agents?agent=buyer");
   await page.getByRole("link", { name: "Reload the dashboard" }).click();
-  await expect(dashboard.names).toHaveText(["Buyer", "Chief"]);
+  await expect(page).toHaveTitle("Overview · Fleetbook");
 });

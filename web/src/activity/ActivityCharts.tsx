@@ -56,7 +56,7 @@ function Charts({ activity: { buckets, is_partial } }: { activity: Activity }) {
           shape="bars"
           times={times}
           format={formatCost}
-          series={[{ label: "Cost", tone: "good", values: of("usd") }]}
+          series={[{ label: "Known cost", tone: "good", values: of("usd") }]}
         />
       </div>
       {is_partial && (

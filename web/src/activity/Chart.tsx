@@ -53,7 +53,7 @@ export function Chart({ title, figure, remark, shape, times, series, format }: P
           <strong>{figure}</strong> <span className="muted">{remark}</span>
         </p>
       </figcaption>
-      <span className="chart-scale">{peak > 0 ? format(peak) : "Nothing in this span"}</span>
+      <span className="chart-scale">{peak > 0 && format(peak)}</span>
       <svg
         role="img"
         aria-label={`${title} since ${timeAt(0)}, with a peak of ${format(peak)}`}

@@ -33,9 +33,11 @@ function Offered({ id, slug }: { id: string; slug: string }) {
         label="Tools"
         list={list}
         columns={[
-          { title: "Tool", cell: ({ name }) => name, width: 13 },
+          { title: "Tool", cell: ({ name }) => name },
           {
             title: "Description",
+            width: 36,
+            isMinor: true,
             cell: ({ definition }) => <span className="muted">{descriptionOf(definition)}</span>,
           },
         ]}

@@ -59,7 +59,7 @@ export function ApprovalCard({ approval }: { approval: Schemas["Approval"] }) {
             )}
           </Fact>
           <Fact label={chain.length > 1 ? "Chain" : "From"}>
-            <AgentLinks ids={chain} between=" → " />
+            <AgentLinks ids={chain} between=" › " />
           </Fact>
           <Fact label="To">{message.to && <AgentLink id={message.to} />}</Fact>
           <ActFacts act={approval.act} />

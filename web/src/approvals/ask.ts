@@ -7,5 +7,5 @@ export function describeAsk({ message, act, call, tool_call, step }: Schemas["Ap
   if (tool_call) return `asks to use ${message.subtype}${amount}`;
   if (step) return `asks to go on at its step ${step}${amount}`;
   if (call) return `asks to call ${act.calls ?? message.to ?? "an agent"}${amount}`;
-  return `asks ${message.to ? "to send" : "for leave:"} ${message.subtype}${amount}`;
+  return `asks to send ${message.subtype}${amount}`;
 }

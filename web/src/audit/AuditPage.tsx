@@ -17,6 +17,7 @@ import { formatCount } from "../ui/format";
 import { Notice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
+import { Worded } from "../ui/Worded";
 import { type Entry, gistOf, outcomeOf, useEntries } from "./entries";
 import { EntryPanel } from "./EntryPanel";
 
@@ -31,15 +32,21 @@ const COLUMNS: Column<Entry>[] = [
         {it.kind}
       </span>
     ),
-    width: 12.5,
   },
   {
     title: "Agent",
     cell: ({ agent }) => agent && <AgentLink id={agent} />,
-    width: 10,
-    isMinor: true,
   },
-  { title: "Detail", cell: (it) => <span className="muted">{gistOf(it)}</span> },
+  {
+    title: "Detail",
+    cell: (it) => (
+      <span className="muted">
+        <Worded message={gistOf(it)} />
+      </span>
+    ),
+    isMinor: true,
+    width: 26,
+  },
   { title: "Key", cell: ({ actor }) => actor, width: 8, isMinor: true },
   { title: "Entry", cell: ({ number }) => number, width: 5, isAtEnd: true, isMinor: true },
   { title: "When", cell: ({ at }) => <When at={at} />, width: 5.5, isAtEnd: true },

@@ -10,6 +10,7 @@ import { Link } from "../ui/Link";
 import { Loaded } from "../ui/Loaded";
 import { PlainText } from "../ui/PlainText";
 import { SidePanel } from "../ui/SidePanel";
+import { Worded } from "../ui/Worded";
 import { ActFacts } from "./ActFacts";
 import { RouteSection } from "./RouteSection";
 
@@ -85,7 +86,8 @@ function Checks({ entry }: { entry: Explanation }) {
       <FactSection title="The gate’s checks">
         {checks.map(({ check, ruling, details }) => (
           <Fact key={check} label={formatWord(check)}>
-            <Badge word={RULINGS[ruling]} tone={toneOf(ruling)} /> {details.join("; ")}
+            <Badge word={RULINGS[ruling]} tone={toneOf(ruling)} />{" "}
+            <Worded message={details.join("; ")} />
           </Fact>
         ))}
       </FactSection>

@@ -20,6 +20,6 @@ export function outcomeOf({ kind }: Entry): string {
 }
 
 /** Why it went as it did, or failing that what it was about. */
-export function gistOf({ verdict, detail, act, subject }: Entry): string | undefined {
-  return verdict?.objections?.[0]?.detail ?? detail ?? act?.names[0] ?? subject ?? undefined;
+export function gistOf({ verdict, detail, act, subject }: Entry): string {
+  return verdict?.objections?.[0]?.detail ?? detail ?? act?.names[0] ?? subject ?? "";
 }

@@ -71,5 +71,5 @@ export function UsageTable({ by, agent, empty }: Props) {
 
 /** With calls of unknown cost among them, the sum is only a floor. */
 function costOf({ cost_usd, unpriced }: Row): string {
-  return `${unpriced > 0 && cost_usd != null ? "≥ " : ""}${formatCost(cost_usd)}`;
+  return `${unpriced > 0 && cost_usd != null ? "over " : ""}${formatCost(cost_usd)}`;
 }

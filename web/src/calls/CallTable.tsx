@@ -74,5 +74,5 @@ export function Callee({ agent, fleet_model }: Call) {
 }
 
 export function Caller({ chain, caller }: Call) {
-  return chain.length > 0 ? <AgentLinks ids={chain} between=" → " /> : <AgentLink id={caller} />;
+  return chain.length > 0 ? <AgentLinks ids={chain} between=" › " /> : <AgentLink id={caller} />;
 }

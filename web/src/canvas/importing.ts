@@ -1,7 +1,7 @@
 import { api, unwrap } from "../api/client";
 import type { FlowProblem } from "../api/types";
 import { moveSteps } from "./document/edits";
-import { asFields, type FlowDocument, stepsOf } from "./document/flow";
+import { asFields, asText, type FlowDocument, stepsOf } from "./document/flow";
 import { arrange, hasOverlaps } from "./document/layout";
 import { checkFlow } from "./useCheck";
 
@@ -20,15 +20,20 @@ export async function importFile(
   const body = { text: await file.text(), name: name || file.name.replace(/\.\w+$/, ""), map };
   const imported = await unwrap(api.POST("/v1/flow-import", { body }));
   const flow = asFields(imported.flow);
-  const checked = (await checkFlow(flow)).problems;
+  const checked = new Set((await checkFlow(flow)).problems.map(identity));
   return {
     // Other editors draw smaller nodes, so their places may not leave room for ours.
     flow: hasOverlaps(flow) ? moveSteps(flow, arrange(stepsOf(flow))) : flow,
-    remarks: imported.problems.filter((problem) => !checked.some((it) => tells(it, problem))),
+    remarks: imported.problems.filter(
+      (problem) => !checked.has(identity(problem)) && !isInTodo(problem, flow),
+    ),
   };
 }
 
-/** A check tells of a step's `todo` in words that hold the importer's own. */
-function tells(checked: FlowProblem, imported: FlowProblem): boolean {
-  return checked.step === imported.step && checked.message.includes(imported.message);
+function identity({ step, field, message }: FlowProblem): string {
+  return JSON.stringify([step, field, message]);
+}
+
+function isInTodo({ step, message }: FlowProblem, flow: FlowDocument): boolean {
+  return asText(stepsOf(flow).get(step ?? "")?.todo).includes(message);
 }

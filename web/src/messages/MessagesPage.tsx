@@ -14,8 +14,9 @@ import { EmptyState } from "../ui/EmptyState";
 import { formatWord } from "../ui/format";
 import { Page } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
+import { Worded } from "../ui/Worded";
 
-const OUTCOMES = ["delivered", "escalated", "denied", "refused", "duplicate", "acknowledged"];
+const OUTCOMES = ["delivered", "escalated", "denied", "refused", "duplicate"];
 
 const COLUMNS: Column<Entry>[] = [
   { title: "Message", cell: ({ act, subject, kind }) => act?.names[0] ?? subject ?? kind },
@@ -29,7 +30,11 @@ const COLUMNS: Column<Entry>[] = [
   { title: "Outcome", cell: (it) => <Badge word={outcomeOf(it)} />, width: 7.5 },
   {
     title: "Why",
-    cell: (it) => <span className="muted">{it.route ? `Rule: ${it.route}` : gistOf(it)}</span>,
+    cell: (it) => (
+      <span className="muted">
+        <Worded message={it.route ? `Rule: ${it.route}` : gistOf(it)} />
+      </span>
+    ),
     isMinor: true,
   },
   { title: "When", cell: ({ at }) => <When at={at} />, width: 5.5, isAtEnd: true },
@@ -39,6 +44,9 @@ export default function MessagesPage() {
   const entry = useParameter("entry");
   const outcome = useChoice("outcome", OUTCOMES);
   const kind = outcome ? `message.${outcome}` : "message";
+  const list = useEntries({ kind, agent: useTyped("agent"), since: useSince() });
+  // The same family has entries for mail that left an inbox, which are not messages.
+  const items = list.items?.filter((it) => OUTCOMES.includes(outcomeOf(it)));
 
   return (
     <Page title="Messages" panel={entry && <EntryPanel key={entry} number={Number(entry)} />}>
@@ -49,7 +57,7 @@ export default function MessagesPage() {
       </Filters>
       <Table
         label="Messages"
-        list={useEntries({ kind, agent: useTyped("agent"), since: useSince() })}
+        list={{ ...list, items }}
         columns={COLUMNS}
         keyOf={({ number }) => number}
         linkOf={({ number }) => ({ change: { entry: String(number) } })}

@@ -146,7 +146,8 @@ function ofSla(report: Schemas["SlaReport"]): Matter | undefined {
 
 function ofBudget(line: Schemas["BudgetLine"]): Matter | undefined {
   if (!line.is_near) return undefined;
-  const subject = `${line.name} (${line.scope})`;
+  const subject =
+    line.scope === "agent" ? <AgentName id={line.name} /> : `The ${line.scope} ${line.name}`;
   return {
     subject,
     text: `has used ${describeUse(line)} a ${line.period}`,

@@ -1,30 +1,44 @@
+import { useQuery } from "@tanstack/react-query";
 import { Compass, TriangleAlert } from "lucide-react";
-import { lazy, Suspense } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 
 import { usePath } from "../ui/address";
 import { EmptyState } from "../ui/EmptyState";
 import { Page } from "../ui/Page";
-import { useCurrentPage } from "./pages";
+import { type LoadPage, useCurrentPage } from "./pages";
 
-const CanvasPage = lazy(() => import("../canvas/CanvasPage"));
+const loadCanvas: LoadPage = () => import("../canvas/CanvasPage");
 
-/** The page that the address names. Each is loaded when it is first wanted. */
+/** The page that the address names. */
 export function CurrentPage() {
   const { page, item } = usePath();
   const entry = useCurrentPage();
 
   function content() {
-    if (page === "canvas") return <CanvasPage />;
+    if (page === "canvas") return <LazyPage name="canvas" load={loadCanvas} />;
     if (!entry) return <NoPage />;
-    return item && entry.Item ? <entry.Item key={item} id={item} /> : <entry.List />;
+    if (!item || !entry.item) return <LazyPage name={entry.label} load={entry.list} />;
+    return <LazyPage key={item} name={`${entry.label} item`} load={entry.item} id={item} />;
   }
 
   return (
     <ErrorBoundary resetKeys={[page, item]} FallbackComponent={PageFailure}>
-      <Suspense>{content()}</Suspense>
+      {content()}
     </ErrorBoundary>
   );
+}
+
+/** Loads a page when it is first wanted. `Suspense` would hold it back for 300 ms. */
+function LazyPage({ name, load, id = "" }: { name: string; load: LoadPage; id?: string }) {
+  const { data: page } = useQuery({
+    queryKey: ["page", name],
+    queryFn: load,
+    staleTime: Infinity,
+    gcTime: Infinity,
+    retry: false,
+    throwOnError: true,
+  });
+  return page && <page.default id={id} />;
 }
 
 function NoPage() {

@@ -17,10 +17,12 @@ import {
   Workflow,
   Wrench,
 } from "lucide-react";
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
 
 import { type Ability, useMay } from "../session/roles";
 import { usePath } from "../ui/address";
+
+export type LoadPage = () => Promise<{ default: ComponentType<{ id: string }> }>;
 
 export interface PageEntry {
   /** The first part of its path. The server must list it as one of the dashboard's. */
@@ -31,49 +33,49 @@ export interface PageEntry {
   /** The letter that leads to it after `g`. */
   letter: string;
   needs: Ability;
-  List: ComponentType;
+  list: LoadPage;
   /** What `/page/ID` shows. */
-  Item?: ComponentType<{ id: string }>;
+  item?: LoadPage;
 }
 
 // prettier-ignore
 const PAGES: PageEntry[] = [
   { page: "", label: "Overview", group: "", icon: LayoutDashboard, letter: "o",
-    needs: "readFleet", List: lazy(() => import("../overview/OverviewPage")) },
+    needs: "readFleet", list: () => import("../overview/OverviewPage") },
   { page: "approvals", label: "Approvals", group: "", icon: Inbox, letter: "p",
-    needs: "readOwn", List: lazy(() => import("../approvals/ApprovalsPage")) },
+    needs: "readOwn", list: () => import("../approvals/ApprovalsPage") },
   { page: "agents", label: "Agents", group: "Fleet", icon: Bot, letter: "a",
-    needs: "readRoster", List: lazy(() => import("../roster/RosterPage")),
-    Item: lazy(() => import("../agent/AgentPage")) },
+    needs: "readRoster", list: () => import("../roster/RosterPage"),
+    item: () => import("../agent/AgentPage") },
   { page: "studio", label: "Studio", group: "Fleet", icon: Network, letter: "s",
-    needs: "readRoster", List: lazy(() => import("../studio/StudioPage")) },
+    needs: "readRoster", list: () => import("../studio/StudioPage") },
   { page: "flows", label: "Flows", group: "Fleet", icon: Workflow, letter: "f",
-    needs: "readFleet", List: lazy(() => import("../flows/FlowsPage")) },
+    needs: "readFleet", list: () => import("../flows/FlowsPage") },
   { page: "tools", label: "Tools", group: "Fleet", icon: Wrench, letter: "t",
-    needs: "readFleet", List: lazy(() => import("../tools/ToolsPage")),
-    Item: lazy(() => import("../tools/ServerPage")) },
+    needs: "readFleet", list: () => import("../tools/ToolsPage"),
+    item: () => import("../tools/ServerPage") },
   { page: "library", label: "Library", group: "Fleet", icon: LibraryBig, letter: "l",
-    needs: "readRoster", List: lazy(() => import("../library/LibraryPage")) },
+    needs: "readRoster", list: () => import("../library/LibraryPage") },
   { page: "missions", label: "Missions", group: "Work", icon: Target, letter: "m",
-    needs: "readFleet", List: lazy(() => import("../missions/MissionsPage")),
-    Item: lazy(() => import("../missions/MissionPage")) },
+    needs: "readFleet", list: () => import("../missions/MissionsPage"),
+    item: () => import("../missions/MissionPage") },
   { page: "board", label: "Board", group: "Work", icon: SquareKanban, letter: "b",
-    needs: "readBoard", List: lazy(() => import("../board/BoardPage")) },
+    needs: "readBoard", list: () => import("../board/BoardPage") },
   { page: "calls", label: "Calls", group: "Work", icon: Waypoints, letter: "c",
-    needs: "readCalls", List: lazy(() => import("../calls/CallsPage")),
-    Item: lazy(() => import("../calls/CallPage")) },
+    needs: "readCalls", list: () => import("../calls/CallsPage"),
+    item: () => import("../calls/CallPage") },
   { page: "message-log", label: "Messages", group: "Work", icon: Mail, letter: "e",
-    needs: "readFleet", List: lazy(() => import("../messages/MessagesPage")) },
+    needs: "readFleet", list: () => import("../messages/MessagesPage") },
   { page: "audit-log", label: "Audit log", group: "Control", icon: ScrollText, letter: "u",
-    needs: "readFleet", List: lazy(() => import("../audit/AuditPage")) },
+    needs: "readFleet", list: () => import("../audit/AuditPage") },
   { page: "budgets", label: "Budgets", group: "Control", icon: Gauge, letter: "d",
-    needs: "readOwn", List: lazy(() => import("../budgets/BudgetsPage")) },
+    needs: "readOwn", list: () => import("../budgets/BudgetsPage") },
   { page: "switches", label: "Stop switches", group: "Control", icon: OctagonPause, letter: "w",
-    needs: "readFleet", List: lazy(() => import("../switches/SwitchesPage")) },
+    needs: "readFleet", list: () => import("../switches/SwitchesPage") },
   { page: "keys", label: "Keys", group: "Control", icon: KeyRound, letter: "k",
-    needs: "readFleet", List: lazy(() => import("../access/KeysPage")) },
+    needs: "readFleet", list: () => import("../access/KeysPage") },
   { page: "credentials", label: "Credentials", group: "Control", icon: LockKeyhole, letter: "r",
-    needs: "readFleet", List: lazy(() => import("../access/CredentialsPage")) },
+    needs: "readFleet", list: () => import("../access/CredentialsPage") },
 ];
 
 /** The pages that whoever is signed in may see. */

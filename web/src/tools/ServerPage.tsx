@@ -23,10 +23,12 @@ import { ToolPanel } from "./ToolPanel";
 type Tool = Schemas["ToolView"];
 
 const COLUMNS: Column<Tool>[] = [
-  { title: "Tool", cell: ({ name }) => name, width: 11 },
+  { title: "Tool", cell: ({ name }) => name },
   {
     title: "Description",
     cell: ({ definition }) => <span className="muted">{descriptionOf(definition)}</span>,
+    width: 32,
+    isMinor: true,
   },
   {
     title: "State",

@@ -9,6 +9,7 @@ import { usePaged } from "../live/useLive";
 import { Badge } from "../ui/Badge";
 import { formatElapsed } from "../ui/format";
 import { type Column, Table } from "../ui/Table";
+import { Worded } from "../ui/Worded";
 
 const COLUMNS: Column<Schemas["ToolCall"]>[] = [
   { title: "Tool", cell: ({ server, tool }) => `${server}.${tool}` },
@@ -21,7 +22,11 @@ const COLUMNS: Column<Schemas["ToolCall"]>[] = [
   { title: "State", cell: ({ state }) => <Badge word={state} />, width: 6.5 },
   {
     title: "Why",
-    cell: ({ error, reason }) => <span className="muted">{error ?? reason}</span>,
+    cell: ({ error, reason }) => (
+      <p className="prose muted">
+        <Worded message={error ?? reason ?? ""} />
+      </p>
+    ),
     isMinor: true,
   },
   {

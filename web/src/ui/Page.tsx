@@ -1,5 +1,6 @@
 import "./Page.css";
 
+import { ArrowLeft } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { Link } from "./Link";
@@ -25,7 +26,7 @@ export function Page({ title, parent, picture, mark, about, actions, panel, chil
       <main>
         {parent && (
           <Link className="page-parent" to={parent.to}>
-            ← {parent.label}
+            <ArrowLeft /> {parent.label}
           </Link>
         )}
         <header className="page-header">
