@@ -8,6 +8,7 @@ from pathlib import Path
 
 import board
 import calls
+import dashboard
 import files
 import flows
 import messages
@@ -25,8 +26,10 @@ SUITES = {
     "tools": tools.run,
     "flows": flows.run,
     "missions": missions.run,
+    "dashboard": dashboard.run,
 }
 PROGRAMS = {
+    "dashboard": ["wrk", "nginx", "node", "chromium"],
     "registry": ["wrk", "consul", "etcd"],
     "files": ["wrk"],
     "board": ["wrk", "etcd"],

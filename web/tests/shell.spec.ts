@@ -64,6 +64,13 @@ test.describe("with a fleet folder", () => {
     await expect(page).toHaveTitle("Board · Fleetbook");
     await page.goBack();
     await expect(page).toHaveTitle("Buyer · Fleetbook");
+
+    await dashboard.button("Go to").click();
+    await page.getByRole("option", { name: "Turn off single-key shortcuts" }).click();
+    await page.reload();
+    await expect(page).toHaveTitle("Buyer · Fleetbook");
+    await page.keyboard.type("gb");
+    expect(page.url()).toBe(`${server.origin}/agents/buyer`);
   });
 
   test("a chosen theme outlasts a reload", async ({ page, dashboard }) => {

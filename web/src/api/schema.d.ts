@@ -6560,6 +6560,8 @@ export interface operations {
                 agent?: string;
                 /** @description Only those that have reached a human. */
                 for_human?: boolean;
+                /** @description By default, the oldest comes first. */
+                newest_first?: boolean;
             };
             header?: never;
             path?: never;
@@ -6567,7 +6569,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A page of approvals, oldest first, without their payloads. */
+            /** @description A page of approvals, without their payloads. */
             200: {
                 headers: {
                     [name: string]: unknown;

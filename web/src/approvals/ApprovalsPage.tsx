@@ -28,7 +28,11 @@ export default function ApprovalsPage() {
 
 function Queue() {
   const { view, tabs } = useViews("Pending", "Approved", "Refused", "Expired");
-  const filters = { state: STATES[view], agent: useTyped("agent") };
+  const filters = {
+    state: STATES[view],
+    agent: useTyped("agent"),
+    newest_first: view !== "Pending",
+  };
   const list = usePaged(
     ["approvals", filters],
     (paging) => api.GET("/v1/approvals", { params: { query: { ...paging, ...filters } } }),

@@ -1,13 +1,14 @@
 import "./CommandPalette.css";
 
 import { Command } from "cmdk";
-import { Bot, type LucideIcon, Plus, Search, SunMoon } from "lucide-react";
+import { Bot, Keyboard, type LucideIcon, Plus, Search, SunMoon } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 
 import { useFleet } from "../live/LiveFleetProvider";
 import { STATUS_LABELS } from "../live/status";
 import { useMay } from "../session/roles";
 import { addressOf, itemPath, navigate } from "../ui/address";
+import { hasLetterKeys, toggleLetterKeys } from "../ui/keyboard";
 import { usePages } from "./pages";
 import { setTheme, THEMES } from "./theme";
 
@@ -95,6 +96,8 @@ function useChoices(text: string): Record<string, Choice[]> {
       run: () => setTheme(theme),
     };
   });
+  const label = `Turn ${hasLetterKeys ? "off" : "on"} single-key shortcuts`;
+  const keys = { id: "keys", label, icon: Keyboard, run: toggleLetterKeys };
   const agents = entries
     .filter(({ agent }) => text && fits(`${agent.name} ${agent.id}`))
     .slice(0, MOST_AGENTS)
@@ -106,7 +109,7 @@ function useChoices(text: string): Record<string, Choice[]> {
   return {
     Pages: pages.filter(({ label }) => fits(label)),
     Agents: agents,
-    Commands: [...creations, ...themes].filter(({ label }) => fits(label)),
+    Commands: [...creations, ...themes, keys].filter(({ label }) => fits(label)),
     Search: text ? [search] : [],
   };
 }

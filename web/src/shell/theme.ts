@@ -1,5 +1,7 @@
 import { useSyncExternalStore } from "react";
 
+import { storage } from "../ui/storage";
+
 export const THEMES = ["system", "light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
 
@@ -22,15 +24,6 @@ export function restoreTheme(): void {
 
 function known(name: string | null | undefined): Theme {
   return THEMES.find((theme) => theme === name) ?? "system";
-}
-
-/** A browser may refuse storage. The choice then lasts as long as the page. */
-function storage(): Storage | undefined {
-  try {
-    return localStorage;
-  } catch {
-    return undefined;
-  }
 }
 
 function subscribe(listener: () => void): () => void {
