@@ -19,6 +19,7 @@ const SCANNED: usize = 5000;
 
 #[derive(Debug, Clone, Default)]
 pub struct ApprovalFilter {
+    /// With none, those that are pending.
     pub states: Vec<ApprovalState>,
     pub agent: Option<AgentId>,
     /// Only those that have reached a human.
@@ -35,8 +36,10 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<Approval>, Error> {
         let (state, after) = (self.read(caller, Ability::MailRead)?, window.start()?.unwrap_or(0));
+        let states =
+            if filter.states.is_empty() { &[ApprovalState::Pending] } else { &filter.states[..] };
         let is_wanted = |it: &&Approval| {
-            filter.states.contains(&it.state)
+            states.contains(&it.state)
                 && filter.agent.as_ref().is_none_or(|id| *id == it.agent)
                 && (!filter.for_human || it.asked.is_none())
                 && state.shows_approval(caller.actor(), it)
@@ -51,7 +54,7 @@ impl Fleet {
         let page = |all: &mut dyn Iterator<Item = &Approval>| {
             window.page(all.filter(is_wanted).map(|it| (it.id, it)), Approval::clone)
         };
-        if filter.states.iter().all(|state| *state == ApprovalState::Pending) {
+        if states.iter().all(|state| *state == ApprovalState::Pending) {
             let rest = state.post.pending.range(i64::saturating_add(after, 1)..);
             return Ok(page(&mut rest.map(|(_, approval)| &**approval)));
         }

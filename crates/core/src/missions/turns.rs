@@ -66,7 +66,7 @@ impl Desk {
             assignment: Some(assignment.clone()),
             ..Order::new(agent.to_string(), prompt.clone(), Door::Mission)
         };
-        let call = match self.fleet.call_open_in(&self.caller, Some(self.id), order).await {
+        let call = match self.fleet.call_open_in(&self.caller, Some(&assignment), order).await {
             Ok(call) => call,
             Err(Error::Refused(refusal)) => {
                 return match &refusal {
@@ -147,12 +147,13 @@ impl Fleet {
     pub(crate) async fn call_open_in(
         &self,
         caller: &Caller,
-        mission: Option<i64>,
+        mission: Option<&Assignment>,
         order: impl Fn() -> Order,
     ) -> Result<OpenCall, Error> {
-        let Some((id, account)) = mission.map(|id| (id, Mission::account(id))) else {
+        let Some(&Assignment { mission: id, budget, .. }) = mission else {
             return self.call_open(caller, order()).await;
         };
+        let account = Mission::account(id);
         let totals = || self.state().calls.ledger.totals(&account);
         loop {
             let before = totals();
@@ -164,7 +165,14 @@ impl Fleet {
                 return opened;
             } else if before == after && after[1] == Default::default() {
                 let why = "its budget does not cover the next request; resume it with a larger one";
-                self.maintain(move |draft| Ok(draft.mission_hold(id, why.to_owned())?)).await?;
+                let hold = self.maintain(move |draft| {
+                    // The turn may have begun before the budget was raised.
+                    if draft.state().missions.require(id)?.mission.budget == budget {
+                        draft.mission_hold(id, why.to_owned())?;
+                    }
+                    Ok(())
+                });
+                hold.await?;
                 return opened;
             }
             while before == after && totals() == after {

@@ -93,10 +93,7 @@ impl RunStep<'_> {
             terms: terms.clone(),
             ..Order::new(&to, prompt.clone(), Door::Flow)
         };
-        let call = fleet
-            .call_open_in(&run.caller, assignment.map(|it| it.mission), order)
-            .await
-            .map_err(cause)?;
+        let call = fleet.call_open_in(&run.caller, assignment, order).await.map_err(cause)?;
         let (live, mut is_new) = (Arc::clone(&call.live), true);
         self.edit(|it| it.calls.push(call.id()));
         let answer = if streams {

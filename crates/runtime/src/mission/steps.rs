@@ -65,10 +65,12 @@ async fn step(
             .await?
         }
     };
+    // A turn that the budget has stopped is not at fault.
+    let is_as_it_was = |it: Underway| it.mission.is_moving() && it.mission.budget == mission.budget;
     match end {
         TurnEnd::Answered(by, text) => answers::take(desk, number, by, &text, retries).await,
         TurnEnd::Waits(approval) => desk.edit(number, move |it| it.wait_for(approval)).await,
-        TurnEnd::Failed(why) if desk.underway().is_some_and(|it| it.mission.is_moving()) => {
+        TurnEnd::Failed(why) if desk.underway().is_some_and(is_as_it_was) => {
             desk.edit(number, move |it| it.slip(why.trim_end_matches('.'), retries)).await?;
             // A model that is down or busy needs time.
             if task.slips < retries {

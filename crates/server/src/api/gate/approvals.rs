@@ -38,8 +38,8 @@ pub async fn approval_list(
     Queries(paging, query): Queries<Paging<String>, ApprovalQuery>,
 ) -> Answer<Page<Approval>> {
     let ApprovalQuery { state, agent, for_human, newest_first } = query;
-    let states = if state.is_empty() { vec![ApprovalState::Pending] } else { state };
-    let filter = ApprovalFilter { states, agent, for_human, is_newest_first: newest_first };
+
+    let filter = ApprovalFilter { states: state, agent, for_human, is_newest_first: newest_first };
     ok(app.fleet.approval_list(&caller, &filter, &paging.into()).await?)
 }
 
