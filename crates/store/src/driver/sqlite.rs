@@ -21,7 +21,7 @@ const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRA
 
 pub struct Sqlite {
     connection: rusqlite::Connection,
-    _lock: Option<File>,
+    _lock: Option<Lock>,
 }
 
 impl Sqlite {
@@ -35,12 +35,21 @@ impl Sqlite {
     }
 }
 
+struct Lock(File);
+
+/// Closing it is not enough: a program that is just being started holds a copy of each open file.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
 /// Locks a file beside the database. The system lets go of it however the process ends.
-fn lock(database: &Path) -> Result<File, StoreError> {
+fn lock(database: &Path) -> Result<Lock, StoreError> {
     let file =
         File::create(database.with_added_extension("lock")).map_err(StoreError::unreachable)?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(Lock(file)),
         Err(TryLockError::WouldBlock) => Err(StoreError::InUse),
         Err(TryLockError::Error(error)) => Err(StoreError::unreachable(error)),
     }
