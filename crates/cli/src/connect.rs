@@ -48,7 +48,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let program = program.to_str().context("the path of this program is not UTF-8")?;
     let client = Client::new(connection)?;
     let url = client.target()?.url;
-    let request = KeyRequest { name: id.clone(), role: Role::Agent, ttl_seconds: None };
+    let request =
+        KeyRequest { name: id.clone(), role: Role::Agent, ttl_seconds: None, teams: None };
     let issued: IssuedKey = client.post(&["keys"])?.body(&json!(request)).reply().await?;
 
     let key = issued.secret.reveal();

@@ -24,6 +24,9 @@ pub enum Command {
         /// What the key may do
         #[arg(long, value_parser = words::parser::<Role>())]
         role: Role,
+        /// Confine it to this team; repeat for more
+        #[arg(long = "team", value_name = "NAME")]
+        teams: Vec<String>,
         /// How long it lasts, such as 12h or 30d [default: until it is revoked]
         #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
         ttl: Option<Duration>,
@@ -34,6 +37,24 @@ pub enum Command {
     Collect {
         /// The agent's id
         id: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Print a token that lets an agent fetch its own key, once
+    Invite {
+        /// The agent's id
+        id: String,
+        /// How long the token lasts, up to 30d [default: 1h]
+        #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+        ttl: Option<Duration>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Trade a token from `key invite` for the agent's key, and print that
+    Enrol {
+        /// The token
+        #[arg(env = "FLEETBOOK_ENROLMENT_TOKEN", hide_env_values = true)]
+        token: String,
         #[command(flatten)]
         common: Common,
     },
@@ -76,8 +97,10 @@ pub struct Common {
 
 pub async fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Create { name, role, ttl, common } => {
-            let request = KeyRequest { name, role, ttl_seconds: ttl.map(|ttl| ttl.as_secs()) };
+        Command::Create { name, role, teams, ttl, common } => {
+            let teams = Some(teams).filter(|teams| !teams.is_empty());
+            let request =
+                KeyRequest { name, role, teams, ttl_seconds: ttl.map(|ttl| ttl.as_secs()) };
             let request = Client::new(common.connection)?.post(&["keys"])?.body(&json!(request));
             let issued = request.reply().await?;
             if common.json { output::print_json(&issued) } else { print_secret(&issued) }
@@ -85,6 +108,23 @@ pub async fn run(command: Command) -> anyhow::Result<()> {
         Command::Collect { id, common } => {
             let request = Client::new(common.connection)?.post(&["agents", &id, "key"])?;
             let issued = request.reply().await?;
+            if common.json { output::print_json(&issued) } else { print_secret(&issued) }
+        }
+        Command::Invite { id, ttl, common } => {
+            let request = json!({ "agent": id, "ttl_seconds": ttl.map(|ttl| ttl.as_secs()) });
+            let request = Client::new(common.connection)?.post(&["enrolments"])?.body(&request);
+            let issued: IssuedKey = request.reply().await?;
+            if common.json {
+                return output::print_json(&issued);
+            }
+            output::note(&format!(
+                "`fleetbook key enrol TOKEN` trades this for a key of `{id}`, once."
+            ));
+            output::print(&(text::line(issued.secret.reveal()) + "\n"))
+        }
+        Command::Enrol { token, common } => {
+            let request = Client::new(common.connection)?.post(&["enrol"])?;
+            let issued = request.body(&json!({ "token": token })).reply().await?;
             if common.json { output::print_json(&issued) } else { print_secret(&issued) }
         }
         Command::Rotate { id, overlap, common } => {
@@ -128,13 +168,14 @@ fn key_table(keys: &[Key]) -> String {
             key.id.to_string(),
             key.name.clone(),
             key.role.to_string(),
+            text::optional(key.teams.as_ref().map(|teams| teams.join(", "))),
             key.kind.to_string(),
             when(Some(key.created_at)),
             when(key.expires_at),
             when(key.revoked_at),
         ]
     };
-    let headings = ["ID", "NAME", "ROLE", "KIND", "CREATED", "EXPIRES", "REVOKED"];
+    let headings = ["ID", "NAME", "ROLE", "TEAMS", "KIND", "CREATED", "EXPIRES", "REVOKED"];
     table::render(headings, headings.len(), &keys.iter().map(row).collect::<Vec<_>>())
 }
 
@@ -144,7 +185,7 @@ async fn key_id(client: &Client, wanted: &str) -> anyhow::Result<KeyId> {
     }
     let (keys, now) = (client.list::<Key>("keys", &[]).await?.items, text::now());
     // A browser's session or a sign-in link bears the name of the key that it ends with.
-    let is_own = |key: &&Key| !matches!(key.kind, KeyKind::Session | KeyKind::SignInLink);
+    let is_own = |key: &&Key| !matches!(key.kind, KeyKind::Session) && !key.kind.is_one_time();
     let named = keys.iter().filter(is_own).filter(|key| key.name == wanted && key.is_live(now));
     match named.map(|key| key.id).collect::<Vec<_>>()[..] {
         [id] => Ok(id),

@@ -25,6 +25,7 @@ mod roster;
 mod runs;
 mod scan;
 mod search;
+mod sight;
 mod state;
 mod tools;
 mod upkeep;

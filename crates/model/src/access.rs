@@ -11,44 +11,61 @@ use crate::{
 
 words! {
     /// What a key may do.
-    Role { Operator = "operator", Viewer = "viewer", Caller = "caller", Agent = "agent", Shared = "shared" }
+    Role {
+        Operator = "operator",
+        Viewer = "viewer",
+        Approver = "approver",
+        Caller = "caller",
+        Agent = "agent",
+        Shared = "shared",
+    }
 }
 
 words! {
     /// A kind of request, in words that follow "may not".
     Ability {
         RosterRead = "read the roster",
-        FleetRead = "read the fleet's settings, keys, audit log and metrics",
+        FleetRead = "read the whole fleet's settings and metrics",
+        Oversee = "read keys, servers, credentials, spending or the audit log",
         AgentReport = "register, heartbeat or deregister an agent",
         BoardRead = "read the board",
         BoardUse = "change the board",
         Spawn = "spawn sub-agents",
-        Mail = "send or acknowledge messages, or decide approvals",
-        MailRead = "read inboxes, approvals or verdicts",
+        Mail = "send or acknowledge messages",
+        MailRead = "read inboxes or verdicts",
+        ApprovalRead = "read approvals",
+        Decide = "decide approvals",
         Call = "call agents",
         CallRead = "read executions",
         ToolUse = "use tools",
-        Administer = "change cards, keys or the fleet",
+        Manage = "change cards, keys, servers, credentials or switches",
+        Administer = "change what the whole fleet shares",
     }
 }
 
 impl Role {
-    pub fn may(self, ability: Ability) -> bool {
+    fn may(self, ability: Ability) -> bool {
+        use Role::{Agent, Approver, Caller, Operator, Shared, Viewer};
         match ability {
             Ability::RosterRead => true,
-            Ability::FleetRead => matches!(self, Self::Operator | Self::Viewer),
-            Ability::BoardRead => self != Self::Caller,
-            Ability::AgentReport | Ability::BoardUse => {
-                matches!(self, Self::Operator | Self::Agent | Self::Shared)
-            }
-            Ability::Spawn | Ability::Mail | Ability::ToolUse => {
-                matches!(self, Self::Operator | Self::Agent)
-            }
-            Ability::MailRead => matches!(self, Self::Operator | Self::Viewer | Self::Agent),
-            Ability::Call => matches!(self, Self::Operator | Self::Caller | Self::Agent),
-            Ability::CallRead => self != Self::Shared,
-            Ability::Administer => self == Self::Operator,
+            Ability::FleetRead | Ability::Oversee => matches!(self, Operator | Viewer),
+            Ability::BoardRead => !matches!(self, Caller | Approver),
+            Ability::AgentReport | Ability::BoardUse => matches!(self, Operator | Agent | Shared),
+            Ability::Spawn | Ability::Mail | Ability::ToolUse => matches!(self, Operator | Agent),
+            Ability::MailRead => matches!(self, Operator | Viewer | Agent),
+            Ability::ApprovalRead => matches!(self, Operator | Viewer | Approver | Agent),
+            Ability::Decide => matches!(self, Operator | Approver | Agent),
+            Ability::Call => matches!(self, Operator | Caller | Agent),
+            Ability::CallRead => !matches!(self, Shared | Approver),
+            Ability::Manage | Ability::Administer => self == Operator,
         }
+    }
+}
+
+impl Ability {
+    /// Whether a key that is confined to teams lacks it, whatever its role.
+    fn is_fleet_wide(self) -> bool {
+        matches!(self, Self::FleetRead | Self::Administer)
     }
 }
 
@@ -90,9 +107,31 @@ impl<'a> Actor<'a> {
         self.0?.agent.as_ref().map(|bound| &bound.id)
     }
 
+    /// The teams that it is confined to, if it is.
+    pub fn teams(self) -> Option<&'a [String]> {
+        self.0?.teams.as_deref()
+    }
+
+    /// Whether what belongs to `team`, or with none to the whole fleet, is within its teams.
+    pub fn covers(self, team: Option<&str>) -> bool {
+        self.teams().is_none_or(|own| own.iter().any(|it| Some(it.as_str()) == team))
+    }
+
+    pub fn may(self, ability: Ability) -> bool {
+        self.require(ability).is_ok()
+    }
+
+    /// Whether it has `ability` over what belongs to `team`.
+    pub fn may_in(self, ability: Ability, team: Option<&str>) -> bool {
+        self.may(ability) && self.covers(team)
+    }
+
     pub fn require(self, ability: Ability) -> Result<(), Refusal> {
         if !self.role().may(ability) {
             return Err(Refusal::RoleLacks { role: self.role(), ability });
+        }
+        if ability.is_fleet_wide() && self.teams().is_some() {
+            return Err(Refusal::TeamLacks(ability));
         }
         Ok(())
     }
@@ -101,7 +140,7 @@ impl<'a> Actor<'a> {
     /// its unknown fields. `owner` is the agent that runs under it, if one does.
     pub fn reads_whole_card(self, owner: Option<&Agent>) -> bool {
         let bound = self.0.and_then(|key| key.agent.as_ref());
-        self.role().may(Ability::FleetRead)
+        self.may_in(Ability::Oversee, owner.and_then(Agent::team))
             || bound.zip(owner).is_some_and(|(bound, owner)| bound.uuid == owner.uuid)
     }
 

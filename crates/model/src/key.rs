@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use crate::{
-    access::Role,
+    access::{Actor, Role},
     identity::{AgentId, AgentUuid, KeyId},
     input,
     refusal::Refusal,
+    team,
     time::Timestamp,
 };
 
@@ -21,6 +22,8 @@ pub struct Key {
     pub id: KeyId,
     pub name: String,
     pub role: Role,
+    /// The teams that it is confined to. With none, its role holds over the whole fleet.
+    pub teams: Option<Vec<String>>,
     pub kind: KeyKind,
     /// The agent that an `agent` key acts as. The key dies with it.
     pub agent: Option<BoundAgent>,
@@ -40,7 +43,7 @@ pub struct BoundAgent {
 words! {
     /// How a key came to be. `local` is the operator key in the data folder, `first` comes from
     /// `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
-    /// A `grant` stands for a call's token, and is never stored.
+    /// An `enrolment` is traded once for an agent's key. A `grant` stands for a call's token, and is never stored.
     KeyKind {
         Created = "created",
         Local = "local",
@@ -50,6 +53,7 @@ words! {
         Spawn = "spawn",
         Instance = "instance",
         SignInLink = "sign_in_link",
+        Enrolment = "enrolment",
         Session = "session",
         Grant = "grant",
     }
@@ -58,7 +62,12 @@ words! {
 impl KeyKind {
     /// Whether the record is dropped once the key is dead, rather than kept as history.
     pub fn is_transient(self) -> bool {
-        matches!(self, Self::Spawn | Self::Instance | Self::SignInLink | Self::Session)
+        self.is_one_time() || matches!(self, Self::Spawn | Self::Instance | Self::Session)
+    }
+
+    /// Whether it lets no request in, and can only be traded for a key that does.
+    pub fn is_one_time(self) -> bool {
+        matches!(self, Self::SignInLink | Self::Enrolment)
     }
 }
 
@@ -133,6 +142,8 @@ pub struct KeyRequest {
     #[schema(min_length = 1, max_length = 100)]
     pub name: String,
     pub role: Role,
+    /// The teams that it is confined to. By default, those of the key that makes it.
+    pub teams: Option<Vec<String>>,
     /// With none, the key lasts until it is revoked.
     #[schema(minimum = 1)]
     pub ttl_seconds: Option<u64>,
@@ -147,6 +158,7 @@ impl KeyRequest {
             let request = Self {
                 name: object.required("name", |name| name.text(1..=AgentId::MAX_LENGTH)),
                 role: object.required("role", |role| role.word()),
+                teams: object.nullable("teams", |it| team::read_names(it, team::read_name)),
                 ttl_seconds: object.nullable("ttl_seconds", |ttl| {
                     ttl.integer(1..=Self::MAX_TTL_SECONDS).unsigned_abs()
                 }),
@@ -154,6 +166,53 @@ impl KeyRequest {
             object.deny_unknown();
             request
         })
+    }
+
+    /// The new key's teams. No key is wider than its `maker`, to whom other teams look unknown.
+    pub fn teams_under(
+        &self,
+        maker: Actor,
+        is_known: impl Fn(&str) -> bool,
+    ) -> Result<Option<Vec<String>>, Refusal> {
+        let mut asked = self.teams.iter().flatten();
+        if let Some(team) = asked.find(|it| !maker.covers(Some(it)) || !is_known(it)) {
+            return Err(team::unknown("teams", team));
+        }
+        let teams = self.teams.clone().or(maker.teams().map(<[_]>::to_vec));
+        if teams.is_some() && self.role == Role::Shared {
+            let why = "cannot be `shared` in a team, since an agent with no card has no team";
+            return Err(Refusal::invalid("role", why));
+        }
+        Ok(teams)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct EnrolmentRequest {
+    /// The agent, which need not exist yet.
+    pub agent: AgentId,
+    /// For how long the token can be used: by default an hour, and at most thirty days.
+    #[schema(minimum = 1)]
+    pub ttl_seconds: Option<u64>,
+}
+
+impl EnrolmentRequest {
+    pub fn read(body: &Value) -> Result<Self, Refusal> {
+        input::read_request(body, |field| {
+            let mut object = field.object();
+            let request = Self {
+                agent: object.required("agent", AgentId::read),
+                ttl_seconds: object.nullable("ttl_seconds", |ttl| {
+                    ttl.integer(1..=30 * 24 * 60 * 60).unsigned_abs()
+                }),
+            };
+            object.deny_unknown();
+            request
+        })
+    }
+
+    pub fn life(&self) -> Duration {
+        Duration::from_secs(self.ttl_seconds.unwrap_or(60 * 60))
     }
 }
 

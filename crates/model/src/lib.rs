@@ -47,6 +47,7 @@ pub mod search;
 pub mod settings;
 pub mod sla;
 pub mod spawn;
+pub mod team;
 pub mod text;
 pub mod time;
 pub mod tools;

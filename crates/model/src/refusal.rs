@@ -30,9 +30,15 @@ pub enum Refusal {
         "The sign-in link or key is used, expired or unknown. `fleetbook sign-in` prints a new link."
     )]
     SignInInvalid,
+    #[error(
+        "The enrolment token is used, expired or unknown. `fleetbook key invite ID` makes a new one."
+    )]
+    EnrolmentInvalid,
 
     #[error("A key with the role `{role}` may not {ability}.")]
     RoleLacks { role: Role, ability: Ability },
+    #[error("A key that is confined to teams may not {0}.")]
+    TeamLacks(Ability),
     #[error("An `agent` key acts only as its own agent, which is not `{0}`.")]
     OtherAgent(AgentId),
     #[error(
@@ -135,7 +141,9 @@ impl Refusal {
             Self::KeyMissing => (Unauthenticated, "key_missing"),
             Self::KeyInvalid => (Unauthenticated, "key_invalid"),
             Self::SignInInvalid => (Unauthenticated, "sign_in_invalid"),
+            Self::EnrolmentInvalid => (Unauthenticated, "enrolment_invalid"),
             Self::RoleLacks { .. } => (Forbidden, "role_forbids"),
+            Self::TeamLacks(_) => (Forbidden, "team_forbids"),
             Self::OtherAgent(_) => (Forbidden, "other_agent"),
             Self::OwnKeyNeeded(_) => (Forbidden, "own_key_needed"),
             Self::ManifestBound(_) => (Forbidden, "manifest_bound"),

@@ -11,6 +11,7 @@ use crate::{
     mission::MissionSettings,
     models::Models,
     policy::Policy,
+    team::TeamNames,
     tools::{ServerSlug, ServerSpec},
 };
 
@@ -33,6 +34,7 @@ pub struct Settings {
     pub prices: Prices,
     pub models: Models,
     pub missions: MissionSettings,
+    pub team_names: TeamNames,
     /// The teams that have a budget.
     pub teams: BTreeMap<String, Budget>,
     pub servers: BTreeMap<ServerSlug, Arc<ServerSpec>>,
@@ -51,6 +53,7 @@ impl Default for Settings {
             prices: Prices::default(),
             models: Models::default(),
             missions: MissionSettings::default(),
+            team_names: TeamNames::new(),
             teams: BTreeMap::new(),
             servers: BTreeMap::new(),
             policy: Policy::default(),
@@ -86,15 +89,18 @@ impl Settings {
         file.optional("prices", |table| settings.prices = Prices::read(table));
         settings.models = Models::read(&mut file);
         settings.missions = MissionSettings::read(&mut file);
-        file.optional("servers", |table| settings.servers = ServerSpec::read_all(table));
         file.optional("teams", |teams| {
-            let budgets = teams.members(|name, team| {
+            let teams = teams.members(|name, team| {
                 let mut team = team.object();
                 let budget = team.optional("budget", Budget::read_team);
                 team.deny_unknown();
-                Some((name.to_owned(), budget?))
+                (name.to_owned(), budget)
             });
-            settings.teams = budgets.into_iter().flatten().collect();
+            settings.team_names = teams.iter().map(|(name, _)| name.clone()).collect();
+            settings.teams = teams.into_iter().filter_map(|(name, it)| Some((name, it?))).collect();
+        });
+        file.optional("servers", |table| {
+            settings.servers = ServerSpec::read_all(table, &settings.team_names);
         });
         file.deny_unknown();
         settings

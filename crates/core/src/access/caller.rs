@@ -63,7 +63,7 @@ impl Fleet {
         let key = state.keys.find(secret.digest()).filter(|stored| {
             let kind = stored.key.kind;
             stored.key.is_live(self.now())
-                && kind != KeyKind::SignInLink
+                && !kind.is_one_time()
                 && (kind == KeyKind::Session) == is_cookie
         });
         let (key, grant) = match key {
@@ -106,6 +106,7 @@ impl Caller {
             created_at: now,
             expires_at: None,
             revoked_at: None,
+            teams: None,
         };
         Self::unkeyed(key, None)
     }

@@ -23,22 +23,16 @@ pub struct KeyPage {
 
 impl Fleet {
     pub async fn key_create(&self, caller: &Caller, body: &Value) -> Result<IssuedKey, Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let request = KeyRequest::read(body)?;
-        let create = self.write(caller, Ability::Administer, move |draft| {
+        let create = self.write(caller, Ability::Manage, move |draft| {
+            let teams = request.teams_under(draft.actor(), |it| draft.state().has_team(it))?;
             let mut key = if request.role == Role::Agent {
-                let id = request.name.as_str().into();
-                let entry = match draft.state().roster.get(&id) {
-                    Some(entry) => entry.clone(),
-                    None => {
-                        let agent = draft.agent_new(&id)?;
-                        draft.agent_put(EventKind::AgentCreated, agent)
-                    }
-                };
-                draft.agent_key_new(&entry.agent, KeyKind::Created)
+                draft.agent_key_for(&request.name.as_str().into(), KeyKind::Created)?
             } else {
                 draft.key_new(&request.name, request.role, KeyKind::Created)
             };
+            key.teams = teams;
             key.expires_at = request.ttl_seconds.map(|ttl| draft.now + Duration::from_secs(ttl));
             Ok(draft.key_issue(key)?)
         });
@@ -47,8 +41,8 @@ impl Fleet {
 
     /// Hands out the key that comes with a card. Its secret is drawn now, so it is never stored.
     pub async fn key_collect(&self, caller: &Caller, id: AgentId) -> Result<IssuedKey, Error> {
-        let collect = self.write(caller, Ability::Administer, move |draft| {
-            let agent = &draft.state().roster.require(&id)?.agent;
+        let collect = self.write(caller, Ability::Manage, move |draft| {
+            let agent = &draft.seen(&id)?.agent;
             agent.declared_card().ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
             if agent.card_key_collected {
                 return Err(Refusal::KeyCollected(id.clone()).into());
@@ -71,9 +65,9 @@ impl Fleet {
         id: AgentId,
         body: &Value,
     ) -> Result<IssuedKey, Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let rotation = Rotation::read(body)?;
-        let rotate = self.write(caller, Ability::Administer, move |draft| {
+        let rotate = self.write(caller, Ability::Manage, move |draft| {
             Ok(draft.key_rotate(&id, rotation, KeySecret::from_random(rand::random()))?)
         });
         rotate.await
@@ -85,15 +79,18 @@ impl Fleet {
         after: Option<KeyId>,
         limit: usize,
     ) -> Result<KeyPage, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
-        let mut rest = state.keys.after(after);
+        let state = self.read(caller, Ability::Oversee)?;
+        let mut rest = state.keys.after(after).filter(|key| state.shows_key(caller.actor(), key));
         let keys: Vec<Key> = rest.by_ref().take(limit).cloned().collect();
         Ok(KeyPage { next: rest.next().and(keys.last()).map(|last| last.id), keys })
     }
 
     /// Revokes a key, and every key made under it.
     pub async fn key_revoke(&self, caller: &Caller, id: KeyId) -> Result<Key, Error> {
-        self.write(caller, Ability::Administer, move |draft| {
+        self.write(caller, Ability::Manage, move |draft| {
+            let state = draft.state();
+            let held = state.keys.get(id).filter(|it| state.shows_key(draft.actor(), &it.key));
+            held.ok_or(Refusal::KeyNotFound)?;
             Ok(draft.key_end(id).ok_or(Refusal::KeyNotFound)?)
         })
         .await
@@ -116,6 +113,7 @@ impl Draft<'_, '_> {
             created_at: self.now,
             expires_at: None,
             revoked_at: None,
+            teams: self.actor().teams().map(<[_]>::to_vec),
         }
     }
 
@@ -124,13 +122,22 @@ impl Draft<'_, '_> {
         Key { agent: Some(bound), ..self.key_new(&agent.id, Role::Agent, kind) }
     }
 
+    /// A key for the agent `id`, which is made if it is new. One with no card is in no team.
+    pub(super) fn agent_key_for(&mut self, id: &AgentId, kind: KeyKind) -> Result<Key, Refusal> {
+        if self.state().roster.get(id).is_none() && self.actor().covers(None) {
+            let agent = self.agent_new(id)?;
+            self.agent_put(EventKind::AgentCreated, agent);
+        }
+        Ok(self.agent_key_new(&self.seen(id)?.agent, kind))
+    }
+
     pub fn key_rotate(
         &mut self,
         id: &AgentId,
         rotation: Rotation,
         secret: KeySecret,
     ) -> Result<IssuedKey, Refusal> {
-        let agent = Arc::clone(&self.state().roster.require(id)?.agent);
+        let agent = Arc::clone(&self.seen(id)?.agent);
         let (keys, now) = (self.state().keys.clone(), self.now);
         let end =
             rotation.overlap_seconds.filter(|it| *it > 0).map(|it| now + Duration::from_secs(it));

@@ -1,6 +1,7 @@
 //! Who is asking, and the keys that say so.
 
 mod caller;
+mod enrolment;
 mod keyring;
 mod keys;
 mod sessions;

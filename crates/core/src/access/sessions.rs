@@ -12,7 +12,7 @@ use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 impl Fleet {
     /// Makes a token that signs one browser in as the caller.
     pub async fn sign_in_link_create(&self, caller: &Caller) -> Result<IssuedKey, Error> {
-        let create = self.write(caller, Ability::Administer, |draft| {
+        let create = self.write(caller, Ability::Manage, |draft| {
             let owner = draft.actor().0.ok_or(Refusal::KeyMissing)?;
             Ok(draft.key_issue(draft.stand_in(owner, KeyKind::SignInLink))?)
         });
@@ -25,7 +25,9 @@ impl Fleet {
         let presented = move |state: &State, now: Timestamp| {
             let stored = state.keys.find(digest).map(|stored| stored.key.clone());
             stored
-                .filter(|key| key.is_live(now) && key.kind != KeyKind::Session)
+                .filter(|key| {
+                    key.is_live(now) && !matches!(key.kind, KeyKind::Session | KeyKind::Enrolment)
+                })
                 .ok_or(Refusal::SignInInvalid)
         };
         // Anyone may ask, so a wrong token must not cost a transaction.
@@ -61,7 +63,7 @@ impl Draft<'_, '_> {
         let life =
             if kind == KeyKind::Session { Key::SESSION_LIFE } else { Key::SIGN_IN_LINK_LIFE };
         let key = self.key_new(&owner.name, owner.role, kind);
-        Key { agent: owner.agent.clone(), expires_at: Some(self.now + life), ..key }
-            .under(Some(owner))
+        let (agent, teams) = (owner.agent.clone(), owner.teams.clone());
+        Key { agent, teams, expires_at: Some(self.now + life), ..key }.under(Some(owner))
     }
 }

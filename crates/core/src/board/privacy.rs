@@ -35,8 +35,8 @@ impl State {
     pub fn shows_event(&self, logged: &LoggedEvent, actor: Actor, now: Timestamp) -> bool {
         let is_of_note =
             logged.kind.topic() == Topic::Note || logged.kind == EventKind::NoteEdgeUpserted;
-        if !is_of_note || actor.role().may(Ability::FleetRead) {
-            return actor.role().may(logged.kind.ability());
+        if !is_of_note || actor.may(Ability::FleetRead) {
+            return actor.may(logged.kind.ability());
         }
         let change = serde_json::from_str::<Event>(&logged.body).ok().and_then(|event| event.board);
         // A note that has become private takes its earlier events with it.
@@ -45,12 +45,12 @@ impl State {
                 && !note_id.iter().any(|id| self.hides(id, actor, now))
                 && note_edge.iter().all(|edge| self.shows_edge(edge, actor, now))
         };
-        actor.role().may(logged.kind.ability()) && change.as_deref().is_some_and(is_shown)
+        actor.may(logged.kind.ability()) && change.as_deref().is_some_and(is_shown)
     }
 
     /// An author who is on no roster, such as an operator, is nobody's to speak for.
     fn confides(&self, author: &AgentId, actor: Actor, now: Timestamp) -> bool {
-        actor.role().may(Ability::FleetRead)
+        actor.may(Ability::FleetRead)
             || matches!(self.speak_for(actor, author, false, now), Ok(Some(_)))
     }
 }

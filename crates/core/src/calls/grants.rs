@@ -50,6 +50,7 @@ impl GrantKey {
             created_at: call.at,
             expires_at: Some(call.grant.deadline),
             revoked_at: None,
+            teams: None,
         }
     }
 }

@@ -55,7 +55,7 @@ impl Fleet {
             stored = self.call_shown(caller, id).await?;
         }
         let mut execution = self.execution_whole(stored).await?;
-        if caller.actor().role().may(Ability::FleetRead) {
+        if caller.actor().may(Ability::FleetRead) {
             let used = self.tool_calls_under(caller, id, MAX_BELOW).await?;
             used.iter().rev().for_each(|it| execution.note_tool(it));
         }

@@ -125,8 +125,7 @@ impl Fleet {
 impl State {
     pub(super) fn shows_mission(&self, actor: Actor, mission: &Mission) -> bool {
         let own = actor.agent().and_then(|id| self.agent(id));
-        actor.role().may(Ability::FleetRead)
-            || own.is_some_and(|it| Some(it.uuid) == mission.by_agent)
+        actor.may(Ability::FleetRead) || own.is_some_and(|it| Some(it.uuid) == mission.by_agent)
     }
 
     pub(super) fn mission_view(&self, mission: Arc<Mission>) -> MissionView {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     call::{Call, Door, Ending, Fault},
     card::Card,
     fiche::Duties,
@@ -69,12 +69,13 @@ impl Fleet {
         let source = call.run.as_deref().expect("only a built-in agent's call is run");
         let log = live.run.get_or_init(Box::default);
         log.lock().record = RunRecord::new(source);
-        let role = call.key.and_then(|id| Some(self.state().keys.get(id)?.key.role));
+        let key = call.key.and_then(|id| self.state().keys.get(id).cloned());
         let run = Run {
             fleet: self,
             caller: Caller::serving(call),
             shows_outputs: call.door == Door::Mission
-                || role.is_some_and(|role| role.may(Ability::FleetRead)),
+                || Actor(key.as_ref().map(|it| &it.key))
+                    .may_in(Ability::Oversee, call.team.as_deref()),
             streams: prompt.streams(),
             call,
             log,

@@ -29,7 +29,7 @@ impl Fleet {
         caller: &Caller,
         server: Option<&str>,
     ) -> Result<ToolListing, Error> {
-        if !caller.actor().role().may(Ability::ToolUse) {
+        if !caller.actor().may(Ability::ToolUse) {
             return Ok(ToolListing { tools: Vec::new(), is_searched: false });
         }
         self.first_lists_await(caller, server, Some(FIRST_PATIENCE)).await?;

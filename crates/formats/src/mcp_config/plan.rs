@@ -143,7 +143,8 @@ fn settings(text: &str) -> Result<Settings, FileProblem> {
 }
 
 fn spec(table: &Value) -> Result<ServerSpec, String> {
-    let (spec, issues) = input::read(table, ServerSpec::read);
+    let (spec, issues) =
+        input::read(table, |it| ServerSpec::read(it, fleetbook_model::team::read_name));
     spec.ok_or_else(|| issues.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
 }
 

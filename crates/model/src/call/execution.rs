@@ -147,7 +147,7 @@ impl Execution {
 
     /// A step can have read what the run's caller may not.
     pub fn shown_to(mut self, actor: Actor) -> Self {
-        if !actor.role().may(Ability::FleetRead) {
+        if !actor.may(Ability::FleetRead) {
             self.run.iter_mut().flat_map(|run| &mut run.steps).for_each(|step| step.output = None);
         }
         self

@@ -222,7 +222,7 @@ impl Call {
 
     /// Both ends of a call see it, and so do those who oversee the fleet.
     pub fn is_shown_to(&self, actor: Actor, own: Option<&Agent>) -> bool {
-        actor.role().may(Ability::FleetRead)
+        actor.may(Ability::FleetRead)
             || own.is_some_and(|agent| agent.uuid == self.agent_uuid)
             || self.is_by(actor, own)
     }

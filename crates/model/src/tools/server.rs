@@ -16,6 +16,7 @@ use crate::{
     identity::{ServerUuid, Slug},
     input::{self, Field, IssueKind},
     refusal::Refusal,
+    team::{self, TeamNames},
     time::Timestamp,
     vault::{Auth, Holder},
 };
@@ -86,6 +87,8 @@ pub struct Server {
 pub struct ServerSpec {
     pub name: Option<String>,
     pub description: Option<String>,
+    /// The team whose operators manage it.
+    pub team: Option<String>,
     /// By default, `streamable-http` for a `url` and `stdio` for a `command`.
     #[schema(required = false)]
     pub transport: Transport,
@@ -158,12 +161,12 @@ impl ServerSpec {
     const PROGRAM_KEYS: [&str; 4] = ["command", "args", "env", "cwd"];
 
     /// `[servers]` in `fleetbook.toml`.
-    pub(crate) fn read_all(field: &Field) -> BTreeMap<ServerSlug, Arc<Self>> {
+    pub(crate) fn read_all(field: &Field, teams: &TeamNames) -> BTreeMap<ServerSlug, Arc<Self>> {
         let servers = field.members(|slug, field| {
             if !ServerSlug::is_sound(slug) {
                 field.refuse(format!("must be named with {}", ServerSlug::FORM));
             }
-            (slug.into(), Self::read(field).into())
+            (slug.into(), Self::read(field, |it| team::read_declared(it, teams)).into())
         });
         if servers.len() > Server::MAX_COUNT {
             field.refuse(format!("has more than the limit of {} servers", Server::MAX_COUNT));
@@ -184,10 +187,10 @@ impl ServerSpec {
                 "would start a program, which only `fleetbook.toml` may ask for",
             ));
         }
-        input::read_request(body, Self::read)
+        input::read_request(body, |field| Self::read(field, team::read_name))
     }
 
-    pub fn read(field: &Field) -> Self {
+    pub fn read(field: &Field, team: impl Fn(&Field) -> String) -> Self {
         let mut table = field.object();
         let count = |it: &Field| it.integer(1..=1_000_000_000).unsigned_abs();
         let command = table.nullable("command", |it| it.text(1..=4000));
@@ -195,6 +198,7 @@ impl ServerSpec {
         let spec = Self {
             name: table.nullable("name", |it| it.text(1..=200)),
             description: table.nullable("description", |it| it.text(0..=10_000)),
+            team: table.nullable("team", team),
             transport: table.nullable("transport", |it| it.word()).unwrap_or(usual),
             url: table.nullable("url", |it| {
                 let (url, is_sound) = it.sound(|it| it.trimmed(1..=2000));

@@ -1,8 +1,10 @@
 //! Keys.
 
+use axum::{body::Body, extract::State};
 use fleetbook_model::{
     identity::{AgentId, KeyId},
-    key::{IssuedKey, Key, KeyRequest, Rotation},
+    input,
+    key::{EnrolmentRequest, IssuedKey, Key, KeyRequest, Rotation},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,6 +13,7 @@ use super::{
     extract::{Answer, Asking, Segments, Writing, created, ok},
     query::{Paging, Query, page_size},
 };
+use crate::{front::Shared, request};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct KeyList {
@@ -64,4 +67,25 @@ pub async fn key_rotate(
     Writing { app, caller, body }: Writing,
 ) -> Answer<IssuedKey> {
     created(app.fleet.key_rotate(&caller, id, &body).await?)
+}
+
+/// Make a token by which an agent fetches its own key
+#[utoipa::path(post, path = "/v1/enrolments", tag = "keys", request_body = EnrolmentRequest, responses((status = CREATED, description = "The token, as `secret`. It works once.", body = IssuedKey)))]
+pub async fn enrolment_create(Writing { app, caller, body }: Writing) -> Answer<IssuedKey> {
+    created(app.fleet.enrolment_create(&caller, &body).await?)
+}
+
+#[derive(ToSchema)]
+pub struct Enrolment {
+    token: String,
+}
+
+/// Trade an enrolment token for the agent's key
+#[utoipa::path(post, path = "/v1/enrol", tag = "keys", security(()), request_body = Enrolment, responses((status = CREATED, description = "The key, with the secret that is shown this once.", body = IssuedKey)))]
+pub async fn enrol(State(app): State<Shared>, body: Body) -> Answer<IssuedKey> {
+    let body = request::json(&request::body_bytes(body).await?)?;
+    let Enrolment { token } = input::read_request(&body, |body| Enrolment {
+        token: body.object().required("token", |token| token.trimmed(1..=1000)),
+    })?;
+    created(app.fleet.enrol(&token.as_str().into()).await?)
 }

@@ -91,6 +91,8 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(keys::key_revoke))
         .routes(routes!(keys::key_collect))
         .routes(routes!(keys::key_rotate))
+        .routes(routes!(keys::enrolment_create))
+        .routes(routes!(keys::enrol))
         .routes(routes!(session::session_get, session::session_open, session::session_close))
         .routes(routes!(session::sign_in_link_create))
         .merge(board::routes())

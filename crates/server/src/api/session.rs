@@ -25,6 +25,8 @@ pub struct Session {
     /// The name of the caller's key.
     name: String,
     role: Role,
+    /// The teams that it is confined to, if it is.
+    teams: Option<Vec<String>>,
     /// The agent that an `agent` key acts as.
     agent: Option<AgentId>,
     guest: bool,
@@ -37,6 +39,7 @@ impl From<Actor<'_>> for Session {
         Self {
             name: actor.name().to_owned(),
             role: actor.role(),
+            teams: actor.teams().map(<[_]>::to_vec),
             agent: actor.agent().cloned(),
             guest: actor.key_id().is_none(),
             version: env!("CARGO_PKG_VERSION"),

@@ -104,11 +104,11 @@ async fn whoami(Call { app, caller, .. }: Call) -> Result<Value, ToolError> {
     });
     let may = Ability::ALL.iter().filter(|ability| match ability {
         Ability::Spawn if own.is_some() => card.is_some_and(|card| card.may_spawn()),
-        _ => role.may(**ability),
+        _ => actor.may(**ability),
     });
-    let tools = app.mcp.registry.offered(role, None).map(|entry| entry.name);
+    let tools = app.mcp.registry.offered(actor, None).map(|entry| entry.name);
     Ok(json!({
-        "key": { "name": actor.name(), "role": role },
+        "key": { "name": actor.name(), "role": role, "teams": actor.teams() },
         "agent": own.as_ref().map(Colleague::from),
         "instance_or_sub_agent_of": own.as_ref().and_then(|own| own.agent.parent()),
         "manager": manager,

@@ -93,7 +93,7 @@ impl Exchange {
         reply.truncate(reply.len() - b"}}".len());
         reply.extend((self.era == Era::Modern).then_some(b','));
         reply.extend_from_slice(br#""tools":["#);
-        for entry in app.mcp.registry.offered(self.caller.actor().role(), self.group) {
+        for entry in app.mcp.registry.offered(self.caller.actor(), self.group) {
             gateway::comma(&mut reply);
             reply.extend_from_slice(entry.definition.get().as_bytes());
         }
@@ -109,7 +109,7 @@ impl Exchange {
 
     fn is_for_gateway(&self, name: &str) -> bool {
         match self.group {
-            None => gateway::takes(name) && self.caller.actor().role().may(Ability::ToolUse),
+            None => gateway::takes(name) && self.caller.actor().may(Ability::ToolUse),
             Some(group) => matches!(group, Group::Tools | Group::Chronos),
         }
     }
@@ -159,7 +159,7 @@ impl Exchange {
     }
 
     fn tool<'a>(&self, app: &'a Shared, name: &str) -> Option<&'a Entry> {
-        app.mcp.registry.find(name, self.caller.actor().role(), self.group)
+        app.mcp.registry.find(name, self.caller.actor(), self.group)
     }
 
     fn reply(&self, result: impl Serialize, caching: Option<Caching>) -> Vec<u8> {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, panic::AssertUnwindSafe};
 
 use fleetbook_core::{Caller, Error};
-use fleetbook_model::access::{Ability, Role};
+use fleetbook_model::access::{Ability, Actor};
 use futures_util::FutureExt;
 use serde_json::{
     Map, Value, json,
@@ -44,13 +44,13 @@ impl Registry {
         registry
     }
 
-    pub fn offered(&self, role: Role, group: Option<Group>) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(move |entry| entry.is_offered(role, group))
+    pub fn offered(&self, actor: Actor, group: Option<Group>) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| entry.is_offered(actor, group))
     }
 
     /// A tool that is not offered is as good as none.
-    pub fn find(&self, name: &str, role: Role, group: Option<Group>) -> Option<&Entry> {
-        Some(&self.entries[*self.by_name.get(name)?]).filter(|entry| entry.is_offered(role, group))
+    pub fn find(&self, name: &str, actor: Actor, group: Option<Group>) -> Option<&Entry> {
+        Some(&self.entries[*self.by_name.get(name)?]).filter(|entry| entry.is_offered(actor, group))
     }
 }
 
@@ -78,8 +78,8 @@ impl Entry {
         }
     }
 
-    fn is_offered(&self, role: Role, group: Option<Group>) -> bool {
-        role.may(self.ability) && group.is_none_or(|group| group == self.group)
+    fn is_offered(&self, actor: Actor, group: Option<Group>) -> bool {
+        actor.may(self.ability) && group.is_none_or(|group| group == self.group)
     }
 
     pub async fn call(&self, app: &Shared, caller: &Caller, given: Map<String, Value>) -> Output {
