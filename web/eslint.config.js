@@ -3,6 +3,10 @@ import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
+const QUERY =
+  ":matches(CallExpression[callee.name=/^use(Live|Item|Paged|WholeList)$/], Property[key.name='queryFn'])";
+const READ = "CallExpression[callee.object.name='api'][callee.property.name='GET']";
+
 export default defineConfig(
   globalIgnores(["dist", "test-results", "playwright-report", "src/api/schema.d.ts"]),
   js.configs.recommended,
@@ -29,6 +33,10 @@ export default defineConfig(
         {
           selector: "[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]",
           message: "Agents supply much of what the dashboard shows, so render it only as text.",
+        },
+        {
+          selector: `${QUERY} ${READ}:not(:has(Property[key.name='signal']))`,
+          message: "Pass the query's `signal`, so that the request ends when its page is left.",
         },
       ],
     },

@@ -4,12 +4,13 @@ import type { AddressInfo } from "node:net";
 
 import { SMALL_FLEET } from "./support/cards";
 import { expect, test } from "./support/fixtures";
-import { ScriptedModel } from "./support/model";
+import { hold, ScriptedModel } from "./support/model";
 
 test.use({ fleet: SMALL_FLEET });
 
-test("an agent is registered after a failed test, tried, and its call replayed", async ({
+test("an agent is registered after a failed test, tried, and its calls replayed and cancelled", async ({
   page,
+  server,
   dashboard,
 }) => {
   const [agent, gone] = [new ScriptedModel(), new ScriptedModel()];
@@ -46,6 +47,14 @@ test("an agent is registered after a failed test, tried, and its call replayed",
     await expect(dashboard.table("Calls")).toHaveCount(2);
     await page.getByLabel("State").selectOption("failed");
     await expect(page.getByRole("heading", { name: "No calls" })).toBeVisible();
+
+    agent.script([hold().held]);
+    const endless = { to: "tea/taster", text: "And now?", wait: false };
+    const { id } = await server.call<{ id: string }>("POST", "/v1/calls", endless);
+    await page.goto(`${server.origin}/calls/${id}`);
+    await dashboard.button("Cancel the call").click();
+    await expect(page.getByRole("main").locator("header").first()).toContainText("Cancelled");
+    await expect(dashboard.button("Replay")).toBeVisible();
   } finally {
     agent.stop();
   }

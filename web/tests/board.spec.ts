@@ -1,6 +1,6 @@
 import { expect, test } from "./support/fixtures";
 
-test("a task moves across the board, and frees the one that waits for it", async ({
+test("a task moves across the board and frees another, which is cancelled and reopened", async ({
   page,
   server,
   dashboard,
@@ -25,6 +25,16 @@ test("a task moves across the board, and frees the one that waits for it", async
   await dashboard.submit("Complete", { Outcome: "Ten tons" });
   await expect(lane("Completed")).toContainText(["Mine the ore"]);
   await expect(lane("Ready")).toContainText(["Smelt it"]);
+
+  await lane("Ready").click();
+  await dashboard.button("Cancel task").click();
+  await dashboard.submit("Cancel task", { Reason: "The furnace is cold" });
+  await expect(lane("Cancelled")).toContainText(["Smelt it"]);
+  await expect(page.getByRole("complementary")).toContainText("OutcomeThe furnace is cold");
+  await dashboard.button("Reopen").click();
+  await expect(lane("Ready")).toContainText(["Smelt it"]);
+  await expect(lane("Cancelled")).toHaveCount(0);
+  await expect(page.getByRole("complementary")).not.toContainText("Outcome");
 
   await dashboard.showView("Findings");
   await expect(page.getByRole("list", { name: "Findings" })).toContainText("It is deep");

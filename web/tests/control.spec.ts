@@ -1,3 +1,5 @@
+import type { Request } from "@playwright/test";
+
 import { BROKEN_CARD, SMALL_FLEET } from "./support/cards";
 import { expect, test } from "./support/fixtures";
 
@@ -51,13 +53,35 @@ test("a message shows its route, or the check that denied it", async ({
   );
   await page.keyboard.press("Escape");
   await expect(page.getByRole("link", { name: "raise" })).toBeFocused();
+
+  await test.step("leaving the page ends the request that it waits for", async () => {
+    const held = new Promise<Request>((resolve) => {
+      void page.route("**/v1/audit?*", (route) => resolve(route.request()));
+    });
+    const request = await held;
+    await page.getByRole("link", { name: "Credentials" }).click();
+    await expect.poll(() => request.failure()?.errorText).toBe("net::ERR_ABORTED");
+  });
 });
 
-test("the fleet stops only on the exact words, and the audit log has it", async ({
+test("a subtree is stopped, the fleet only on the exact words, and the audit log has it", async ({
   page,
+  server,
   dashboard,
 }) => {
   await dashboard.open("/switches");
+  await dashboard.button("Set a switch").click();
+  await page.getByLabel("What to stop").selectOption("subtree");
+  await dashboard.submit("Stop", { "Its id or name": "nobody", Reason: "Stocktaking" });
+  await expect(page.getByRole("alert")).toContainText("nobody");
+  await dashboard.submit("Stop", { "Its id or name": "chief" });
+  await expect(dashboard.table("Stop switches")).toContainText([
+    "chief, with all below itStocktaking",
+  ]);
+  expect(await server.call("GET", "/v1/agents/buyer")).toMatchObject({ standing: "frozen" });
+  await dashboard.button("Resume").click();
+  await expect(dashboard.table("Stop switches")).toHaveCount(0);
+
   await dashboard.button("Stop the fleet").click();
   const words = "Type “stop the fleet”";
   await dashboard.submit("Stop every agent", { Reason: "Prices are wrong", [words]: "stop" });

@@ -1,4 +1,4 @@
-import { expectAccessible } from "./support/accessible";
+import { expectAccessibleIn, type Look } from "./support/accessible";
 import { expect, test } from "./support/fixtures";
 
 // The demo has what these pages need: a team with a scripted model, tool servers and traffic.
@@ -6,9 +6,17 @@ test.use({ isDemo: true });
 
 /** Its story takes most of a minute to tell. */
 const STORY = { timeout: 120_000 };
+const LOOKS: Look[] = [
+  ["dark", 320],
+  ["light", 1400],
+];
 
 interface Listed {
   items: { id: string; parent?: string | null }[];
+}
+
+interface Probed {
+  health: { last_probe: { at: string } };
 }
 
 test("an operator works through the demo's day, on pages that are accessible", async ({
@@ -19,6 +27,7 @@ test("an operator works through the demo's day, on pages that are accessible", a
   test.setTimeout(480_000);
   const visited = new Set<string>();
   const remember = () => visited.add(page.url());
+  const header = page.getByRole("main").locator("header").first();
   await dashboard.open("/");
 
   await test.step("a mission's graph and reviews are read, and its diff applied", async () => {
@@ -38,7 +47,6 @@ test("an operator works through the demo's day, on pages that are accessible", a
   });
 
   await test.step("one that waits for approval is paused and resumed", async () => {
-    const header = page.getByRole("main").locator("header").first();
     await page.goto(`${server.origin}/missions`);
     await dashboard
       .table("Missions")
@@ -52,37 +60,45 @@ test("an operator works through the demo's day, on pages that are accessible", a
     await expect(header).toContainText("Executing");
   });
 
-  await test.step("a mission is started and cancelled", async () => {
+  await test.step("a mission is started, found behind fifty newer ones, and cancelled", async () => {
     const { items } = await server.call<{ items: [{ name: string }] }>("GET", "/v1/projects");
     await page.goto(`${server.origin}/missions?new=mission`);
     await dashboard.submit("Start", { Objective: "Tidy the shelves", Project: "nowhere" });
     await expect(page.getByRole("alert")).toContainText("nowhere");
     await dashboard.submit("Start", { Project: items[0].name, "Budget in dollars": "0" });
     await expect(page).toHaveTitle("Tidy the shelves · Fleetbook");
+    const newer = { objective: "Dust", project: items[0].name, budget_usd: 0 };
+    for (let count = 0; count < 50; count++) {
+      const { id } = await server.call<{ id: number }>("POST", "/v1/missions", newer);
+      await server.call("POST", `/v1/missions/${id}/cancel`, {});
+    }
+    await page.getByRole("link", { name: "Overview" }).click();
+    await page.getByRole("link", { name: "Tidy the shelves is paused" }).click();
     await dashboard.button("Cancel mission").click();
     await dashboard.submit("Cancel mission");
-    await expect(page.getByRole("main").locator("header").first()).toContainText("Cancelled");
+    await expect(header).toContainText("Cancelled");
   });
 
-  await test.step("a changed tool is read and accepted", async () => {
-    await page.getByRole("link", { name: "Overview" }).click();
-    await page.getByRole("link", { name: "changed tool to accept" }).click(STORY);
-    await expect(page.locator("[data-line='added']").first()).toBeVisible();
-    await dashboard.table("Tools").filter({ hasText: "Changed" }).getByRole("link").click();
-    await expect(
-      page.getByRole("region", { name: "Who may use it" }).getByRole("link").first(),
-    ).toBeVisible();
-    remember();
-    await dashboard.button("Accept").click();
-    await expect(page.getByRole("complementary")).toContainText("Offered");
-  });
-
-  await test.step("a tool server is added, and removed", async () => {
+  await test.step("a tool server is added, probed, disabled and removed", async () => {
     const { spec } = await server.call<{ spec: { url: string } }>("GET", "/v1/servers/orders");
     await page.goto(`${server.origin}/tools`);
     await dashboard.button("Add server").click();
     await dashboard.submit("Test and add", { Slug: "again", Address: spec.url });
     await expect(dashboard.table("Tools").first()).toContainText("Offered");
+
+    const lastProbe = async () =>
+      (await server.call<Probed>("GET", "/v1/servers/again")).health.last_probe.at;
+    const before = await lastProbe();
+    const probe = page.waitForResponse("**/v1/servers/again/probe");
+    await dashboard.button("Probe now").click();
+    expect((await probe).ok()).toBe(true);
+    expect(await lastProbe()).not.toBe(before);
+
+    await dashboard.button("Disable").click();
+    await expect(header).toContainText("Disabled");
+    await dashboard.button("Enable").click();
+    await expect(header).toContainText("Healthy");
+
     await dashboard.button("Remove").click();
     await dashboard.submit("Remove");
     await expect(dashboard.table("Servers")).toContainText(["orders"]);
@@ -108,14 +124,28 @@ test("an operator works through the demo's day, on pages that are accessible", a
       await expect(dashboard.connection).toHaveText("Live");
       await expect(page).toHaveTitle(/ · Fleetbook$/);
       await expect(page.getByText(/^Loading/)).toHaveCount(0);
-      for (const [colorScheme, width] of [
-        ["dark", 320],
-        ["light", 1400],
-      ] as const) {
-        await page.emulateMedia({ colorScheme });
-        await page.setViewportSize({ width, height: 900 });
-        await expectAccessible(page);
-      }
+      await expectAccessibleIn(page, LOOKS);
     });
   }
+
+  // The story changes the tool late, so the checks above fill the wait.
+  await test.step("a changed tool is read and accepted", async () => {
+    await page.getByRole("link", { name: "Overview" }).click();
+    await page.getByRole("link", { name: "changed tool to accept" }).click(STORY);
+    await expect(page.locator("[data-line='added']").first()).toBeVisible();
+    await dashboard.table("Tools").filter({ hasText: "Changed" }).getByRole("link").click();
+    await expect(
+      page.getByRole("region", { name: "Who may use it" }).getByRole("link").first(),
+    ).toBeVisible();
+    await expectAccessibleIn(page, LOOKS);
+    await dashboard.button("Accept").click();
+    await expect(page.getByRole("complementary")).toContainText("Offered");
+  });
+
+  await test.step("a memory is forgotten", async () => {
+    await page.goto([...visited].find((address) => address.includes("view=memory")) ?? "");
+    await dashboard.table("Memory").getByRole("button", { name: "Forget" }).click();
+    await dashboard.submit("Forget");
+    await expect(page.getByText("Nothing is remembered yet.")).toBeVisible();
+  });
 });

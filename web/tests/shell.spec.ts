@@ -29,6 +29,31 @@ test("every page survives a reload, and an empty one shows a command", async ({
   }
 });
 
+test("an address with a missing or malformed id says that there is no such item", async ({
+  page,
+  server,
+  dashboard,
+}) => {
+  const addresses = {
+    call: ["/calls/00000000-0000-4000-8000-000000000000", "/calls/nope"],
+    mission: ["/missions/nope"],
+    server: ["/tools/nope"],
+    approval: ["/approvals?approval=nope"],
+    entry: ["/audit-log?entry=1.5"],
+    task: ["/board?task=no", "/board?task=."],
+    note: ["/board?note=no"],
+  };
+  await dashboard.open("/canvas/%zz");
+  await expect(page.getByText("There is no flow")).toBeVisible();
+  for (const [noun, paths] of Object.entries(addresses)) {
+    for (const path of paths) {
+      await page.goto(server.origin + path);
+      await expect(page.getByRole("alert")).toHaveText(`There is no ${noun} with this id.`);
+      await expect(page.getByText("NaN")).toHaveCount(0);
+    }
+  }
+});
+
 test("the first load is under 300 kB compressed", async ({ page, dashboard }) => {
   const files = new Set(["/index.html"]);
   page.on("request", (request) => {

@@ -39,7 +39,7 @@ test.use({
   },
 });
 
-test("a thousand agents fold under their managers, and search unfolds one", async ({
+test("a thousand agents fold under their managers, in the address, and search unfolds one", async ({
   page,
   server,
   dashboard,
@@ -49,7 +49,14 @@ test("a thousand agents fold under their managers, and search unfolds one", asyn
   await expect(tiles).toHaveCount(1 + LEADS);
   await expect(page.getByText("It leaves out 1 agent")).toBeVisible();
   await dashboard.button("99 under lead-3").click();
-  await expect(dashboard.button("87 more")).toBeVisible();
+  await dashboard.button("87 more").click();
+  await expect(tiles).toHaveCount(1 + LEADS + 24);
+  await page.reload();
+  await expect(tiles).toHaveCount(1 + LEADS + 24);
+  await expect(dashboard.button("75 more")).toBeVisible();
+  await dashboard.button("1,000 under chief").click();
+  await page.reload();
+  await expect(tiles).toHaveCount(1);
 
   await dashboard.search.fill("lead-7-worker-98");
   await expect(tiles).toContainText(["chief", "lead-7", "lead-7-worker-98"]);
@@ -57,4 +64,16 @@ test("a thousand agents fold under their managers, and search unfolds one", asyn
   await expect(tiles.last()).toContainText("Busy");
   await tiles.last().click();
   await expect(dashboard.fact("Manager")).toHaveText("lead-7");
+
+  await test.step("counts that leave out older calls say so", async () => {
+    const note = page.getByText("cover only the newest 20,000 calls");
+    await expect(page.getByText("cover only")).toHaveCount(0);
+    // The server says this only after more calls than a test has time for, so it is staged here.
+    const json = { buckets: [{ calls: 20_000 }], links: [], is_partial: true };
+    await page.route("**/v1/activity?*", (route) => route.fulfill({ json }));
+    await page.getByRole("link", { name: "24h" }).click();
+    await expect(note).toBeVisible();
+    await dashboard.showView("Network");
+    await expect(note).toBeVisible();
+  });
 });

@@ -6,7 +6,7 @@ import { type FormValues, SelectField } from "../ui/Field";
 export function useCredentials() {
   return useWholeList(
     ["credentials"],
-    (query) => api.GET("/v1/credentials", { params: { query } }),
+    (query, signal) => api.GET("/v1/credentials", { params: { query }, signal }),
     { on: ["credential"] },
   );
 }

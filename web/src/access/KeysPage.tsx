@@ -45,7 +45,7 @@ export default function KeysPage() {
   const now = useNow();
   const { items, error } = useWholeList(
     ["keys"],
-    (query) => api.GET("/v1/keys", { params: { query } }),
+    (query, signal) => api.GET("/v1/keys", { params: { query }, signal }),
     { on: ["key"] },
   );
   const isLive = (key: Key) =>

@@ -2,6 +2,7 @@ import { formatCost, formatCount, formatElapsed } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Section";
 import { Chart } from "./Chart";
+import { PartialNote } from "./PartialNote";
 import { SpanChoice } from "./SpanChoice";
 import { type Activity, useActivity } from "./useActivity";
 
@@ -14,7 +15,8 @@ export function ActivityCharts({ agent }: { agent?: string }) {
   );
 }
 
-function Charts({ activity: { buckets, is_partial } }: { activity: Activity }) {
+function Charts({ activity }: { activity: Activity }) {
+  const { buckets } = activity;
   const times = buckets.map(({ start }) => start);
   const of = (field: "calls" | "failures" | "usd" | "tokens" | "p50_ms" | "p95_ms") =>
     buckets.map((bucket) => bucket[field] ?? null);
@@ -59,11 +61,7 @@ function Charts({ activity: { buckets, is_partial } }: { activity: Activity }) {
           series={[{ label: "Known cost", tone: "good", values: of("usd") }]}
         />
       </div>
-      {is_partial && (
-        <p className="muted">
-          These cover only the newest {formatCount(total("calls"))} calls of the span.
-        </p>
-      )}
+      <PartialNote activity={activity} />
     </>
   );
 }

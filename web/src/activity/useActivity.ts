@@ -15,10 +15,14 @@ export function useSpan() {
 /** The calls of the span that the address names, in buckets and by who called whom. */
 export function useActivity(agent?: string) {
   const query = { minutes: SPANS[useSpan()], agent };
-  return useLive(["activity", query], () => api.GET("/v1/activity", { params: { query } }), {
-    everyMs: POLL_MS,
-    enabled: useMay()("readFleet"),
-  });
+  return useLive(
+    ["activity", query],
+    (signal) => api.GET("/v1/activity", { params: { query }, signal }),
+    {
+      everyMs: POLL_MS,
+      enabled: useMay()("readFleet"),
+    },
+  );
 }
 
 export type Activity = NonNullable<ReturnType<typeof useActivity>["data"]>;

@@ -22,8 +22,8 @@ const COLUMNS: Column<Schemas["Message"]>[] = [
 
 /** The mail that the agent has yet to acknowledge. */
 export function AgentInbox({ id }: { id: string }) {
-  const list = usePaged(["inbox", id], (query) =>
-    api.GET("/v1/agents/{id}/inbox", { params: { path: { id }, query } }),
+  const list = usePaged(["inbox", id], (query, signal) =>
+    api.GET("/v1/agents/{id}/inbox", { params: { path: { id }, query }, signal }),
   );
   return (
     <Table

@@ -24,7 +24,8 @@ export function AgentTools({ agent: { id, slug } }: { agent: AgentDetail }) {
 function Offered({ id, slug }: { id: string; slug: string }) {
   const list = usePaged(
     ["tools", id],
-    (paging) => api.GET("/v1/tools", { params: { query: { ...paging, agent: id } } }),
+    (paging, signal) =>
+      api.GET("/v1/tools", { params: { query: { ...paging, agent: id } }, signal }),
     { on: ["server", "fleet"] },
   );
   return (

@@ -12,7 +12,7 @@ const CHANGES_AT_A_TIME = 8;
 export function PresenceHistory({ id }: { id: string }) {
   const { data, error } = useLive(
     ["presence", id],
-    () => api.GET("/v1/agents/{id}/presence", { params: { path: { id } } }),
+    (signal) => api.GET("/v1/agents/{id}/presence", { params: { path: { id } }, signal }),
     { on: ["agent"] },
   );
   const list = useShown(data?.items, error, CHANGES_AT_A_TIME);

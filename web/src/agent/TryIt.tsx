@@ -73,7 +73,8 @@ export function TryIt({ id }: { id: string }) {
 function following(call: Call) {
   return {
     queryKey: ["turn", call.id],
-    queryFn: () => unwrap(api.GET("/v1/executions/{id}", { params: { path: { id: call.id } } })),
+    queryFn: ({ signal }: { signal: AbortSignal }) =>
+      unwrap(api.GET("/v1/executions/{id}", { params: { path: { id: call.id } }, signal })),
     refetchInterval: ({ state }: { state: { data?: Call } }) =>
       isOpen(state.data ?? call) && POLL_MS,
   };

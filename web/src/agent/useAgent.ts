@@ -5,9 +5,6 @@ import { api, errorMessage, hasStatus, unwrap } from "../api/client";
 import type { AgentDetail } from "../api/types";
 import { useFleet, useRosterEntry } from "../live/LiveFleetProvider";
 
-/** A browser reads these as steps in a path, escaped or not, and would ask for something else. */
-const UNADDRESSABLE_IDS = [".", ".."];
-
 interface AgentLookup {
   agent: AgentDetail | undefined;
   /** Why the agent is missing or out of date, in words for a person. */
@@ -19,23 +16,20 @@ export function useAgent(id: string): AgentLookup {
   const version = useRosterEntry(id)?.version;
   const cardsVersion = useFleet(({ cardsVersion }) => cardsVersion);
   const connection = useFleet(({ connection }) => connection.state);
-  const addressable = !UNADDRESSABLE_IDS.includes(id);
 
   const { data, error } = useQuery({
     queryKey: ["agent", id, version, cardsVersion],
-    queryFn: () => unwrap(api.GET("/v1/agents/{id}", { params: { path: { id } } })),
+    queryFn: ({ signal }) =>
+      unwrap(api.GET("/v1/agents/{id}", { params: { path: { id } }, signal })),
     placeholderData: keepPreviousData,
     // A fetch that failed during an outage is made again when this turns true.
-    enabled: addressable && connection !== "lost",
+    enabled: connection !== "lost",
   });
 
   // A failed refresh must not empty the panel, which may be showing a key for the only time.
   const [lastKnown, setLastKnown] = useState(data);
   if (data && data !== lastKnown) setLastKnown(data);
 
-  if (!addressable) {
-    return { agent: undefined, problem: "A browser cannot ask about an id that is only dots." };
-  }
   if (hasStatus(error, 404)) {
     return {
       agent: undefined,

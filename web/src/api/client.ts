@@ -3,9 +3,19 @@ import createClient from "openapi-fetch";
 import type { paths } from "./schema";
 
 const ANSWER_LIMIT_MS = 30_000;
+/** A browser reads these as steps in a path, escaped or not, and would ask for something else. */
+const UNADDRESSABLE_IDS: unknown[] = [".", ".."];
 
 /** The native API. The session cookie travels by itself, since the origin is our own. */
 export const api = createClient<paths>({ fetch: fetchWithinLimit });
+
+api.use({
+  onRequest({ params }) {
+    if (!Object.values(params.path ?? {}).some((id) => UNADDRESSABLE_IDS.includes(id))) return;
+    const detail = "A browser cannot ask about an id that is only dots.";
+    throw new ApiError(400, { code: "malformed_path", detail });
+  },
+});
 
 export type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
 

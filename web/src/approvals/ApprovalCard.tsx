@@ -27,7 +27,8 @@ export function ApprovalCard({ approval }: { approval: Schemas["Approval"] }) {
   // A list leaves out payloads. One never changes, so it is asked for once.
   const payload = useQuery({
     queryKey: ["approval payload", id],
-    queryFn: () => unwrap(api.GET("/v1/approvals/{id}", { params: { path: { id } } })),
+    queryFn: ({ signal }) =>
+      unwrap(api.GET("/v1/approvals/{id}", { params: { path: { id } }, signal })),
     staleTime: Infinity,
   });
   const chain = [...(grant?.chain ?? []).filter((link) => link !== agent), agent];

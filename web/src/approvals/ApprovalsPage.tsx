@@ -2,7 +2,8 @@ import { Inbox } from "lucide-react";
 
 import { api } from "../api/client";
 import type { Schemas } from "../api/types";
-import { useLive, usePaged } from "../live/useLive";
+import { useItem } from "../live/useItem";
+import { usePaged } from "../live/useLive";
 import { AgentFilter } from "../search/AgentFilter";
 import { Filters, useTyped } from "../search/Filters";
 import { useParameter } from "../ui/address";
@@ -23,7 +24,7 @@ const CARDS_AT_A_TIME = 10;
 
 export default function ApprovalsPage() {
   const id = useParameter("approval");
-  return id ? <OneApproval id={Number(id)} /> : <Queue />;
+  return id ? <OneApproval id={id} /> : <Queue />;
 }
 
 function Queue() {
@@ -35,7 +36,8 @@ function Queue() {
   };
   const list = usePaged(
     ["approvals", filters],
-    (paging) => api.GET("/v1/approvals", { params: { query: { ...paging, ...filters } } }),
+    (paging, signal) =>
+      api.GET("/v1/approvals", { params: { query: { ...paging, ...filters } }, signal }),
     { on: ["approval"], limit: CARDS_AT_A_TIME },
   );
   const empty = (
@@ -69,10 +71,11 @@ function Queue() {
   );
 }
 
-function OneApproval({ id }: { id: number }) {
-  const approval = useLive(
-    ["approval", id],
-    () => api.GET("/v1/approvals/{id}", { params: { path: { id } } }),
+function OneApproval({ id }: { id: string }) {
+  const approval = useItem(
+    "approval",
+    id,
+    (signal) => api.GET("/v1/approvals/{id}", { params: { path: { id: Number(id) } }, signal }),
     { on: ["approval"] },
   );
   return (

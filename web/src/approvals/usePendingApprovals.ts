@@ -5,7 +5,8 @@ import { usePaged } from "../live/useLive";
 export function usePendingApprovals() {
   return usePaged(
     ["approvals for a person"],
-    (paging) => api.GET("/v1/approvals", { params: { query: { ...paging, for_human: true } } }),
+    (paging, signal) =>
+      api.GET("/v1/approvals", { params: { query: { ...paging, for_human: true } }, signal }),
     { on: ["approval"] },
   );
 }

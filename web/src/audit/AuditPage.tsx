@@ -66,7 +66,7 @@ export default function AuditPage() {
   return (
     <Page
       title="Audit log"
-      panel={entry && <EntryPanel key={entry} number={Number(entry)} />}
+      panel={entry && <EntryPanel key={entry} id={entry} />}
       actions={
         <>
           <Action

@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import type { Schemas } from "../api/types";
 import { AgentLink, AgentLinks } from "../live/AgentLink";
-import { useLive } from "../live/useLive";
+import { useItem } from "../live/useItem";
 import { itemPath, pushQuery } from "../ui/address";
 import { Badge, toneOf } from "../ui/Badge";
 import { Fact, FactSection, PlainSection } from "../ui/Facts";
@@ -19,17 +19,18 @@ type Explanation = Schemas["Explanation"];
 const RULINGS = { allow: "pass", escalate: "escalate", ask_human: "ask_a_person", deny: "deny" };
 
 /** One entry of the audit log, with the reasons for its verdict and its route. */
-export function EntryPanel({ number }: { number: number }) {
-  const why = useLive(
-    ["why", number],
-    () => api.GET("/v1/why/{number}", { params: { path: { number } } }),
+export function EntryPanel({ id }: { id: string }) {
+  const why = useItem(
+    "entry",
+    id,
+    (signal) => api.GET("/v1/why/{number}", { params: { path: { number: Number(id) } }, signal }),
     { on: ["fleet"] },
   );
   return (
     <SidePanel
       label="Entry details"
       title={why.data?.kind ?? "Entry"}
-      subtitle={`Entry ${number}`}
+      subtitle={`Entry ${id}`}
       onClose={() => pushQuery({ entry: "" })}
     >
       <Loaded from={why}>

@@ -15,7 +15,9 @@ const list = new Intl.ListFormat("en");
 
 /** The routing rule that decided, as the policy now has it. */
 export function RouteSection({ name }: { name: string }) {
-  const { data: policy } = useLive(["policy"], () => api.GET("/v1/policy"), { on: ["fleet"] });
+  const { data: policy } = useLive(["policy"], (signal) => api.GET("/v1/policy", { signal }), {
+    on: ["fleet"],
+  });
   const route = policy?.routes?.find((route) => route.name === name);
   return (
     <FactSection title="Route">

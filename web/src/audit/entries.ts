@@ -9,7 +9,8 @@ type Filters = NonNullable<operations["audit_list"]["parameters"]["query"]>;
 export function useEntries({ limit, ...filters }: Filters) {
   return usePaged(
     ["audit", filters],
-    (paging) => api.GET("/v1/audit", { params: { query: { ...paging, ...filters } } }),
+    (paging, signal) =>
+      api.GET("/v1/audit", { params: { query: { ...paging, ...filters } }, signal }),
     { limit },
   );
 }

@@ -68,10 +68,10 @@ export function TaskFindings({ id }: { id: string }) {
 function useFindings(filters: { task_id?: string; tag?: string[] }) {
   return usePaged(
     ["findings", filters],
-    (paging) =>
+    (paging, signal) =>
       filters.task_id || filters.tag
-        ? api.GET("/v1/findings", { params: { query: { ...paging, ...filters } } })
-        : api.GET("/v1/board/findings", { params: { query: paging } }),
+        ? api.GET("/v1/findings", { params: { query: { ...paging, ...filters } }, signal })
+        : api.GET("/v1/board/findings", { params: { query: paging }, signal }),
     { on: ["finding"], limit: FINDINGS_AT_A_TIME },
   );
 }

@@ -4,7 +4,8 @@ import { api } from "../api/client";
 import type { Schemas } from "../api/types";
 import { When } from "../live/Age";
 import { AgentLink } from "../live/AgentLink";
-import { useLive, usePaged } from "../live/useLive";
+import { useItem } from "../live/useItem";
+import { usePaged } from "../live/useLive";
 import { Filters, TextFilter, useTyped } from "../search/Filters";
 import { pushQuery, useParameter } from "../ui/address";
 import { Badge } from "../ui/Badge";
@@ -44,7 +45,8 @@ export function Notes() {
   const filters = { title_contains: useTyped("title"), tag: tag ? [tag] : undefined };
   const list = usePaged(
     ["notes", filters],
-    (paging) => api.GET("/v1/notes", { params: { query: { ...paging, ...filters } } }),
+    (paging, signal) =>
+      api.GET("/v1/notes", { params: { query: { ...paging, ...filters } }, signal }),
     { on: ["note", "board"] },
   );
   return (
@@ -76,9 +78,10 @@ export function Notes() {
 
 export function NotePanel({ id }: { id: string }) {
   // Each reading is counted and logged, so a note is not polled.
-  const answer = useLive(
-    ["note", id],
-    () => api.GET("/v1/notes/{id}", { params: { path: { id } } }),
+  const answer = useItem(
+    "note",
+    id,
+    (signal) => api.GET("/v1/notes/{id}", { params: { path: { id } }, signal }),
     { on: ["note"], everyMs: 0 },
   );
   return (

@@ -69,7 +69,7 @@ export function TaskPanel({ id }: { id: string }) {
 function Dependencies({ id }: { id: string }) {
   const edges = usePaged(
     ["task edges", id],
-    (query) => api.GET("/v1/tasks/{id}/edges", { params: { path: { id }, query } }),
+    (query, signal) => api.GET("/v1/tasks/{id}/edges", { params: { path: { id }, query }, signal }),
     TASK_UPDATES,
   );
   return (

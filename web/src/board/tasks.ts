@@ -1,7 +1,8 @@
 import { api } from "../api/client";
 import type { operations } from "../api/schema";
 import type { Schemas } from "../api/types";
-import { type LiveOptions, useLive, usePaged } from "../live/useLive";
+import { useItem } from "../live/useItem";
+import { type LiveOptions, usePaged } from "../live/useLive";
 
 export type Task = Schemas["TaskView"];
 export type TaskFilters = NonNullable<operations["task_list"]["parameters"]["query"]>;
@@ -13,15 +14,17 @@ const TASKS_AT_A_TIME = 20;
 export function useTasks(filters: TaskFilters) {
   return usePaged(
     ["tasks", filters],
-    (paging) => api.GET("/v1/tasks", { params: { query: { ...paging, ...filters } } }),
+    (paging, signal) =>
+      api.GET("/v1/tasks", { params: { query: { ...paging, ...filters } }, signal }),
     { ...TASK_UPDATES, limit: TASKS_AT_A_TIME },
   );
 }
 
 export function useTask(id: string, options = TASK_UPDATES) {
-  return useLive(
-    ["task", id],
-    () => api.GET("/v1/tasks/{id}", { params: { path: { id } } }),
+  return useItem(
+    "task",
+    id,
+    (signal) => api.GET("/v1/tasks/{id}", { params: { path: { id } }, signal }),
     options,
   );
 }

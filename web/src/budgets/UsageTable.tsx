@@ -48,7 +48,8 @@ interface Props {
 export function UsageTable({ by, agent, empty }: Props) {
   const { items, error } = useWholeList(
     ["usage", by, agent],
-    (paging) => api.GET("/v1/usage", { params: { query: { ...paging, by, agent } } }),
+    (paging, signal) =>
+      api.GET("/v1/usage", { params: { query: { ...paging, by, agent } }, signal }),
     { everyMs: POLL_MS },
   );
   const rows = items?.toSorted((a, b) =>

@@ -9,7 +9,7 @@ const POLL_MS = 5000;
 export function useBudgets(agent?: string) {
   return useWholeList(
     ["budgets", agent],
-    (paging) => api.GET("/v1/budgets", { params: { query: { ...paging, agent } } }),
+    (paging, signal) => api.GET("/v1/budgets", { params: { query: { ...paging, agent } }, signal }),
     { everyMs: POLL_MS },
   );
 }

@@ -48,7 +48,8 @@ interface Props {
 export function CallTable({ filters, most, empty }: Props) {
   const list = usePaged(
     ["calls", filters],
-    (paging) => api.GET("/v1/executions", { params: { query: { ...paging, ...filters } } }),
+    (paging, signal) =>
+      api.GET("/v1/executions", { params: { query: { ...paging, ...filters } }, signal }),
     { limit: most },
   );
   return (

@@ -11,7 +11,7 @@ import type { Call } from "./calls";
 export function Comparison({ id }: { id: string }) {
   const comparison = useLive(
     ["comparison", id],
-    () => api.GET("/v1/executions/{id}/comparison", { params: { path: { id } } }),
+    (signal) => api.GET("/v1/executions/{id}/comparison", { params: { path: { id } }, signal }),
     { on: [] },
   );
   return (

@@ -17,7 +17,8 @@ const CALLS_AT_A_TIME = 200;
 export function Waterfall({ id }: { id: string }) {
   const list = usePaged(
     ["call tree", id],
-    (query) => api.GET("/v1/executions/{id}/tree", { params: { path: { id }, query } }),
+    (query, signal) =>
+      api.GET("/v1/executions/{id}/tree", { params: { path: { id }, query }, signal }),
     { limit: CALLS_AT_A_TIME },
   );
   const now = useNow();

@@ -1,6 +1,6 @@
 import { api } from "../api/client";
 import type { Schemas } from "../api/types";
-import { useLive } from "../live/useLive";
+import { useItem } from "../live/useItem";
 
 export type Call = Schemas["Execution"];
 
@@ -21,5 +21,7 @@ export function isOpen({ state }: Call): boolean {
 }
 
 export function useCall(id: string) {
-  return useLive(["call", id], () => api.GET("/v1/executions/{id}", { params: { path: { id } } }));
+  return useItem("call", id, (signal) =>
+    api.GET("/v1/executions/{id}", { params: { path: { id } }, signal }),
+  );
 }

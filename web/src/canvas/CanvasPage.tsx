@@ -5,16 +5,18 @@ import { useState } from "react";
 
 import { api, errorMessage, unwrap } from "../api/client";
 import { useMay } from "../session/roles";
+import { usePath } from "../ui/address";
 import { EmptyState } from "../ui/EmptyState";
 import { Editor } from "./Editor";
 
 /** `/canvas` draws a new flow, and `/canvas/{id}` opens one. */
 export default function CanvasPage() {
   // Read once: the first save changes the address, and must not open the flow anew.
-  const [id] = useState(() => decodeURIComponent(location.pathname.split("/")[2] ?? ""));
+  const [id] = useState(usePath().item);
   const { data: opened, error } = useQuery({
     queryKey: ["flow", id],
-    queryFn: () => unwrap(api.GET("/v1/flows/{id}", { params: { path: { id } } })),
+    queryFn: ({ signal }) =>
+      unwrap(api.GET("/v1/flows/{id}", { params: { path: { id } }, signal })),
     enabled: id !== "",
     staleTime: Infinity,
   });

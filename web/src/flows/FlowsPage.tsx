@@ -9,9 +9,13 @@ import { Page } from "../ui/Page";
 import { FlowList } from "./FlowList";
 
 export default function FlowsPage() {
-  const flows = useWholeList(["flows"], (query) => api.GET("/v1/flows", { params: { query } }), {
-    on: ["fleet", "agent"],
-  });
+  const flows = useWholeList(
+    ["flows"],
+    (query, signal) => api.GET("/v1/flows", { params: { query }, signal }),
+    {
+      on: ["fleet", "agent"],
+    },
+  );
   const empty = (
     <EmptyState icon={Workflow} title="No flows yet" command="fleetbook flow import FILE">
       <p>An operator can draw one on the canvas, or import one from Chronos or Flowise.</p>

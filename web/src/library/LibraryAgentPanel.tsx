@@ -22,7 +22,8 @@ export function LibraryAgentPanel({ id, onClose }: Props) {
   const connection = useFleet(({ connection }) => connection.state);
   const { data, error } = useQuery({
     queryKey: ["library", "agent", id, cardsVersion],
-    queryFn: () => unwrap(api.GET("/v1/library/{id}", { params: { path: { id } } })),
+    queryFn: ({ signal }) =>
+      unwrap(api.GET("/v1/library/{id}", { params: { path: { id } }, signal })),
     placeholderData: keepPreviousData,
     enabled: connection !== "lost",
   });

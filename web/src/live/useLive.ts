@@ -33,11 +33,19 @@ export interface Paged<T> {
   more?: () => void;
 }
 
+/** `signal` ends the request once nothing on the screen waits for it. */
+export type Ask<T> = (signal: AbortSignal) => Reply<T>;
+
+export type AskPage<T> = (
+  query: { limit: number; cursor?: string },
+  signal: AbortSignal,
+) => Reply<{ items: T[]; next?: string | null }>;
+
 /** One answer from the API, kept current. */
-export function useLive<T>(key: unknown[], ask: () => Reply<T>, options: LiveOptions = {}) {
+export function useLive<T>(key: unknown[], ask: Ask<T>, options: LiveOptions = {}) {
   const { data, error } = useQuery({
     ...keptCurrent(key, options),
-    queryFn: () => unwrap(ask()),
+    queryFn: ({ signal }) => unwrap(ask(signal)),
     placeholderData: keepPreviousData,
   });
   return { data, error };
@@ -46,12 +54,13 @@ export function useLive<T>(key: unknown[], ask: () => Reply<T>, options: LiveOpt
 /** The pages of a list that have been asked for, kept current. */
 export function usePaged<T>(
   key: unknown[],
-  ask: (query: { limit: number; cursor?: string }) => Reply<{ items: T[]; next?: string | null }>,
+  ask: AskPage<T>,
   { limit = PAGE_SIZE, ...options }: LiveOptions & { limit?: number } = {},
 ): Paged<T> {
   const { data, error, hasNextPage, fetchNextPage } = useInfiniteQuery({
     ...keptCurrent([...key, "pages", limit], options),
-    queryFn: ({ pageParam }) => unwrap(ask({ limit, cursor: pageParam || undefined })),
+    queryFn: ({ pageParam, signal }) =>
+      unwrap(ask({ limit, cursor: pageParam || undefined }, signal)),
     initialPageParam: "",
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,

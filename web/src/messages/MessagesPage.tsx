@@ -49,7 +49,7 @@ export default function MessagesPage() {
   const items = list.items?.filter((it) => OUTCOMES.includes(outcomeOf(it)));
 
   return (
-    <Page title="Messages" panel={entry && <EntryPanel key={entry} number={Number(entry)} />}>
+    <Page title="Messages" panel={entry && <EntryPanel key={entry} id={entry} />}>
       <Filters names={["agent", "outcome", "period"]}>
         <AgentFilter />
         <FacetSelect facet="outcome" values={OUTCOMES} chosen={outcome} labelOf={formatWord} />

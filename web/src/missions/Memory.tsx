@@ -14,7 +14,7 @@ export function Memory({ mission: { proposals, memory_scope: scope } }: { missio
   const mayForget = useMay()("administer");
   const kept = usePaged(
     ["memory", scope],
-    (paging) => api.GET("/v1/memory", { params: { query: { ...paging, scope } } }),
+    (paging, signal) => api.GET("/v1/memory", { params: { query: { ...paging, scope } }, signal }),
     MISSION_UPDATES,
   );
 

@@ -1,6 +1,6 @@
 import { api } from "../api/client";
 import { Age } from "../live/Age";
-import { useLive } from "../live/useLive";
+import { useItem } from "../live/useItem";
 import { useWholeList } from "../live/useWholeList";
 import { useMay } from "../session/roles";
 import { useParameter } from "../ui/address";
@@ -17,16 +17,17 @@ import { type Mission, MISSION_UPDATES, type MissionTask, standingOf } from "./m
 import { MissionTaskPanel } from "./MissionTaskPanel";
 import { TaskGraph } from "./TaskGraph";
 
-export default function MissionPage({ id: segment }: { id: string }) {
-  const path = { id: Number(segment) };
-  const answer = useLive(
-    ["mission", path],
-    () => api.GET("/v1/missions/{id}", { params: { path } }),
+export default function MissionPage({ id }: { id: string }) {
+  const path = { id: Number(id) };
+  const answer = useItem(
+    "mission",
+    id,
+    (signal) => api.GET("/v1/missions/{id}", { params: { path }, signal }),
     MISSION_UPDATES,
   );
   const tasks = useWholeList(
     ["mission tasks", path],
-    (query) => api.GET("/v1/missions/{id}/tasks", { params: { path, query } }),
+    (query, signal) => api.GET("/v1/missions/{id}/tasks", { params: { path, query }, signal }),
     MISSION_UPDATES,
   );
   const { view, tabs } = useViews("Tasks", "Diff", "Reviews", "Memory", "Report");

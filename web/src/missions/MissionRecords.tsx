@@ -25,7 +25,7 @@ export function MissionDiff({ mission: { id, state } }: { mission: Mission }) {
   const params = { path: { id } };
   const answer = useLive(
     ["mission diff", id],
-    () => api.GET("/v1/missions/{id}/diff", { params }),
+    (signal) => api.GET("/v1/missions/{id}/diff", { params, signal }),
     MISSION_UPDATES,
   );
   const mayAccept = useMay()("administer") && state === "validated";
@@ -58,7 +58,8 @@ export function MissionDiff({ mission: { id, state } }: { mission: Mission }) {
 export function MissionLog({ id }: { id: number }) {
   const { items, error } = useWholeList(
     ["mission log", id],
-    (query) => api.GET("/v1/missions/{id}/log", { params: { path: { id }, query } }),
+    (query, signal) =>
+      api.GET("/v1/missions/{id}/log", { params: { path: { id }, query }, signal }),
     MISSION_UPDATES,
   );
   return (
@@ -91,7 +92,7 @@ export function MissionLog({ id }: { id: number }) {
 export function MissionReport({ id }: { id: number }) {
   const answer = useLive(
     ["mission report", id],
-    () => api.GET("/v1/missions/{id}/report", { params: { path: { id } } }),
+    (signal) => api.GET("/v1/missions/{id}/report", { params: { path: { id } }, signal }),
     MISSION_UPDATES,
   );
   return <Loaded from={answer}>{({ markdown }) => <PlainText text={markdown} />}</Loaded>;

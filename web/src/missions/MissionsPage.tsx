@@ -82,7 +82,9 @@ export default function MissionsPage() {
 
 function StartDialog() {
   const projects = useId();
-  const { data } = useLive(["projects"], () => api.GET("/v1/projects"), { on: ["fleet"] });
+  const { data } = useLive(["projects"], (signal) => api.GET("/v1/projects", { signal }), {
+    on: ["fleet"],
+  });
   return (
     <FormDialog
       title="Start a mission"

@@ -21,7 +21,7 @@ import { AgentName } from "../live/AgentLink";
 import { useFleet } from "../live/LiveFleetProvider";
 import type { RosterEntry } from "../live/roster";
 import { useWholeList } from "../live/useWholeList";
-import { useMissions } from "../missions/missions";
+import { useEveryMission } from "../missions/missions";
 import { useFleetStatus } from "../roster/useFleetStatus";
 import { describeTarget, useSwitches } from "../switches/switches";
 import { healthOf, useServers } from "../tools/servers";
@@ -54,13 +54,17 @@ export function useConcerns() {
   const entries = useFleet(({ entries }) => entries);
   const fleet = useFleetStatus();
   const approvals = usePendingApprovals();
-  const missions = useMissions();
+  const missions = useEveryMission();
   const switches = useSwitches();
   const budgets = useBudgets();
   const servers = useServers();
-  const slas = useWholeList(["sla"], (query) => api.GET("/v1/sla", { params: { query } }), {
-    everyMs: SLA_POLL_MS,
-  });
+  const slas = useWholeList(
+    ["sla"],
+    (query, signal) => api.GET("/v1/sla", { params: { query }, signal }),
+    {
+      everyMs: SLA_POLL_MS,
+    },
+  );
   const lists = [approvals, missions, switches, budgets, servers, slas];
 
   // prettier-ignore

@@ -13,8 +13,11 @@ export function useCallsToday(): (id: string) => number | undefined {
   const today = () => new Date(lastSeen.now()).toISOString().slice(0, "YYYY-MM-DD".length);
   const { items } = useWholeList(
     ["calls today"],
-    (paging) =>
-      api.GET("/v1/usage", { params: { query: { ...paging, by: "agent", from: today() } } }),
+    (paging, signal) =>
+      api.GET("/v1/usage", {
+        params: { query: { ...paging, by: "agent", from: today() } },
+        signal,
+      }),
     { everyMs: POLL_MS, enabled: useMay()("readFleet") },
   );
   const counts = useMemo(() => items && new Map(items.map((it) => [it.name, it.calls])), [items]);

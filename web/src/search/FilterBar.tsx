@@ -12,16 +12,19 @@ interface Props {
   noun: string;
   /** The query parameters that narrow the list, with the search's text as `q`. */
   filters: Record<string, string> & { q: string };
+  /** A parameter that holds only for one search, and is dropped when that changes. */
+  resets?: string;
   matchCount: number;
   total: number;
   /** The `FacetSelect`s. */
   children?: ReactNode;
 }
 
-export function FilterBar({ noun, filters, matchCount, total, children }: Props) {
+export function FilterBar({ noun, filters, resets, matchCount, total, children }: Props) {
   const search = useRef<HTMLInputElement>(null);
   const all = formatCountOf(total, noun);
   const filtering = Object.values(filters).some(Boolean);
+  const dropped = resets ? { [resets]: "" } : {};
 
   useKeys((event) => {
     if (event.key !== "/" || isTaken(event)) return;
@@ -30,7 +33,8 @@ export function FilterBar({ noun, filters, matchCount, total, children }: Props)
   });
 
   function clear() {
-    pushQuery(Object.fromEntries(Object.keys(filters).map((name) => [name, ""])));
+    const cleared = Object.fromEntries(Object.keys(filters).map((name) => [name, ""]));
+    pushQuery({ ...cleared, ...dropped });
     // The button is about to vanish, and would take the keyboard's place on the page with it.
     search.current?.focus();
   }
@@ -48,7 +52,7 @@ export function FilterBar({ noun, filters, matchCount, total, children }: Props)
           placeholder={`Search ${noun}s`}
           spellCheck={false}
           value={filters.q}
-          onChange={(event) => replaceQuery({ q: event.target.value })}
+          onChange={(event) => replaceQuery({ q: event.target.value, ...dropped })}
         />
         <kbd aria-hidden>/</kbd>
       </div>

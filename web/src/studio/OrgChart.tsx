@@ -1,14 +1,14 @@
 import "./OrgChart.css";
 
 import { ChevronRight, Users } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 
 import { callsServed, type Traffic } from "../activity/traffic";
 import type { Activity } from "../activity/useActivity";
 import type { RosterEntry } from "../live/roster";
 import { formatCount } from "../ui/format";
-import { useShown } from "../ui/useShown";
 import { AgentTile } from "./AgentTile";
+import { type Folds, keyOf, useFolds } from "./folds";
 import { type Branch, orgTree } from "./orgTree";
 
 const SIBLINGS_AT_A_TIME = 12;
@@ -24,10 +24,11 @@ interface Props {
 export function OrgChart({ entries, matches, activity }: Props) {
   const roots = useMemo(() => orgTree(entries, matches), [entries, matches]);
   const traffic = useMemo(() => activity && callsServed(activity), [activity]);
+  const folds = useFolds();
   if (roots.length === 0) return <p className="nothing">No agents match.</p>;
   return (
     <div className="org-chart diagram box" role="group" aria-label="Org chart">
-      <Level branches={roots} openDepth={depthThatFits(roots)} traffic={traffic} />
+      <Level branches={roots} openDepth={depthThatFits(roots)} folds={folds} traffic={traffic} />
     </div>
   );
 }
@@ -43,17 +44,20 @@ function depthThatFits(level: Branch[], above = 0): number {
 interface Shared {
   /** How many levels from here on are open, until a person says otherwise. */
   openDepth: number;
+  folds: Folds;
   traffic: Map<string, Traffic> | undefined;
 }
 
-function Level({ branches, ...shared }: Shared & { branches: Branch[] }) {
-  const { items = [], more } = useShown(branches, null, SIBLINGS_AT_A_TIME);
+function Level({ parent, branches, ...shared }: Shared & { parent?: Branch; branches: Branch[] }) {
+  const { shownUnder, showUnder } = shared.folds;
+  const items = branches.slice(0, shownUnder(parent) ?? SIBLINGS_AT_A_TIME);
+  const more = () => showUnder(parent, items.length + SIBLINGS_AT_A_TIME);
   return (
     <ul>
       {items.map((branch) => (
-        <Node key={`${String(branch.isTeam)} ${branch.name}`} branch={branch} {...shared} />
+        <Node key={keyOf(branch)} branch={branch} {...shared} />
       ))}
-      {more && (
+      {items.length < branches.length && (
         <li>
           <div className="org-node">
             <button className="button" onClick={more}>
@@ -66,10 +70,10 @@ function Level({ branches, ...shared }: Shared & { branches: Branch[] }) {
   );
 }
 
-function Node({ branch, openDepth, traffic }: Shared & { branch: Branch }) {
+function Node({ branch, openDepth, folds, traffic }: Shared & { branch: Branch }) {
   const { name, isTeam, children, size, alive } = branch;
-  const [chosen, setChosen] = useState<boolean>();
-  const isOpen = size > 0 && (chosen ?? openDepth > 0);
+  const chosen = folds.shownUnder(branch);
+  const isOpen = size > 0 && (chosen === undefined ? openDepth > 0 : chosen > 0);
 
   return (
     <li>
@@ -93,13 +97,21 @@ function Node({ branch, openDepth, traffic }: Shared & { branch: Branch }) {
             aria-label={`${formatCount(size)} under ${name}`}
             title={`${formatCount(alive)} of ${formatCount(size)} alive`}
             aria-expanded={isOpen}
-            onClick={() => setChosen(!isOpen)}
+            onClick={() => folds.showUnder(branch, isOpen ? 0 : SIBLINGS_AT_A_TIME)}
           >
             {formatCount(size)} <ChevronRight />
           </button>
         )}
       </div>
-      {isOpen && <Level branches={children} openDepth={openDepth - 1} traffic={traffic} />}
+      {isOpen && (
+        <Level
+          parent={branch}
+          branches={children}
+          openDepth={openDepth - 1}
+          folds={folds}
+          traffic={traffic}
+        />
+      )}
     </li>
   );
 }

@@ -1,6 +1,7 @@
 import { Network as NetworkIcon } from "lucide-react";
 import { useMemo } from "react";
 
+import { PartialNote } from "../activity/PartialNote";
 import { SpanChoice } from "../activity/SpanChoice";
 import { useActivity } from "../activity/useActivity";
 import { AgentPanel } from "../agent/AgentPanel";
@@ -13,6 +14,7 @@ import { formatCountOf } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
 import { useViews } from "../ui/Tabs";
+import { FOLDS } from "./folds";
 import { Network } from "./Network";
 import { OrgChart } from "./OrgChart";
 
@@ -63,22 +65,26 @@ export default function StudioPage() {
               <FilterBar
                 noun="agent"
                 filters={{ q }}
+                resets={FOLDS}
                 matchCount={matches.size}
                 total={visible.length}
               />
-              {view === "Org chart" ? (
-                <OrgChart key={q} entries={entries} matches={matches} activity={activity.data} />
-              ) : (
-                <Loaded from={activity}>
-                  {(activity) => (
-                    <Network
-                      entries={entries}
-                      matches={q ? matches : undefined}
-                      activity={activity}
-                    />
-                  )}
-                </Loaded>
-              )}
+              <div className="stack tight">
+                {activity.data && <PartialNote activity={activity.data} />}
+                {view === "Org chart" ? (
+                  <OrgChart entries={entries} matches={matches} activity={activity.data} />
+                ) : (
+                  <Loaded from={activity}>
+                    {(activity) => (
+                      <Network
+                        entries={entries}
+                        matches={q ? matches : undefined}
+                        activity={activity}
+                      />
+                    )}
+                  </Loaded>
+                )}
+              </div>
             </>
           )
         }

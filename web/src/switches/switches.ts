@@ -3,7 +3,9 @@ import type { Schemas } from "../api/types";
 import { useLive } from "../live/useLive";
 
 export function useSwitches() {
-  const { data, error } = useLive(["switches"], () => api.GET("/v1/switches"), { on: ["switch"] });
+  const { data, error } = useLive(["switches"], (signal) => api.GET("/v1/switches", { signal }), {
+    on: ["switch"],
+  });
   return { items: data?.items, error };
 }
 

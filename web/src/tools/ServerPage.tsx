@@ -1,7 +1,7 @@
 import { api, unwrap } from "../api/client";
 import type { Schemas } from "../api/types";
 import { Age } from "../live/Age";
-import { useLive } from "../live/useLive";
+import { useItem } from "../live/useItem";
 import { useWholeList } from "../live/useWholeList";
 import { useMay } from "../session/roles";
 import { Action, FormAction } from "../ui/Action";
@@ -40,14 +40,15 @@ const COLUMNS: Column<Tool>[] = [
 
 export default function ServerPage({ id: slug }: { id: string }) {
   const path = { slug };
-  const answer = useLive(
-    ["server", slug],
-    () => api.GET("/v1/servers/{slug}", { params: { path } }),
+  const answer = useItem(
+    "server",
+    slug,
+    (signal) => api.GET("/v1/servers/{slug}", { params: { path }, signal }),
     SERVER_UPDATES,
   );
   const tools = useWholeList(
     ["server tools", slug],
-    (query) => api.GET("/v1/servers/{slug}/tools", { params: { path, query } }),
+    (query, signal) => api.GET("/v1/servers/{slug}/tools", { params: { path, query }, signal }),
     SERVER_UPDATES,
   );
   const shown = useShown(tools.items, tools.error);

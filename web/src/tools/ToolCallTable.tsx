@@ -45,8 +45,8 @@ interface Props {
 }
 
 export function ToolCallTable({ filters, empty }: Props) {
-  const list = usePaged(["tool calls", filters], (paging) =>
-    api.GET("/v1/tool-calls", { params: { query: { ...paging, ...filters } } }),
+  const list = usePaged(["tool calls", filters], (paging, signal) =>
+    api.GET("/v1/tool-calls", { params: { query: { ...paging, ...filters } }, signal }),
   );
   return (
     <Table

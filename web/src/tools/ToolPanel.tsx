@@ -14,7 +14,8 @@ export function ToolPanel({ slug, tool: view }: { slug: string; tool: Schemas["T
   const tool = `${slug}.${view.name}`;
   const users = usePaged(
     ["tool users", tool],
-    (query) => api.GET("/v1/tools/{name}/agents", { params: { path: { name: tool }, query } }),
+    (query, signal) =>
+      api.GET("/v1/tools/{name}/agents", { params: { path: { name: tool }, query }, signal }),
     { on: ["fleet"] },
   );
 

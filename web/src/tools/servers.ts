@@ -10,7 +10,7 @@ export const SERVER_UPDATES = { on: ["server" as const], everyMs: 5000 };
 export function useServers() {
   return useWholeList(
     ["servers"],
-    (query) => api.GET("/v1/servers", { params: { query } }),
+    (query, signal) => api.GET("/v1/servers", { params: { query }, signal }),
     SERVER_UPDATES,
   );
 }

@@ -2,8 +2,8 @@ import { useMemo, useSyncExternalStore } from "react";
 
 // View state lives in the address, so that every view can be shared, reloaded and gone back to.
 
-/** Parameters to set. An empty value removes its parameter. */
-export type QueryChange = Record<string, string>;
+/** Parameters to set. An empty value removes its parameter, and a list repeats it. */
+export type QueryChange = Record<string, string | string[]>;
 
 /** The path's two parts: `/agents/otter` is the item `otter` of the page `agents`. */
 export function usePath(): { page: string; item: string } {
@@ -35,8 +35,10 @@ export function itemPath(page: string, item: string | number): string {
 export function addressOf(path: string, change: QueryChange, query?: URLSearchParams): string {
   const changed = new URLSearchParams(query);
   for (const [name, value] of Object.entries(change)) {
-    if (value) changed.set(name, value);
+    const [first, ...others] = [value].flat();
+    if (first) changed.set(name, first);
     else changed.delete(name);
+    for (const other of others) changed.append(name, other);
   }
   return changed.size > 0 ? `${path}?${changed.toString()}` : path;
 }
