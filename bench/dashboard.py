@@ -7,74 +7,86 @@ import json
 import os
 import statistics
 import subprocess
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import calls
+import dashboard_fleet
 import report
 import servers
-from load import Request, Workload, send
 
 CALLS = int(os.environ.get("FLEETBOOK_BENCH_CALLS", "1000000"))
-TEAMS = 50
-CALLED_AGENTS = 500
-TASKS = 1000
 BROWSER = Path(__file__).resolve().parents[1] / "web/bench/pages.js"
 
-# Each page's address, and an element that it has only once it shows its data.
-PAGES = {
-    "Overview": ("/", ".chart"),
-    "Approvals": ("/approvals", ".approval pre"),
-    "Agents": ("/agents", "a.agent-row"),
-    "An agent's calls": ("/agents/agent-1?view=calls", "tbody tr"),
-    "Studio, org chart": ("/studio", ".tile"),
-    "Studio, network": ("/studio?view=network", ".tile"),
-    "Board": ("/board", ".task-card"),
-    "Calls": ("/calls", "tbody tr"),
-    "Messages": ("/message-log", "tbody tr"),
-    "Audit log": ("/audit-log", "tbody tr"),
-    "Budgets": ("/budgets", "tbody tr"),
-    "Usage by agent": ("/budgets?view=by-agent", "tbody tr"),
-    "Keys": ("/keys", "tbody tr"),
-}
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    address: str
+    # An element that it has only once it shows its data, and that the page before it lacks.
+    sign: str
+    # Whether the walk reaches it by a page load.
+    is_loaded: bool = False
+    # The walk leaves it just as it asks for this path again.
+    left_during: str | None = None
+
+
+def pages(items: dashboard_fleet.Items) -> list[Page]:
+    """In the walk's order. What follows a list of messages reads the database, so it shows a search that blocks."""
+    return [
+        Page("Overview", "/", ".chart", is_loaded=True),
+        Page("Messages", "/message-log", rows("Messages"), left_during="/v1/audit"),
+        Page("Audit log", "/audit-log", rows("Entries")),
+        Page("An agent's messages", "/message-log?agent=agent-1", rows("Messages"), left_during="/v1/audit"),
+        Page("An agent's presence history", "/agents/agent-1", "[aria-label='Changes of presence'] li"),
+        Page("An agent's calls", "/agents/agent-1?view=calls", rows("Calls")),
+        Page("Approvals", "/approvals", ".approval pre"),
+        Page("Agents", "/agents", "a.agent-row"),
+        Page("Studio, org chart", "/studio", ".org-chart .tile"),
+        Page("Studio, network", "/studio?view=network", ".tiles .tile"),
+        Page("Flows", "/flows", "[aria-label='Flows'] li"),
+        Page("Tools", "/tools", rows("Servers")),
+        Page("Tool calls", "/tools?view=tool-calls", rows("Tool calls")),
+        Page("A tool server", f"/tools/{items.server}", rows("Tools")),
+        Page("Library", "/library", "[aria-label='Library agents'] li"),
+        Page("Skills", "/library?shelf=skills", "[aria-label='Skills'] li"),
+        Page("Missions", "/missions", rows("Missions")),
+        Page("A mission", f"/missions/{items.mission}", "[aria-label='Task graph'] .tile"),
+        Page("Board", "/board", ".task-card"),
+        Page("Findings", "/board?view=findings", "[aria-label='Findings'] li"),
+        Page("Notes", "/board?view=notes", rows("Notes")),
+        Page("Calls", "/calls", rows("Calls")),
+        Page("A call", f"/calls/{items.call}", rows("Call tree")),
+        Page("Budgets", "/budgets", rows("Limits")),
+        Page("Usage by agent", "/budgets?view=by-agent", rows("Usage by agent")),
+        Page("Stop switches", "/switches", rows("Stop switches")),
+        Page("Keys", "/keys", rows("Keys")),
+        Page("Credentials", "/credentials", rows("Credentials")),
+        Page("A flow on the canvas", items.canvas, ".react-flow__edge", is_loaded=True),
+    ]
+
+
+def rows(table: str) -> str:
+    return f"table[aria-label='{table}'] tbody tr"
 
 
 def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> None:
-    with calls.upstream(folder / "upstream") as agent, servers.fleetbook(binary, folder / "fleetbook") as ours:
-        fill(ours, f"http://127.0.0.1:{agent.port}", count, seconds)
-        plan = {"origin": f"http://127.0.0.1:{ours.port}", "key": servers.OPERATOR_KEY, "pages": PAGES}
+    with dashboard_fleet.filled(binary, folder, count, CALLS, seconds) as (ours, items):
+        route = pages(items)
+        origin = f"http://127.0.0.1:{ours.port}"
+        plan = {"origin": origin, "key": servers.OPERATOR_KEY, "pages": [asdict(page) for page in route]}
         visits = [visit(plan) for _ in range(rounds)]
 
-    report.heading(f"The dashboard, loaded afresh, with {count:,} agents and {CALLS:,} calls")
-    for name in PAGES:
-        report.figure(name, statistics.median(it[name]["ms"] for it in visits), "ms", most=1000)
-    report.figure("First load, compressed", visits[0]["Overview"]["bytes"] / 1000, "kB", most=300)
+    size = f"with {count:,} agents and {CALLS:,} calls"
+    # A stall may happen only on a first visit, which a median would hide.
+    report.heading(f"The dashboard, from page to page in this order, {size}: the slowest round")
+    for page in route:
+        report.figure(page.name, max(it["walked"][page.name]["ms"] for it in visits), "ms", most=1000)
+    report.heading(f"The dashboard, loaded afresh, {size}")
+    for page in route:
+        report.figure(page.name, statistics.median(it["afresh"][page.name]["ms"] for it in visits), "ms", most=1000)
+    report.figure("First load, compressed", visits[0]["afresh"]["Overview"]["bytes"] / 1000, "kB", most=300)
 
 
-def fill(ours: servers.Server, url: str, count: int, seconds: int) -> None:
-    send(ours.port, (card(number, url) for number in range(count)))
-    key = calls.caller_key(ours)
-    called = [f"agent-{number}" for number in range(min(count, CALLED_AGENTS))]
-    requests = [Request("POST", calls.CHAT, calls.chat(agent), key) for agent in called]
-    load = Workload("Calls", ours.port, requests, 200, calls.ANSWER)
-    made = 0.0
-    while made < CALLS:
-        made += load.run(seconds).per_second * seconds
-
-    send(ours.port, (calls.operator("POST", "/v1/tasks", {"title": f"Task {number}"}) for number in range(TASKS)))
-    orders = ({"from": agent, "subtype": "order", "amount_usd": 5, "payload": {"crates": 40}} for agent in called)
-    send(ours.port, (calls.operator("POST", "/v1/messages", order) for order in orders))
-
-
-def card(number: int, url: str) -> Request:
-    """Ten agents report to each manager. Only those that are called have an endpoint, and so are probed."""
-    body: dict[str, object] = {"id": f"agent-{number}", "team": f"team-{number % TEAMS}"}
-    if number > 0:
-        body["org"] = {"reportsTo": f"agent-{(number - 1) // 10}"}
-    if number < CALLED_AGENTS:
-        body |= {"endpoints": {"chat": url}, "budget": {"tokensPerMonth": 10**12}}
-    return calls.operator("PUT", f"/v1/agents/agent-{number}/card", body)
-
-
-def visit(plan: object) -> dict[str, dict[str, float]]:
+def visit(plan: object) -> dict[str, dict[str, dict[str, float]]]:
     browser = subprocess.run(["node", BROWSER], input=json.dumps(plan), stdout=subprocess.PIPE, text=True, check=True)
     return dict(json.loads(browser.stdout))
