@@ -78,7 +78,7 @@ pub enum Command {
     },
     /// Revoke a key, and every key made under it
     Revoke {
-        /// The key's id, or its name if only one live key has it
+        /// The key's id, or its name if only one live key has it; a person's name ends all their sessions and tokens
         key: String,
         #[command(flatten)]
         common: Common,
@@ -141,12 +141,15 @@ pub async fn run(command: Command) -> anyhow::Result<()> {
         }
         Command::Revoke { key, common } => {
             let client = Client::new(common.connection)?;
-            let id = key_id(&client, &key).await?.to_string();
-            let key: Key = client.delete(&["keys", &id])?.reply().await?;
-            if common.json {
-                return output::print_json(&key);
+            let mut revoked: Vec<Key> = Vec::new();
+            for id in key_ids(&client, &key).await? {
+                revoked.push(client.delete(&["keys", &id.to_string()])?.reply().await?);
             }
-            output::print(&format!("Revoked the {}.\n", text::line(&described(&key))))
+            if common.json {
+                return revoked.iter().try_for_each(output::print_json);
+            }
+            let line = |key| format!("Revoked the {}.\n", text::line(&described(key)));
+            output::print(&revoked.iter().map(line).collect::<String>())
         }
     }
 }
@@ -179,20 +182,30 @@ fn key_table(keys: &[Key]) -> String {
     table::render(headings, headings.len(), &keys.iter().map(row).collect::<Vec<_>>())
 }
 
-async fn key_id(client: &Client, wanted: &str) -> anyhow::Result<KeyId> {
+/// One key, or all that the identity provider vouched for under one name and subject.
+async fn key_ids(client: &Client, wanted: &str) -> anyhow::Result<Vec<KeyId>> {
     if let Ok(id) = wanted.parse() {
-        return Ok(KeyId(id));
+        return Ok(vec![KeyId(id)]);
     }
     let (keys, now) = (client.list::<Key>("keys", &[]).await?.items, text::now());
-    // A browser's session or a sign-in link bears the name of the key that it ends with.
-    let is_own = |key: &&Key| !matches!(key.kind, KeyKind::Session) && !key.kind.is_one_time();
+    // A sign-in link, or a session that came of a key, bears the name of the key that it ends with.
+    let is_own = |key: &&Key| {
+        key.identity.is_some() || !(key.kind == KeyKind::Session || key.kind.is_one_time())
+    };
     let named = keys.iter().filter(is_own).filter(|key| key.name == wanted && key.is_live(now));
-    match named.map(|key| key.id).collect::<Vec<_>>()[..] {
-        [id] => Ok(id),
+    let named: Vec<_> = named.collect();
+    let subject = |key: &Key| key.identity.as_ref().map(|it| it.subject.clone());
+    match named[..] {
         // What was typed is not repeated, since it may be a secret.
         [] => bail!("no live key has that id or name; `fleetbook key list` shows them"),
-        ref ids => {
-            bail!("{} keys are named `{wanted}`; give an id from `fleetbook key list`", ids.len())
+        [key] => Ok(vec![key.id]),
+        [first, ..]
+            if named.iter().all(|it| it.identity.is_some() && subject(it) == subject(first)) =>
+        {
+            Ok(named.iter().map(|key| key.id).collect())
+        }
+        _ => {
+            bail!("{} keys are named `{wanted}`; give an id from `fleetbook key list`", named.len())
         }
     }
 }

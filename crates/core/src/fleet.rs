@@ -26,6 +26,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Caller, Engine, Error, GivenModel, SealingKey, Silence,
+    access::Sso,
     broker::Bells,
     calls::{CallTotals, GrantKey, Telemetry},
     clock::{Clock, Clocks},
@@ -98,6 +99,7 @@ pub(crate) struct Parts {
     pub engine: Box<dyn Engine>,
     pub compiled: Compiled,
     pub dispatchers: Dispatchers,
+    pub sso: Sso,
     /// The number of the last entry in the journal that an earlier run wrote.
     pub earlier_entries: OnceLock<i64>,
     pub silence: Mutex<Option<Silence>>,
@@ -229,6 +231,7 @@ impl Fleet {
             engine: options.engine,
             compiled: Compiled::default(),
             dispatchers: Dispatchers::default(),
+            sso: Sso::default(),
             earlier_entries: OnceLock::new(),
             silence: Mutex::default(),
             webhook_failure: Mutex::default(),

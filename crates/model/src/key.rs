@@ -12,6 +12,7 @@ use crate::{
     identity::{AgentId, AgentUuid, KeyId},
     input,
     refusal::Refusal,
+    sso::Identity,
     team,
     time::Timestamp,
 };
@@ -27,6 +28,9 @@ pub struct Key {
     pub kind: KeyKind,
     /// The agent that an `agent` key acts as. The key dies with it.
     pub agent: Option<BoundAgent>,
+    /// Whom the identity provider vouched for, in a session from single sign-on or a `token`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Identity>,
     /// The key that this one was made under. Revoking that revokes this.
     pub parent: Option<KeyId>,
     pub created_at: Timestamp,
@@ -44,6 +48,7 @@ words! {
     /// How a key came to be. `local` is the operator key in the data folder, `first` comes from
     /// `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
     /// An `enrolment` is traded once for an agent's key. A `grant` stands for a call's token, and is never stored.
+    /// A `token` stands for an access token from the identity provider.
     KeyKind {
         Created = "created",
         Local = "local",
@@ -55,6 +60,7 @@ words! {
         SignInLink = "sign_in_link",
         Enrolment = "enrolment",
         Session = "session",
+        Token = "token",
         Grant = "grant",
     }
 }
@@ -62,7 +68,8 @@ words! {
 impl KeyKind {
     /// Whether the record is dropped once the key is dead, rather than kept as history.
     pub fn is_transient(self) -> bool {
-        self.is_one_time() || matches!(self, Self::Spawn | Self::Instance | Self::Session)
+        self.is_one_time()
+            || matches!(self, Self::Spawn | Self::Instance | Self::Session | Self::Token)
     }
 
     /// Whether it lets no request in, and can only be traded for a key that does.
@@ -76,6 +83,15 @@ impl Key {
     pub const SESSION_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
     /// How many keys may live under one key. It bounds what a key that is not an operator's can store.
     pub const MAX_CHILDREN: usize = 10_000;
+
+    /// How many sessions and tokens from the identity provider are kept: for one subject, and in all.
+    pub const MAX_PER_SUBJECT: usize = 1000;
+    pub const MAX_VOUCHED: usize = 100_000;
+
+    /// Whether its record must stay even if it is revoked, since it would be let in again as new.
+    pub fn is_readmissible(&self, now: Timestamp) -> bool {
+        self.kind == KeyKind::Token && self.expires_at.is_some_and(|end| now < end)
+    }
 
     pub fn is_live(&self, now: Timestamp) -> bool {
         self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
@@ -166,6 +182,12 @@ impl KeyRequest {
             object.deny_unknown();
             request
         })
+    }
+
+    /// Whether the key could stand in for a person, rather than serve a program. If the identity
+    /// provider vouched for its maker, it must not outlast that word.
+    pub fn is_personal(&self) -> bool {
+        matches!(self.role, Role::Operator | Role::Approver | Role::Viewer)
     }
 
     /// The new key's teams. No key is wider than its `maker`, to whom other teams look unknown.

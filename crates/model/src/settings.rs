@@ -11,6 +11,7 @@ use crate::{
     mission::MissionSettings,
     models::Models,
     policy::Policy,
+    sso::SsoSettings,
     team::TeamNames,
     tools::{ServerSlug, ServerSpec},
 };
@@ -38,6 +39,7 @@ pub struct Settings {
     /// The teams that have a budget.
     pub teams: BTreeMap<String, Budget>,
     pub servers: BTreeMap<ServerSlug, Arc<ServerSpec>>,
+    pub sso: Option<Arc<SsoSettings>>,
     /// From `policy.toml`.
     pub policy: Policy,
 }
@@ -56,6 +58,7 @@ impl Default for Settings {
             team_names: TeamNames::new(),
             teams: BTreeMap::new(),
             servers: BTreeMap::new(),
+            sso: None,
             policy: Policy::default(),
         }
     }
@@ -102,6 +105,8 @@ impl Settings {
         file.optional("servers", |table| {
             settings.servers = ServerSpec::read_all(table, &settings.team_names);
         });
+        settings.sso =
+            file.optional("sso", |it| SsoSettings::read(it, &settings.team_names).into());
         file.deny_unknown();
         settings
     }

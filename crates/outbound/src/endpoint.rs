@@ -1,6 +1,6 @@
 //! One URL that the operator has set, and the only way to send to it.
 
-use std::{net::IpAddr, time::Duration};
+use std::{error::Error, net::IpAddr, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fleetbook_model::{egress::Barred, key::KeySecret};
@@ -37,6 +37,12 @@ pub enum DialError {
 }
 
 impl DialError {
+    /// Why the client got no reply.
+    pub(crate) fn of(error: &(dyn Error + 'static)) -> Self {
+        let root = root_cause(error);
+        root.downcast_ref().cloned().unwrap_or_else(|| Self::Unreachable(root.to_string()))
+    }
+
     /// Whether the other side refused the request itself, rather than failing or asking for time.
     pub fn is_rejection(&self) -> bool {
         let is_passing =
@@ -91,10 +97,7 @@ impl Endpoint {
     async fn send(&self, mut headers: HeaderMap, body: String) -> Result<Body, DialError> {
         headers.extend(self.headers.clone());
         let response = self.client.send(self.uri.clone(), headers, Some(body.into())).await;
-        let response = response.map_err(|error| {
-            let root = root_cause(&error);
-            root.downcast_ref().cloned().unwrap_or_else(|| DialError::Unreachable(root.to_string()))
-        })?;
+        let response = response.map_err(|error| DialError::of(&error))?;
         if !response.status().is_success() {
             return Err(DialError::Status(response.status()));
         }
@@ -110,7 +113,7 @@ fn take_login(url: &mut Url) -> Option<String> {
     (login != b":").then(|| format!("Basic {}", STANDARD.encode(login)))
 }
 
-async fn within<T>(
+pub(crate) async fn within<T>(
     patience: Duration,
     exchange: impl Future<Output = Result<T, DialError>>,
 ) -> Result<T, DialError> {

@@ -13,6 +13,7 @@ pub mod mcp;
 pub mod nats;
 mod otlp;
 pub mod project;
+pub mod sso;
 mod webhook;
 
 pub use agents::{Agents, Sink, Target};

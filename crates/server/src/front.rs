@@ -6,7 +6,7 @@ use axum::{
     Router,
     extract::Request,
     handler::Handler,
-    http::{HeaderValue, Uri, header},
+    http::{HeaderValue, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
 use fleetbook_core::Fleet;
@@ -19,7 +19,7 @@ use crate::{
     dialects::{chronos, lithos, veritas},
     mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
-    openai,
+    oauth, openai,
 };
 
 /// What the doors share.
@@ -50,6 +50,7 @@ impl Front {
             .merge(lithos::router())
             .merge(openai::router())
             .merge(a2a::router())
+            .merge(oauth::router())
             .method_not_allowed_fallback(api::method_not_allowed)
             .fallback(dashboard::file.layer(CompressionLayer::new()))
             .with_state(Arc::clone(&app));
@@ -75,6 +76,11 @@ impl Front {
             .headers_mut()
             .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
         let (status, elapsed) = (response.status(), started.elapsed());
+        if status == StatusCode::UNAUTHORIZED
+            && let Some(challenge) = oauth::challenge(&self.app, uri.path())
+        {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
         self.app.metrics.record(door, status, elapsed);
         // The query is left out, since a WebSocket's key travels in it.
         tracing::debug!(%method, path = uri.path(), status = status.as_u16(), micros = elapsed.as_micros(), "Answered a request");

@@ -15,10 +15,13 @@ mod listener;
 pub mod mcp;
 mod monitoring;
 pub mod nats;
+mod oauth;
 mod openai;
 mod request;
 mod site;
+mod tls;
 
 pub use dialects::{chronos::routes as chronos_routes, veritas::routes as veritas_routes};
 pub use listener::serve;
 pub use site::Site;
+pub use tls::{Tls, TlsError};

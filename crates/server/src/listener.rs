@@ -3,6 +3,7 @@
 use std::{
     convert::Infallible,
     io::{self, IoSlice},
+    net::IpAddr,
     pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll},
@@ -14,14 +15,14 @@ use fleetbook_core::Fleet;
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::{TcpListener, TcpStream},
     time::timeout,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Site,
+    Site, Tls,
     front::{App, Front},
     mcp::{self, Mcp},
     monitoring::Metrics,
@@ -30,11 +31,20 @@ use crate::{
 /// How long a connection may be idle, or take over a request's head.
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
 const MAX_HEAD_BYTES: usize = 64 * 1024;
+const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+/// The first byte of a TLS handshake, which no HTTP request has.
+const HANDSHAKE: u8 = 22;
+const USE_TLS: &[u8] =
+    b"HTTP/1.1 400 Bad Request\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n\
+    This server speaks https.\n";
 
 /// Serves until `stop`, and then lets the requests under way finish.
 pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: CancellationToken) {
-    let tasks = TaskTracker::new();
+    let (tasks, tls) = (TaskTracker::new(), site.tls.clone());
+    if let Some(tls) = tls.clone() {
+        tasks.spawn(stop.clone().run_until_cancelled_owned(tls.follow()));
+    }
     let app = App {
         fleet,
         site,
@@ -49,7 +59,12 @@ pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: Cancel
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         match accepted {
             Ok((stream, _)) => {
-                drop(tasks.spawn(converse(stream, Arc::clone(&front), stop.child_token())))
+                let _ = stream.set_nodelay(true);
+                let (front, stop) = (Arc::clone(&front), stop.child_token());
+                match tls.clone() {
+                    Some(tls) => drop(tasks.spawn(greet(stream, tls, front, stop))),
+                    None => drop(tasks.spawn(converse(Lingering(Some(stream)), front, stop))),
+                }
             }
             Err(error) => {
                 tracing::warn!(%error, "Could not accept a connection");
@@ -64,8 +79,46 @@ pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: Cancel
     }
 }
 
-async fn converse(stream: TcpStream, front: Arc<Front>, stop: CancellationToken) {
-    let _ = stream.set_nodelay(true);
+/// Converses over TLS. A program on this machine may do without: it reaches us by an address, which
+/// the certificate is unlikely to name, and what it sends crosses no network.
+async fn greet(
+    stream: TcpStream,
+    tls: Arc<Tls>,
+    front: Arc<Front>,
+    stop: CancellationToken,
+) -> Option<()> {
+    let mut first = [0];
+    in_handshake(&stop, stream.peek(&mut first)).await.filter(|count| *count > 0)?;
+    let is_local = is_local(stream.peer_addr().ok()?.ip(), stream.local_addr().ok()?.ip());
+    let mut stream = Lingering(Some(stream));
+    if first == [HANDSHAKE] {
+        let stream = in_handshake(&stop, tls.acceptor().accept(stream)).await?;
+        converse(stream, front, stop).await;
+    } else if is_local {
+        converse(stream, front, stop).await;
+    } else {
+        in_handshake(&stop, stream.write_all(USE_TLS)).await?;
+    }
+    Some(())
+}
+
+fn is_local(peer: IpAddr, own: IpAddr) -> bool {
+    peer == own || peer.to_canonical().is_loopback()
+}
+
+async fn in_handshake<T>(
+    stop: &CancellationToken,
+    step: impl Future<Output = io::Result<T>>,
+) -> Option<T> {
+    let outcome = stop.run_until_cancelled(timeout(HANDSHAKE_PATIENCE, step)).await?.ok()?;
+    outcome.inspect_err(|error| tracing::debug!(%error, "A TLS handshake failed")).ok()
+}
+
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    front: Arc<Front>,
+    stop: CancellationToken,
+) {
     let service = service_fn(|request: Request<Incoming>| async {
         Ok::<_, Infallible>(front.handle(request.map(Body::new)).await)
     });
@@ -74,9 +127,8 @@ async fn converse(stream: TcpStream, front: Arc<Front>, stop: CancellationToken)
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_PATIENCE)
         .max_buf_size(MAX_HEAD_BYTES);
-    let mut connection = pin!(
-        builder.serve_connection(TokioIo::new(Lingering(Some(stream))), service).with_upgrades()
-    );
+    let mut connection =
+        pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
@@ -150,5 +202,18 @@ impl AsyncWrite for Lingering {
 
     fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
         self.stream().poll_shutdown(context)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nothing is dialled.
+    #[test]
+    fn only_this_machine_may_do_without_tls() {
+        let check = |peer: &str, own: &str| is_local(peer.parse().unwrap(), own.parse().unwrap());
+        assert!(check("192.0.2.1", "192.0.2.1") && check("::ffff:127.0.0.1", "::ffff:127.0.0.2"));
+        assert!(!check("192.0.2.2", "192.0.2.1"));
     }
 }

@@ -54,9 +54,9 @@ pub async fn authenticate(
             credential,
         ));
     }
-    if let Some(session) = session_in(app, headers) {
+    if let Some(session) = cookie_in(headers, &app.site.cookie_name()) {
         // A cookie left from an ended session is as good as none.
-        match enter(Credential::Session(session)).await {
+        match enter(Credential::Session(session.as_str().into())).await {
             Err(Error::Refused(_)) => {}
             result => return result,
         }
@@ -85,13 +85,12 @@ fn key_in(headers: &HeaderMap) -> Option<KeySecret> {
     bearer.or_else(|| text(header::HeaderName::from_static("x-api-key")).map(|key| (*key).into()))
 }
 
-fn session_in(app: &App, headers: &HeaderMap) -> Option<KeySecret> {
+pub fn cookie_in(headers: &HeaderMap, name: &str) -> Option<String> {
     headers.get_all(header::COOKIE).iter().find_map(|line| {
-        let (name, line) = (app.site.cookie_name(), String::from_utf8_lossy(line.as_bytes()));
-        Cookie::split_parse(line)
+        Cookie::split_parse(String::from_utf8_lossy(line.as_bytes()))
             .flatten()
             .find(|cookie| cookie.name() == name)
-            .map(|cookie| cookie.value().into())
+            .map(|cookie| cookie.value().to_owned())
     })
 }
 

@@ -1,39 +1,58 @@
 //! The names under which this server is reached, and the checks of `Host` and `Origin`.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
 use axum::http::{HeaderMap, HeaderValue, header, uri::Authority};
 use url::Url;
 
-use crate::failure::Failure;
+use crate::{Tls, failure::Failure};
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Site {
     address: SocketAddr,
     public_url: Option<Url>,
     /// Host names, besides `localhost` and the public URL's.
     other_hosts: Vec<String>,
+    pub(crate) tls: Option<Arc<Tls>>,
 }
 
 impl Site {
     pub fn new(address: SocketAddr, public_url: Option<Url>, other_hosts: Vec<String>) -> Self {
-        Self { address, public_url, other_hosts }
+        Self { address, public_url, other_hosts, tls: None }
+    }
+
+    pub fn with_tls(self, tls: Option<Tls>) -> Self {
+        Self { tls: tls.map(Arc::new), ..self }
     }
 
     /// The URL that agents and browsers are given, with no slash at its end. It never comes from a request.
     pub fn url(&self) -> String {
-        self.public_url
-            .as_ref()
-            .map_or_else(|| self.local_url(), |url| url.as_str().trim_end_matches('/').to_owned())
+        match &self.public_url {
+            Some(url) => url.as_str().trim_end_matches('/').to_owned(),
+            None if self.tls.is_some() => format!("https://{}", self.local_address()),
+            None => self.local_url(),
+        }
     }
 
-    /// The URL for a program on this machine.
+    /// The URL for a program on this machine, which needs no TLS.
     pub fn local_url(&self) -> String {
+        format!("http://{}", self.local_address())
+    }
+
+    fn local_address(&self) -> SocketAddr {
         let mut address = self.address;
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        format!("http://{address}")
+        address
+    }
+
+    /// The redirect URI that the identity provider must know.
+    pub fn sso_callback_url(&self) -> String {
+        format!("{}/v1/sso/callback", self.url())
     }
 
     pub fn sign_in_url(&self, token: &str) -> String {
@@ -42,13 +61,18 @@ impl Site {
     }
 
     pub(crate) fn is_https(&self) -> bool {
-        self.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
+        self.public_url.as_ref().map_or(self.tls.is_some(), |url| url.scheme() == "https")
     }
 
     /// Browsers share cookies between the ports of a host, so two servers need two names.
     pub(crate) fn cookie_name(&self) -> String {
         let port = self.public_url.as_ref().and_then(Url::port_or_known_default);
         format!("fleetbook_session_{}", port.unwrap_or(self.address.port()))
+    }
+
+    /// The cookie of a sign-in that is under way. With the prefix, no sibling domain can set it.
+    pub(crate) fn ticket_cookie_name(&self) -> String {
+        format!("{}{}_pending", if self.is_https() { "__Host-" } else { "" }, self.cookie_name())
     }
 
     /// Refuses a request that another site made a browser send: by pointing its own name at our

@@ -64,6 +64,14 @@ pub struct Arguments {
     #[arg(long, env = "FLEETBOOK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     pub public_url: Option<Url>,
 
+    /// Serve TLS with this PEM certificate and its chain; a renewed file is taken up by itself
+    #[arg(long, env = "FLEETBOOK_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+
+    /// The certificate's private key, in PEM
+    #[arg(long, env = "FLEETBOOK_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+
     /// Another host name that requests may use
     #[arg(long, env = "FLEETBOOK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     pub allow_host: Vec<String>,

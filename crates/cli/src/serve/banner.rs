@@ -3,7 +3,7 @@
 use std::path::{self, Path};
 
 use fleetbook_core::{FolderStatus, Location};
-use fleetbook_model::{key::KeySecret, models::ModelView};
+use fleetbook_model::{key::KeySecret, models::ModelView, sso::SsoSettings};
 use fleetbook_server::Site;
 
 use crate::{
@@ -24,6 +24,7 @@ pub struct Banner<'a> {
     /// The one-time token of a first run.
     pub link: Option<KeySecret>,
     pub guests: bool,
+    pub sso: Option<&'a SsoSettings>,
     /// How many MCP servers are registered.
     pub servers: usize,
     pub models: &'a [ModelView],
@@ -59,6 +60,10 @@ impl Banner<'_> {
         lines.extend(models::summary(self.models).map(|model| format!("Model      {model}")));
         if self.guests {
             lines.push("Guests     callers on this machine need no key".to_owned());
+        }
+        if let Some(SsoSettings { issuer, .. }) = self.sso {
+            let callback = self.site.sso_callback_url();
+            lines.push(format!("SSO        {issuer}, which must allow the redirect {callback}"));
         }
         lines.push(format!("Dashboard  {}/", self.site.url()));
         let command = self.command();

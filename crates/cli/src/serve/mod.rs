@@ -15,7 +15,7 @@ use fleetbook_core::{
     Credential, Fleet, Location, Options, Sharing, Upkeep, Window, clock::SystemClock,
 };
 use fleetbook_outbound::Guard;
-use fleetbook_server::Site;
+use fleetbook_server::{Site, Tls};
 use master_key::MasterKeys;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 pub use signals::StopSignals;
@@ -38,6 +38,12 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         !arguments.guests || arguments.listen.ip().is_loopback(),
         "--guests lets anyone in without a key, so it needs a loopback address, not {}",
         arguments.listen
+    );
+    let tls = arguments.tls_cert.zip(arguments.tls_key);
+    let tls = tls.map(|(certificate, key)| Tls::load(certificate, key)).transpose()?;
+    ensure!(
+        tls.is_none() || arguments.public_url.as_ref().is_none_or(|url| url.scheme() == "https"),
+        "with --tls-cert, --public-url must start with https://"
     );
     // A person reads of the start in the banner, but a program that collects JSON reads only the log.
     let logs_start = matches!(arguments.log_format, logging::LogFormat::Json);
@@ -63,7 +69,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let model = arguments.model_url.zip(arguments.model);
     let model = model.map(|(url, name)| arguments::model(&url, name, guard)).transpose()?;
     let collector = otlp::collector(arguments.otlp_url, guard)?;
-    let site = Site::new(address, arguments.public_url, arguments.allow_host);
+    let site = Site::new(address, arguments.public_url, arguments.allow_host).with_tls(tls);
 
     let database = arguments
         .database
@@ -121,6 +127,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         status: &status,
         link,
         guests: arguments.guests,
+        sso: fleet.sso_settings().ok().as_deref(),
         servers: fleet
             .server_list(&operator, &Window { limit: usize::MAX, cursor: None })?
             .items

@@ -59,6 +59,19 @@ impl Fleet {
             Credential::Guest => return Err(Refusal::KeyMissing.into()),
         };
         self.catch_up().await?;
+        match self.holder(secret, is_cookie) {
+            Some(caller) => Ok(caller),
+            None if is_cookie => Err(Refusal::KeyInvalid.into()),
+            None => {
+                // Boxed, so that every other request's future stays small.
+                let key = Some(Box::pin(self.token_admit(secret)).await?);
+                Ok(Caller { key, found_in: EventCursor::default(), retry: None, grant: None })
+            }
+        }
+    }
+
+    /// Who holds `secret`, if it is a live key's or a running call's.
+    fn holder(&self, secret: &KeySecret, is_cookie: bool) -> Option<Caller> {
         let state = self.0.shared.state.load();
         let key = state.keys.find(secret.digest()).filter(|stored| {
             let kind = stored.key.kind;
@@ -69,12 +82,12 @@ impl Fleet {
         let (key, grant) = match key {
             Some(key) => (Arc::clone(key), None),
             None => {
-                let id = self.0.shared.grant_key.call_of(secret).filter(|_| !is_cookie);
-                let call = id.and_then(|id| state.calls.running(id)).ok_or(Refusal::KeyInvalid)?;
-                (Arc::new(StoredKey { key: GrantKey::key(call), digest: secret.digest() }), id)
+                let id = self.0.shared.grant_key.call_of(secret).filter(|_| !is_cookie)?;
+                let key = GrantKey::key(state.calls.running(id)?);
+                (Arc::new(StoredKey { key, digest: secret.digest() }), Some(id))
             }
         };
-        Ok(Caller { key: Some(key), found_in: state.cursor, retry: None, grant })
+        Some(Caller { key: Some(key), found_in: state.cursor, retry: None, grant })
     }
 
     /// `caller` under the grant of a call that its agent is serving.
@@ -102,6 +115,7 @@ impl Caller {
             role: Role::Operator,
             kind: KeyKind::Grant,
             agent: None,
+            identity: None,
             parent: None,
             created_at: now,
             expires_at: None,

@@ -19,6 +19,9 @@ pub(crate) struct Keyring {
     by_digest: HashMap<KeyDigest, Arc<StoredKey>>,
     by_agent: Index<AgentId, KeyId>,
     by_parent: Index<KeyId, KeyId>,
+    /// Those that the identity provider vouched for, and how many they are.
+    by_subject: Index<String, KeyId>,
+    vouched_count: usize,
 }
 
 impl Keyring {
@@ -46,6 +49,19 @@ impl Keyring {
             .any(|stored| stored.key.is_live(now))
     }
 
+    /// Oldest first.
+    pub fn of_subject(&self, subject: &str) -> impl Iterator<Item = &Key> {
+        self.by_subject
+            .set(subject)
+            .into_iter()
+            .flatten()
+            .filter_map(|id| Some(&self.get(*id)?.key))
+    }
+
+    pub fn vouched_count(&self) -> usize {
+        self.vouched_count
+    }
+
     pub fn children(&self, parent: KeyId) -> Vec<KeyId> {
         self.by_parent.get(&parent).copied().collect()
     }
@@ -61,6 +77,10 @@ impl Keyring {
         self.by_digest.insert(stored.digest, Arc::clone(&stored));
         key.agent.iter().for_each(|agent| self.by_agent.insert(agent.id.clone(), key.id));
         key.parent.iter().for_each(|parent| self.by_parent.insert(*parent, key.id));
+        if let Some(identity) = &key.identity {
+            self.by_subject.insert(identity.subject.clone(), key.id);
+            self.vouched_count += 1;
+        }
         self.by_id.insert(key.id, stored);
     }
 
@@ -69,5 +89,9 @@ impl Keyring {
         self.by_digest.remove(&stored.digest);
         stored.key.agent.iter().for_each(|agent| self.by_agent.remove(&agent.id, &id));
         stored.key.parent.iter().for_each(|parent| self.by_parent.remove(parent, &id));
+        if let Some(identity) = &stored.key.identity {
+            self.by_subject.remove(&identity.subject, &id);
+            self.vouched_count -= 1;
+        }
     }
 }

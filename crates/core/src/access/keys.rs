@@ -34,6 +34,7 @@ impl Fleet {
             };
             key.teams = teams;
             key.expires_at = request.ttl_seconds.map(|ttl| draft.now + Duration::from_secs(ttl));
+            let key = key.under(draft.vouched_maker().filter(|_| request.is_personal()));
             Ok(draft.key_issue(key)?)
         });
         create.await
@@ -109,6 +110,7 @@ impl Draft<'_, '_> {
             role,
             kind,
             agent: None,
+            identity: None,
             parent: None,
             created_at: self.now,
             expires_at: None,
@@ -196,17 +198,27 @@ impl Draft<'_, '_> {
         let StoredKey { mut key, digest } = StoredKey::clone(self.state().keys.get(id)?);
         let was_revoked = key.revoked_at.is_some();
         key.revoked_at.get_or_insert(self.now);
-        if key.kind.is_transient() {
+        if key.kind.is_transient() && !key.is_readmissible(self.now) {
             self.key_delete(&key);
         } else if !was_revoked {
             self.key_put(EventKind::KeyRevoked, StoredKey { key: key.clone(), digest });
         }
+        self.keys_below_forget(id);
+        Some(key)
+    }
+
+    /// Ends a key and all below it, but leaves a token free to be presented again.
+    pub(super) fn key_withdraw(&mut self, key: &Key) {
+        self.key_delete(key);
+        self.keys_below_forget(key.id);
+    }
+
+    fn keys_below_forget(&mut self, id: KeyId) {
         let mut below = self.state().keys.children(id);
         while let Some(child) = below.pop() {
             below.extend(self.state().keys.children(child));
             self.key_forget(child);
         }
-        Some(key)
     }
 
     /// Ends a key and all below it, and keeps no record of it but its events.
@@ -216,7 +228,8 @@ impl Draft<'_, '_> {
     }
 
     fn key_forget(&mut self, id: KeyId) {
-        if let Some(stored) = self.state().keys.get(id).cloned() {
+        let stored = self.state().keys.get(id).filter(|it| !it.key.is_readmissible(self.now));
+        if let Some(stored) = stored.cloned() {
             self.key_delete(&stored.key);
         }
     }

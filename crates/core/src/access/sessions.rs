@@ -26,7 +26,11 @@ impl Fleet {
             let stored = state.keys.find(digest).map(|stored| stored.key.clone());
             stored
                 .filter(|key| {
-                    key.is_live(now) && !matches!(key.kind, KeyKind::Session | KeyKind::Enrolment)
+                    key.is_live(now)
+                        && !matches!(
+                            key.kind,
+                            KeyKind::Session | KeyKind::Enrolment | KeyKind::Token
+                        )
                 })
                 .ok_or(Refusal::SignInInvalid)
         };

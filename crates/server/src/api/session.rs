@@ -3,7 +3,7 @@
 use axum::{
     body::Body,
     extract::State,
-    http::{HeaderName, StatusCode, header},
+    http::{StatusCode, header},
     response::IntoResponse,
 };
 use cookie::{Cookie, SameSite};
@@ -11,7 +11,7 @@ use fleetbook_model::{
     access::{Actor, Role},
     identity::AgentId,
     input,
-    key::Key,
+    key::{IssuedKey, Key},
     time::Timestamp,
 };
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,7 @@ pub async fn session_open(
         token: body.object().required("token", |token| token.trimmed(1..=1000)),
     })?;
     let issued = app.fleet.session_open(&sign_in.token.as_str().into()).await?;
-    let cookie = set_cookie(&app.site, issued.secret.reveal(), Key::SESSION_LIFE.as_secs() as i64);
+    let cookie = [(header::SET_COOKIE, session_cookie(&app.site, &issued))];
     Ok((cookie, created(Session::from(Actor(Some(&issued.key))))))
 }
 
@@ -80,17 +80,24 @@ pub async fn session_close(
     Writing { app, caller, .. }: Writing,
 ) -> Result<impl IntoResponse, Failure> {
     app.fleet.session_close(&caller).await?;
-    Ok((StatusCode::NO_CONTENT, set_cookie(&app.site, "", 0)))
+    let cookie = cookie(&app.site, (&app.site.cookie_name(), ""), SameSite::Strict, 0);
+    Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]))
 }
 
-fn set_cookie(site: &Site, value: &str, seconds: i64) -> [(HeaderName, String); 1] {
-    let cookie = Cookie::build((site.cookie_name(), value))
+/// It lasts as long as the session does.
+pub(super) fn session_cookie(site: &Site, IssuedKey { key, secret }: &IssuedKey) -> String {
+    let life = key.expires_at.map_or(Key::SESSION_LIFE, |end| end.since(key.created_at));
+    cookie(site, (&site.cookie_name(), secret.reveal()), SameSite::Strict, life.as_secs())
+}
+
+pub(super) fn cookie(site: &Site, pair: (&str, &str), same_site: SameSite, seconds: u64) -> String {
+    Cookie::build(pair)
         .path("/")
         .http_only(true)
-        .same_site(SameSite::Strict)
+        .same_site(same_site)
         .secure(site.is_https())
-        .max_age(cookie::time::Duration::seconds(seconds));
-    [(header::SET_COOKIE, cookie.to_string())]
+        .max_age(cookie::time::Duration::seconds(seconds.cast_signed()))
+        .to_string()
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
