@@ -5,6 +5,7 @@ import { type SubmitEvent, useState } from "react";
 import { errorMessage, hasStatus } from "../api/client";
 import { Copyable } from "../ui/Copyable";
 import { Notice } from "../ui/Notice";
+import { SingleSignOn } from "./SingleSignOn";
 import { useSignIn } from "./useSession";
 
 interface Props {
@@ -36,6 +37,7 @@ export function SignInPage({ linkError, onStayGuest }: Props) {
               : `That sign-in link did not work. ${errorMessage(linkError)}`}
           </Notice>
         )}
+        <SingleSignOn />
         <section>
           <h2>With a link</h2>
           <p className="muted">Run this on the server for a fresh link.</p>
