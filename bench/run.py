@@ -11,6 +11,7 @@ import calls
 import dashboard
 import files
 import flows
+import governance
 import messages
 import missions
 import registry
@@ -26,6 +27,7 @@ SUITES = {
     "tools": tools.run,
     "flows": flows.run,
     "missions": missions.run,
+    "governance": governance.run,
     "dashboard": dashboard.run,
 }
 PROGRAMS = {
@@ -38,6 +40,7 @@ PROGRAMS = {
     "tools": ["wrk", "nginx"],
     "flows": ["wrk", "nginx"],
     "missions": ["wrk", "nginx", "git"],
+    "governance": ["wrk", "nginx"],
 }
 
 

@@ -26,6 +26,8 @@ mod nats;
 mod new;
 mod org;
 mod output;
+mod plan;
+mod redact;
 mod run;
 mod search;
 mod serve;
@@ -139,6 +141,8 @@ enum Command {
     Refuse(gate::approvals::RefuseArguments),
     /// Stop an agent, a part of the fleet or all of it
     Freeze(gate::switches::FreezeArguments),
+    /// Report what an agent has done since some time, and who took it in
+    Radius(gate::radius::Arguments),
     /// Lift a stop switch
     Resume(gate::switches::ResumeArguments),
     /// List the stop switches that are set
@@ -149,6 +153,8 @@ enum Command {
     Audit(Box<gate::audit::Arguments>),
     /// Print the policy in force, with the built-in rules
     Policy(session::Plain),
+    /// Redact a text as the policy in force would
+    Redact(redact::Arguments),
     /// List how agents keep their SLAs
     Sla(session::Plain),
     /// Set, show or remove the webhook that tells a human
@@ -156,6 +162,12 @@ enum Command {
     Webhook(gate::webhook::Command),
     /// Print events as they happen
     Watch(watch::Arguments),
+    /// Show who would gain or lose what by a fleet folder; exit with 2 for a gain
+    Plan(plan::Arguments),
+    /// List who can reach a tool, and by what path
+    Reach(plan::questions::ReachArguments),
+    /// List the permissions that no recorded act has needed
+    Unused(plan::questions::UnusedArguments),
     /// Make the server read its folders now
     Apply(apply::Arguments),
     /// Run a program as an agent
@@ -204,6 +216,9 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Apply(arguments) => return apply::run(arguments).await,
         Command::Run(arguments) => return run::run(arguments).await,
         Command::Mission(command) => return mission::run(*command).await,
+        Command::Plan(arguments) => return plan::run(arguments).await,
+        Command::Reach(arguments) => plan::questions::reach(arguments).await?,
+        Command::Unused(arguments) => plan::questions::unused(arguments).await?,
         Command::Memory(command) => mission::memory::run(command).await?,
         Command::Demo(arguments) => demo::run(arguments).await?,
         Command::Init(arguments) => init::run(arguments).await?,
@@ -240,11 +255,13 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Approve(arguments) => gate::approvals::approve(arguments).await?,
         Command::Refuse(arguments) => gate::approvals::refuse(arguments).await?,
         Command::Freeze(arguments) => gate::switches::freeze(arguments).await?,
+        Command::Radius(arguments) => gate::radius::run(arguments).await?,
         Command::Resume(arguments) => gate::switches::resume(arguments).await?,
         Command::Switches(options) => gate::switches::list(options).await?,
         Command::Why(arguments) => gate::why::run(*arguments).await?,
         Command::Audit(arguments) => gate::audit::run(*arguments).await?,
         Command::Policy(options) => gate::policy::run(options).await?,
+        Command::Redact(arguments) => redact::run(arguments).await?,
         Command::Sla(options) => gate::sla::run(options).await?,
         Command::Webhook(command) => gate::webhook::run(command).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,

@@ -310,6 +310,7 @@ impl Fleet {
     pub(crate) fn read(&self, caller: &Caller, ability: Ability) -> Result<Arc<State>, Refusal> {
         let state = self.state();
         caller.check(&state, ability, self.now())?;
+        state.check_uncontained(caller.actor(), ability)?;
         Ok(state)
     }
 

@@ -20,6 +20,8 @@ mod index;
 mod library;
 mod mirror;
 mod missions;
+mod plan;
+mod redaction;
 mod retry;
 mod roster;
 mod runs;
@@ -32,7 +34,7 @@ mod upkeep;
 mod vault;
 mod watch;
 
-pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation};
+pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation, SignInEnd, SignInStart};
 pub use board::{
     BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
     Worker,
@@ -50,6 +52,7 @@ pub use folder::FolderStatus;
 pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
 pub use library::Page;
 pub use missions::{Desk, TurnEnd, Underway};
+pub use redaction::Veil;
 pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
 pub use runs::{Acted, Beginning, Engine, Run, RunStep, Said};
 pub use tools::{ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};

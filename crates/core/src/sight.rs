@@ -1,8 +1,20 @@
 //! What a key that is confined to teams sees. To it, all else is missing.
 
-use fleetbook_model::{access::Actor, agent::Agent, identity::AgentId, key::Key, refusal::Refusal};
+use fleetbook_model::{
+    access::Actor,
+    agent::Agent,
+    call::Call,
+    card::Card,
+    event::Event,
+    identity::AgentId,
+    key::Key,
+    refusal::Refusal,
+    team::{self, Bounds, Named},
+    tools::ToolRefusal,
+    vault::HeldCredential,
+};
 
-use crate::{draft::Draft, roster::Entry, state::State};
+use crate::{draft::Draft, roster::Entry, state::State, tools};
 
 impl State {
     pub fn has_team(&self, name: &str) -> bool {
@@ -10,17 +22,71 @@ impl State {
             || self.roster.iter().any(|entry| entry.agent.team() == Some(name))
     }
 
-    /// An agent also sees itself and its delegates, wherever they are.
+    /// The team of a server or a credential that `actor` writes.
+    pub fn team_for(&self, actor: Actor, given: Option<String>) -> Result<Option<String>, Refusal> {
+        match given {
+            Some(name) if !self.has_team(&name) => Err(team::unknown("team", &name)),
+            given => actor.team_for(given),
+        }
+    }
+
+    pub fn team_of(&self, id: &AgentId) -> Option<&str> {
+        self.roster.get(id)?.agent.team()
+    }
+
+    pub fn team_of_server(&self, slug: &str) -> Option<&str> {
+        self.servers.get(slug)?.server.spec.team.as_deref()
+    }
+
+    pub fn team_of_credential<'a>(&'a self, held: &'a HeldCredential) -> Option<&'a str> {
+        match held.name.split_once(':') {
+            Some(("agent", id)) => self.team_of(&id.into()),
+            Some((_, slug)) => self.team_of_server(slug),
+            None => held.team.as_deref(),
+        }
+    }
+
+    /// An event about an agent or a server has its team already.
+    pub fn team_of_event<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
+        let of_key = |key: &'a Key| match (&key.agent, key.teams.as_deref()) {
+            (Some(bound), _) => self.team_of(&bound.id),
+            (None, Some([only])) => Some(&**only),
+            (None, _) => None,
+        };
+        (event.key.as_ref().and_then(of_key))
+            .or_else(|| self.team_of(&event.approval.as_ref()?.agent))
+            .or_else(|| self.gate().team_under(&event.switch.as_ref()?.key))
+            .or_else(|| self.team_of_credential(event.credential.as_ref()?))
+    }
+
+    /// An agent also sees itself, its managers and its delegates, wherever they are.
     pub fn shows_agent(&self, actor: Actor, agent: &Agent) -> bool {
-        let own = || Some(&*self.roster.get(actor.agent()?)?.agent);
+        let works_with = |own: &Agent| {
+            let gate = self.gate();
+            own.uuid == agent.uuid || gate.chart.is_above(agent, own) || gate.may_call(own, agent)
+        };
         actor.teams().is_none()
             || actor.covers(agent.team())
-            || own().is_some_and(|own| own.uuid == agent.uuid || self.gate().may_call(own, agent))
+            || self.own(actor).is_some_and(works_with)
     }
 
     pub fn seen(&self, actor: Actor, id: &AgentId) -> Result<&Entry, Refusal> {
         let entry = self.roster.get(id).filter(|entry| self.shows_agent(actor, &entry.agent));
         entry.ok_or_else(|| Refusal::AgentNotFound(id.clone()))
+    }
+
+    /// As [`Self::named`].
+    pub fn seen_by_name(&self, actor: Actor, name: &str) -> Option<&Agent> {
+        self.named(name).filter(|agent| self.shows_agent(actor, agent))
+    }
+
+    pub fn all_seen<'a>(&'a self, actor: Actor<'a>) -> impl Iterator<Item = &'a Entry> {
+        self.roster.iter().filter(move |entry| self.shows_agent(actor, &entry.agent))
+    }
+
+    pub fn seen_server(&self, actor: Actor, slug: &str) -> Result<&tools::Entry, Refusal> {
+        let entry = self.servers.get(slug).filter(|_| actor.covers(self.team_of_server(slug)));
+        Ok(entry.ok_or_else(|| ToolRefusal::ServerNotFound(slug.into()))?)
     }
 
     /// An agent's key is its team's. Any other is shown only to a key that is at least as wide.
@@ -32,8 +98,42 @@ impl State {
         }
     }
 
-    pub fn team_of(&self, id: &AgentId) -> Option<&str> {
-        self.roster.get(id)?.agent.team()
+    pub fn shows_call(&self, actor: Actor, call: &Call) -> bool {
+        call.is_shown_to(actor, self.own(actor), call.asker().and_then(|id| self.team_of(id)))
+    }
+
+    /// The agent that `actor`'s key is for.
+    pub fn own(&self, actor: Actor) -> Option<&Agent> {
+        Some(&self.roster.get(actor.agent()?)?.agent)
+    }
+
+    pub fn within_bounds<T>(&self, actor: Actor, check: impl FnOnce(&Bounds) -> T) -> T {
+        let team_of = &|named: Named| {
+            let team = match named {
+                Named::Agent(id) => self.team_of(&id.into()),
+                Named::Server(slug) => self.team_of_server(slug),
+                Named::Credential(name) => self.team_of_credential(&self.vault.find(name)?.about),
+            };
+            team.map(str::to_owned)
+        };
+        check(&Bounds { actor, team_of })
+    }
+
+    /// Refuses a new `name` that a card outside the teams of `actor` `uses`, since whoever took it
+    /// would get what is meant for another.
+    pub fn check_unclaimed(
+        &self,
+        actor: Actor,
+        name: &str,
+        uses: impl Fn(&Card) -> bool,
+    ) -> Result<(), Refusal> {
+        let cards = self.roster.iter().filter_map(|entry| entry.agent.card());
+        let mut cards = cards.chain(self.library.agents.values().map(|held| &*held.card));
+        if actor.teams().is_some() && cards.any(|it| !actor.covers(it.team.as_deref()) && uses(it))
+        {
+            return Err(Refusal::NameReserved(name.to_owned()));
+        }
+        Ok(())
     }
 }
 
@@ -41,5 +141,9 @@ impl Draft<'_, '_> {
     /// The agent `id`, if the caller sees it.
     pub fn seen(&self, id: &AgentId) -> Result<&Entry, Refusal> {
         self.state().seen(self.actor(), id)
+    }
+
+    pub fn seen_server(&self, slug: &str) -> Result<&tools::Entry, Refusal> {
+        self.state().seen_server(self.actor(), slug)
     }
 }

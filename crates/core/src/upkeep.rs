@@ -7,7 +7,13 @@ use fleetbook_store::Progress;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Fleet, broker::Courier, roster::Prober, tools::Keeper};
+use crate::{
+    Error, Fleet,
+    broker::Courier,
+    gate::{Breakers, Indexer},
+    roster::Prober,
+    tools::Keeper,
+};
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
@@ -22,6 +28,8 @@ pub struct Upkeep {
     courier: Courier,
     prober: Prober,
     keeper: Keeper,
+    indexer: Indexer,
+    breakers: Breakers,
 }
 
 impl Upkeep {
@@ -33,6 +41,8 @@ impl Upkeep {
             courier: Courier::new(fleet.clone()),
             prober: Prober::new(fleet.clone()),
             keeper: Keeper::new(fleet.clone()),
+            indexer: Indexer::new(fleet.clone()),
+            breakers: Breakers::new(fleet.clone()),
             cleaner: Cleaner {
                 fleet: fleet.clone(),
                 flush: every(FLUSH_INTERVAL),
@@ -50,12 +60,14 @@ impl Upkeep {
         self.prober.finish().await?;
         self.keeper.tick().await?;
         self.keeper.finish().await?;
+        self.indexer.tick().await?;
+        self.breakers.tick().await?;
         self.courier.tick().await
     }
 
     /// Ticks in real time until `stop`, and follows the folders and the embeddings. The jobs do not wait for each other.
     pub async fn run(self, stop: CancellationToken) {
-        let Self { winder, sweeper, cleaner, courier, prober, keeper } = self;
+        let Self { winder, sweeper, cleaner, courier, prober, keeper, indexer, breakers } = self;
         let fleet = winder.fleet.clone();
         let jobs = async {
             let ticking = async {
@@ -65,7 +77,9 @@ impl Upkeep {
                     repeat(cleaner),
                     repeat(courier),
                     repeat(prober),
-                    repeat(keeper)
+                    repeat(keeper),
+                    repeat(indexer),
+                    repeat(breakers)
                 )
             };
             tokio::join!(ticking, fleet.folder_follow(), fleet.meaning_follow())

@@ -4,7 +4,7 @@
 //! has fallen behind those, from the database. So a slow watcher holds up nobody, and nothing
 //! piles up for it.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{borrow::Cow, collections::VecDeque, sync::Arc, time::Duration};
 
 use fleetbook_model::{access::Ability, event::EventCursor, refusal::Refusal};
 use fleetbook_store::tables::LoggedEvent;
@@ -118,6 +118,13 @@ impl Watch {
             self.cursor = last.cursor;
             let (actor, now) = (self.caller.actor(), self.fleet.now());
             events.retain(|event| state.shows_event(event, actor, now));
+            if let Some(veil) = self.fleet.veil() {
+                for event in &mut events {
+                    if let Cow::Owned(body) = veil.over(&event.body) {
+                        Arc::make_mut(event).body = body;
+                    }
+                }
+            }
             if !events.is_empty() {
                 return Ok(events);
             }

@@ -7,6 +7,7 @@ use crate::{
     key::Key,
     library::Skill,
     refusal::Refusal,
+    team,
 };
 
 words! {
@@ -63,9 +64,20 @@ impl Role {
 }
 
 impl Ability {
-    /// Whether a key that is confined to teams lacks it, whatever its role.
-    fn is_fleet_wide(self) -> bool {
+    pub fn only_reads(self) -> bool {
+        use Ability::{
+            ApprovalRead, BoardRead, CallRead, FleetRead, MailRead, Oversee, RosterRead,
+        };
+        matches!(
+            self,
+            RosterRead | FleetRead | Oversee | BoardRead | MailRead | ApprovalRead | CallRead
+        )
+    }
+
+    /// Whether a key with `role` lacks it once it is confined to teams. Only a card bounds tools.
+    fn is_fleet_wide(self, role: Role) -> bool {
         matches!(self, Self::FleetRead | Self::Administer)
+            || (self == Self::ToolUse && role != Role::Agent)
     }
 }
 
@@ -117,8 +129,24 @@ impl<'a> Actor<'a> {
         self.teams().is_none_or(|own| own.iter().any(|it| Some(it.as_str()) == team))
     }
 
+    /// The team of something that it writes. A key with one team need not name it.
+    pub fn team_for(self, given: Option<String>) -> Result<Option<String>, Refusal> {
+        match (given, self.teams()) {
+            (Some(team), _) if !self.covers(Some(&team)) => Err(team::unknown("team", &team)),
+            (None, Some([only])) => Ok(Some(only.clone())),
+            (None, Some(_)) => Err(Refusal::invalid("team", "is required")),
+            (given, _) => Ok(given),
+        }
+    }
+
     pub fn may(self, ability: Ability) -> bool {
         self.require(ability).is_ok()
+    }
+
+    /// Whether it reads what others have sent without being an operator. Any other such key reads
+    /// only what is addressed to it, and the board.
+    pub fn is_onlooker(self) -> bool {
+        matches!(self.role(), Role::Viewer | Role::Approver)
     }
 
     /// Whether it has `ability` over what belongs to `team`.
@@ -130,7 +158,7 @@ impl<'a> Actor<'a> {
         if !self.role().may(ability) {
             return Err(Refusal::RoleLacks { role: self.role(), ability });
         }
-        if ability.is_fleet_wide() && self.teams().is_some() {
+        if self.teams().is_some() && ability.is_fleet_wide(self.role()) {
             return Err(Refusal::TeamLacks(ability));
         }
         Ok(())
@@ -147,7 +175,7 @@ impl<'a> Actor<'a> {
     /// Whether this actor may load the body of the skill `id`. An agent needs it on its `card`.
     pub fn load_skill(self, id: &str, card: Option<&Card>) -> Result<(), Refusal> {
         let mut declared = card.iter().flat_map(|card| &card.skills);
-        if !self.role().may(Ability::FleetRead)
+        if !self.may(Ability::Oversee)
             && !declared.any(|name| Skill::meant_by(name).any(|meant| meant == id))
         {
             return Err(Refusal::SkillNotDeclared(id.to_owned()));
@@ -158,7 +186,8 @@ impl<'a> Actor<'a> {
     /// Whether this actor may archive `subject`. An agent may also tidy away one that is nobody's.
     pub fn archive(self, subject: &Subject) -> Result<(), Refusal> {
         let is_nobodys = !subject.is_protected() && !subject.agent.is_some_and(Agent::has_manifest);
-        if self.role() == Role::Agent && is_nobodys { Ok(()) } else { self.speak_for(subject) }
+        let tidies = self.role() == Role::Agent && self.covers(None);
+        if tidies && is_nobodys { Ok(()) } else { self.speak_for(subject) }
     }
 
     /// Whether this actor may register, heartbeat and deregister `subject`.
@@ -166,7 +195,8 @@ impl<'a> Actor<'a> {
         self.require(Ability::AgentReport)?;
         let id = || subject.id.clone();
         match self.role() {
-            Role::Operator => Ok(()),
+            Role::Operator if self.covers(subject.agent.and_then(Agent::team)) => Ok(()),
+            Role::Operator => Err(Refusal::AgentNotFound(id())),
             Role::Shared => {
                 if subject.is_protected() {
                     return Err(Refusal::OwnKeyNeeded(id()));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 use crate::{
-    access::Ability,
+    access::{Ability, Actor, Role},
     board::{
         Claim, TaskId, TaskStatus,
         request::{EdgeEnds, TaskComplete},
@@ -53,6 +53,15 @@ pub struct Event {
     pub server: Option<ServerSlug>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mission: Option<Box<MissionNews>>,
+    /// The team that the key, approval, switch, credential or server belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+}
+
+impl Event {
+    pub fn team(&self) -> Option<&str> {
+        self.team.as_deref().or(self.agent.as_ref().and_then(|agent| agent.team.as_deref()))
+    }
 }
 
 /// Each kind of event fills in the fields that apply to it.
@@ -236,15 +245,20 @@ impl EventKind {
         )
     }
 
-    /// What a watcher must be able to do to see such an event.
-    pub fn ability(self) -> Ability {
+    /// Whether `actor` may see such an event, if it is about one of its teams.
+    pub fn is_for(self, actor: Actor) -> bool {
         match self.topic() {
-            Topic::Agent => Ability::RosterRead,
-            Topic::Key | Topic::Fleet | Topic::Approval | Topic::Control | Topic::Mission => {
-                Ability::FleetRead
-            }
-            Topic::Task | Topic::Note | Topic::Log | Topic::Board => Ability::BoardRead,
+            Topic::Agent => true,
+            Topic::Approval => actor.may(Ability::Oversee) || actor.role() == Role::Approver,
+            Topic::Key | Topic::Control => actor.may(Ability::Oversee),
+            Topic::Fleet | Topic::Mission => actor.may(Ability::FleetRead),
+            Topic::Task | Topic::Note | Topic::Log | Topic::Board => actor.may(Ability::BoardRead),
         }
+    }
+
+    /// All teams share the board.
+    pub fn is_of_board(self) -> bool {
+        matches!(self.topic(), Topic::Task | Topic::Note | Topic::Log | Topic::Board)
     }
 }
 

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use crate::{
+    access::Actor,
     authority::RiskTier,
     call::CallId,
     event::Event,
@@ -12,6 +13,7 @@ use crate::{
     identity::{AgentId, CredentialId},
     mail::{Approval, Priority},
     scrub,
+    sieve::{Facet, Sought, Term},
     time::Timestamp,
 };
 
@@ -56,8 +58,14 @@ pub struct Facts {
     pub approval: Option<i64>,
     /// The call that the entry is about, or under whose grant the agent acted.
     pub call: Option<CallId>,
+    /// For a call: the one under whose grant it was made.
+    pub parent: Option<CallId>,
+    /// Those whom the agent acted for: whose instance or sub-agent it is, and whose calls led here.
+    pub chain: Option<Vec<AgentId>>,
     /// The credentials that were taken from the vault for it.
     pub credentials: Option<Vec<CredentialId>>,
+    /// The teams whose keys may read the entry: those of what it is about, at the time.
+    pub teams: Option<Vec<String>>,
     /// The start of the payload or of a refused request, with secrets taken out.
     pub excerpt: Option<String>,
 }
@@ -76,7 +84,22 @@ pub struct Link {
     pub text: String,
 }
 
+impl Link {
+    pub fn at(&self) -> Option<Timestamp> {
+        #[derive(Deserialize)]
+        struct Stamped {
+            at: Timestamp,
+        }
+        serde_json::from_str::<Stamped>(&self.text).ok().map(|it| it.at)
+    }
+}
+
 impl Entry {
+    /// Whether an entry of `kind` is of an act that was carried out.
+    pub fn is_of_deed(kind: &str) -> bool {
+        matches!(kind, "message.delivered" | "call.started" | "tool.called" | "http.sent")
+    }
+
     pub fn after(head: Head, at: Timestamp, kind: String, actor: &str, facts: Facts) -> Self {
         let previous = hex::encode(head.digest);
         Self { number: head.number + 1, at, kind, actor: actor.to_owned(), facts, previous }
@@ -108,8 +131,13 @@ impl Facts {
             .or(switch.and_then(|switch| switch.reason.clone()))
             .or(merged.map(|[from, into]| format!("`{from}` was merged into `{into}`"))),
             revision: event.revision,
+            teams: event.team().map(|team| vec![team.to_owned()]),
             ..Self::default()
         }
+    }
+
+    pub fn is_shown_to(&self, actor: Actor) -> bool {
+        actor.covers(None) || self.teams.iter().flatten().any(|team| actor.covers(Some(team)))
     }
 
     pub fn of_approval(approval: &Approval) -> Self {
@@ -176,14 +204,22 @@ impl Filter {
             && (!self.is_flagged || verdict.as_ref().is_some_and(|it| it.flag.is_some()))
     }
 
-    /// Text that the stored form of every match holds, so that most entries need no parsing.
-    pub fn needles(&self) -> Vec<String> {
-        let quoted = |text: &str| serde_json::Value::from(text).to_string();
-        let whole = [self.agent.as_deref(), self.subject.as_deref(), self.actor.as_deref()];
-        let kind = self.kind.iter().map(|kind| format!("\"kind\":\"{kind}"));
-        let flag = self.is_flagged.then(|| "\"flag\":".to_owned());
+    /// What every match that `actor` may see has.
+    pub fn sought(&self, actor: Actor) -> Sought {
         let credential = self.credential.map(|id| id.to_string());
-        whole.into_iter().flatten().map(quoted).chain(kind).chain(flag).chain(credential).collect()
+        let named = [
+            (Facet::Kind, self.kind.as_deref()),
+            (Facet::Agent, self.agent.as_deref()),
+            (Facet::Subject, self.subject.as_deref()),
+            (Facet::Actor, self.actor.as_deref()),
+            (Facet::Credential, credential.as_deref()),
+            (Facet::Flag, self.is_flagged.then_some("")),
+        ];
+        let groups =
+            named.into_iter().filter_map(|(facet, name)| Some(vec![Term::new(facet, name?)]));
+        let teams =
+            actor.teams().map(|all| all.iter().map(|it| Term::new(Facet::Team, it)).collect());
+        Sought { groups: groups.chain(teams).collect(), since: self.since, until: self.until }
     }
 }
 

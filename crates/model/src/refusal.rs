@@ -11,6 +11,7 @@ use crate::{
     input::{Issue, Severity},
     mail::MailRefusal,
     mission::MissionRefusal,
+    sso::SsoRefusal,
     tools::ToolRefusal,
 };
 
@@ -39,6 +40,10 @@ pub enum Refusal {
     RoleLacks { role: Role, ability: Ability },
     #[error("A key that is confined to teams may not {0}.")]
     TeamLacks(Ability),
+    #[error("The fleet's operator set that switch, so only they may lift it.")]
+    SwitchOfFleet,
+    #[error("The name `{0}` is in use elsewhere in the fleet. Choose another.")]
+    NameReserved(String),
     #[error("An `agent` key acts only as its own agent, which is not `{0}`.")]
     OtherAgent(AgentId),
     #[error(
@@ -107,6 +112,8 @@ pub enum Refusal {
     Flow(#[from] FlowRefusal),
     #[error(transparent)]
     Mission(#[from] MissionRefusal),
+    #[error(transparent)]
+    Sso(#[from] SsoRefusal),
 }
 
 /// The kinds of refusal that a protocol needs to tell apart.
@@ -144,6 +151,8 @@ impl Refusal {
             Self::EnrolmentInvalid => (Unauthenticated, "enrolment_invalid"),
             Self::RoleLacks { .. } => (Forbidden, "role_forbids"),
             Self::TeamLacks(_) => (Forbidden, "team_forbids"),
+            Self::SwitchOfFleet => (Forbidden, "team_forbids"),
+            Self::NameReserved(_) => (Conflict, "name_reserved"),
             Self::OtherAgent(_) => (Forbidden, "other_agent"),
             Self::OwnKeyNeeded(_) => (Forbidden, "own_key_needed"),
             Self::ManifestBound(_) => (Forbidden, "manifest_bound"),
@@ -171,6 +180,7 @@ impl Refusal {
             Self::Tool(refusal) => refusal.code(),
             Self::Flow(refusal) => refusal.code(),
             Self::Mission(refusal) => refusal.code(),
+            Self::Sso(refusal) => refusal.code(),
         }
     }
 

@@ -16,19 +16,19 @@ const MARK: &str = "[REDACTED]";
 /// How many characters of a payload or a refused request the audit log keeps.
 const EXCERPT: usize = 2000;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+pub(crate) static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?:fbk_|whsec_|ghp_|gho_|github_pat_|xox[abps]-|(?-u:\b)sk-|AKIA)[A-Za-z0-9_+/=-]{12,}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{6,}",
     )
 });
 /// A value under a telling name, in JSON, in JSON inside JSON, in a header or in a query.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+pub(crate) static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"((?i-u:api[_-]?key|private[_-]?key|access[_-]?key|token|secret|password|passphrase|authorization|cookie|"key)\\?["']? *[:=] *)(?:"(?:[^"\\]|\\.)*"?|\\"[^"]*"?|'[^']*'?|(?:[Bb]asic |[Bb]earer )?[^ "'\\,&}\]\n]+)"#,
     )
 });
 
-fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
@@ -41,6 +41,10 @@ fn tokens(text: &str) -> Cow<'_, str> {
 /// Whether `text` holds a well-known key, or a value under a telling name.
 pub fn has_secret(text: &str) -> bool {
     TOKEN.is_match(text) || ASSIGNMENT.is_match(text)
+}
+
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    ASSIGNMENT.is_match(&format!("\"{name}\": 0"))
 }
 
 /// `value` as JSON, with no well-known key in any of its text.
@@ -81,11 +85,7 @@ pub fn kept_value(value: &Value) -> Value {
         match value {
             Value::Array(items) => items.iter_mut().for_each(hide),
             Value::Object(members) => members.iter_mut().for_each(|(name, member)| {
-                if ASSIGNMENT.is_match(&format!("\"{name}\": 0")) {
-                    *member = MARK.into()
-                } else {
-                    hide(member)
-                }
+                if is_secret_name(name) { *member = MARK.into() } else { hide(member) }
             }),
             _ => {}
         }

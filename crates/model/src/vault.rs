@@ -27,6 +27,9 @@ pub struct HeldCredential {
     /// The secrets that were given inline are under `agent:ID` or `server:SLUG`.
     pub name: String,
     pub kind: Option<String>,
+    /// The team whose operators manage and use it. An inline one is its holder's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// The names of its fields.
     pub fields: Vec<String>,
     /// The only place that it is sent to. With none, the first that it is used for.
@@ -142,6 +145,8 @@ pub struct CredentialRequest {
     pub name: Option<String>,
     /// A label.
     pub kind: Option<String>,
+    /// The team whose operators manage and use it.
+    pub team: Option<String>,
     /// The secrets, by name. Required for a new one. In a change, they replace all the old ones.
     #[schema(value_type = Option<std::collections::BTreeMap<String, String>>)]
     pub fields: Option<Secrets>,
@@ -156,6 +161,7 @@ impl CredentialRequest {
             let request = Self {
                 name: object.nullable("name", credential_name),
                 kind: object.nullable("kind", |it| it.text(1..=200)),
+                team: object.nullable("team", crate::team::read_name),
                 fields: object.nullable("fields", Secrets::read),
                 origin: object.nullable("origin", |it| {
                     origin(&it.text(1..=2000)).unwrap_or_else(|| {

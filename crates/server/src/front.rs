@@ -19,7 +19,7 @@ use crate::{
     dialects::{chronos, lithos, veritas},
     mcp::{self, Mcp},
     monitoring::{self, Door, Metrics},
-    oauth, openai,
+    oauth, openai, veil,
 };
 
 /// What the doors share.
@@ -57,7 +57,11 @@ impl Front {
         Self { app, router }
     }
 
-    pub async fn handle(&self, mut request: Request) -> Response {
+    pub async fn handle(&self, request: Request) -> Response {
+        veil::around(self.answer(request)).await
+    }
+
+    async fn answer(&self, mut request: Request) -> Response {
         let started = Instant::now();
         drop_trailing_slash(request.uri_mut());
         let (method, uri) = (request.method().clone(), request.uri().clone());

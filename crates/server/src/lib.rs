@@ -20,6 +20,7 @@ mod openai;
 mod request;
 mod site;
 mod tls;
+mod veil;
 
 pub use dialects::{chronos::routes as chronos_routes, veritas::routes as veritas_routes};
 pub use listener::serve;

@@ -12,7 +12,7 @@ use fleetbook_model::{input, key::KeySecret, refusal::Refusal};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value};
 
-use crate::{calling::CALL_ID, failure::Failure, front::App};
+use crate::{calling::CALL_ID, failure::Failure, front::App, veil};
 
 pub const MAX_BODY_MIB: usize = 1;
 const MAX_IDEMPOTENCY_KEY_BYTES: usize = 255;
@@ -45,7 +45,11 @@ pub async fn authenticate(
     headers: &HeaderMap,
     key: Option<KeySecret>,
 ) -> Result<(Caller, Credential), Error> {
-    let enter = async |credential| Ok((app.fleet.authenticate(&credential).await?, credential));
+    let enter = async |credential| {
+        let caller = app.fleet.authenticate(&credential).await?;
+        veil::admit(&app.fleet, &caller);
+        Ok((caller, credential))
+    };
     if let Some(key) = key_in(headers).or(key) {
         let (caller, credential) = enter(Credential::Key(key)).await?;
         let Some(call) = headers.get(CALL_ID) else { return Ok((caller, credential)) };

@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0006_tools.sql"),
     include_str!("../migrations/0007_flows.sql"),
     include_str!("../migrations/0008_missions.sql"),
+    include_str!("../migrations/0009_sieves.sql"),
 ];
 
 /// Runs what is missing, all or nothing. Data in a newer format is refused untouched.

@@ -340,6 +340,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/agents/{id}/radius": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Report an agent's blast radius
+         * @description Each call, tool use, message, finding and note of the agent, of its instances and sub-agents, and
+         *     of those who served its calls, with who took it in. To stop the agent, set a switch with `since`.
+         */
+        get: operations["blast_radius"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/agents/{id}/slug": {
         parameters: {
             query?: never;
@@ -448,7 +469,7 @@ export interface paths {
         };
         /**
          * List the audit log
-         * @description A page looks through 200,000 entries at most, so it may be short or empty and have a `next`.
+         * @description A page reads 200,000 entries at most, so it may be short or empty and have a `next`.
          */
         get: operations["audit_list"];
         put?: never;
@@ -468,7 +489,7 @@ export interface paths {
         };
         /**
          * Export the audit log
-         * @description Oldest first. In JSON Lines, each line is the very text that the next one's `previous` is the
+         * @description Oldest first, and redacted. With `exact`, each line of JSON Lines is the very text that the next one's `previous` is the
          *     SHA-256 of. A failure halfway breaks the connection, so a cut export cannot pass for a whole one.
          */
         get: operations["audit_export"];
@@ -650,6 +671,40 @@ export interface paths {
          * @description New secrets are used from the next call on.
          */
         patch: operations["credential_change"];
+        trace?: never;
+    };
+    "/v1/enrol": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trade an enrolment token for the agent's key */
+        post: operations["enrol"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/enrolments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a token by which an agent fetches its own key */
+        post: operations["enrolment_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/v1/events": {
@@ -1654,6 +1709,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Compare a fleet folder with what is in force
+         * @description Nothing is changed. The body may have 256 MiB.
+         */
+        post: operations["plan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/policy": {
         parameters: {
             query?: never;
@@ -1682,6 +1757,43 @@ export interface paths {
         get: operations["project_list"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/reach": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who can reach a tool, a model or a resource, and by what path */
+        get: operations["reach"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/redaction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Redact a text as policy would
+         * @description Nothing is stored.
+         */
+        post: operations["redaction_try"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1980,6 +2092,57 @@ export interface paths {
          * @description It counts against the agent's budgets, and under a grant against its callers' too.
          */
         post: operations["spend_report"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sso": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether there is single sign-on */
+        get: operations["sso_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sso/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take a browser back from the identity provider */
+        get: operations["sso_finish"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sso/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Send a browser to the identity provider */
+        get: operations["sso_start"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2348,6 +2511,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/unused-permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the permissions that no recorded act has needed */
+        get: operations["unused"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/usage": {
         parameters: {
             query?: never;
@@ -2450,6 +2630,7 @@ export interface components {
             /** @description A message's subtype, `call.ID`, `model.NAME`, `http.METHOD` or `server.tool`, and the action that it declares. */
             names: string[];
             risk: components["schemas"]["RiskTier"];
+            risk_declared?: components["schemas"]["RiskTier"] | null;
             amount_usd?: components["schemas"]["Money"] | null;
             modifies?: string[];
             /** @description What policy expects to read in the payload, and cannot. No ceiling covers such an act. */
@@ -2509,6 +2690,23 @@ export interface components {
             id: components["schemas"]["AgentId"];
             archived_at: components["schemas"]["Timestamp"];
             already_archived: boolean;
+        };
+        AgentBreaker: {
+            /** @description With none, it watches every agent. */
+            agents?: components["schemas"]["Pattern"][] | null;
+            /**
+             * Format: int64
+             * @description In seconds.
+             */
+            window: number;
+            /**
+             * Format: int64
+             * @description The most of one and the same act, the most acts of any sort, and the most money.
+             */
+            repeats?: number | null;
+            /** Format: int64 */
+            acts?: number | null;
+            usd?: components["schemas"]["Money"] | null;
         };
         /** @description Everything about one agent. */
         AgentDetail: components["schemas"]["AgentSummary"] & components["schemas"]["CardView"] & {
@@ -2719,8 +2917,13 @@ export interface components {
             /** Format: int64 */
             approval?: number | null;
             call?: components["schemas"]["CallId"] | null;
+            parent?: components["schemas"]["CallId"] | null;
+            /** @description Those whom the agent acted for: whose instance or sub-agent it is, and whose calls led here. */
+            chain?: components["schemas"]["AgentId"][] | null;
             /** @description The credentials that were taken from the vault for it. */
             credentials?: components["schemas"]["CredentialId"][] | null;
+            /** @description The teams whose keys may read the entry: those of what it is about, at the time. */
+            teams?: string[] | null;
             /** @description The start of the payload or of a refused request, with secrets taken out. */
             excerpt?: string | null;
         };
@@ -2770,6 +2973,21 @@ export interface components {
          * @enum {string}
          */
         Autonomy: "manual" | "assisted" | "autonomous";
+        BlastRadius: {
+            agent: components["schemas"]["AgentId"];
+            since: components["schemas"]["Timestamp"];
+            /** @description Newest first. */
+            effects: components["schemas"]["Effect"][];
+            /** @description Everyone that an effect reached, the most reached first. */
+            reached: components["schemas"]["Reached"][];
+            /** @description The money that the effects committed. */
+            amount_usd: components["schemas"]["Money"];
+            /** @description How many of its acts the gate did not let through at once. */
+            refused: number;
+            /** @description Whether there are older effects than the 10,000 of a sort that are listed. Ask again with `until`. */
+            is_partial: boolean;
+            recorded_from?: components["schemas"]["Timestamp"] | null;
+        };
         Block: {
             reason: string;
             suggested_next: string;
@@ -3101,6 +3319,17 @@ export interface components {
             };
         };
         /**
+         * @description Of one to `review`, it cannot be worked out whether anyone gains. A `route` changes where
+         *     messages or approvals go, and an `other` changes nobody's authority.
+         * @enum {string}
+         */
+        ChangeDirection: "gain" | "review" | "loss" | "route" | "other";
+        /**
+         * @description A `rule` is of policy, and an `agent` change is any other of a card.
+         * @enum {string}
+         */
+        ChangeKind: "tool" | "model" | "resource" | "call" | "money" | "risk" | "budget" | "agent" | "rule" | "setting";
+        /**
          * @description The gate's checks, in the order in which they are made.
          * @enum {string}
          */
@@ -3158,12 +3387,19 @@ export interface components {
             /** Format: double */
             cost_change_usd?: number | null;
         };
+        Consumer: {
+            kind: components["schemas"]["PartyKind"];
+            name: string;
+            uptake: components["schemas"]["Uptake"];
+        };
         /** @description All of a credential that can be read back. */
         Credential: {
             id: components["schemas"]["CredentialId"];
             /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
             name: string;
             kind?: string | null;
+            /** @description The team whose operators manage and use it. An inline one is its holder's. */
+            team?: string | null;
             /** @description The names of its fields. */
             fields: string[];
             /** @description The only place that it is sent to. With none, the first that it is used for. */
@@ -3183,6 +3419,8 @@ export interface components {
             name?: string | null;
             /** @description A label. */
             kind?: string | null;
+            /** @description The team whose operators manage and use it. */
+            team?: string | null;
             /** @description The secrets, by name. Required for a new one. In a change, they replace all the old ones. */
             fields?: {
                 [key: string]: string;
@@ -3190,6 +3428,11 @@ export interface components {
             /** @description A URL, of which the scheme, host and port count. It changes only together with `fields`. */
             origin?: string | null;
         };
+        /**
+         * @description A `card` is a payment card's number.
+         * @enum {string}
+         */
+        DataKind: "secret" | "email" | "phone" | "card" | "iban";
         Decision: {
             approve: boolean;
             /** @description The sender is told it. */
@@ -3225,6 +3468,28 @@ export interface components {
          * @enum {string}
          */
         EdgeType: "blocks" | "parent_child" | "discovered_from" | "waits_on_gate";
+        Effect: {
+            kind: components["schemas"]["EffectKind"];
+            at: components["schemas"]["Timestamp"];
+            /** @description The agent itself, an instance or a sub-agent of it, or one that was serving its call. */
+            by: components["schemas"]["AgentId"];
+            /** @description The act's name, the start of a finding, or a note's title. */
+            what: string;
+            /**
+             * Format: int64
+             * @description Its entry in the audit log.
+             */
+            number?: number | null;
+            /** @description Of the execution, the message, the finding's task or the note. */
+            id?: string | null;
+            amount_usd?: components["schemas"]["Money"] | null;
+            consumers: components["schemas"]["Consumer"][];
+        };
+        /**
+         * @description An `answer` is a call that the agent served, and a `request` a flow's HTTP step.
+         * @enum {string}
+         */
+        EffectKind: "call" | "answer" | "model" | "tool" | "request" | "message" | "finding" | "note";
         Enabling: {
             enabled: boolean;
         };
@@ -3253,16 +3518,17 @@ export interface components {
             /** @description Replace the whole card of the agent `id`, if there is one. */
             replace?: boolean;
         };
-        /** @description What an agent tells the board of itself. A field that is left out keeps its value. */
         Enrolment: {
-            /** @description For people to read. */
-            name?: string | null;
-            /** @description What sort of program it is, such as `claude-code`. */
-            type?: string | null;
-            /** @description Replaces the stored object, unless it is empty. `capabilities` lists what the agent can do. */
-            metadata?: {
-                [key: string]: unknown;
-            } | null;
+            token: string;
+        };
+        EnrolmentRequest: {
+            /** @description The agent, which need not exist yet. */
+            agent: components["schemas"]["AgentId"];
+            /**
+             * Format: int64
+             * @description For how long the token can be used: by default an hour, and at most thirty days.
+             */
+            ttl_seconds?: number | null;
         };
         Event: {
             cursor: components["schemas"]["EventCursor"];
@@ -3283,6 +3549,8 @@ export interface components {
             credential?: components["schemas"]["Credential"] | null;
             server?: components["schemas"]["ServerSlug"] | null;
             mission?: components["schemas"]["MissionNews"] | null;
+            /** @description The team that the key, approval, switch, credential or server belongs to. */
+            team?: string | null;
         };
         EventCursor: string;
         /** @enum {string} */
@@ -3514,6 +3782,13 @@ export interface components {
          * @enum {string}
          */
         Format: "card" | "fiche" | "claude" | "copilot" | "gemini" | "opencode" | "codex" | "a2a";
+        ForwardRedaction: {
+            agents: components["schemas"]["Pattern"][];
+            tools: components["schemas"]["Pattern"][];
+            models: components["schemas"]["Pattern"][];
+            /** @description With none, those of the whole table. */
+            kinds?: components["schemas"]["DataKind"][] | null;
+        };
         /** @description It only ever takes away: its holder's card applies as well. */
         Grant: {
             /** @description The agents whose calls led here, outermost first. */
@@ -3622,8 +3897,11 @@ export interface components {
             id: components["schemas"]["KeyId"];
             name: string;
             role: components["schemas"]["Role"];
+            /** @description The teams that it is confined to. With none, its role holds over the whole fleet. */
+            teams?: string[] | null;
             kind: components["schemas"]["KeyKind"];
             agent?: components["schemas"]["BoundAgent"] | null;
+            identity?: components["schemas"]["SsoIdentity"] | null;
             parent?: components["schemas"]["KeyId"] | null;
             created_at: components["schemas"]["Timestamp"];
             expires_at?: components["schemas"]["Timestamp"] | null;
@@ -3637,10 +3915,11 @@ export interface components {
         /**
          * @description How a key came to be. `local` is the operator key in the data folder, `first` comes from
          *     `FLEETBOOK_OPERATOR_KEY`, and `environment` from `VERITAS_API_KEYS` or `VERITAS_ADMIN_KEY`.
-         *     A `grant` stands for a call's token, and is never stored.
+         *     An `enrolment` is traded once for an agent's key. A `grant` stands for a call's token, and is never stored.
+         *     A `token` stands for an access token from the identity provider.
          * @enum {string}
          */
-        KeyKind: "created" | "local" | "first" | "environment" | "card" | "spawn" | "instance" | "sign_in_link" | "session" | "grant";
+        KeyKind: "created" | "local" | "first" | "environment" | "card" | "spawn" | "instance" | "sign_in_link" | "enrolment" | "session" | "token" | "grant";
         KeyList: {
             /** @description Oldest first. */
             items: components["schemas"]["Key"][];
@@ -3650,6 +3929,8 @@ export interface components {
             /** @description For the `agent` role, the id of the agent, which need not exist yet. */
             name: string;
             role: components["schemas"]["Role"];
+            /** @description The teams that it is confined to. By default, those of the key that makes it. */
+            teams?: string[] | null;
             /**
              * Format: int64
              * @description With none, the key lasts until it is revoked.
@@ -4339,6 +4620,8 @@ export interface components {
                 /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
                 name: string;
                 kind?: string | null;
+                /** @description The team whose operators manage and use it. An inline one is its holder's. */
+                team?: string | null;
                 /** @description The names of its fields. */
                 fields: string[];
                 /** @description The only place that it is sent to. With none, the first that it is used for. */
@@ -4721,6 +5004,19 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_Reacher: {
+            items: {
+                agent: components["schemas"]["AgentId"];
+                /** @description Whom it calls in turn, by the shortest way. The last has it on its card. Empty if the agent does. */
+                via: components["schemas"]["AgentId"][];
+                /** @description What the gate would say now of its plainest use by that way, and why. */
+                ruling: components["schemas"]["Ruling"];
+                cause: string;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_SkillSummary: {
             items: {
                 /** @description The name, with a suffix if another skill has that name too. */
@@ -4765,8 +5061,11 @@ export interface components {
         Page_Switch: {
             items: (components["schemas"]["SwitchKey"] & {
                 reason?: string | null;
+                since?: components["schemas"]["Timestamp"] | null;
                 /** @description The name of the key that set it. */
                 by: string;
+                /** @description Whether a team's operator set it, and so may lift it. */
+                by_team?: boolean;
                 at: components["schemas"]["Timestamp"];
             })[];
             /** @description The cursor of the next page, if there is one. */
@@ -4853,6 +5152,11 @@ export interface components {
             /** @description The cursor of the next page, if there is one. */
             next?: string | null;
         };
+        /**
+         * @description A `key` is someone who is no agent, and `operators` is their inbox.
+         * @enum {string}
+         */
+        PartyKind: "agent" | "key" | "operators" | "server" | "model";
         Patience: {
             /**
              * Format: int32
@@ -4878,6 +5182,55 @@ export interface components {
          * @enum {string}
          */
         Period: "day" | "week" | "month";
+        Plan: {
+            /**
+             * Format: int64
+             * @description The revision that it is compared with.
+             */
+            revision?: number | null;
+            /** @description Whether anyone would gain anything, or might. */
+            widens: boolean;
+            /** @description How many changes there are of each direction. Only the first 2,000 of each are listed. */
+            counts: components["schemas"]["PlanCounts"];
+            changes: components["schemas"]["PlanChange"][];
+            /**
+             * Format: int64
+             * @description How many recorded acts were judged again, and how many of them would fare differently.
+             */
+            acts: number;
+            /** Format: int64 */
+            acts_changed: number;
+            /** @description The 500 most frequent of those. */
+            rejudged: components["schemas"]["Rejudged"][];
+            /** @description A file with an error would stay as it is in force. */
+            errors: components["schemas"]["FileProblem"][];
+        };
+        PlanChange: {
+            direction: components["schemas"]["ChangeDirection"];
+            agent?: components["schemas"]["AgentId"] | null;
+            kind: components["schemas"]["ChangeKind"];
+            /** @description The tool, model, resource or agent, or the field of the card or the file. */
+            name: string;
+            /** @description The agents that it is reached through, in the order of their calls. */
+            via: components["schemas"]["AgentId"][];
+            /** @description The change in words, with the agent as its subject. */
+            text: string;
+        };
+        PlanCounts: {
+            gain: number;
+            review: number;
+            loss: number;
+            route: number;
+            other: number;
+        };
+        PlanRequest: {
+            /** @description The text of each file in the fleet folder, by its path there. With none, the server reads its own. */
+            files?: {
+                [key: string]: string;
+            } | null;
+            /** @description Judge again only the acts from this ISO 8601 time on. */
+            since?: string | null;
+        };
         /** @description What the file says. The built-in rules are added when it is asked, so they are never stored. */
         Policy: {
             /**
@@ -4908,6 +5261,24 @@ export interface components {
              * @default []
              */
             monitors?: components["schemas"]["AgentId"][];
+            /** @default [] */
+            breakers?: components["schemas"]["AgentBreaker"][];
+            /**
+             * @default {
+             *       "kinds": [
+             *         "secret",
+             *         "email",
+             *         "phone",
+             *         "card",
+             *         "iban"
+             *       ],
+             *       "patterns": {},
+             *       "shown": true,
+             *       "stored": [],
+             *       "forward": []
+             *     }
+             */
+            redaction?: components["schemas"]["Redaction"];
             /**
              * @default {
              *       "high": [],
@@ -5009,6 +5380,19 @@ export interface components {
          * @enum {string}
          */
         Protocol: "chat" | "a2a";
+        Reached: {
+            kind: components["schemas"]["PartyKind"];
+            name: string;
+            effects: number;
+        };
+        Reacher: {
+            agent: components["schemas"]["AgentId"];
+            /** @description Whom it calls in turn, by the shortest way. The last has it on its card. Empty if the agent does. */
+            via: components["schemas"]["AgentId"][];
+            /** @description What the gate would say now of its plainest use by that way, and why. */
+            ruling: components["schemas"]["Ruling"];
+            cause: string;
+        };
         /**
          * @description Why a tool call got no result.
          * @enum {string}
@@ -5034,6 +5418,50 @@ export interface components {
             /** @description How it falls outside the sender's declared capabilities. */
             flag?: string | null;
         };
+        Redacted: {
+            text: string;
+            /** @description Where each thing was in the text that was sent. */
+            spans: components["schemas"]["RedactedSpan"][];
+        };
+        /** @description Something that was found. */
+        RedactedSpan: {
+            /** @description A kind, or the name of one of the operator's patterns. */
+            kind: string;
+            /** @description In bytes of UTF-8. */
+            start: number;
+            end: number;
+        };
+        Redaction: {
+            /**
+             * @default [
+             *       "secret",
+             *       "email",
+             *       "phone",
+             *       "card",
+             *       "iban"
+             *     ]
+             */
+            kinds?: components["schemas"]["DataKind"][];
+            /**
+             * @description The operator's own regular expressions, by name. They apply wherever anything is redacted.
+             * @default {}
+             */
+            patterns?: {
+                [key: string]: string;
+            };
+            /**
+             * @description Whether logs, events, audit exports and what viewers and approvers read are redacted.
+             * @default true
+             */
+            shown?: boolean;
+            /** @default [] */
+            stored?: components["schemas"]["StoredRecords"][];
+            /** @default [] */
+            forward?: components["schemas"]["ForwardRedaction"][];
+        };
+        RedactionRequest: {
+            text: string;
+        };
         /** @description Announces an agent, or updates it. A field that is left out keeps its value. */
         Registration: {
             id: components["schemas"]["AgentId"];
@@ -5048,6 +5476,22 @@ export interface components {
             };
             manifest?: components["schemas"]["Manifest"];
             session_key?: string;
+        };
+        /** @description The acts of one agent, of one name, that would all fare differently in the same way. */
+        Rejudged: {
+            agent: components["schemas"]["AgentId"];
+            name: string;
+            before: components["schemas"]["Ruling"];
+            after?: components["schemas"]["Ruling"] | null;
+            /** @description Of the latest: what would stand in its way, or what no longer would, or where it would go. */
+            detail: string;
+            /** Format: int64 */
+            count: number;
+            /**
+             * Format: int64
+             * @description The latest one's entry in the audit log.
+             */
+            latest: number;
         };
         /** @description The notes within some steps of one. */
         Relations: {
@@ -5081,7 +5525,7 @@ export interface components {
          * @description What a key may do.
          * @enum {string}
          */
-        Role: "operator" | "viewer" | "caller" | "agent" | "shared";
+        Role: "operator" | "viewer" | "approver" | "caller" | "agent" | "shared";
         Rollback: {
             /** Format: int64 */
             version: number;
@@ -5123,7 +5567,7 @@ export interface components {
          * @description What a switch stops. A `subtree` is an agent and all below it, and a `unit` a business unit.
          * @enum {string}
          */
-        Scope: "agent" | "subtree" | "type" | "unit" | "resource" | "fleet";
+        Scope: "agent" | "subtree" | "type" | "unit" | "team" | "resource" | "fleet";
         SearchResults: {
             /** @description Live agents that match well, and then the rest, each by score. */
             items: components["schemas"]["Hit"][];
@@ -5157,6 +5601,8 @@ export interface components {
         ServerSpec: {
             name?: string | null;
             description?: string | null;
+            /** @description The team whose operators manage it. */
+            team?: string | null;
             /** @description By default, `streamable-http` for a `url` and `stdio` for a `command`. */
             transport?: components["schemas"]["Transport"];
             url?: string | null;
@@ -5204,6 +5650,8 @@ export interface components {
             /** @description The name of the caller's key. */
             name: string;
             role: components["schemas"]["Role"];
+            /** @description The teams that it is confined to, if it is. */
+            teams?: string[] | null;
             agent?: components["schemas"]["AgentId"] | null;
             guest: boolean;
             /** @description The server's version. */
@@ -5319,6 +5767,21 @@ export interface components {
             /** @description For the audit log. */
             note?: string | null;
         };
+        /** @description Whom the identity provider vouched for. */
+        SsoIdentity: {
+            subject: string;
+            /** @description The OAuth client that an access token was given to. */
+            client?: string | null;
+            groups: string[];
+        };
+        SsoOffer: {
+            provider?: components["schemas"]["SsoProvider"] | null;
+        };
+        SsoProvider: {
+            name: string;
+            /** @description Where a browser starts. It is under the server's public URL, to which the provider returns. */
+            start_url: string;
+        };
         /**
          * @description A task that the mission can do without is `skipped` where another would be `blocked`.
          * @enum {string}
@@ -5354,6 +5817,11 @@ export interface components {
         };
         /** @enum {string} */
         StepState: "running" | "finished" | "failed" | "paused";
+        /**
+         * @description What is redacted before it is stored. With any of them, the audit log's excerpts are too.
+         * @enum {string}
+         */
+        StoredRecords: "audit" | "calls" | "messages" | "tool_calls";
         SubAgent: {
             agent: components["schemas"]["AgentDetail"];
             key: components["schemas"]["Key"];
@@ -5365,8 +5833,11 @@ export interface components {
         Support: "supported" | "advisory" | "unsupported" | "unknown";
         Switch: components["schemas"]["SwitchKey"] & {
             reason?: string | null;
+            since?: components["schemas"]["Timestamp"] | null;
             /** @description The name of the key that set it. */
             by: string;
+            /** @description Whether a team's operator set it, and so may lift it. */
+            by_team?: boolean;
             at: components["schemas"]["Timestamp"];
         };
         SwitchKey: {
@@ -5377,6 +5848,7 @@ export interface components {
         SwitchRequest: components["schemas"]["SwitchKey"] & {
             /** @description It is given to whoever the switch stops. */
             reason?: string | null;
+            since?: components["schemas"]["Timestamp"] | null;
             /** @description For the fleet, it must be `stop the fleet`. */
             confirm?: string | null;
         };
@@ -5654,6 +6126,24 @@ export interface components {
         };
         /** @enum {string} */
         Unit: "usd" | "tokens";
+        UnusedList: {
+            since?: components["schemas"]["Timestamp"] | null;
+            /** @description The first 10,000. */
+            items: components["schemas"]["UnusedPermission"][];
+            total: number;
+        };
+        UnusedPermission: {
+            agent: components["schemas"]["AgentId"];
+            kind: components["schemas"]["ChangeKind"];
+            /** @description As the card has it. */
+            name: string;
+        };
+        /**
+         * @description `waiting` is a message that has not been acknowledged. Nobody's reading of a finding is
+         *     recorded, so those who made or claimed its task are `likely`.
+         * @enum {string}
+         */
+        Uptake: "taken" | "waiting" | "likely";
         Usage: {
             /** Format: int64 */
             input_tokens: number;
@@ -5709,6 +6199,7 @@ export interface components {
             /** @description Why the last try failed, if it did. */
             failure?: string | null;
         };
+        PowerKind: string;
     };
     responses: never;
     parameters: never;
@@ -6471,6 +6962,42 @@ export interface operations {
             };
         };
     };
+    blast_radius: {
+        parameters: {
+            query: {
+                /** @description From this ISO 8601 time on. */
+                since: string;
+                /** @description Before this ISO 8601 time. */
+                until?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The report. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BlastRadius"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     slug_hand: {
         parameters: {
             query?: never;
@@ -6712,6 +7239,8 @@ export interface operations {
             query?: {
                 /** @description `jsonl` by default. */
                 format?: "jsonl" | "csv";
+                /** @description For an operator: the entries as they are stored, with nothing redacted. */
+                exact?: boolean;
                 /** @description Such as `message.denied`, or `message` for all of that family. */
                 kind?: string;
                 agent?: string;
@@ -7174,6 +7703,75 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Credential"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    enrol: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Enrolment"];
+            };
+        };
+        responses: {
+            /** @description The key, with the secret that is shown this once. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    enrolment_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EnrolmentRequest"];
+            };
+        };
+        responses: {
+            /** @description The token, as `secret`. It works once. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedKey"];
                 };
             };
             /** @description An error. */
@@ -9448,6 +10046,42 @@ export interface operations {
             };
         };
     };
+    plan: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanRequest"];
+            };
+        };
+        responses: {
+            /** @description What applying the folder would do. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plan"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     policy_get: {
         parameters: {
             query?: never;
@@ -9493,6 +10127,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_ProjectName"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reach: {
+        parameters: {
+            query: {
+                /** @description `server.tool`, `server.*`, a model's name or a resource's. */
+                name: string;
+                /** @description `tool` by default. */
+                kind?: components["schemas"]["PowerKind"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, the nearest first, in one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Reacher"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    redaction_try: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, the same request under this key gets the first reply again. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RedactionRequest"];
+            };
+        };
+        responses: {
+            /** @description What is left, and what was found. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redacted"];
                 };
             };
             /** @description An error. */
@@ -10212,6 +10916,99 @@ export interface operations {
             };
         };
     };
+    sso_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What the sign-in page may offer. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SsoOffer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sso_finish: {
+        parameters: {
+            query?: {
+                code?: string;
+                state?: string;
+                /** @description The issuer, as in RFC 9207. */
+                iss?: string;
+                error?: string;
+                error_description?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description To the page, with a session's cookie or else with `#sso_error=CODE`. */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sso_start: {
+        parameters: {
+            query?: {
+                /** @description The path, on this server, at which the browser ends up. */
+                page?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description To the provider, or else to the page, with `#sso_error=CODE`. */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     switch_list: {
         parameters: {
             query?: never;
@@ -10257,7 +11054,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The switch. One that was set already stays as it was. */
+            /** @description The switch. One that was set already stays as it was, unless this is stricter. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -11133,6 +11930,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_AgentId"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unused: {
+        parameters: {
+            query?: {
+                agent?: string;
+                /** @description Count only the acts from this ISO 8601 time on. */
+                since?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Them, by agent. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UnusedList"];
                 };
             };
             /** @description An error. */

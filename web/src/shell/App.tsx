@@ -5,6 +5,7 @@ import { errorMessage } from "../api/client";
 import { LiveFleetProvider } from "../live/LiveFleetProvider";
 import { RoleContext } from "../session/roles";
 import { SignInPage } from "../session/SignInPage";
+import { ssoError } from "../session/ssoError";
 import { useSession } from "../session/useSession";
 import { useSignInLink } from "../session/useSignInLink";
 import { EmptyState } from "../ui/EmptyState";
@@ -14,7 +15,7 @@ import { Shell } from "./Shell";
 export function App() {
   const link = useSignInLink();
   const { data: session, error, errorUpdateCount } = useSession();
-  const [guestWantsIn, setGuestWantsIn] = useState(false);
+  const [guestWantsIn, setGuestWantsIn] = useState(() => ssoError() !== null);
   const signedIn = session != null && !session.guest;
 
   // What led to the sign-in page is settled by a session, and must not return after sign-out.

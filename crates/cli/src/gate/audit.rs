@@ -42,6 +42,10 @@ enum Command {
         /// The form to print them in
         #[arg(long, default_value = "jsonl", value_parser = ["jsonl", "csv"])]
         format: String,
+        /// Redact nothing, so that each line is what the next one has the digest of; for operators
+        #[arg(long)]
+        exact: bool,
+
         #[command(flatten)]
         filter: Box<Filter>,
         #[command(flatten)]
@@ -101,8 +105,9 @@ pub async fn run(Arguments { command, filter, limit, options }: Arguments) -> an
         None => {
             options.open()?.list((&["audit"], filter.query()), Limit::of(limit), print_table).await
         }
-        Some(Command::Export { format, filter, connection }) => {
-            export(&Client::for_long_calls(connection)?, &format, filter.query()).await
+        Some(Command::Export { format, exact, filter, connection }) => {
+            let query = [filter.query(), vec![parameter("exact", Some(exact))]].concat();
+            export(&Client::for_long_calls(connection)?, &format, query).await
         }
         Some(Command::Verify(options)) => verify(options).await,
     }

@@ -7,6 +7,7 @@ pub mod events;
 pub mod inbox;
 mod letter;
 pub mod policy;
+pub mod radius;
 pub mod send;
 pub mod sla;
 pub mod switches;

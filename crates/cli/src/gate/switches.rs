@@ -1,12 +1,16 @@
 //! `fleetbook freeze`, `resume` and `switches`.
 
 use anyhow::{Context, bail, ensure};
-use fleetbook_model::gate::{Scope, Switch, SwitchKey, SwitchRequest};
-use serde_json::json;
+use fleetbook_model::{
+    access::Actor,
+    gate::{Scope, Switch, SwitchKey, SwitchRequest},
+    time::Timestamp,
+};
+use serde_json::{Value, json};
 
-use super::confirm;
+use super::{confirm, radius};
 use crate::{
-    board::print_line,
+    board::{moment, print_line},
     client::ClientError,
     data_folder::DataFolder,
     output,
@@ -22,6 +26,10 @@ pub struct FreezeArguments {
     /// What to tell whoever it stops
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
+
+    /// Contain the agent: cut its streams, and report what it has done since this time, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = moment, requires = "agent")]
+    since: Option<Timestamp>,
 
     /// For --fleet, the words "stop the fleet" [default: ask at the terminal]
     #[arg(long, value_name = "PHRASE")]
@@ -58,6 +66,10 @@ struct SwitchTarget {
     #[arg(long)]
     unit: Option<String>,
 
+    /// Every agent in this team
+    #[arg(long)]
+    team: Option<String>,
+
     /// Every act that changes this resource
     #[arg(long)]
     resource: Option<String>,
@@ -74,6 +86,7 @@ impl SwitchTarget {
             (Scope::Subtree, self.subtree),
             (Scope::Type, self.kind),
             (Scope::Unit, self.unit),
+            (Scope::Team, self.team),
             (Scope::Resource, self.resource),
             (Scope::Fleet, self.fleet.then(String::new)),
         ];
@@ -83,13 +96,24 @@ impl SwitchTarget {
 }
 
 pub async fn freeze(arguments: FreezeArguments) -> anyhow::Result<()> {
-    let FreezeArguments { target, reason, confirm, options } = arguments;
+    let FreezeArguments { target, reason, since, confirm, options } = arguments;
     let (session, key) = (options.open()?, target.key());
     let is_fleet = key == SwitchKey::FLEET;
     let confirm = is_fleet.then(|| phrase(confirm)).transpose()?;
-    let request = SwitchRequest { key, reason, confirm };
+    let request = SwitchRequest { key, reason, since, confirm };
     let set = async { session.client.post(&["switches"])?.body(&request).reply().await };
     match set.await {
+        Ok(switch) if let Some(since) = since => {
+            let id = &request.key.target;
+            output::note(&format!("`{id}` is contained until it is resumed."));
+            let report = radius::request(&session, id, since)?.reply::<Value>().await;
+            let report =
+                report.context("there is no report; `fleetbook radius` asks for it again")?;
+            match session.is_json() {
+                true => output::print_json(&json!({ "switch": switch, "radius": report })),
+                false => session.print(report, radius::print),
+            }
+        }
         Ok(switch) => session
             .print(switch, |switch: Switch| print_line(&format!("Until it is resumed, {switch}."))),
         // Only a command that was given no URL looks for its server in a data folder.
@@ -127,10 +151,10 @@ fn stop_leave(session: &Session, data: &DataFolder, request: &SwitchRequest) -> 
          name the right one with --data or --url"
     );
     // A request that the server refuses would keep it from starting.
-    Switch::read(&request, "", text::now())?;
+    Switch::read(&request, Actor(None), text::now())?;
     let claim = data.claim().context("the stop is not set; try again")?;
     data.pending_stop_set(&claim, &request)?;
-    session.print(json!({ "scope": Scope::Fleet, "pending_in": folder }), |_: serde_json::Value| {
+    session.print(json!({ "scope": Scope::Fleet, "pending_in": folder }), |_: Value| {
         print_line(&format!(
             "No server is running on {folder}. The next one there starts with the fleet stopped."
         ))
@@ -168,7 +192,7 @@ pub async fn resume(ResumeArguments { target, options }: ResumeArguments) -> any
 pub async fn list(options: Plain) -> anyhow::Result<()> {
     let show = |switches: Vec<Switch>| {
         let now = text::now();
-        let rows = switches.into_iter().map(|Switch { key, reason, by, at }| {
+        let rows = switches.into_iter().map(|Switch { key, reason, by, at, .. }| {
             [key.scope.to_string(), key.target, text::relative(at, now), by, text::optional(reason)]
         });
         table::print(["SCOPE", "TARGET", "SET", "BY", "REASON"], 2, rows, "No switch is set.")

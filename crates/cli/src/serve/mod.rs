@@ -136,6 +136,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     .print();
 
+    logging::follow(&fleet);
     if !logs_start {
         logging::start(&arguments.log, arguments.log_format);
     }

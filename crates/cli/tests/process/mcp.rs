@@ -85,7 +85,10 @@ async fn the_model_never_acts_under_an_operators_key() {
     home.run_with_key(&home.operator_key(), "mcp").await.expect_error(1, "--as ID");
 
     let mut bridge = Bridge::as_agent(&home, "otter").await;
-    assert_eq!(bridge.whoami().await["key"], json!({ "name": "otter", "role": "agent" }));
+    assert_eq!(
+        bridge.whoami().await["key"],
+        json!({ "name": "otter", "role": "agent", "teams": null })
+    );
     let keys = server.operator.list("keys").await;
     let own = keys.iter().find(|key| key["kind"] == "instance").unwrap();
     server.operator.ok("DELETE", &format!("/v1/keys/{}", text(&own["id"])), Value::Null).await;

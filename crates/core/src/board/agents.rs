@@ -88,7 +88,7 @@ impl Fleet {
         // An agent that archives itself must not be brought back by doing so.
         let worker = Worker { is_agent: worker.is_agent && worker.id != id, ..worker.clone() };
         let archive = self.work(&worker, move |draft, by| {
-            let entry = draft.state().roster.require(&id)?.clone();
+            let entry = draft.seen(&id)?.clone();
             draft.state().check_archive(draft.actor(), &entry.agent, draft.now)?;
             if let Some(at) = entry.agent.archived_at {
                 return Ok((at, true));
@@ -182,7 +182,7 @@ impl Fleet {
         is_wanted: impl Fn(&Entry) -> bool,
     ) -> Vec<Sighting> {
         let state = self.state();
-        let wanted = state.roster.iter().filter(|entry| is_wanted(entry));
+        let wanted = state.all_seen(caller.actor()).filter(|entry| is_wanted(entry));
         let mut found: Vec<_> =
             wanted.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
         found.sort_by_key(|sighting| Reverse((sighting.last_seen_at, sighting.agent.number)));

@@ -33,19 +33,25 @@ impl State {
     }
 
     pub fn shows_event(&self, logged: &LoggedEvent, actor: Actor, now: Timestamp) -> bool {
+        let event = || serde_json::from_str::<Event>(&logged.body).ok();
+        if !logged.kind.is_for(actor) {
+            return false;
+        }
+        if actor.teams().is_some() && !logged.kind.is_of_board() {
+            return event().is_some_and(|event| actor.covers(event.team()));
+        }
         let is_of_note =
             logged.kind.topic() == Topic::Note || logged.kind == EventKind::NoteEdgeUpserted;
         if !is_of_note || actor.may(Ability::FleetRead) {
-            return actor.may(logged.kind.ability());
+            return true;
         }
-        let change = serde_json::from_str::<Event>(&logged.body).ok().and_then(|event| event.board);
         // A note that has become private takes its earlier events with it.
         let is_shown = |BoardChange { private_to, note_id, note_edge, .. }: &BoardChange| {
             private_to.iter().flatten().all(|author| self.confides(author, actor, now))
                 && !note_id.iter().any(|id| self.hides(id, actor, now))
                 && note_edge.iter().all(|edge| self.shows_edge(edge, actor, now))
         };
-        actor.may(logged.kind.ability()) && change.as_deref().is_some_and(is_shown)
+        event().and_then(|event| event.board).as_deref().is_some_and(is_shown)
     }
 
     /// An author who is on no roster, such as an operator, is nobody's to speak for.

@@ -12,7 +12,9 @@ use fleetbook_model::{
 use serde_json::Value;
 
 use super::plan::{Envelope, Fate};
-use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+use crate::{
+    Caller, Error, Fleet, Page, Window, draft::Draft, redaction::redact_payload, state::State,
+};
 
 /// How many stored approvals one page looks through.
 const SCANNED: usize = 5000;
@@ -35,7 +37,8 @@ impl Fleet {
         filter: &ApprovalFilter,
         window: &Window,
     ) -> Result<Page<Approval>, Error> {
-        let (state, after) = (self.read(caller, Ability::MailRead)?, window.start()?.unwrap_or(0));
+        let (state, after) =
+            (self.read(caller, Ability::ApprovalRead)?, window.start()?.unwrap_or(0));
         let states =
             if filter.states.is_empty() { &[ApprovalState::Pending] } else { &filter.states[..] };
         let is_wanted = |it: &&Approval| {
@@ -64,10 +67,13 @@ impl Fleet {
     }
 
     pub async fn approval_get(&self, caller: &Caller, id: i64) -> Result<Approval, Error> {
-        let state = self.read(caller, Ability::MailRead)?;
+        let state = self.read(caller, Ability::ApprovalRead)?;
         let found = self.0.reader.read(move |tx| tx.approval(id)).await?;
         let shown = found.filter(|approval| state.shows_approval(caller.actor(), approval));
-        Ok(shown.ok_or(Refusal::from(MailRefusal::ApprovalNotFound(id)))?)
+        let mut approval = shown.ok_or(Refusal::from(MailRefusal::ApprovalNotFound(id)))?;
+        let redactor = state.redactor_to(state.own(caller.actor()));
+        redact_payload(redactor.as_ref(), &mut approval.message.payload);
+        Ok(approval)
     }
 
     /// An approved message or call is judged again and carried out, in the same transaction.
@@ -77,9 +83,9 @@ impl Fleet {
         id: i64,
         body: &Value,
     ) -> Result<Approval, Error> {
-        caller.actor().require(Ability::Mail)?;
+        caller.actor().require(Ability::Decide)?;
         let decision = Decision::read(body)?;
-        let decided = self.write(caller, Ability::Mail, move |it| it.decide(id, &decision)).await;
+        let decided = self.write(caller, Ability::Decide, move |it| it.decide(id, &decision)).await;
         if let Err(Error::Refused(refusal @ Refusal::Mail(MailRefusal::MayNotDecide(_)))) = &decided
         {
             let facts = Facts { approval: Some(id), ..Facts::default() };
@@ -96,7 +102,7 @@ impl Fleet {
 
 impl State {
     fn shows_approval(&self, actor: Actor, approval: &Approval) -> bool {
-        let Some(id) = actor.agent() else { return true };
+        let Some(id) = actor.agent() else { return actor.covers(self.team_of(&approval.agent)) };
         let (chart, sender) =
             (self.gate().chart, self.same_agent(&approval.agent, approval.agent_uuid));
         let pair = chart.agent(id).zip(sender.ok());
@@ -111,7 +117,9 @@ impl Draft<'_, '_> {
         let refuse = |refusal: MailRefusal| Error::from(Refusal::from(refusal));
         self.touch_own()?;
         let (state, actor, now) = (self.state().clone(), self.actor(), self.now);
-        let approval = self.tx.approval(id)?.ok_or(refuse(MailRefusal::ApprovalNotFound(id)))?;
+        let is_hidden = |it: &Approval| actor.teams().is_some() && !state.shows_approval(actor, it);
+        let approval = self.tx.approval(id)?.filter(|it| !is_hidden(it));
+        let approval = approval.ok_or(refuse(MailRefusal::ApprovalNotFound(id)))?;
         let approver = state.sender(actor, None)?.map_or(Approver::Human, Approver::Agent);
         let Ok(sender) = state.same_agent(&approval.agent, approval.agent_uuid) else {
             return Err(refuse(match approver {

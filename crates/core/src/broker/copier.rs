@@ -22,7 +22,7 @@ use fleetbook_outbound::{
 use serde_json::{Value, json};
 use tokio::{sync::watch, time::sleep};
 
-use crate::{Error, Fleet};
+use crate::{Error, Fleet, redaction::redact_messages};
 
 const REST: Duration = Duration::from_millis(25);
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
@@ -106,7 +106,9 @@ impl Copier<'_> {
         }
         self.listed = Some((state.cursor, running));
         let agents = state.roster.iter().map(|entry| &entry.agent);
-        let keyed = agents.filter(|agent| state.keys.agent_has_key(&agent.id, now));
+        let keyed = agents.filter(|agent| {
+            state.keys.agent_has_key(&agent.id, now) && state.gate().containment(agent).is_none()
+        });
         let keyed: HashMap<_, _> = keyed.map(|agent| (agent.uuid, agent)).collect();
         let gone = Vec::from_iter(self.copies.extract_if(|agent, _| !keyed.contains_key(agent)));
         for (agent, copy) in gone {
@@ -150,7 +152,11 @@ impl InboxCopy {
             self.is_behind = false;
             return Ok(());
         };
-        for message in fleet.inbox_page(inbox, first - 1, AT_ONCE).await?.items {
+        let (mut page, state) = (fleet.inbox_page(inbox, first - 1, AT_ONCE).await?, fleet.state());
+        let owner =
+            state.roster.named(&agent.to_string()).map(|it| &*it.agent).find(|it| it.uuid == agent);
+        redact_messages(state.redactor_to(owner), &mut page.items);
+        for message in page.items {
             if !self.places.contains_key(&message.number) {
                 let place =
                     link.copy_put(agent, &self.token, body(&message, link.max_bytes())).await?;

@@ -15,7 +15,7 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
-use crate::{Caller, Error, Fleet, Page, Window, draft::Draft};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, redaction::redact_messages};
 
 const PAGE_BYTES: i64 = 8 * 1024 * 1024;
 const MAX_ACKNOWLEDGED: usize = 1000;
@@ -49,6 +49,9 @@ impl Fleet {
     pub fn mailbox(&self, caller: &Caller, named: Option<&AgentId>) -> Result<Mailbox, Refusal> {
         let state = self.read(caller, Ability::MailRead)?;
         let owner = state.sender(caller.actor(), named)?;
+        if owner.is_none() {
+            caller.actor().require(Ability::FleetRead)?;
+        }
         let (inbox, owner) = (Inbox::of(owner), owner.map(|agent| agent.id.clone()));
         Ok(Mailbox { fleet: self.clone(), caller: caller.clone(), inbox, owner })
     }
@@ -139,9 +142,14 @@ impl Mailbox {
 
     /// The key is checked after the page is read, so that nothing later than a revocation is sent.
     async fn page(&self, after: i64, limit: usize) -> Result<Page<Message>, Error> {
-        let page = self.fleet.inbox_page(self.inbox, after.min(i64::MAX - 1), limit).await?;
+        let mut page = self.fleet.inbox_page(self.inbox, after.min(i64::MAX - 1), limit).await?;
         self.fleet.catch_up().await?;
-        self.fleet.read(&self.caller, Ability::MailRead)?;
+        let (state, actor) =
+            (self.fleet.read(&self.caller, Ability::MailRead)?, self.caller.actor());
+        if let Some(id) = self.owner.as_ref().filter(|_| actor.teams().is_some()) {
+            state.seen(actor, id)?;
+        }
+        redact_messages(state.redactor_to(state.own(actor)), &mut page.items);
         Ok(page)
     }
 }

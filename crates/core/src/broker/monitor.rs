@@ -32,8 +32,9 @@ pub struct Silence {
 impl Fleet {
     /// How each agent whose card has an `sla` is doing.
     pub fn sla_list(&self, caller: &Caller, window: &Window) -> Result<Page<SlaReport>, Refusal> {
-        let (state, now) = (self.read(caller, Ability::FleetRead)?, self.0.shared.watched_time());
+        let (state, now) = (self.read(caller, Ability::Oversee)?, self.0.shared.watched_time());
         let agents = state.roster.range(window.start()?.map(AgentNumber), None);
+        let agents = agents.filter(|it| state.shows_agent(caller.actor(), &it.agent));
         let reports = agents.filter(|it| it.agent.declared_card().is_some()).filter_map(|it| {
             let span = state.policy().limits.sla_window;
             Some((it.agent.number.0, state.health(&it.agent).report(&it.agent, now, span)?))

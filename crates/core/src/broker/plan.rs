@@ -65,21 +65,28 @@ impl State {
     ) -> Result<Option<&Agent>, Refusal> {
         match (actor.agent(), named) {
             (Some(own), Some(named)) if own != named => Err(Refusal::OtherAgent(named.clone())),
-            (own, named) => {
-                own.or(named).map(|id| Ok(&*self.roster.require(id)?.agent)).transpose()
-            }
+            (own, named) => own.or(named).map(|id| Ok(&*self.seen(actor, id)?.agent)).transpose(),
         }
     }
 
     /// `request` is the message that the letter says it answers, if there is one.
     pub(crate) fn envelope<'a>(
         &'a self,
+        actor: Actor,
         letter: &'a Letter,
         sender: Option<&'a Agent>,
         request: Option<&Posted>,
     ) -> Result<Envelope<'a>, Refusal> {
+        let is_seen = |agent: &Agent| self.shows_agent(actor, agent);
+        // A person has no ceilings, and the operators' inbox is the whole fleet's.
+        if sender.is_none()
+            && !actor.covers(None)
+            && (letter.to.is_none() || letter.reply_to.is_some())
+        {
+            return Err(Refusal::invalid("to", "or `from` must be one of your teams' agents"));
+        }
         let Some(number) = letter.reply_to else {
-            let addressee = letter.to.as_ref().map(|to| self.gate().addressee(to, sender));
+            let addressee = letter.to.as_ref().map(|to| self.gate().addressee(to, sender, is_seen));
             return Ok(Envelope { letter, sender, addressee: addressee.transpose()?, under: None });
         };
         let got = request.filter(|request| request.inboxes.contains(&Inbox::of(sender)));

@@ -8,13 +8,14 @@ use fleetbook_model::{
     gate::{Permit, Verdict},
     journal::Facts,
     mail::{Inbox, Letter, MailRefusal, Message, Outcome, Posted, Receipt, Routing},
+    redact::Stored,
     refusal::Refusal,
     scrub,
 };
 use serde_json::Value;
 
 use super::plan::{Consignment, Fate, Plan};
-use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+use crate::{Caller, Error, Fleet, draft::Draft, redaction::redact_payload, state::State};
 
 /// A denial is committed like any other verdict, so it is no refusal until then.
 type Sent = Result<Receipt, (i64, Verdict)>;
@@ -24,7 +25,9 @@ impl Fleet {
     pub async fn message_send(&self, caller: &Caller, body: &Value) -> Result<Receipt, Error> {
         caller.actor().require(Ability::Mail)?;
         let sent = match Letter::read(body) {
-            Ok(letter) => {
+            Ok(mut letter) => {
+                let redactor = self.0.shared.state.load().redactor_for_storing(Stored::Messages);
+                redact_payload(redactor.as_ref(), &mut letter.payload);
                 // Every write waits its turn for the one writer, so this is done before.
                 let excerpt = letter.excerpt();
                 let take = move |draft: &mut Draft| draft.letter_take(&letter, excerpt.clone());
@@ -74,6 +77,10 @@ impl Draft<'_, '_> {
         if let Some(id) = &given.id
             && let Some(first) = self.tx.message_given(Inbox::of(sender), id)?
         {
+            let to = first.message.to.as_ref().and_then(|id| state.team_of(id));
+            if sender.is_none() && !self.actor().covers(to) {
+                return Err(Refusal::NameReserved(id.clone()).into());
+            }
             let detail = Some(format!("a repeat of entry {}", first.message.number));
             let (agent, subject) = (sender.map(|agent| agent.id.clone()), Some(id.clone()));
             self.journal("message.duplicate", Facts { agent, subject, detail, ..Facts::default() });
@@ -83,7 +90,8 @@ impl Draft<'_, '_> {
             Letter { id: given.id.clone().or_else(|| Some(self.message_id())), ..given.clone() };
         let request = letter.reply_to.map(|number| self.tx.message(number)).transpose()?.flatten();
         let under = self.under();
-        let envelope = state.envelope(&letter, sender, request.as_ref())?.under(under.as_ref());
+        let envelope =
+            state.envelope(self.actor(), &letter, sender, request.as_ref())?.under(under.as_ref());
         let plan = state.plan(envelope, None, self.now);
         let (kind, facts) = state.facts(envelope, &plan);
         let number = self.entry_number();

@@ -100,14 +100,14 @@ impl Courier {
         let Some((_, opened)) = &self.opened else { return Ok(()) };
         let hook = opened.as_ref().map_err(|cause| (cause.clone(), u32::MAX))?;
         let id = format!("msg_{}_{}", message.sent_at.millis(), message.number);
-        hook.post(&id, self.fleet.now(), webhook::body(message).to_string()).await.map_err(
-            |error| {
-                (
-                    error.to_string(),
-                    if error.is_rejection() { MAX_TRIES_IF_REJECTED } else { MAX_TRIES },
-                )
-            },
-        )
+        let body = webhook::body(message).to_string();
+        let body = self.fleet.veil().map(|veil| veil.over(&body).into_owned()).unwrap_or(body);
+        hook.post(&id, self.fleet.now(), body).await.map_err(|error| {
+            (
+                error.to_string(),
+                if error.is_rejection() { MAX_TRIES_IF_REJECTED } else { MAX_TRIES },
+            )
+        })
     }
 
     fn open(&self, sealed: &SealedSecret) -> Result<Webhook, String> {

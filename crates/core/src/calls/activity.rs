@@ -19,28 +19,27 @@ impl Fleet {
         minutes: u32,
         agent: Option<AgentId>,
     ) -> Result<CallActivity, Error> {
-        self.read(caller, Ability::FleetRead)?;
+        let state = self.read(caller, Ability::Oversee)?;
         if !(1..=CallActivity::MAX_MINUTES).contains(&minutes) {
             let why = format!("must be from 1 to {}", CallActivity::MAX_MINUTES);
             return Err(Refusal::invalid("minutes", why).into());
         }
         self.calls_flush().await?;
         let mut activity = CallActivity::new(minutes, self.now());
-        let (mut before, mut pulses) = (i64::MAX, Vec::new());
-        while pulses.len() <= CallActivity::MAX_CALLS {
+        let (mut before, mut scanned, mut pulses) = (i64::MAX, 0, Vec::new());
+        while scanned <= CallActivity::MAX_CALLS {
             let agent = agent.clone();
-            let part = self
-                .0
-                .reader
-                .read(move |tx| tx.calls_before(agent.as_ref(), before, AT_ONCE))
-                .await?;
-            let (count, recent) =
-                (pulses.len(), part.iter().filter(|it| it.call.at >= activity.since));
-            pulses.extend(recent.map(|it| Pulse::new(&it.call, it.outcome.as_ref())));
-            let Some(last) = part.last().filter(|_| pulses.len() - count == AT_ONCE) else { break };
+            let read =
+                self.0.reader.read(move |tx| tx.calls_before(agent.as_ref(), before, AT_ONCE));
+            let mut recent = read.await?;
+            recent.retain(|it| it.call.at >= activity.since);
+            scanned += recent.len();
+            let shown = recent.iter().filter(|it| state.shows_call(caller.actor(), &it.call));
+            pulses.extend(shown.map(|it| Pulse::new(&it.call, it.outcome.as_ref())));
+            let Some(last) = recent.get(AT_ONCE - 1) else { break };
             before = last.call.id.number();
         }
-        activity.is_partial = pulses.len() > CallActivity::MAX_CALLS;
+        activity.is_partial = scanned > CallActivity::MAX_CALLS;
         pulses.truncate(CallActivity::MAX_CALLS);
         Ok(activity.with(pulses))
     }

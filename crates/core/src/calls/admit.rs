@@ -22,7 +22,7 @@ use fleetbook_wire::Prompt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Live, OpenCall, aim::Aim, running::kept, tasks::Interrupted};
+use super::{Live, OpenCall, aim::Aim, tasks::Interrupted};
 use crate::{Caller, Error, Fleet, draft::Draft, runs::Reply, state::State};
 
 /// What a door asks for.
@@ -98,8 +98,11 @@ impl Fleet {
         }
         let task = self.task_continue(caller, &mut order).await?;
         let mut open = OpenCall::new(self.clone(), order.prompt.clone(), Arc::default());
-        let (request, live) = (kept(order.prompt.body()), Arc::clone(&open.live));
-        let reply = self.state().reply_in(&order);
+        let state = self.state();
+        let (request, live) = (state.kept(order.prompt.body()), Arc::clone(&open.live));
+        let reply = state.reply_in(&order);
+        open.redactor = state.redactor_to(state.own(caller.actor()));
+        drop(state);
         open.wants_steps = order.wants_steps;
         let ticket =
             Arc::new(Ticket { order, request, payload: OnceLock::new(), task, reply, live });
@@ -158,6 +161,7 @@ impl State {
             agent: call.asker().cloned(),
             to: call.model.is_none().then(|| call.agent.clone()),
             call: Some(call.id),
+            parent: call.parent,
             revision: self.revision.as_ref().map(|revision| revision.number),
             act: Some(call.act.clone()),
             verdict: Some(verdict),
@@ -304,17 +308,16 @@ impl Draft<'_, '_> {
         card: &Card,
         start: Start,
     ) -> Call {
-        let (call, state) = (permit.spend(), self.state().clone());
+        let (call, state) = (permit.spend(), self.state());
         let detail = start.approved_by.as_ref().map(|by| format!("approved by `{by}`"));
-        let spec = call.model.as_ref().and_then(|it| self.shared.models(&state).find(&it.name));
+        let spec =
+            call.model.as_ref().and_then(|it| self.shared.models(state).find(&it.name)).cloned();
         let credentials =
-            spec.map_or_else(|| state.vault.ids_for(card), |it| state.vault.ids_for(&**it));
-        self.journal(
-            "call.started",
-            Facts { detail, credentials, ..state.call_facts(&call, verdict) },
-        );
+            spec.as_deref().map_or_else(|| state.vault.ids_for(card), |it| state.vault.ids_for(it));
+        let facts = Facts { detail, credentials, ..state.call_facts(&call, verdict) };
+        self.journal("call.started", facts);
         match (spec, card.endpoint_for(call.protocol)) {
-            (Some(spec), _) => self.credentials_bind(&**spec, &spec.url),
+            (Some(spec), _) => self.credentials_bind(&*spec, &spec.url),
             (None, Some((_, url))) => self.credentials_bind(card, url),
             (None, None) => {}
         }

@@ -1,7 +1,7 @@
 //! What an order's `to` leads to: an agent, or one of the fleet's models.
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     agent::Agent,
     call::{CallRefusal, Grant, Terms},
     card::Card,
@@ -36,18 +36,20 @@ impl State {
 
     fn callee(
         &self,
+        actor: Actor,
         to: &str,
         asker: Option<&Agent>,
         grant: Option<&Grant>,
     ) -> Result<&Agent, Refusal> {
         let Some(capability) = to.strip_prefix("capability:") else {
             let id = || abridged(to, 200).as_str().into();
-            return self.named(to).ok_or_else(|| Refusal::AgentNotFound(id()));
+            return self.seen_by_name(actor, to).ok_or_else(|| Refusal::AgentNotFound(id()));
         };
         self.gate().least_busy(capability, |agent| {
             let gate = self.gate().under(grant);
             // An agent that is only a prompt is live when its own harness is, which is not called.
             agent.is_callable()
+                && self.shows_agent(actor, agent)
                 && agent.declared_card().is_some_and(|it| it.flow.is_some() || !it.is_built_in())
                 && asker.is_none_or(|asker| {
                     gate.may_call(asker, agent) && !gate.is_in_chain(asker, agent)
@@ -74,7 +76,7 @@ impl Draft<'_, '_> {
         let agent = match &order.assignment {
             // Not whoever has been handed that name, since it is this agent that has been judged.
             Some(assignment) => &*state.roster.require(&assignment.agent)?.agent,
-            None => state.callee(to, asker, grant)?,
+            None => state.callee(self.actor(), to, asker, grant)?,
         };
         let held = agent.card.as_deref().filter(|it| it.flow.is_some() || agent.is_callable());
         let held = held.ok_or_else(|| CallRefusal::NoEndpoint(agent.id.clone()))?;

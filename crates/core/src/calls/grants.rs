@@ -46,6 +46,7 @@ impl GrantKey {
             role: Role::Agent,
             kind: KeyKind::Grant,
             agent: Some(BoundAgent { id: call.agent.clone(), uuid: call.agent_uuid }),
+            identity: None,
             parent: None,
             created_at: call.at,
             expires_at: Some(call.grant.deadline),

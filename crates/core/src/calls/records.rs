@@ -3,17 +3,15 @@
 use std::{collections::HashSet, time::Duration};
 
 use fleetbook_model::{
-    access::{Ability, Actor},
-    agent::Agent,
+    access::Ability,
     call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter, Protocol},
-    gate::Chart,
     refusal::Refusal,
 };
 use fleetbook_store::{Tx, tables::StoredCall};
 use fleetbook_wire::{Prompt, reply_text};
 
-use super::{Order, kept};
-use crate::{Caller, Error, Fleet, Page, Window, state::State};
+use super::Order;
+use crate::{Caller, Error, Fleet, Page, Window};
 
 const AT_ONCE: usize = 500;
 /// How many of the later calls in its chains an execution's steps are drawn from.
@@ -33,7 +31,7 @@ impl Fleet {
         let read = move |tx: &mut Tx, before, count| tx.calls_before(agent.as_ref(), before, count);
         let show = |StoredCall { call, outcome }| {
             let is_shown =
-                if filter.is_own { call.is_by(actor, own) } else { call.is_shown_to(actor, own) };
+                if filter.is_own { call.is_by(actor, own) } else { state.shows_call(actor, &call) };
             let state = outcome.as_ref().map_or(call.state(), |it| it.state);
             (is_shown && filter.matches(&call, state))
                 .then(|| Execution::new(&call, outcome.as_ref()))
@@ -55,11 +53,11 @@ impl Fleet {
             stored = self.call_shown(caller, id).await?;
         }
         let mut execution = self.execution_whole(stored).await?;
-        if caller.actor().may(Ability::FleetRead) {
+        if caller.actor().may(Ability::Oversee) {
             let used = self.tool_calls_under(caller, id, MAX_BELOW).await?;
             used.iter().rev().for_each(|it| execution.note_tool(it));
         }
-        Ok(execution.shown_to(caller.actor()))
+        Ok(self.state().execution_for(caller.actor(), execution))
     }
 
     /// The latest execution of an A2A task that the caller began with the agent `to`.
@@ -69,7 +67,8 @@ impl Fleet {
         to: &str,
         task: CallId,
     ) -> Result<Execution, Error> {
-        self.execution_whole(self.task_latest(caller, to, task).await?).await
+        let execution = self.execution_whole(self.task_latest(caller, to, task).await?).await?;
+        Ok(self.state().execution_for(caller.actor(), execution))
     }
 
     /// A call and those below it, oldest first, so each comes after its `parent`.
@@ -80,6 +79,8 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<Execution>, Error> {
         let top = self.call_shown(caller, id).await?;
+        let (state, actor) = (self.state(), caller.actor());
+        let is_shown = |call: &Call| actor.teams().is_none() || state.shows_call(actor, call);
         let (root, start) = (top.call.root.unwrap_or(id), window.start()?.unwrap_or(0));
         let (mut within, mut after, mut found) = (HashSet::from([id]), id.number(), Vec::new());
         found.extend((start == 0).then_some(top));
@@ -88,7 +89,9 @@ impl Fleet {
             let Some(last) = part.last() else { break };
             after = last.call.id.number();
             for stored in part {
-                if stored.call.parent.is_some_and(|parent| within.contains(&parent)) {
+                if stored.call.parent.is_some_and(|parent| within.contains(&parent))
+                    && is_shown(&stored.call)
+                {
                     within.insert(stored.call.id);
                     found.extend(Some(stored).filter(|it| it.call.id.number() > start));
                 }
@@ -114,7 +117,10 @@ impl Fleet {
             Some(outcome) if !was_open => {
                 Err(Refusal::from(CallRefusal::Over(outcome.state)).into())
             }
-            _ => Ok(self.execution_whole(stored).await?.shown_to(caller.actor())),
+            _ => {
+                let execution = self.execution_whole(stored).await?;
+                Ok(self.state().execution_for(caller.actor(), execution))
+            }
         }
     }
 
@@ -185,8 +191,8 @@ impl Fleet {
     async fn call_shown(&self, caller: &Caller, id: CallId) -> Result<StoredCall, Error> {
         let (state, actor) = (self.read(caller, Ability::CallRead)?, caller.actor());
         self.calls_flush().await?;
-        let shown = Some(self.call_stored(id).await?)
-            .filter(|it| it.call.is_shown_to(actor, state.own(actor)));
+        let shown =
+            Some(self.call_stored(id).await?).filter(|it| state.shows_call(actor, &it.call));
         Ok(shown.ok_or(Refusal::from(CallRefusal::NotFound))?)
     }
 
@@ -195,8 +201,9 @@ impl Fleet {
         StoredCall { call, outcome }: StoredCall,
     ) -> Result<Execution, Error> {
         let (id, root) = (call.id, call.root.unwrap_or(call.id));
+        let state = self.state();
         let so_far =
-            self.state().calls.get(id).and_then(|it| kept(&it.live.transcript.get()?.reply()?));
+            state.calls.get(id).and_then(|it| state.kept(&it.live.transcript.get()?.reply()?));
         let read = self.0.reader.read(move |tx| {
             Ok((tx.call_bodies(id)?, tx.calls_below(root, id.number(), MAX_BELOW)?))
         });
@@ -219,12 +226,6 @@ impl Fleet {
             self.maintain(|_| Ok(())).await?;
         }
         Ok(())
-    }
-}
-
-impl State {
-    fn own(&self, actor: Actor) -> Option<&Agent> {
-        self.agent(actor.agent()?)
     }
 }
 

@@ -8,17 +8,17 @@ use fleetbook_model::{
         Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol, Reading,
     },
     flow::RunRecord,
+    redact::{Redactor, Stored},
     refusal::Refusal,
     scrub,
     time::Timestamp,
 };
-use fleetbook_outbound::{Sink, Target};
+use fleetbook_outbound::Target;
 use fleetbook_wire::{Labels, Prompt, Transcript};
-use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::{Live, records::with_bodies};
-use crate::{Caller, Error, Fleet, state::State};
+use super::{Live, Relay, records::with_bodies};
+use crate::{Caller, Error, Fleet, redaction::redacted_body, state::State};
 
 /// How many pieces may wait for a caller. Past that, the agent waits.
 const BUFFERED: usize = 8;
@@ -34,6 +34,8 @@ pub struct OpenCall {
     /// Set if the request repeats one that was made under the same idempotency key.
     is_repeat: bool,
     target: Option<Target>,
+    /// For the answer, if policy redacts what goes to the agent that asks.
+    pub(super) redactor: Option<Redactor>,
 }
 
 /// A call that finished.
@@ -59,7 +61,16 @@ impl Answer {
 
 impl OpenCall {
     pub(crate) fn new(fleet: Fleet, prompt: Prompt, live: Arc<Live>) -> Self {
-        Self { fleet, prompt, live, id: None, is_repeat: false, target: None, wants_steps: false }
+        Self {
+            fleet,
+            prompt,
+            live,
+            id: None,
+            is_repeat: false,
+            target: None,
+            wants_steps: false,
+            redactor: None,
+        }
     }
 
     pub(crate) fn admitted(&mut self, id: CallId) {
@@ -91,21 +102,15 @@ impl OpenCall {
         mut self,
         pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
     ) -> Result<Answer, Error> {
-        self.run(&self.relay(pieces)).await
-    }
-
-    fn relay(&self, pieces: Option<mpsc::Sender<Result<Bytes, Error>>>) -> Relay {
-        let wants_steps = self.wants_steps && pieces.is_some();
-        Relay { pieces, wants_steps, fleet: self.fleet.clone(), first_at: Mutex::default() }
+        self.run(pieces).await
     }
 
     /// For a prompt that streams.
     pub fn stream(mut self) -> Pieces {
         let (pieces, receiver) = mpsc::channel(BUFFERED);
         tokio::spawn(async move {
-            let relay = self.relay(Some(pieces.clone()));
             let ended = tokio::select! {
-                ended = self.run(&relay) => ended,
+                ended = self.run(Some(pieces.clone())) => ended,
                 () = pieces.closed() => return,
             };
             let rest = match ended {
@@ -146,7 +151,19 @@ impl OpenCall {
         self.live.call.lock().clone()
     }
 
-    async fn run(&mut self, relay: &Relay) -> Result<Answer, Error> {
+    async fn run(
+        &mut self,
+        pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
+    ) -> Result<Answer, Error> {
+        let redactor = self.redactor.clone();
+        let relay = Relay::new(self.fleet.clone(), pieces, self.wants_steps, redactor.clone());
+        let mut answer = self.run_through(&relay).await?;
+        relay.finish().await;
+        answer.reply = redacted_body(redactor.as_ref(), answer.reply);
+        Ok(answer)
+    }
+
+    async fn run_through(&mut self, relay: &Relay) -> Result<Answer, Error> {
         let (id, fleet, live) = (self.id(), self.fleet.clone(), Arc::clone(&self.live));
         if !self.is_repeat {
             let is_waiting =
@@ -188,6 +205,13 @@ impl OpenCall {
             let state = self.fleet.state();
             let agent = state.same_agent(&call.agent, call.agent_uuid);
             let agent = agent.map_err(|_| Fault::Unreachable("it has been removed".into()))?;
+            if let Some(redactor) = state.redactor_to_callee(call) {
+                let body = redacted_body(Some(&redactor), self.prompt.body().clone());
+                let clean = Prompt::read(call.protocol, body, Some(self.prompt.streams()));
+                self.prompt = clean.map_err(|_| {
+                    Fault::Unreachable("its request is not valid once it is redacted".into())
+                })?;
+            }
             let target = call.run.is_none().then(|| self.fleet.target(&state, call, agent));
             (target.transpose()?, labels(call, &agent.slug))
         };
@@ -209,9 +233,10 @@ impl OpenCall {
         reply: Option<&Bytes>,
         first_piece_at: Option<Timestamp>,
     ) -> Outcome {
-        let outcome = self.fleet.state().outcome(call, &self.live, ending, self.fleet.now());
+        let state = self.fleet.state();
+        let outcome = state.outcome(call, &self.live, ending, self.fleet.now());
         let outcome = Outcome { first_piece_at, ..outcome };
-        let _ = self.live.end.set((outcome.clone(), reply.and_then(kept)));
+        let _ = self.live.end.set((outcome.clone(), reply.and_then(|it| state.kept(it))));
         self.fleet.call_settle(&self.live);
         outcome
     }
@@ -232,7 +257,7 @@ impl OpenCall {
 fn labels(call: &Call, agent: &str) -> Labels {
     Labels {
         call: call.id.to_string(),
-        task: call.task.unwrap_or(call.id).to_string(),
+        task: call.task_id().to_string(),
         session: call.session(),
         agent: agent.to_owned(),
         created: call.at.millis() / 1000,
@@ -310,46 +335,22 @@ impl State {
                 return Reading { usage, cost_usd, ..Reading::default() };
             }
             let card = self.roster.get(&call.agent).and_then(|entry| entry.agent.card());
-            let own = card.and_then(|it| it.runtime().model.as_ref().or(it.model.as_ref()));
+            let own = card.and_then(|it| it.own_model());
             let asked = call.model.as_ref().map(|it| &it.model);
             reading.model = reading.model.or_else(|| asked.or(own).cloned());
             reading
         });
         Outcome::new(call, ending, reading, &self.settings().prices, now)
     }
-}
 
-/// A body as it is stored, unless it is too large for that.
-pub(crate) fn kept(body: &Bytes) -> Option<Bytes> {
-    let text = str::from_utf8(body).ok().filter(|text| text.len() <= Call::MAX_KEPT_MIB << 20)?;
-    Some(match scrub::own_keys(text) {
-        Cow::Borrowed(_) => body.clone(),
-        Cow::Owned(clean) => clean.into(),
-    })
-}
-
-pub(crate) struct Relay {
-    /// With none, nobody reads the pieces.
-    pieces: Option<mpsc::Sender<Result<Bytes, Error>>>,
-    wants_steps: bool,
-    fleet: Fleet,
-    first_at: Mutex<Option<Timestamp>>,
-}
-
-impl Relay {
-    /// Tells a caller who asked for it of a run's progress, which is no part of the answer.
-    pub async fn tell(&self, news: impl FnOnce() -> serde_json::Value) {
-        if let Some(pieces) = self.pieces.as_ref().filter(|_| self.wants_steps) {
-            let _ = pieces.send(Ok(news().to_string().into())).await;
-        }
-    }
-}
-
-impl Sink for Relay {
-    async fn send(&self, piece: Bytes) {
-        self.first_at.lock().get_or_insert_with(|| self.fleet.now());
-        if let Some(pieces) = &self.pieces {
-            let _ = pieces.send(Ok(piece)).await;
-        }
+    /// A body as it is stored, unless it is too large for that.
+    pub fn kept(&self, body: &Bytes) -> Option<Bytes> {
+        let text =
+            str::from_utf8(body).ok().filter(|text| text.len() <= Call::MAX_KEPT_MIB << 20)?;
+        let clean = match scrub::own_keys(text) {
+            Cow::Borrowed(_) => body.clone(),
+            Cow::Owned(clean) => clean.into(),
+        };
+        Some(redacted_body(self.redactor_for_storing(Stored::Calls).as_ref(), clean))
     }
 }

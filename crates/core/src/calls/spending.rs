@@ -105,8 +105,18 @@ impl Fleet {
                     .collect()
             }
         };
-        let lines =
-            accounts.iter().filter_map(|it| Some(gate.ledger.lines(it, gate.budget(it)?, today)));
+        let is_shown = |Account(scope, name): &&Account| {
+            let team = if *scope == AccountScope::Team {
+                Some(&**name)
+            } else {
+                state.team_of(&(**name).into())
+            };
+            caller.actor().covers(team)
+        };
+        let lines = accounts
+            .iter()
+            .filter(is_shown)
+            .filter_map(|it| Some(gate.ledger.lines(it, gate.budget(it)?, today)));
         Ok(window.page_by_place(lines.flatten(), |_| true, |line| line)?)
     }
 
@@ -117,10 +127,11 @@ impl Fleet {
         filter: &UsageFilter,
         window: &Window,
     ) -> Result<Page<UsageRow>, Error> {
-        self.read(caller, Ability::FleetRead)?;
+        self.read(caller, Ability::Oversee)?;
         self.calls_flush().await?;
         let is_wanted = |agent: &AgentId, team: Option<&str>| {
-            filter.agent.as_ref().is_none_or(|it| it == agent)
+            caller.actor().covers(team)
+                && filter.agent.as_ref().is_none_or(|it| it == agent)
                 && filter.team.as_deref().is_none_or(|it| Some(it) == team)
         };
         let mut sums: BTreeMap<String, Tally> = BTreeMap::new();

@@ -27,7 +27,7 @@ pub(super) struct Interrupted {
 
 impl Interrupted {
     pub fn task(&self) -> CallId {
-        self.call.task.unwrap_or(self.call.id)
+        self.call.task_id()
     }
 }
 

@@ -10,6 +10,7 @@ use fleetbook_model::{
     identity::AgentUuid,
     journal::{Entry, Facts},
     mail::{Approval, ApprovalState, Inbox, Notice, Posted, Routing},
+    redact::Stored,
     sla::Health,
 };
 use fleetbook_store::{StoreError, tables::SealedSecret};
@@ -23,7 +24,12 @@ impl Draft<'_, '_> {
         self.state.journal.number + 1
     }
 
-    pub fn journal(&mut self, kind: impl ToString, facts: Facts) -> i64 {
+    pub fn journal(&mut self, kind: impl ToString, mut facts: Facts) -> i64 {
+        self.state.place(&mut facts);
+        if let Some(redactor) = self.state.redactor_for_storing(Stored::Audit) {
+            let texts = facts.excerpt.iter_mut().chain(&mut facts.detail);
+            texts.for_each(|text| *text = redactor.data_text(text).into_owned());
+        }
         let head = self.state.journal;
         let link = Entry::after(head, self.now, kind.to_string(), self.actor_name(), facts).link();
         self.state.journal = link.head;
@@ -121,7 +127,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn switch_put(&mut self, switch: Switch) {
-        self.tx.switch_insert(&switch);
+        self.tx.switch_put(&switch);
         self.state.switches.0.insert(switch.key.clone(), switch.clone());
         self.record(EventKind::SwitchSet, String::new(), |it| it.switch = Some(switch.into()));
     }

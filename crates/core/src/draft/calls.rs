@@ -19,7 +19,7 @@ use serde_json::json;
 use super::Draft;
 use crate::{
     Error,
-    calls::{Live, Open, kept},
+    calls::{Live, Open},
     state::State,
 };
 
@@ -51,7 +51,10 @@ impl Draft<'_, '_> {
         let Some(Open { call, live }) = self.state.calls.get(id).cloned() else { return Ok(()) };
         let (outcome, response) = live.end.get().cloned().unwrap_or_else(|| {
             let reply = live.transcript.get().and_then(Transcript::reply);
-            (self.state.outcome(&call, &live, ending, self.now), reply.as_ref().and_then(kept))
+            (
+                self.state.outcome(&call, &live, ending, self.now),
+                reply.and_then(|it| self.state.kept(&it)),
+            )
         });
         self.state.calls.kept_bytes += response.as_ref().map_or(0, |it| it.len()) as i64;
         self.tx.outcome_insert(id, &outcome, response.map(Vec::from));

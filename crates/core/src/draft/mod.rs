@@ -67,20 +67,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         caller: Option<&'a Caller>,
         command: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let now = shared.clocks.wall();
-        let mut draft = Self {
-            shared,
-            tx,
-            now,
-            caller,
-            state: batch.state.clone(),
-            events: Vec::new(),
-            rung: Vec::new(),
-            takings: Takings::default(),
-            unleased: Vec::new(),
-            annotation: None,
-            last_task: None,
-        };
+        let mut draft = Self::new(shared, tx, &batch.state, caller);
         let result = command(&mut draft)?;
         draft.calls_review()?;
         batch.takings.append(&mut draft.takings);
@@ -89,6 +76,38 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         batch.events.append(&mut draft.events);
         batch.rung.append(&mut draft.rung);
         Ok(result)
+    }
+
+    /// The state that `command` would leave. `tx` must be one whose writes are dropped.
+    pub fn rehearse<T>(
+        shared: &'a Shared,
+        tx: &'a mut Tx<'tx>,
+        state: &State,
+        command: impl FnOnce(&mut Self) -> T,
+    ) -> (T, State) {
+        let mut draft = Self::new(shared, tx, state, None);
+        (command(&mut draft), draft.state)
+    }
+
+    fn new(
+        shared: &'a Shared,
+        tx: &'a mut Tx<'tx>,
+        state: &State,
+        caller: Option<&'a Caller>,
+    ) -> Self {
+        Self {
+            shared,
+            tx,
+            now: shared.clocks.wall(),
+            caller,
+            state: state.clone(),
+            events: Vec::new(),
+            rung: Vec::new(),
+            takings: Takings::default(),
+            unleased: Vec::new(),
+            annotation: None,
+            last_task: None,
+        }
     }
 
     pub fn state(&self) -> &State {
@@ -235,8 +254,10 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             credential: None,
             server: None,
             mission: None,
+            team: None,
         };
         fill(&mut event);
+        event.team = event.team.take().or(self.state.team_of_event(&event).map(str::to_owned));
         self.events.push(self.tx.event_append(&event, subject));
         self.state.cursor = cursor;
         self.audit(&event);

@@ -93,7 +93,7 @@ impl Draft<'_, '_> {
 
     fn record_server(&mut self, kind: EventKind, server: &Server) {
         self.record(kind, server.uuid.to_string(), |event| {
-            event.server = Some(server.slug.clone())
+            (event.server, event.team) = (Some(server.slug.clone()), server.spec.team.clone());
         });
     }
 }

@@ -40,7 +40,7 @@ impl Fleet {
         let card = state.sender(actor, None)?.and_then(|agent| agent.card());
         let mut all = self.0.shared.models(&state).views();
         all.retain(|model| {
-            actor.may(Ability::FleetRead) || card.is_some_and(|it| it.allows_model(&model.name))
+            actor.may(Ability::Oversee) || card.is_some_and(|it| it.allows_model(&model.name))
         });
         Ok(all)
     }

@@ -31,7 +31,7 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    pub(super) fn files_apply(&mut self, files: &Files) -> Result<Findings, Refusal> {
+    pub(crate) fn files_apply(&mut self, files: &Files) -> Result<Findings, Refusal> {
         let before = self.state().clone();
         let Verdict { cards, skills, settings, policy, problems, skipped } =
             files.judge(&before.in_force());
@@ -61,6 +61,7 @@ impl Draft<'_, '_> {
         self.servers_follow(&settings.servers)?;
         if changed > 0 || before.revision.is_none() || settings != *before.settings() {
             self.revision_add(settings, &changes);
+            self.vouched_keys_review(before.settings().sso.as_deref());
         }
         Ok(Findings::new(files.read_count, changed, problems, skipped))
     }

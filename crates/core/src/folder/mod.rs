@@ -5,6 +5,7 @@ mod reload;
 mod status;
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -20,7 +21,7 @@ use status::Findings;
 pub use status::FolderStatus;
 use tokio::sync::mpsc;
 
-use crate::{Caller, Error, Fleet, draft::Draft};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 const TEXTS_AT_ONCE: usize = 500;
 
@@ -70,6 +71,27 @@ impl Fleet {
         self.0.folders.roots.first().ok_or(Refusal::NoFleetFolder)?;
         let (_, findings) = self.folder_load(Some(caller)).await?;
         Ok(FolderStatus::new(&self.0, &self.state(), &findings))
+    }
+
+    /// What the folders hold now, with `documents` in place of the fleet folder if they are given.
+    pub(crate) async fn folder_preview(
+        &self,
+        state: Arc<State>,
+        documents: Option<BTreeMap<String, String>>,
+    ) -> Result<Files, Error> {
+        let folders = &self.0.folders;
+        if documents.is_none() && folders.roots.is_empty() {
+            return Err(Refusal::NoFleetFolder.into());
+        }
+        let (mut roots, earlier) = (folders.roots.to_vec(), folders.files.lock().await.clone());
+        let fleet = (documents.is_some() && folders.fleet().is_some()).then(|| roots.remove(0));
+        let read = tokio::task::spawn_blocking(move || {
+            let files = Files::read(&roots, &earlier.unwrap_or_default(), &state.in_force(), drop);
+            documents
+                .into_iter()
+                .fold(files, |files, all| files.with_documents(fleet.as_ref(), all))
+        });
+        Ok(read.await.map_err(|_| StoreError::Panicked)?)
     }
 
     /// The load at a start. Where edits wait for an operator, only the very first one happens.

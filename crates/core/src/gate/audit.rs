@@ -1,18 +1,20 @@
 //! Reading the audit log, checking its chain, and keeping it within its limit.
 
+use std::borrow::Cow;
+
 use fleetbook_model::{
     access::Ability,
     journal::{self, Entry, Facts, Filter, Link, Verification},
     policy::Limits,
+    time::Timestamp,
 };
 use fleetbook_store::StoreError;
 
-use crate::{Caller, Error, Fleet, Page, Window};
+use crate::{Caller, Error, Fleet, Page, Veil, Window};
 
 const AT_ONCE: i64 = 2000;
-/// How many entries one page looks through. The log has no index but its order, which keeps
-/// writing it cheap, so a page may be short and still have a next.
-const SCANNED: i64 = 200_000;
+/// How many entries one page reads, so a page may be short and still have a next.
+const SCANNED: usize = 200_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum AuditOrder {
@@ -27,8 +29,15 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub(super) fn read(Link { text, .. }: Link) -> Result<Self, StoreError> {
+    pub(crate) fn read(Link { text, .. }: Link) -> Result<Self, StoreError> {
         Ok(Self { entry: serde_json::from_str(&text).map_err(StoreError::damaged)?, text })
+    }
+
+    pub fn veil(&mut self, veil: &Veil) -> Result<(), StoreError> {
+        if let Cow::Owned(text) = veil.over(&self.text) {
+            *self = Self::read(Link { head: Default::default(), text })?;
+        }
+        Ok(())
     }
 }
 
@@ -40,43 +49,46 @@ impl Fleet {
         order: AuditOrder,
         window: &Window,
     ) -> Result<Page<Recorded>, Error> {
-        self.read(caller, Ability::FleetRead)?;
-        let (mut first, mut last) = self.0.reader.read(|tx| tx.journal_span()).await?.into_inner();
-        match (window.start::<i64>()?, order) {
-            (Some(after), AuditOrder::OldestFirst) => first = first.max(after.saturating_add(1)),
-            (Some(before), AuditOrder::NewestFirst) => last = last.min(before.saturating_sub(1)),
-            (None, _) => {}
+        self.read(caller, Ability::Oversee)?;
+        let (actor, mut items) = (caller.actor(), Vec::new());
+        let mut walk = self.audit_walk(filter.sought(actor), order).await?;
+        let is_forward = order == AuditOrder::OldestFirst;
+        match window.start::<i64>()? {
+            Some(after) if is_forward => {
+                walk.left.start = walk.left.start.max(after.saturating_add(1))
+            }
+            Some(before) => walk.left.end = walk.left.end.min(before),
+            None => {}
         }
-        let (needles, mut items, mut scanned) = (filter.needles(), Vec::new(), 0);
-        while first <= last {
-            let step = (scanned + window.limit as i64).clamp(1, AT_ONCE) - 1;
-            let numbers = match order {
-                AuditOrder::OldestFirst => first..=last.min(first + step),
-                AuditOrder::NewestFirst => first.max(last - step)..=last,
-            };
-            match order {
-                AuditOrder::OldestFirst => first = numbers.end() + 1,
-                AuditOrder::NewestFirst => last = numbers.start() - 1,
-            }
-            let mut links = self.0.reader.read(move |tx| tx.journal(numbers.clone())).await?;
-            if order == AuditOrder::NewestFirst {
-                links.reverse();
-            }
-            let mut links = links.into_iter().peekable();
-            while let Some(link) = links.next() {
-                let number = link.head.number;
-                if needles.iter().all(|needle| link.text.contains(needle)) {
-                    items
-                        .extend(Some(Recorded::read(link)?).filter(|it| filter.matches(&it.entry)));
+        let span = walk.left.clone();
+        while let Some(links) = walk.next().await? {
+            for link in links {
+                let (number, it) = (link.head.number, Recorded::read(link)?);
+                if filter.matches(&it.entry) && it.entry.facts.is_shown_to(actor) {
+                    items.push(it);
                 }
-                scanned += 1;
-                if items.len() >= window.limit || scanned >= SCANNED {
-                    let has_more = links.peek().is_some() || first <= last;
+                if items.len() >= window.limit {
+                    let has_more = span.contains(&(number + if is_forward { 1 } else { -1 }));
                     return Ok(Page { items, next: has_more.then(|| number.to_string()) });
                 }
             }
+            if walk.count >= SCANNED && !walk.left.is_empty() {
+                let last = if is_forward { walk.left.start - 1 } else { walk.left.end };
+                return Ok(Page { items, next: Some(last.to_string()) });
+            }
         }
         Ok(Page { items, next: None })
+    }
+
+    /// The number of the newest entry.
+    pub fn audit_end(&self, caller: &Caller) -> Result<i64, Error> {
+        Ok(self.read(caller, Ability::Oversee)?.journal.number)
+    }
+
+    /// When the entry `number` was written, if it is still kept.
+    pub(crate) async fn audit_time(&self, number: i64) -> Result<Option<Timestamp>, StoreError> {
+        let link = self.0.reader.read(move |tx| tx.journal(number..=number)).await?.pop();
+        Ok(link.map(Recorded::read).transpose()?.map(|it| it.entry.at))
     }
 
     pub async fn audit_verify(&self, caller: &Caller) -> Result<Verification, Error> {
@@ -103,9 +115,8 @@ impl Fleet {
         }
         for start in (first..=last - kept).step_by(AT_ONCE as usize) {
             let through = (start + AT_ONCE - 1).min(last - kept);
-            let newest = self.0.reader.read(move |tx| tx.journal(through..=through)).await?.pop();
-            let newest = newest.map(Recorded::read).transpose()?;
-            if newest.is_some_and(|newest| self.now().since(newest.entry.at) < audit_window) {
+            if self.audit_time(through).await?.is_some_and(|at| self.now().since(at) < audit_window)
+            {
                 break;
             }
             let prune = self.maintain(move |draft| {

@@ -1,7 +1,10 @@
 //! The gate as the running fleet holds it: its switches, its journal, and its reasons.
 
 mod audit;
+mod breakers;
+mod radius;
 mod switches;
+mod walk;
 mod why;
 
 use fleetbook_model::{
@@ -9,6 +12,7 @@ use fleetbook_model::{
     agent::Agent,
     gate::{Chart, Gate},
     identity::{AgentId, AgentUuid},
+    journal::Facts,
     mail::Inbox,
     policy::Policy,
     refusal::Refusal,
@@ -18,6 +22,7 @@ pub use self::{
     audit::{AuditOrder, Recorded},
     why::{CardLine, Explanation},
 };
+pub(crate) use self::{breakers::Breakers, walk::Indexer};
 use crate::{Caller, Fleet, state::State};
 
 impl Fleet {
@@ -42,6 +47,26 @@ impl State {
             ledger,
             grant: None,
         }
+    }
+
+    /// Adds to an entry's facts the teams that it concerns, and those whom its agent acted for.
+    pub fn place(&self, facts: &mut Facts) {
+        let agent = facts.agent.as_ref().and_then(|id| self.agent(id));
+        if facts.teams.is_none() {
+            let teams =
+                [agent.and_then(Agent::team), facts.to.as_ref().and_then(|id| self.team_of(id))];
+            let mut teams: Vec<_> = teams.into_iter().flatten().map(str::to_owned).collect();
+            teams.dedup();
+            facts.teams = Some(teams).filter(|teams| !teams.is_empty());
+        }
+        let Some(agent) = agent.filter(|_| facts.act.is_some()) else { return };
+        let served = facts.parent.or(facts.call).and_then(|id| self.calls.get(id));
+        let callers =
+            served.iter().flat_map(|it| &it.call.grant.chain).filter_map(|id| self.agent(id));
+        let chart: &dyn Chart = self;
+        let above = callers.chain([agent]).flat_map(|it| chart.lineage(it));
+        let chain: Vec<_> = above.filter(|it| it.id != agent.id).map(|it| it.id.clone()).collect();
+        facts.chain = Some(chain).filter(|chain| !chain.is_empty());
     }
 
     /// The agent `id`, unless another has taken the id since.

@@ -1,10 +1,10 @@
 //! Setting and lifting stop switches.
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     agent::Agent,
     event::EventKind,
-    gate::{Chart, Switch, SwitchKey},
+    gate::{Chart, Scope, Switch, SwitchKey},
     identity::AgentId,
     mail::MailRefusal,
     refusal::Refusal,
@@ -17,19 +17,30 @@ const AT_ONCE: usize = 1000;
 
 impl Fleet {
     pub fn switch_list(&self, caller: &Caller) -> Result<Vec<Switch>, Refusal> {
-        Ok(self.read(caller, Ability::FleetRead)?.switches.0.values().cloned().collect())
+        let (state, actor) = (self.read(caller, Ability::Oversee)?, caller.actor());
+        let is_shown = |it: &&Switch| {
+            it.key == SwitchKey::FLEET || actor.covers(state.gate().team_under(&it.key))
+        };
+        Ok(state.switches.0.values().filter(is_shown).cloned().collect())
     }
 
-    /// A switch that is already set stays as it is.
+    /// A switch that is already set stays as it is, unless this one is stricter.
     pub async fn switch_set(&self, caller: &Caller, body: &Value) -> Result<Switch, Error> {
-        caller.actor().require(Ability::Administer)?;
-        let switch = Switch::read(body, caller.actor().name(), self.now())?;
-        let set = self.write(caller, Ability::Administer, move |draft| {
+        caller.actor().require(Ability::Manage)?;
+        let switch = Switch::read(body, caller.actor(), self.now())?;
+        check_scope(caller, &switch.key)?;
+        let set = self.write(caller, Ability::Manage, move |draft| {
             let state = draft.state();
-            if let Some(set) = state.switches.0.get(&switch.key) {
-                return Ok(set.clone());
+            let is_own = draft.actor().covers(state.gate().team_under(&switch.key));
+            let set = state.switches.0.get(&switch.key).filter(|_| is_own);
+            if let Some(set) = set.cloned() {
+                let stricter = switch.over(&set);
+                stricter.iter().for_each(|it| draft.switch_put(it.clone()));
+                return Ok(stricter.unwrap_or(set));
             }
-            if !state.gate().is_known(&switch.key, state.roster.iter().map(|it| &*it.agent)) {
+            if !is_own
+                || !state.gate().is_known(&switch.key, state.roster.iter().map(|it| &*it.agent))
+            {
                 return Err(Refusal::from(MailRefusal::NothingToStop(switch.key.clone())).into());
             }
             if state.switches.0.len() >= Switch::MAX_COUNT && switch.key != SwitchKey::FLEET {
@@ -44,12 +55,18 @@ impl Fleet {
     }
 
     pub async fn switch_lift(&self, caller: &Caller, body: &Value) -> Result<Switch, Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let key = SwitchKey::read(body)?;
-        let lift = self.write(caller, Ability::Administer, move |draft| {
-            let switch = draft.state().switches.0.get(&key).cloned();
+        check_scope(caller, &key)?;
+        let lift = self.write(caller, Ability::Manage, move |draft| {
+            let (state, actor) = (draft.state(), draft.actor());
+            let switch = state.switches.0.get(&key).cloned();
+            let switch = switch.filter(|_| actor.covers(state.gate().team_under(&key)));
             let switch =
                 switch.ok_or_else(|| Refusal::from(MailRefusal::SwitchNotFound(key.clone())))?;
+            if !switch.by_team && !actor.covers(None) {
+                return Err(Refusal::SwitchOfFleet.into());
+            }
             draft.switch_delete(switch.clone());
             Ok(switch)
         });
@@ -83,7 +100,23 @@ impl Fleet {
     }
 }
 
+/// Any other scope can reach past a team.
+fn check_scope(caller: &Caller, key: &SwitchKey) -> Result<(), Refusal> {
+    let is_narrow = matches!(key.scope, Scope::Agent | Scope::Team);
+    if is_narrow { Ok(()) } else { caller.actor().require(Ability::Administer) }
+}
+
 impl State {
+    /// A contained agent reads nothing, so its streams end too. Its acts still reach the gate, which
+    /// records their denial.
+    pub fn check_uncontained(&self, actor: Actor, ability: Ability) -> Result<(), Refusal> {
+        if self.switches.0.is_empty() || !ability.only_reads() {
+            return Ok(());
+        }
+        let switch = self.own(actor).and_then(|agent| self.gate().containment(agent));
+        switch.map_or(Ok(()), |switch| Err(MailRefusal::Stopped(switch.to_string()).into()))
+    }
+
     /// A stopped agent may report and read, but it neither changes the board nor spawns.
     pub fn check_running(&self, id: &AgentId) -> Result<(), Refusal> {
         let switch = self.agent(id).and_then(|agent| self.gate().switch_over(agent));

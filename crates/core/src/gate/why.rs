@@ -1,7 +1,7 @@
 //! Why a message met its fate, or would.
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     card::HeldCard,
     gate::{Chart, Finding, Verdict},
     journal::Facts,
@@ -43,18 +43,21 @@ pub struct CardLine {
 }
 
 impl Fleet {
-    /// Explains an entry in the audit log. An agent may ask about its own.
+    /// Explains an entry in the audit log. An agent may ask about its own, and an approver about an approval's.
     pub async fn why(&self, caller: &Caller, number: i64) -> Result<Explanation, Error> {
-        let (state, actor) = (self.read(caller, Ability::MailRead)?, caller.actor());
+        let (state, actor) = (self.read(caller, Ability::ApprovalRead)?, caller.actor());
         let link = self.0.reader.read(move |tx| tx.journal(number..=number)).await?.pop();
         let entry = link.map(Recorded::read).transpose()?.map(|it| it.entry).filter(|entry| {
-            let Some(id) = actor.agent() else { return true };
+            let Some(id) = actor.agent() else {
+                let is_its_business = actor.may(Ability::Oversee) || entry.facts.approval.is_some();
+                return is_its_business && entry.facts.is_shown_to(actor);
+            };
             // An earlier agent may have had the same id.
             let is_since = state.agent(id).is_some_and(|agent| agent.created_at <= entry.at);
             entry.facts.agent.as_ref() == Some(id) && entry.facts.verdict.is_some() && is_since
         });
         let entry = entry.ok_or(Refusal::from(MailRefusal::EntryNotFound(number)))?;
-        Ok(self.explain(&state, Some(number), entry.kind, entry.facts).await)
+        Ok(self.explain(&state, actor, Some(number), entry.kind, entry.facts).await)
     }
 
     /// Explains what would become of a message. Nothing is sent or recorded.
@@ -68,21 +71,25 @@ impl Fleet {
         };
         let (kind, facts) = {
             let under = caller.grant().and_then(|id| state.calls.running(id));
-            let envelope = state.envelope(&letter, sender, request.as_ref())?.under(under);
+            let envelope =
+                state.envelope(caller.actor(), &letter, sender, request.as_ref())?.under(under);
             state.facts(envelope, &state.plan(envelope, None, self.now()))
         };
-        Ok(self.explain(&state, None, kind.to_owned(), facts).await)
+        Ok(self.explain(&state, caller.actor(), None, kind.to_owned(), facts).await)
     }
 
     async fn explain(
         &self,
         state: &State,
+        actor: Actor<'_>,
         number: Option<i64>,
         kind: String,
         facts: Facts,
     ) -> Explanation {
         let mut card_lines = Vec::new();
-        if let Some(held) = facts.agent.as_ref().and_then(|id| state.agent(id)?.card.as_deref()) {
+        if let Some(held) =
+            facts.agent.as_ref().and_then(|id| state.seen(actor, id).ok()?.agent.card.as_deref())
+        {
             // An instance runs under the card in its parent's file.
             let origin = state.agent(&held.card.id).and_then(|agent| agent.declared_card());
             let card = json!(held.card);

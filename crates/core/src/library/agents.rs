@@ -21,14 +21,20 @@ impl Fleet {
         limit: usize,
     ) -> Result<Page<LibraryAgent>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let show = |held: &HeldCard| Some(LibraryAgent::new(held, state.is_active(&held.card.id)));
+        let show = |held: &HeldCard| {
+            let is_seen = caller.actor().covers(held.card.team.as_deref());
+            is_seen.then(|| LibraryAgent::new(held, state.is_active(&held.card.id)))
+        };
         Ok(page(&state.library.agents, after, limit, show))
     }
 
     pub async fn library_get(&self, caller: &Caller, id: &AgentId) -> Result<LibraryDetail, Error> {
         let state = self.read(caller, Ability::RosterRead)?;
         let held = state.library_card(id)?;
-        let card = self.card_view(held, caller.actor().reads_whole_card(None)).await?;
+        if !caller.actor().covers(held.card.team.as_deref()) {
+            return Err(Refusal::NotInLibrary(id.clone()).into());
+        }
+        let card = self.card_view(held, caller.actor().may(Ability::Oversee)).await?;
         Ok(LibraryDetail { summary: LibraryAgent::new(held, state.is_active(id)), card })
     }
 

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use fleetbook_model::{
-    access::{Ability, Role},
+    access::Ability,
     journal::Facts,
     mail::ApprovalState,
     mission::{
@@ -38,7 +38,7 @@ impl Fleet {
         let is_modest = request.lead.is_none()
             && request.autonomy.is_none_or(|it| it <= settings.autonomy)
             && settings.budget.covers(request.budget(settings.budget));
-        if actor.role() != Role::Operator && !(is_listed && is_modest && caller.grant().is_none()) {
+        if !(actor.may(Ability::Administer) || is_listed && is_modest && caller.grant().is_none()) {
             return Err(Refusal::from(MissionRefusal::MayNotStart).into());
         }
         let unknown =

@@ -49,7 +49,7 @@ impl Desk {
             let barred = bound.flat_map(|it| state.policy().missions.barred(it)).collect();
             let body = json!({ "messages": messages, "max_tokens": max_tokens }).to_string();
             let card = state.agent(agent).and_then(|it| it.card());
-            let model = card.and_then(|it| it.runtime().model.as_deref().or(it.model.as_deref()));
+            let model = card.and_then(|it| it.own_model()).map(String::as_str);
             let terms = state.worst_case(model, body.len(), max_tokens);
             let assignment = Assignment {
                 mission: self.id,

@@ -39,11 +39,12 @@ impl Fleet {
         body: &Value,
         check: impl Fn(&State) -> Result<(), Refusal> + Send + 'static,
     ) -> Result<Sighting, Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let mut body = body.clone();
         let secrets = Secrets::take_inline(&mut body)?;
-        let (held, instructions) =
-            HeldCard::written(input::read_request(&body, Card::read)?, CardSource::Api);
+        let card = input::read_request(&body, Card::read)?;
+        let card = Card { team: caller.actor().team_for(card.team.clone())?, ..card };
+        let (held, instructions) = HeldCard::written(card, CardSource::Api);
         let card = Arc::clone(&held.card);
         check_endpoints(&self.0.agents, &card)?;
         if card.id != id {
@@ -53,7 +54,8 @@ impl Fleet {
             )
             .into());
         }
-        let put = self.write(caller, Ability::Administer, move |draft| {
+        let put = self.write(caller, Ability::Manage, move |draft| {
+            draft.check_team_bounds(&card)?;
             check(draft.state())?;
             let is_same = draft.state().plain_card(&id)? == Some(&held);
             draft.inline_secrets_set(&id, Some(&card), &secrets)?;
@@ -69,8 +71,11 @@ impl Fleet {
     }
 
     pub async fn card_delete(&self, caller: &Caller, id: AgentId) -> Result<Sighting, Error> {
-        let delete = self.write(caller, Ability::Administer, move |draft| {
-            draft.state().plain_card(&id)?.ok_or_else(|| Refusal::CardNotFound(id.clone()))?;
+        let delete = self.write(caller, Ability::Manage, move |draft| {
+            let missing = || Refusal::CardNotFound(id.clone());
+            let held = draft.state().declared_card(&id);
+            held.filter(|it| draft.actor().covers(it.card.team.as_deref())).ok_or_else(missing)?;
+            draft.state().plain_card(&id)?;
             let entry = draft.card_declare(&id, None)?;
             Ok(draft.sighting(&entry))
         });
@@ -139,6 +144,26 @@ impl State {
 }
 
 impl Draft<'_, '_> {
+    /// A team's operator changes its own agents, and makes new ones under names that are nobody's.
+    fn check_team_bounds(&self, card: &Card) -> Result<(), Refusal> {
+        let (state, actor, id) = (self.state(), self.actor(), &card.id);
+        let old = state.declared_card(id).map(|held| &*held.card);
+        if actor.teams().is_some() && !old.is_some_and(|old| actor.covers(old.team.as_deref())) {
+            if old.is_some()
+                || state.named(id).is_some()
+                || state.policy().monitors.contains(id)
+                || self.shared.models(state).find(id).is_some()
+            {
+                return Err(Refusal::NameReserved(id.to_string()));
+            }
+            state.check_unclaimed(actor, id, |other| {
+                other.org.reports_to.as_ref() == Some(id)
+                    || other.delegates.iter().flatten().any(|it| it.text() == &**id)
+            })?;
+        }
+        state.within_bounds(actor, |bounds| bounds.check_card(old, card))
+    }
+
     /// Gives `id` an operator's card, or takes it away.
     pub fn card_declare(&mut self, id: &AgentId, card: Option<HeldCard>) -> Result<Entry, Refusal> {
         // A key that was made for a sub-agent or an instance must not come to hold this card.

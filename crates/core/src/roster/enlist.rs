@@ -47,7 +47,7 @@ pub struct Enlistment {
 impl Fleet {
     /// The published card only describes: the agent has the least authority.
     pub async fn agent_enlist(&self, caller: &Caller, ask: Enlistment) -> Result<Sighting, Error> {
-        self.read(caller, Ability::Administer)?;
+        self.read(caller, Ability::Manage)?;
         let refused = |why| Refusal::invalid("url", format!("cannot be used: {why}"));
         self.0.agents.check(&ask.url).map_err(refused)?;
         if ask.replace && ask.id.is_none() {
@@ -97,6 +97,7 @@ impl Fleet {
         let mut card = json!({ "id": "card", "runtime": { "auth": ask.auth } });
         let secrets = Secrets::take_inline(&mut card)?;
         let all = input::read_request(&card, Card::read)?.runtime().auth.clone();
+        self.state().within_bounds(caller.actor(), |it| it.check_auth("auth", all.iter()))?;
         let (named, inline): (Vec<_>, _) = all.into_iter().partition(|it| it.credential.is_some());
         let invalid = |why: String| Refusal::invalid("auth", format!("cannot be used: {why}"));
         let mut headers = Vec::new();

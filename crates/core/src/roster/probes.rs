@@ -31,13 +31,12 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 impl Fleet {
     /// Probes an agent now. Its presence stays as it is.
     pub async fn agent_probe(&self, caller: &Caller, id: &AgentId) -> Result<ProbeResult, Error> {
-        let agent = Arc::clone(&self.read(caller, Ability::Administer)?.roster.require(id)?.agent);
+        let agent =
+            Arc::clone(&self.read(caller, Ability::Manage)?.seen(caller.actor(), id)?.agent);
         let probe = Probe::of(&agent).ok_or(Refusal::from(CallRefusal::NoEndpoint(id.clone())))?;
         let (subject, url) = (Arc::clone(&agent), probe.url.clone());
-        self.write(&caller.anew(), Ability::Administer, move |it| {
-            Ok(it.probe_record(&subject, &url))
-        })
-        .await?;
+        self.write(&caller.anew(), Ability::Manage, move |it| Ok(it.probe_record(&subject, &url)))
+            .await?;
         Ok(self.probe(&agent, &probe).await.0)
     }
 
@@ -47,7 +46,7 @@ impl Fleet {
         caller: &Caller,
         id: &AgentId,
     ) -> Result<Option<ProbeResult>, Refusal> {
-        Ok(self.read(caller, Ability::FleetRead)?.roster.require(id)?.pulse.last_probe())
+        Ok(self.read(caller, Ability::Oversee)?.seen(caller.actor(), id)?.pulse.last_probe())
     }
 
     /// Also says whether it failed only for lack of time.

@@ -6,7 +6,7 @@ use fleetbook_model::{
     access::{Ability, Actor},
     agent::Agent,
     discovery::AgentFilter,
-    event::EventCursor,
+    event::{Event, EventCursor, EventKind},
     identity::{AgentId, AgentNumber},
     presence::Presence,
     refusal::Refusal,
@@ -16,6 +16,9 @@ use fleetbook_model::{
 
 use super::Entry;
 use crate::{Caller, Error, Fleet, fleet::Shared, state::State};
+
+const MAX_HISTORY: usize = 1000;
+const EVENTS_AT_ONCE: i64 = 10_000;
 
 pub struct AgentPage {
     /// In order of first appearance.
@@ -28,20 +31,22 @@ pub struct AgentPage {
 impl Fleet {
     pub fn agent_get(&self, caller: &Caller, id: &AgentId) -> Result<Sighting, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(id)?))
+        Ok(self.0.shared.sighting(&state, caller.actor(), state.seen(caller.actor(), id)?))
     }
 
     /// The agent that `name` is the id, the UUID or the slug of.
     pub fn agent_find(&self, caller: &Caller, name: &str) -> Result<Sighting, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let id = state.named(name).map_or_else(|| name.into(), |agent| agent.id.clone());
-        Ok(self.0.shared.sighting(&state, caller.actor(), state.roster.require(&id)?))
+        let id = state
+            .seen_by_name(caller.actor(), name)
+            .map_or_else(|| name.into(), |agent| agent.id.clone());
+        Ok(self.0.shared.sighting(&state, caller.actor(), state.seen(caller.actor(), &id)?))
     }
 
     /// The agents that can be called by their own cards, in order of first appearance.
     pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let agents = state.roster.iter().map(|entry| &entry.agent);
+        let agents = state.all_seen(caller.actor()).map(|entry| &entry.agent);
         Ok(agents.filter(|it| it.declared_card().is_some() && it.is_callable()).cloned().collect())
     }
 
@@ -54,8 +59,9 @@ impl Fleet {
     ) -> Result<AgentPage, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
         let candidates = state.roster.range(after, filter.capabilities.first().map(String::as_str));
-        let mut matches =
-            candidates.filter(|entry| filter.matches_but_first_capability(&entry.agent));
+        let mut matches = candidates.filter(|Entry { agent, .. }| {
+            filter.matches_but_first_capability(agent) && state.shows_agent(caller.actor(), agent)
+        });
         let page = matches.by_ref().take(limit);
         let sightings: Vec<_> =
             page.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
@@ -69,9 +75,23 @@ impl Fleet {
         caller: &Caller,
         id: &AgentId,
     ) -> Result<Vec<Presence>, Error> {
-        let agent = Arc::clone(&self.read(caller, Ability::FleetRead)?.roster.require(id)?.agent);
-        let number = agent.number;
-        let events = self.0.reader.read(move |tx| tx.events_about(number, 1000)).await?;
+        let state = self.read(caller, Ability::Oversee)?;
+        let agent = &state.seen(caller.actor(), id)?.agent;
+        let (number, mut events) = (agent.number, Vec::<Event>::new());
+        let mut before = state.cursor.number + 1;
+        let first = (before - 2 * state.settings().events_kept).max(1);
+        // The log has no index by agent, so it is read in parts, between which others get their turn.
+        while first < before
+            && events.len() < MAX_HISTORY
+            && events.last().is_none_or(|it| it.kind != EventKind::AgentCreated)
+        {
+            let numbers = before - EVENTS_AT_ONCE..before;
+            before = numbers.start;
+            events.extend(
+                self.0.reader.read(move |tx| tx.events_about(number, numbers.clone())).await?,
+            );
+        }
+        events.truncate(MAX_HISTORY);
         let own = events.into_iter().filter_map(|it| it.agent).filter(|it| it.uuid == agent.uuid);
         let mut history: Vec<_> =
             [agent.presence].into_iter().chain(own.map(|it| it.presence)).collect();
@@ -86,7 +106,7 @@ impl Fleet {
         since: Option<Timestamp>,
     ) -> Result<Vec<(AgentId, Timestamp)>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let heard = state.roster.iter().filter_map(|entry| {
+        let heard = state.all_seen(caller.actor()).filter_map(|entry| {
             let at = entry.pulse.last_seen_at().filter(|at| Some(*at) >= since)?;
             Some((entry.agent.id.clone(), at))
         });

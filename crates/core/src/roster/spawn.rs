@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
-    access::{Ability, Role},
+    access::Ability,
     agent::{Agent, Origin},
     card::{CardSource, HeldCard},
     event::EventKind,
@@ -78,11 +78,7 @@ impl Draft<'_, '_> {
     fn spawner(&self, asked: Option<&AgentId>) -> Result<Option<Arc<Agent>>, Refusal> {
         let actor = self.actor();
         let Some(id) = asked.or(actor.agent()) else {
-            return if actor.role() == Role::Operator {
-                Ok(None)
-            } else {
-                Err(Refusal::KeyInvalid)
-            };
+            return actor.require(Ability::Administer).map(|()| None);
         };
         let entry = self.state().speak_for(actor, id, false, self.now)?;
         let agent = &entry.ok_or_else(|| Refusal::AgentNotFound(id.clone()))?.agent;

@@ -15,14 +15,13 @@ impl Fleet {
         id: AgentId,
         is_enabled: bool,
     ) -> Result<Sighting, Error> {
-        self.write(caller, Ability::Administer, move |draft| draft.agent_enable(&id, is_enabled))
-            .await
+        self.write(caller, Ability::Manage, move |draft| draft.agent_enable(&id, is_enabled)).await
     }
 }
 
 impl Draft<'_, '_> {
     pub fn agent_enable(&mut self, id: &AgentId, is_enabled: bool) -> Result<Sighting, Error> {
-        let mut entry = self.state().roster.require(id)?.clone();
+        let mut entry = self.seen(id)?.clone();
         if (entry.agent.standing != Standing::Disabled) != is_enabled {
             let (kind, standing) = match is_enabled {
                 true => (EventKind::AgentEnabled, Standing::Active),

@@ -41,6 +41,9 @@ impl Fleet {
             (None, Some(entry)) => Arc::clone(&entry.agent),
             (None, None) => return Err(Refusal::AgentNotFound(id.clone()).into()),
         };
+        if !state.shows_agent(caller.actor(), &agent) {
+            return Err(Refusal::AgentNotFound(id.clone()).into());
+        }
         Ok(match agent.card.as_ref().and_then(|held| held.avatar) {
             Some(own) => Avatar::Own(self.text(own).await?),
             None => Avatar::Default(agent.emblem()),

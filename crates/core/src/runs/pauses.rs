@@ -232,7 +232,8 @@ impl Draft<'_, '_> {
         live: &Arc<Live>,
     ) -> Result<Admission, Error> {
         let (actor, pause) = (self.actor(), &paused.pause);
-        let is_able = actor.may(Ability::Administer) || pause.by == Answerer::Caller;
+        let is_able =
+            actor.may_in(Ability::Manage, call.team.as_deref()) || pause.by == Answerer::Caller;
         let approval =
             self.state().post.pending.get(&pause.approval).filter(|it| self.now < it.expires_at);
         let approval = approval.ok_or(Refusal::from(FlowRefusal::NothingWaits))?.outline();

@@ -94,7 +94,7 @@ impl Fleet {
 
     /// The steps of a built-in agent's call, so far.
     pub(crate) async fn run_record(&self, call: &Call) -> Result<Option<Box<RunRecord>>, Error> {
-        let (id, task) = (call.id, call.task.unwrap_or(call.id));
+        let (id, task) = (call.id, call.task_id());
         if let Some(open) = self.state().calls.get(id) {
             return Ok(open.live.run.get().map(|log| log.lock().record.clone().into()));
         }

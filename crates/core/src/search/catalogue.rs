@@ -136,7 +136,7 @@ impl Catalogue {
             }
             if (score > 0.0 || likeness.is_some())
                 && self.passes(subject, search)
-                && !matches!(subject, Subject::Note(note) if !self.state.shows(note, actor, now))
+                && self.shows(subject, actor, now)
             {
                 let is_live = matches!(subject, Subject::Agent(agent) if agent.presence.is_live());
                 ranking.add(number, score, likeness, is_live);
@@ -151,6 +151,15 @@ impl Catalogue {
                 .collect(),
             method,
         )
+    }
+
+    fn shows(&self, subject: &Subject, actor: Actor, now: Timestamp) -> bool {
+        match subject {
+            Subject::Agent(agent) => self.state.shows_agent(actor, agent),
+            Subject::Library(agent) => self.state.shows_agent(actor, agent),
+            Subject::Note(note) => self.state.shows(note, actor, now),
+            Subject::Skill(_) => true,
+        }
     }
 
     fn passes(&self, subject: &Subject, search: &Search) -> bool {

@@ -8,6 +8,7 @@ use fleetbook_model::{
     call::{Call, CallId},
     gate::{Act, Approver, Gate, Permit, Ruling, Verdict},
     journal::Facts,
+    redact::Stored,
     scrub,
     text::abridged,
     tools::{self, Pass, Reason, Tool, ToolCall},
@@ -132,10 +133,14 @@ impl Draft<'_, '_> {
             server: server.as_str().into(),
             tool: bare,
             approval: None,
-            arguments: gate
-                .policy
-                .keeps_arguments(&name)
-                .then(|| scrub::kept_value(&ticket.arguments)),
+            arguments: gate.policy.keeps_arguments(&name).then(|| {
+                let mut kept = scrub::kept_value(&ticket.arguments);
+                state
+                    .redactor_for_storing(Stored::ToolCalls)
+                    .into_iter()
+                    .for_each(|it| _ = it.data(&mut kept));
+                kept
+            }),
         };
         let act = gate.tool_act(asker, [name, uses], is_read_only, &ticket.arguments);
         Ok(Case { ticket, gate, asker, tool, call, act, run: under.and_then(Call::run_id) })

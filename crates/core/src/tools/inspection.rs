@@ -6,7 +6,6 @@ use fleetbook_model::{
     access::Ability,
     event::EventKind,
     probe::ProbeResult,
-    refusal::Refusal,
     tools::{Acceptance, ServerSlug, ServerSource},
     vault::{self, Holder},
 };
@@ -18,8 +17,8 @@ use crate::{Caller, Error, Fleet};
 impl Fleet {
     /// Asks a server for its tools now. Its `health` says how that went.
     pub async fn server_refresh(&self, caller: &Caller, slug: &str) -> Result<ServerView, Error> {
-        let state = self.read(caller, Ability::Administer)?;
-        let entry = state.servers.require(slug).map_err(Refusal::from)?.clone();
+        let state = self.read(caller, Ability::Manage)?;
+        let entry = state.seen_server(caller.actor(), slug)?.clone();
         drop(state);
         self.server_list_tools(&entry).await?;
         Ok(self.server_get(caller, slug)?)
@@ -28,8 +27,8 @@ impl Fleet {
     /// Whether a server lists its tools now, even if it is disabled. Its health and its pins stay.
     pub async fn server_probe(&self, caller: &Caller, slug: &str) -> Result<ProbeResult, Error> {
         let slug = ServerSlug::from(slug);
-        let record = self.write_plain(caller, Ability::Administer, move |draft| {
-            let entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
+        let record = self.write_plain(caller, Ability::Manage, move |draft| {
+            let entry = draft.seen_server(&slug)?.clone();
             draft.server_connect(&entry.server);
             Ok(entry)
         });
@@ -50,16 +49,11 @@ impl Fleet {
         acceptance: Acceptance,
     ) -> Result<ServerView, Error> {
         let link = Arc::clone(
-            &self
-                .read(caller, Ability::Administer)?
-                .servers
-                .require(slug)
-                .map_err(Refusal::from)?
-                .link,
+            &self.read(caller, Ability::Manage)?.seen_server(caller.actor(), slug)?.link,
         );
         let (_turn, slug) = (link.listing.lock().await, ServerSlug::from(slug));
-        let accept = self.write(caller, Ability::Administer, move |draft| {
-            let entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
+        let accept = self.write(caller, Ability::Manage, move |draft| {
+            let entry = draft.seen_server(&slug)?.clone();
             let catalogue =
                 entry.catalogue.as_deref().cloned().unwrap_or_default().accepted(&acceptance)?;
             if entry.catalogue.as_deref().is_none_or(|old| *old == catalogue) {
@@ -78,10 +72,11 @@ impl Fleet {
         caller: &Caller,
         body: Value,
     ) -> Result<(ProbeResult, Vec<Value>), Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let (spec, secrets) = self.spec_read(body)?;
         let (spec, given) = (Arc::new(spec), secrets.clone());
-        let record = self.write_plain(caller, Ability::Administer, move |draft| {
+        let record = self.write_plain(caller, Ability::Manage, move |draft| {
+            draft.state().within_bounds(draft.actor(), |it| it.check_server(None, &spec))?;
             // No registered server has this slug.
             let server =
                 draft.server_new(&"(preview)".into(), ServerSource::Api, Arc::clone(&spec))?;

@@ -55,8 +55,8 @@ impl Fleet {
 
     /// The agents whose cards give them the tool `dotted`.
     pub fn tool_holders(&self, caller: &Caller, dotted: &str) -> Result<Vec<AgentId>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
-        let agents = state.roster.iter().map(|entry| &entry.agent);
+        let state = self.read(caller, Ability::Oversee)?;
+        let agents = state.all_seen(caller.actor()).map(|entry| &entry.agent);
         Ok(agents
             .filter(|it| Reach::listed_on(it.card()).covers(dotted))
             .map(|it| it.id.clone())

@@ -10,6 +10,7 @@ mod link;
 mod listing;
 mod order;
 mod records;
+mod redaction;
 mod refuse;
 mod relay;
 mod servers;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     call::CallId,
     refusal::Refusal,
     tools::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome, ToolRefusal},
@@ -25,8 +25,10 @@ impl Fleet {
         let state = self.tool_calls_flushed(caller).await?;
         let indexed = filter.clone();
         let read = move |tx: &mut Tx, before, count| tx.tool_calls(&indexed, before, count);
-        let show =
-            |stored| Some(self.tool_call_view(&state, stored)).filter(|it| filter.matches(it));
+        let show = |stored| {
+            Some(self.tool_call_view(&state, stored))
+                .filter(|it| filter.matches(it) && state.shows_tool_call(caller.actor(), &it.call))
+        };
         self.scan_back(window, read, |(call, _)| call.number, show).await
     }
 
@@ -36,7 +38,9 @@ impl Fleet {
             .0
             .reader
             .read(move |tx| tx.tool_calls(&ToolCallFilter::default(), number.saturating_add(1), 1));
-        let found = read.await?.pop().filter(|(call, _)| call.number == number);
+        let found = read.await?.pop().filter(|(call, _)| {
+            call.number == number && state.shows_tool_call(caller.actor(), call)
+        });
         Ok(self.tool_call_view(&state, found.ok_or(Refusal::from(ToolRefusal::CallNotFound))?))
     }
 
@@ -60,7 +64,7 @@ impl Fleet {
 
     /// A caller has its answer just before the outcome is committed.
     async fn tool_calls_flushed(&self, caller: &Caller) -> Result<Arc<State>, Error> {
-        let state = self.read(caller, Ability::FleetRead)?;
+        let state = self.read(caller, Ability::Oversee)?;
         if self.is_healthy() {
             self.maintain(|_| Ok(())).await?;
         }
@@ -114,5 +118,13 @@ impl Fleet {
             {}
         }
         Ok(())
+    }
+}
+
+impl State {
+    /// The agent's team sees it, and so does the server's.
+    fn shows_tool_call(&self, actor: Actor, call: &ToolCall) -> bool {
+        actor.covers(self.team_of_server(&call.server))
+            || actor.covers(call.agent.as_ref().and_then(|id| self.team_of(id)))
     }
 }

@@ -71,7 +71,7 @@ impl Draft<'_, '_> {
         };
         // An agent may read the verdicts on its own acts, and this one would show which tools exist.
         if reason == Reason::NotAllowed {
-            (facts.act, facts.verdict) = (None, None);
+            facts.verdict = None;
         }
         let kind = if reason == Reason::NeedsApproval { "tool.escalated" } else { "tool.refused" };
         self.journal(kind, facts);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     identity::ServerUuid,
     refusal::Refusal,
     tools::{Server, ServerSlug, ServerSource, ServerSpec, ToolRefusal},
@@ -35,9 +35,13 @@ impl Fleet {
         slug: &str,
         edit: impl Fn(Option<&ServerSpec>) -> Result<Value, Refusal> + Send + 'static,
     ) -> Result<ServerView, Error> {
-        caller.actor().require(Ability::Administer)?;
+        caller.actor().require(Ability::Manage)?;
         let slug = ServerSlug::parse(slug)?;
+        let own = caller.clone();
         let plan = move |state: &State| {
+            if state.seen_server(own.actor(), &slug).is_err() {
+                state.check_slug_free(own.actor(), &slug)?;
+            }
             let spec = edit(state.editable_server(&slug)?.map(|it| &*it.spec))?;
             Ok((slug.clone(), ServerEdit { spec, is_enabled: None, request_headers: None }))
         };
@@ -86,9 +90,14 @@ impl Fleet {
         plan: impl Fn(&State) -> Result<(ServerSlug, ServerEdit), Refusal> + Send + 'static,
     ) -> Result<ServerView, Error> {
         let fleet = self.clone();
-        let write = self.write(caller, Ability::Administer, move |draft| {
+        let write = self.write(caller, Ability::Manage, move |draft| {
             let (slug, ServerEdit { spec, is_enabled, request_headers }) = plan(draft.state())?;
-            let (spec, secrets) = fleet.spec_read(spec)?;
+            let ((mut spec, secrets), state, actor) =
+                (fleet.spec_read(spec)?, draft.state(), draft.actor());
+            spec.team = state.team_for(actor, spec.team.take())?;
+            let old = state.seen_server(actor, &slug).map(|it| &*it.server.spec).ok();
+            old.map_or_else(|| state.check_slug_free(actor, &slug), |_| Ok(()))?;
+            state.within_bounds(actor, |bounds| bounds.check_server(old, &spec))?;
             draft.server_declare(&slug, ServerSource::Api, spec.into(), &secrets, |server| {
                 is_enabled.into_iter().for_each(|it| server.is_enabled = it);
                 request_headers.into_iter().for_each(|it| server.request_headers = it);
@@ -108,10 +117,9 @@ impl Fleet {
     /// Its pins go with it. Its calls stay on record.
     pub async fn server_delete(&self, caller: &Caller, slug: &str) -> Result<(), Error> {
         let slug = ServerSlug::from(slug);
-        let delete = self.write(caller, Ability::Administer, move |draft| {
-            let server = draft.state().editable_server(&slug)?.cloned();
-            let server =
-                server.ok_or_else(|| Refusal::from(ToolRefusal::ServerNotFound(slug.clone())))?;
+        let delete = self.write(caller, Ability::Manage, move |draft| {
+            let server = Arc::clone(&draft.seen_server(&slug)?.server);
+            draft.state().editable_server(&slug)?;
             Ok(draft.server_remove(&server)?)
         });
         delete.await
@@ -125,8 +133,8 @@ impl Fleet {
         is_enabled: bool,
     ) -> Result<ServerView, Error> {
         let slug = ServerSlug::from(slug);
-        let enable = self.write(caller, Ability::Administer, move |draft| {
-            let mut entry = draft.state().servers.require(&slug).map_err(Refusal::from)?.clone();
+        let enable = self.write(caller, Ability::Manage, move |draft| {
+            let mut entry = draft.seen_server(&slug)?.clone();
             if entry.server.is_enabled != is_enabled {
                 entry.server =
                     Server { is_enabled, updated_at: draft.now, ..Server::clone(&entry.server) }
@@ -148,6 +156,16 @@ impl Fleet {
 }
 
 impl State {
+    /// For a slug under which `actor` sees no server.
+    fn check_slug_free(&self, actor: Actor, slug: &str) -> Result<(), Refusal> {
+        if self.servers.get(slug).is_some() {
+            return Err(Refusal::NameReserved(slug.to_owned()));
+        }
+        self.check_unclaimed(actor, slug, |card| {
+            card.allowed_tools().iter().any(|it| it.server() == slug)
+        })
+    }
+
     fn editable_server(&self, slug: &str) -> Result<Option<&Arc<Server>>, Refusal> {
         match self.servers.get(slug).map(|entry| &entry.server) {
             Some(server) if server.source == ServerSource::File => {

@@ -23,6 +23,7 @@ use super::{
     admit::{Admitted, Stake},
     listing::FIRST_PATIENCE,
     order::Ticket,
+    redaction::Redactors,
     refuse::Refused,
 };
 use crate::{Caller, Error, Fleet};
@@ -89,7 +90,7 @@ impl Fleet {
         drop(state);
         let Admitted { call, permit, stake } =
             self.tool_admission(caller, &ticket, patience, runtime).await?;
-        let number = call.number;
+        let (number, redactors) = (call.number, Redactors::of(&self.0.shared.state.load(), &call));
         let mut underway =
             Underway { fleet: self, call: Some(call), runtime, started: Instant::now(), stake };
 
@@ -100,6 +101,7 @@ impl Fleet {
             params.insert("name".to_owned(), tool.name().into());
             params.insert("arguments".to_owned(), arguments);
         }
+        redactors.request(&mut params);
         let method =
             if let Wanted::Method { method, .. } = &wanted { method } else { "tools/call" };
         let definition = tool
@@ -126,7 +128,7 @@ impl Fleet {
             entry.link.limits.lock().1.count(has_answered, self.0.shared.clocks.running());
         }
         underway.end(&answer);
-        answer.map_err(|(reason, _)| {
+        answer.map(|response| redactors.response(response)).map_err(|(reason, _)| {
             let detail = match reason {
                 Reason::TimedOut => "The server did not answer in time. The tool may have run.",
                 Reason::Revoked => {

@@ -79,13 +79,15 @@ impl Fleet {
         caller: &Caller,
         window: &Window,
     ) -> Result<Page<ServerView>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
+        let state = self.read(caller, Ability::Oversee)?;
         let start = window.cursor.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
-        Ok(window.page(state.servers.all().range::<_, str>((start, Bound::Unbounded)), Entry::view))
+        let rest = state.servers.all().range::<_, str>((start, Bound::Unbounded));
+        let seen = rest.filter(|(slug, _)| state.seen_server(caller.actor(), slug).is_ok());
+        Ok(window.page(seen, Entry::view))
     }
 
     pub fn server_get(&self, caller: &Caller, slug: &str) -> Result<ServerView, Refusal> {
-        Ok(self.read(caller, Ability::FleetRead)?.servers.require(slug)?.view())
+        Ok(self.read(caller, Ability::Oversee)?.seen_server(caller.actor(), slug)?.view())
     }
 
     /// Every tool that is known of a server, withheld or not.
@@ -95,8 +97,8 @@ impl Fleet {
         slug: &str,
         window: &Window,
     ) -> Result<Page<ToolView>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
-        let entry = state.servers.require(slug)?;
+        let state = self.read(caller, Ability::Oversee)?;
+        let entry = state.seen_server(caller.actor(), slug)?;
         window.page_by_place(
             entry.tools(),
             |_| true,

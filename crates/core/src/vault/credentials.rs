@@ -3,7 +3,7 @@
 use std::{ops::Bound, sync::Arc};
 
 use fleetbook_model::{
-    access::Ability,
+    access::{Ability, Actor},
     call::CallRefusal,
     card::Card,
     identity::{AgentId, CredentialId},
@@ -22,15 +22,16 @@ impl Fleet {
         caller: &Caller,
         window: &Window,
     ) -> Result<Page<HeldCredential>, Refusal> {
-        let state = self.read(caller, Ability::FleetRead)?;
+        let state = self.read(caller, Ability::Oversee)?;
         let start = window.cursor.clone().map_or(Bound::Unbounded, Bound::Excluded);
-        Ok(window.page(state.vault.by_name.range((start, Bound::Unbounded)), |stored| {
-            stored.about.clone()
-        }))
+        let rest = state.vault.by_name.range((start, Bound::Unbounded));
+        let seen =
+            rest.filter(|(_, it)| caller.actor().covers(state.team_of_credential(&it.about)));
+        Ok(window.page(seen, |stored| stored.about.clone()))
     }
 
     pub fn credential_get(&self, caller: &Caller, name: &str) -> Result<HeldCredential, Refusal> {
-        Ok(self.read(caller, Ability::FleetRead)?.credential(name)?.about.clone())
+        Ok(self.read(caller, Ability::Oversee)?.credential(caller.actor(), name)?.about.clone())
     }
 
     /// Changes the credential `old`, or with none makes one. It stays bound where it is, unless the change
@@ -61,11 +62,14 @@ impl Fleet {
         body: &Value,
         keeps_fields: bool,
     ) -> Result<HeldCredential, Error> {
-        caller.actor().require(Ability::Administer)?;
-        let CredentialRequest { name, kind, fields, origin } =
+        caller.actor().require(Ability::Manage)?;
+        let CredentialRequest { name, kind, team, fields, origin } =
             CredentialRequest::read(body, old.is_none())?;
-        let set = self.write(caller, Ability::Administer, move |draft| {
-            let old = old.as_ref().map(|old| draft.state().credential(old).cloned()).transpose()?;
+        let set = self.write(caller, Ability::Manage, move |draft| {
+            let old = old
+                .as_ref()
+                .map(|old| draft.state().credential(draft.actor(), old).cloned())
+                .transpose()?;
             if old.as_ref().is_some_and(|old| old.about.is_inline()) {
                 return Err(Refusal::invalid(
                     "name",
@@ -82,6 +86,10 @@ impl Fleet {
             let about = HeldCredential {
                 name,
                 kind: kind.clone().or(about.kind),
+                team: match (&team, about.team) {
+                    (None, kept @ Some(_)) => kept,
+                    _ => draft.state().team_for(draft.actor(), team.clone())?,
+                },
                 origin: origin.clone().or(about.origin),
                 updated_at: draft.now,
                 ..about
@@ -104,8 +112,8 @@ impl Fleet {
 
     /// The calls of an agent whose card names it fail from then on.
     pub async fn credential_delete(&self, caller: &Caller, name: String) -> Result<(), Error> {
-        let delete = self.write(caller, Ability::Administer, move |draft| {
-            let stored = Arc::clone(draft.state().credential(&name)?);
+        let delete = self.write(caller, Ability::Manage, move |draft| {
+            let stored = Arc::clone(draft.state().credential(draft.actor(), &name)?);
             draft.credential_delete(&stored.about);
             Ok(())
         });
@@ -127,8 +135,10 @@ impl Fleet {
 }
 
 impl State {
-    fn credential(&self, name: &str) -> Result<&Arc<Stored>, Refusal> {
-        Ok(self.vault.find(name).ok_or_else(|| CallRefusal::CredentialNotFound(name.to_owned()))?)
+    fn credential(&self, actor: Actor, name: &str) -> Result<&Arc<Stored>, Refusal> {
+        let seen =
+            self.vault.find(name).filter(|it| actor.covers(self.team_of_credential(&it.about)));
+        Ok(seen.ok_or_else(|| CallRefusal::CredentialNotFound(name.to_owned()))?)
     }
 }
 
@@ -218,6 +228,7 @@ impl Draft<'_, '_> {
             id: CredentialId(uuid::Uuid::new_v4()),
             name: String::new(),
             kind: None,
+            team: None,
             fields: Vec::new(),
             origin: None,
             created_by: self.actor().name().to_owned(),

@@ -4,6 +4,7 @@
 //! time. [`Files::judge`] does none, so it can run inside a transaction.
 
 mod avatars;
+mod documents;
 mod judge;
 mod root;
 mod rules;

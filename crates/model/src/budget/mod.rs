@@ -85,7 +85,7 @@ impl Period {
 }
 
 impl Unit {
-    fn show(self, figure: u64) -> String {
+    pub(crate) fn show(self, figure: u64) -> String {
         match self {
             Self::Usd => Money::from_micros(figure).to_string(),
             Self::Tokens => format!("{figure} tokens"),
@@ -181,7 +181,7 @@ impl Budget {
         budget
     }
 
-    fn limits(&self) -> impl Iterator<Item = (Unit, Period, u64)> + use<> {
+    pub(crate) fn limits(&self) -> impl Iterator<Item = (Unit, Period, u64)> + use<> {
         let usd = [self.usd_per_day, self.usd_per_week, self.usd_per_month];
         let tokens = [self.tokens_per_day, self.tokens_per_week, self.tokens_per_month];
         let units = [(Unit::Usd, usd.map(|it| it.map(Money::micros))), (Unit::Tokens, tokens)];

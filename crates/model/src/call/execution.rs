@@ -121,7 +121,7 @@ impl Execution {
             door: call.door,
             protocol: call.protocol,
             session: call.session(),
-            task: call.task.unwrap_or(call.id),
+            task: call.task_id(),
             trace_id: call.trace_id(),
             replay_of: call.replay_of,
             approval: call.approval,
@@ -147,7 +147,7 @@ impl Execution {
 
     /// A step can have read what the run's caller may not.
     pub fn shown_to(mut self, actor: Actor) -> Self {
-        if !actor.may(Ability::FleetRead) {
+        if !actor.may_in(Ability::Oversee, self.team.as_deref()) {
             self.run.iter_mut().flat_map(|run| &mut run.steps).for_each(|step| step.output = None);
         }
         self

@@ -199,7 +199,12 @@ impl Call {
 
     /// For a built-in agent, the call that its run began in.
     pub fn run_id(&self) -> Option<CallId> {
-        self.run.as_ref().map(|_| self.task.unwrap_or(self.id))
+        self.run.as_ref().map(|_| self.task_id())
+    }
+
+    /// The first call of its A2A task or its run, which may be itself.
+    pub fn task_id(&self) -> CallId {
+        self.task.unwrap_or(self.id)
     }
 
     /// The keys whose revocation ends it.
@@ -220,9 +225,14 @@ impl Call {
         }
     }
 
-    /// Both ends of a call see it, and so do those who oversee the fleet.
-    pub fn is_shown_to(&self, actor: Actor, own: Option<&Agent>) -> bool {
-        actor.may(Ability::FleetRead)
+    /// Both ends of a call see it, and so do those who oversee either. The asker is in `askers_team`.
+    pub fn is_shown_to(
+        &self,
+        actor: Actor,
+        own: Option<&Agent>,
+        askers_team: Option<&str>,
+    ) -> bool {
+        [self.team.as_deref(), askers_team].iter().any(|team| actor.may_in(Ability::Oversee, *team))
             || own.is_some_and(|agent| agent.uuid == self.agent_uuid)
             || self.is_by(actor, own)
     }

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::Card;
 use crate::{
-    agent::Agent, budget::Spend, call::CallSettings, discovery::fold_case, input::Field,
+    budget::Spend, call::CallSettings, discovery::fold_case, gate::Circle, input::Field,
     money::Money, vault::Auth,
 };
 
@@ -74,13 +74,16 @@ impl Delegate {
         crate::authority::names(field).into_iter().map(Self).collect()
     }
 
-    /// Only a card counts, since an agent can say anything of itself.
-    pub(crate) fn names(&self, agent: &Agent) -> bool {
-        let Some(card) = agent.card() else { return false };
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn circle(&self) -> Circle<'_> {
         match self.0.split_once(':') {
-            Some(("team", team)) => card.team.as_deref() == Some(team),
-            Some(("capability", name)) => card.declares(name),
-            _ => self.0 == "*" || self.0 == *card.id || agent.inherited_name() == Some(&self.0),
+            Some(("team", team)) => Circle::Team(team),
+            Some(("capability", name)) => Circle::capable(name),
+            _ if self.0 == "*" => Circle::Anyone,
+            _ => Circle::Named(&self.0),
         }
     }
 }
@@ -106,6 +109,11 @@ impl Card {
         }
     }
 
+    /// The model that it is asked for and priced by.
+    pub fn own_model(&self) -> Option<&String> {
+        self.runtime().model.as_ref().or(self.model.as_ref())
+    }
+
     pub fn allows_model(&self, name: &str) -> bool {
         self.allowed_models.iter().any(|it| it == "*" || it == name)
     }
@@ -113,6 +121,10 @@ impl Card {
     pub fn declares(&self, capability: &str) -> bool {
         let wanted = fold_case(capability);
         self.capabilities.iter().any(|name| fold_case(name) == wanted)
+    }
+
+    pub fn is_monitor(&self) -> bool {
+        self.kind.as_deref() == Some("monitor")
     }
 
     /// Whether the agent acts only while it serves a call.

@@ -133,7 +133,7 @@ impl Flow {
     /// An agent that is only its card and its instructions, which are no template.
     pub fn of_prompt(card: &Card, instructions: String, max_turns: usize) -> Self {
         let ask = Ask {
-            model: card.runtime().model.clone().or_else(|| card.model.clone()),
+            model: card.own_model().cloned(),
             messages: vec![(Speaker::System, Template::literal(instructions))],
             ..Ask::default()
         };

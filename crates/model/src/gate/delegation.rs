@@ -1,7 +1,37 @@
 //! Whom an agent may call, among agents and models.
 
 use super::{Check, Gate, Verdict};
-use crate::{agent::Agent, card::Card};
+use crate::{
+    agent::Agent,
+    card::{Card, Delegate},
+    discovery::fold_case,
+    identity::AgentId,
+};
+
+/// Some agents, as a card names those that it may call.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Circle<'a> {
+    Anyone,
+    Named(&'a str),
+    Team(&'a str),
+    /// With its case folded.
+    Capable(String),
+    TierB,
+    Below(&'a AgentId),
+}
+
+impl Circle<'_> {
+    pub fn capable(name: &str) -> Self {
+        Self::Capable(fold_case(name))
+    }
+}
+
+fn labels<'a>(agent: &'a Agent, card: &'a Card) -> impl Iterator<Item = Circle<'a>> {
+    let tier = matches!(agent.tier(), Some("B" | "b")).then_some(Circle::TierB);
+    let some =
+        [agent.inherited_name().map(Circle::Named), card.team.as_deref().map(Circle::Team), tier];
+    [Circle::Anyone, Circle::Named(&card.id)].into_iter().chain(some.into_iter().flatten())
+}
 
 impl<'a> Gate<'a> {
     /// `actor`, or the one that it is an instance or a sub-agent of, if that acts only under a grant
@@ -47,16 +77,46 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// A sub-agent may call whomever the agent that it descends from may, and has no list of its own.
     pub fn may_call(self, actor: &Agent, callee: &Agent) -> bool {
-        let owner = self.chart.owner(actor);
-        let (Some(own), Some(_)) = (owner.declared_card(), callee.card()) else { return false };
-        match (&own.card.delegates, own.card.tier.as_deref()) {
-            (Some(list), _) => list.iter().any(|entry| entry.names(callee)),
-            (None, Some("A" | "a")) => matches!(callee.tier(), Some("B" | "b")),
-            (None, Some("B" | "b")) => false,
-            (None, _) => self.chart.is_above(owner, callee),
+        self.circles_called(actor).any(|circle| self.holds(&circle, callee))
+    }
+
+    /// A sub-agent may call whomever the agent that it descends from may, and has no list of its own.
+    pub(crate) fn circles_called<'b>(self, actor: &'b Agent) -> impl Iterator<Item = Circle<'b>>
+    where
+        'a: 'b,
+    {
+        let card = self.chart.owner(actor).declared_card().map(|held| &*held.card);
+        let usual =
+            card.filter(|it| it.delegates.is_none()).and_then(|card| match card.tier.as_deref() {
+                Some("A" | "a") => Some(Circle::TierB),
+                Some("B" | "b") => None,
+                _ => Some(Circle::Below(&card.id)),
+            });
+        card.into_iter().flat_map(|it| &it.delegates).flatten().map(Delegate::circle).chain(usual)
+    }
+
+    /// Only a card counts, since an agent can say anything of itself.
+    pub(crate) fn holds(self, circle: &Circle, agent: &Agent) -> bool {
+        agent.card().is_some_and(|card| match circle {
+            Circle::Capable(name) => card.declares(name),
+            Circle::Below(id) => self.chart.managers(agent).any(|manager| manager.id == **id),
+            _ => labels(agent, card).any(|own| own == *circle),
+        })
+    }
+
+    /// Each circle that [`Self::holds`] `agent`.
+    pub(crate) fn circles_around<'b>(self, agent: &'b Agent) -> impl Iterator<Item = Circle<'b>>
+    where
+        'a: 'b,
+    {
+        let mut all = Vec::new();
+        if let Some(card) = agent.card() {
+            all.extend(labels(agent, card));
+            all.extend(card.capabilities.iter().map(|name| Circle::capable(name)));
+            all.extend(self.chart.managers(agent).map(|manager| Circle::Below(&manager.id)));
         }
+        all.into_iter()
     }
 
     /// Whether `other` is `actor`, or one of those whose calls led to it. Instances count as one.

@@ -15,6 +15,7 @@ mod verdict;
 use std::collections::BTreeMap;
 
 pub use chart::Chart;
+pub(crate) use delegation::Circle;
 pub use escalation::Approver;
 use serde::{Deserialize, Serialize};
 pub use switch::{Scope, Switch, SwitchKey, SwitchRequest, Switches};
@@ -38,6 +39,9 @@ pub struct Act {
     /// A message's subtype, `call.ID`, `model.NAME`, `http.METHOD` or `server.tool`, and the action that it declares.
     pub names: Vec<String>,
     pub risk: RiskTier,
+    /// The risk that its sender gave it, if policy has raised that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk_declared: Option<RiskTier>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount_usd: Option<Money>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::Gate;
 use crate::{
-    agent::Agent, input, policy::is_loosely_same, presence::Standing, refusal::Refusal, scrub,
-    time::Timestamp,
+    access::Actor, agent::Agent, input, policy::is_loosely_same, presence::Standing,
+    refusal::Refusal, scrub, time::Timestamp,
 };
 
 words! {
@@ -20,6 +20,7 @@ words! {
         Subtree = "subtree",
         Type = "type",
         Unit = "unit",
+        Team = "team",
         Resource = "resource",
         Fleet = "fleet",
     }
@@ -38,8 +39,14 @@ pub struct Switch {
     #[serde(flatten)]
     pub key: SwitchKey,
     pub reason: Option<String>,
+    /// If the agent is contained: from when it is suspect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
     /// The name of the key that set it.
     pub by: String,
+    /// Whether a team's operator set it, and so may lift it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_team: bool,
     pub at: Timestamp,
 }
 
@@ -49,6 +56,8 @@ pub struct SwitchRequest {
     pub key: SwitchKey,
     /// It is given to whoever the switch stops.
     pub reason: Option<String>,
+    /// For an agent: from when it is suspect. It is then contained, and may not even read.
+    pub since: Option<Timestamp>,
     /// For the fleet, it must be `stop the fleet`.
     pub confirm: Option<String>,
 }
@@ -86,17 +95,42 @@ impl Switch {
     pub const CONFIRMATION: &str = "stop the fleet";
 
     /// Reads a [`SwitchRequest`].
-    pub fn read(body: &Value, by: &str, at: Timestamp) -> Result<Self, Refusal> {
+    pub fn read(body: &Value, by: Actor, at: Timestamp) -> Result<Self, Refusal> {
         input::read_request(body, |field| {
             let mut object = field.object();
             let key = SwitchKey::read_in(&mut object);
             let reason = object.nullable("reason", |it| scrub::excerpt(&it.text(0..=1000)));
+            let since = object.nullable("since", |it| {
+                let since = it.value().and_then(Value::as_str).and_then(Timestamp::from_iso);
+                match since {
+                    None => it.reject(input::IssueKind::WrongForm("an ISO 8601 time")),
+                    Some(_) if key.scope != Scope::Agent => {
+                        it.refuse("is only for the scope `agent`")
+                    }
+                    Some(_) => {}
+                }
+                since
+            });
+            let since = since.flatten();
             let typed = object.nullable("confirm", |it| it.trimmed(0..=100));
             if key.scope == Scope::Fleet && typed.as_deref() != Some(Self::CONFIRMATION) {
                 field.get("confirm").refuse(format!("must be `{}`", Self::CONFIRMATION));
             }
             object.deny_unknown();
-            Self { key, reason, by: by.to_owned(), at }
+            Self { key, reason, since, by: by.name().to_owned(), by_team: by.teams().is_some(), at }
+        })
+    }
+
+    /// What replaces `set`, if this is the stricter in any way. It is never the milder in any.
+    pub fn over(&self, set: &Self) -> Option<Self> {
+        let (since, by_team) =
+            (set.since.into_iter().chain(self.since).min(), set.by_team && self.by_team);
+        let reason = self.reason.clone().or(set.reason.clone());
+        ((since, by_team) != (set.since, set.by_team)).then(|| Self {
+            since,
+            by_team,
+            reason,
+            ..self.clone()
         })
     }
 }
@@ -120,14 +154,15 @@ impl<'a> Gate<'a> {
     /// A switch that stops `agent`. What stops an agent stops its instances and its sub-agents.
     pub fn switch_over(self, agent: &Agent) -> Option<&'a Switch> {
         let switches = Some(self.switches).filter(|switches| !switches.0.is_empty())?;
-        let is_monitor = agent.card().is_some_and(|card| {
-            card.kind.as_deref() == Some("monitor") || self.policy.monitors.contains(&card.id)
-        });
+        let is_monitor = agent
+            .card()
+            .is_some_and(|card| card.is_monitor() || self.policy.monitors.contains(&card.id));
         let fleet = switches.0.get(&SwitchKey::FLEET).filter(|_| !is_monitor);
         let own = |it: &Agent| {
             let card = it.card();
             (switches.get(Scope::Agent, Some(&it.id)))
                 .or_else(|| switches.get(Scope::Subtree, Some(&it.id)))
+                .or_else(|| switches.get(Scope::Team, it.team()))
                 .or_else(|| switches.get(Scope::Type, card?.kind.as_deref()))
                 .or_else(|| switches.get(Scope::Unit, card?.org.business_unit.as_deref()))
         };
@@ -135,6 +170,12 @@ impl<'a> Gate<'a> {
         fleet
             .or_else(|| self.chart.lineage(agent).find_map(own))
             .or_else(|| self.chart.managers(agent).find_map(above))
+    }
+
+    /// The switch that contains `agent`, if one does.
+    pub fn containment(self, agent: &Agent) -> Option<&'a Switch> {
+        let own = |it: &Agent| self.switches.get(Scope::Agent, Some(&it.id));
+        self.chart.lineage(agent).filter_map(own).find(|switch| switch.since.is_some())
     }
 
     /// The standing that the switches give `agent`.
@@ -155,7 +196,20 @@ impl<'a> Gate<'a> {
             }
             Scope::Type => !self.chart.of_type(&key.target).is_empty(),
             Scope::Unit => all.any(|agent| unit(agent) == Some(&key.target)),
+            Scope::Team => all.any(|agent| agent.team() == Some(&key.target)),
             Scope::Resource | Scope::Fleet => true,
+        }
+    }
+
+    /// The one team that a switch on `key` stays within, if there is one.
+    pub fn team_under<'b>(self, key: &'b SwitchKey) -> Option<&'b str>
+    where
+        'a: 'b,
+    {
+        match key.scope {
+            Scope::Team => Some(&key.target),
+            Scope::Agent => self.chart.agent(&key.target.as_str().into())?.team(),
+            _ => None,
         }
     }
 }

@@ -85,7 +85,7 @@ impl World {
 
     fn stop(&mut self, scope: &str, target: &str) {
         let request = json!({"scope": scope, "target": target, "confirm": Switch::CONFIRMATION});
-        let switch = Switch::read(&request, "operator", NOW()).unwrap();
+        let switch = Switch::read(&request, crate::access::Actor(None), NOW()).unwrap();
         self.switches.0.insert(switch.key.clone(), switch);
     }
 
@@ -93,7 +93,7 @@ impl World {
     pub fn fate(&self, from: &str, letter: &Value) -> String {
         let (gate, letter) = (self.gate(), Letter::read(letter).unwrap());
         let sender = self.agent(&from.into());
-        let addressee = letter.to.as_ref().map(|to| gate.addressee(to, sender).unwrap());
+        let addressee = letter.to.as_ref().map(|to| gate.addressee(to, sender, |_| true).unwrap());
         let act = letter.act(&self.policy, addressee.map(|agent| &agent.id));
         let verdict = gate.judge(&act, sender);
         if verdict.ruling == Ruling::Deny {

@@ -15,8 +15,7 @@ impl<'a> Gate<'a> {
         Reach::new(own, self.grant)
     }
 
-    /// `name` is `server.tool`, or `server.METHOD` with `uses` the whole server. Nobody has looked at
-    /// a tool that neither the card nor policy names, so unless it only reads, it is not low risk.
+    /// `name` is `server.tool`, or `server.METHOD` with `uses` the whole server.
     pub fn tool_act(
         self,
         actor: Option<&Agent>,
@@ -24,18 +23,30 @@ impl<'a> Gate<'a> {
         is_read_only: bool,
         arguments: &Value,
     ) -> Act {
-        // A sub-agent's list is its spawner's word, and not an operator's.
-        let owner = actor.and_then(|actor| self.chart.owner(actor).card());
-        let is_unnamed = !is_read_only
-            && owner.is_some_and(|card| !card.allowed_tools().iter().any(|it| it.text() == name));
         let is_in_lineage =
             |id: &_| actor.is_some_and(|actor| self.chart.lineage(actor).any(|it| it.id == *id));
         let breaches = self.policy.breaches(&name, is_in_lineage, arguments);
         let mut declared = Act { names: vec![name], uses: Some(uses), breaches, ..Act::default() };
-        if is_unnamed && !self.policy.classifies(&declared) {
-            declared.risk = RiskTier::Medium;
-        }
+        declared.risk = self.tool_risk(actor, &declared, is_read_only);
         self.policy.classify(&declared, arguments)
+    }
+
+    /// Nobody has looked at a tool that neither the card nor policy names, so unless it only reads,
+    /// it is not low risk.
+    pub(crate) fn tool_risk(
+        self,
+        actor: Option<&Agent>,
+        act: &Act,
+        is_read_only: bool,
+    ) -> RiskTier {
+        // A sub-agent's list is its spawner's word, and not an operator's.
+        let owner = actor.and_then(|actor| self.chart.owner(actor).card());
+        let is_named = |card: &Card| {
+            card.allowed_tools().iter().any(|it| act.names.iter().any(|name| name == it.text()))
+        };
+        let is_unseen =
+            !is_read_only && !owner.is_none_or(is_named) && self.policy.risk_of(act).is_none();
+        if is_unseen { RiskTier::Medium } else { RiskTier::Low }
     }
 
     pub(super) fn check_tool(self, act: &Act, actor: Option<&Agent>, verdict: &mut Verdict) {

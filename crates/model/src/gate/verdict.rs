@@ -63,7 +63,7 @@ impl Check {
 }
 
 impl Verdict {
-    pub(super) fn object(&mut self, check: Check, detail: String, card_field: Option<String>) {
+    pub(crate) fn object(&mut self, check: Check, detail: String, card_field: Option<String>) {
         self.ruling = self.ruling.max(check.ruling());
         self.objections.push(Objection { check, detail, card_field });
     }

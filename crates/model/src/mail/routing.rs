@@ -35,13 +35,24 @@ impl<'a> Routing<'a> {
 }
 
 impl<'a> Gate<'a> {
-    /// The agent that `to` means.
-    pub fn addressee(self, to: &str, sender: Option<&Agent>) -> Result<&'a Agent, Refusal> {
+    /// The agent that `to` means, among those that the sender sees.
+    pub fn addressee(
+        self,
+        to: &str,
+        sender: Option<&Agent>,
+        is_seen: impl Fn(&Agent) -> bool,
+    ) -> Result<&'a Agent, Refusal> {
         let Some(capability) = to.strip_prefix("capability:") else {
             let id = to.into();
-            return self.chart.agent(&id).ok_or(Refusal::AgentNotFound(id));
+            return self
+                .chart
+                .agent(&id)
+                .filter(|it| is_seen(it))
+                .ok_or(Refusal::AgentNotFound(id));
         };
-        self.least_busy(capability, |agent| Some(agent.uuid) != sender.map(|sender| sender.uuid))
+        self.least_busy(capability, |it| {
+            is_seen(it) && Some(it.uuid) != sender.map(|sender| sender.uuid)
+        })
     }
 
     /// Of the live agents whose cards declare `capability`, among those that are `wanted`.

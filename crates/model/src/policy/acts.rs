@@ -84,19 +84,40 @@ impl Policy {
     pub fn classify(&self, declared: &Act, payload: &Value) -> Act {
         let mut act = declared.clone();
         self.rules_for(declared).for_each(|rule| rule.tighten(&mut act, payload));
+        act.risk_declared = Some(declared.risk).filter(|it| *it < act.risk);
         act.modifies.sort_unstable();
         act.modifies.dedup();
         act
     }
 
-    /// Whether the table has a rule for `act`.
-    pub fn classifies(&self, act: &Act) -> bool {
-        self.rules_for(act).next().is_some()
+    /// The risk that the table gives `act`, if it has a rule for it.
+    pub(crate) fn risk_of(&self, act: &Act) -> Option<RiskTier> {
+        self.rules_for(act).map(|rule| rule.risk).max()
+    }
+
+    /// What the table reads in the payload of `act`, and where.
+    pub(crate) fn pointers_of(&self, act: &Act) -> impl Iterator<Item = (&'static str, &String)> {
+        self.rules_for(act).flat_map(|rule| {
+            let amounts = rule.amount.iter().map(|it| ("the amount", it));
+            amounts.chain(rule.modifies.iter().map(|it| ("what it modifies", it)))
+        })
+    }
+
+    /// Whether both look at the same parts of the payload of `act`, in the same way.
+    pub(crate) fn reads_like(&self, other: &Self, act: &Act) -> bool {
+        let tool = act.uses.as_ref().and(act.names.first());
+        self.pointers_of(act).eq(other.pointers_of(act))
+            && tool.is_none_or(|name| self.argument_rules(name).eq(other.argument_rules(name)))
+    }
+
+    /// For each pattern in the table, a name that it matches.
+    pub(crate) fn act_patterns(&self) -> impl Iterator<Item = String> {
+        self.acts().flat_map(|rule| &rule.names).map(Pattern::to_string)
     }
 
     /// Whether classifying `declared` needs its payload, which may be costly to parse.
     pub fn reads_payload(&self, declared: &Act) -> bool {
-        self.rules_for(declared).any(|rule| !rule.amount.is_empty() || !rule.modifies.is_empty())
+        self.pointers_of(declared).next().is_some()
     }
 
     /// Says how `act` falls outside the `declared` capabilities, if it does.

@@ -36,9 +36,23 @@ pub struct ArgumentRule {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-struct Expression {
-    anywhere: Regex,
+pub(crate) struct Expression {
+    pub anywhere: Regex,
     whole: Regex,
+}
+
+impl Expression {
+    pub fn read(field: &Field) -> Option<Self> {
+        let built = Self::try_from(field.text(1..=2000));
+        let cause = |error: &regex::Error| {
+            error.to_string().lines().last().unwrap_or_default().replace("error: ", "")
+        };
+        built
+            .inspect_err(|error| {
+                field.refuse(format!("is no regular expression: {}", cause(error)))
+            })
+            .ok()
+    }
 }
 
 impl TryFrom<String> for Expression {
@@ -68,17 +82,6 @@ impl ArgumentRule {
     }
 
     fn read(field: &Field) -> Self {
-        let expression = |field: &Field| {
-            let built = Expression::try_from(field.text(1..=2000));
-            let cause = |error: &regex::Error| {
-                error.to_string().lines().last().unwrap_or_default().replace("error: ", "")
-            };
-            built
-                .inspect_err(|error| {
-                    field.refuse(format!("is no regular expression: {}", cause(error)))
-                })
-                .ok()
-        };
         let number = |it: &Field| it.number(i64::MIN..=i64::MAX);
         let mut table = field.object();
         let rule = Self {
@@ -88,8 +91,8 @@ impl ArgumentRule {
             optional: table.optional("optional", |it| it.boolean()).unwrap_or_default(),
             one_of: table
                 .optional("one_of", |list| list.list(0..=10_000, |it| it.value().cloned().into())),
-            matches: table.optional("matches", expression).flatten(),
-            lacks: table.optional("lacks", expression).flatten(),
+            matches: table.optional("matches", Expression::read).flatten(),
+            lacks: table.optional("lacks", Expression::read).flatten(),
             under: table.optional("under", |it| one_or_more(it, |it| it.text(1..=4000))),
             min: table.optional("min", number),
             max: table.optional("max", number),
@@ -182,15 +185,18 @@ impl Policy {
         lineage: impl Fn(&AgentId) -> bool,
         arguments: &Value,
     ) -> Vec<String> {
-        let rules = self.arguments.iter().filter(|rule| {
-            rule.tools.iter().any(|it| it.forbids(dotted))
-                && rule.agents.as_ref().is_none_or(|all| all.iter().any(&lineage))
-        });
+        let rules = self
+            .argument_rules(dotted)
+            .filter(|rule| rule.agents.as_ref().is_none_or(|all| all.iter().any(&lineage)));
         rules
             .filter_map(|rule| {
                 Some(format!("the argument at `{}` {}", rule.at, rule.breach(arguments)?))
             })
             .collect()
+    }
+
+    pub(super) fn argument_rules(&self, dotted: &str) -> impl Iterator<Item = &ArgumentRule> {
+        self.arguments.iter().filter(move |rule| rule.tools.iter().any(|it| it.forbids(dotted)))
     }
 
     pub fn keeps_arguments(&self, dotted: &str) -> bool {

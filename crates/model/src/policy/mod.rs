@@ -2,6 +2,7 @@
 
 mod acts;
 mod arguments;
+mod breakers;
 mod defaults;
 mod pattern;
 mod routes;
@@ -11,14 +12,18 @@ mod tests;
 use std::time::Duration;
 
 pub use acts::ActRule;
+pub(crate) use arguments::Expression;
 pub use arguments::{ArgumentRule, has_other_spelling};
+pub use breakers::{Breaker, Meter};
 pub use pattern::Pattern;
 pub(crate) use pattern::is_loosely_same;
 pub use routes::{Route, Target};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{identity::AgentId, input::Field, mission::MissionPolicy, settings::duration};
+use crate::{
+    identity::AgentId, input::Field, mission::MissionPolicy, redact::Redaction, settings::duration,
+};
 
 const MAX_RULES: usize = 1000;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -37,6 +42,8 @@ pub struct Policy {
     keep_arguments: Vec<Pattern>,
     /// The agents that a fleet-wide stop leaves running, beside those of the type `monitor`.
     pub monitors: Vec<AgentId>,
+    pub breakers: Vec<Breaker>,
+    pub redaction: Redaction,
     pub missions: MissionPolicy,
     pub limits: Limits,
 }
@@ -107,6 +114,8 @@ impl Policy {
             monitors: file
                 .optional("monitors", |list| list.list(0..=MAX_RULES, AgentId::read))
                 .unwrap_or_default(),
+            breakers: file.optional("breakers", Breaker::read_list).unwrap_or_default(),
+            redaction: file.optional("redaction", Redaction::read).unwrap_or_default(),
             missions: file.optional("missions", MissionPolicy::read).unwrap_or_default(),
             limits: file.optional("limits", Limits::read).unwrap_or_default(),
         };

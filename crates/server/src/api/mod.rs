@@ -17,14 +17,17 @@ mod instances;
 mod keys;
 mod library;
 mod missions;
+mod plan;
 mod problem;
 mod prompt;
 mod query;
+mod redaction;
 mod reports;
 mod search;
 mod session;
 mod skills;
 mod spawns;
+mod sso;
 mod tools;
 
 use std::sync::LazyLock;
@@ -39,6 +42,7 @@ pub use keys::KeyList;
 pub use problem::Problem;
 pub(crate) use problem::method_not_allowed;
 pub(crate) use query::{Query, comma_list};
+pub use redaction::Redacted;
 pub use search::SearchResults;
 pub use session::SignInLink;
 use utoipa::{
@@ -95,12 +99,15 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(keys::enrol))
         .routes(routes!(session::session_get, session::session_open, session::session_close))
         .routes(routes!(session::sign_in_link_create))
+        .merge(sso::routes())
+        .routes(routes!(redaction::redaction_try))
         .merge(board::routes())
         .merge(gate::routes())
         .merge(calls::routes())
         .merge(tools::routes())
         .merge(flows::routes())
         .merge(missions::routes())
+        .merge(plan::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {

@@ -48,7 +48,7 @@ pub fn set() -> ToolSet {
         .takes::<Acknowledgement>(),
         Tool::new(
             "fleet_approvals",
-            Ability::MailRead,
+            Ability::ApprovalRead,
             approvals,
             "List the pending approvals that you or the agents below you wait for. With `approval`, \
              get that one with its message's payload.",
@@ -57,7 +57,7 @@ pub fn set() -> ToolSet {
         .read_only(),
         Tool::new(
             "fleet_decide",
-            Ability::Mail,
+            Ability::Decide,
             decide,
             "Approve or refuse what an agent below you asks to do. You can decide only what your \
              own card would let you do.",

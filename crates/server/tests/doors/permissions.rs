@@ -13,7 +13,15 @@ use crate::support::{
 };
 
 /// The routes that need no key, besides the dashboard's files. Add to it only after thought.
-const PUBLIC: [&str; 3] = ["POST /v1/session", "GET /health", "GET /api/health"];
+const PUBLIC: &[&str] = &[
+    "POST /v1/enrol",
+    "GET /v1/sso",
+    "GET /v1/sso/start",
+    "GET /v1/sso/callback",
+    "POST /v1/session",
+    "GET /health",
+    "GET /api/health",
+];
 /// The routes that are in neither the OpenAPI document nor a dialect's table.
 const UNLISTED: &[&str] = &[
     "GET /health",
@@ -63,6 +71,12 @@ const CASES: &[(&str, &str, &str)] = &[
     ("GET /v1/keys", "", "403 role_forbids"),
     ("POST /v1/keys", r#"{"name": "more", "role": "operator"}"#, "403 role_forbids"),
     ("DELETE /v1/keys/{id}", "", "403 role_forbids"),
+    ("POST /v1/enrolments", r#"{"agent": "{id}"}"#, "403 role_forbids"),
+    ("POST /v1/plan", "{}", "403 role_forbids"),
+    ("GET /v1/reach", "", "403 role_forbids"),
+    ("GET /v1/unused-permissions", "", "403 role_forbids"),
+    ("GET /v1/agents/{id}/radius", "", "403 role_forbids"),
+    ("POST /v1/redaction", r#"{"text": "t"}"#, "403 role_forbids"),
     ("GET /v1/session", "", "200"),
     ("DELETE /v1/session", "", "204"),
     ("POST /v1/sign-in-links", "", "403 role_forbids"),
@@ -248,7 +262,7 @@ const MISSION_ROUTES: &[&str] = &[
 ];
 
 /// Every route that needs a key, with its case. Only the first list says what a stranger is told.
-fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
+pub fn guarded_routes() -> Vec<(String, &'static str, Option<&'static str>)> {
     let document: Value = serde_json::from_str(&fleetbook_server::api::openapi_json()).unwrap();
     let native = document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
         let methods = methods.as_object().unwrap().keys();
@@ -308,6 +322,8 @@ impl Target {
             .replace("/library/{id}", "/library/stork")
             .replace("/skills/{id}", "/skills/fishing")
             .replace("/search", "/search?q=heron")
+            .replace("/reach", "/reach?name=sums.add")
+            .replace("/radius", "/radius?since=2031-01-01T00:00:00Z")
             .replace("/messages", &format!("/messages?session_id={}", self.instance))
             .replace("/approvals/{id}", "/approvals/1")
             .replace("/executions/{id}", "/executions/00000000-0000-4000-8000-000000000000")

@@ -1,5 +1,7 @@
 //! The event log.
 
+use std::ops::Range;
+
 use fleetbook_model::{
     event::{Event, EventCursor, EventKind},
     identity::AgentNumber,
@@ -69,14 +71,15 @@ impl Tx<'_> {
         Ok((first == Some(after)).then(|| events.split_off(1)))
     }
 
-    /// The last `limit` events about one agent, newest first.
+    /// The events among `numbers` that are about one agent, newest first.
     pub fn events_about(
         &mut self,
         agent: AgentNumber,
-        limit: i64,
+        numbers: Range<i64>,
     ) -> Result<Vec<Event>, StoreError> {
-        let sql = "SELECT body FROM events WHERE subject = ?1 AND kind LIKE 'agent.%' ORDER BY number DESC LIMIT ?2";
-        self.query(sql, vec![Text(agent.0.to_string()), Integer(limit)], Row::json)
+        let sql = "SELECT body FROM events WHERE number >= ?2 AND number < ?3 AND subject = ?1 AND kind LIKE 'agent.%' ORDER BY number DESC";
+        let values = vec![Text(agent.0.to_string()), Integer(numbers.start), Integer(numbers.end)];
+        self.query(sql, values, Row::json)
     }
 
     /// Drops up to `limit` of the oldest events before `number`, and says if more are left.

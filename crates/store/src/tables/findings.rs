@@ -1,8 +1,11 @@
 //! Findings.
 
+use std::ops::Range;
+
 use fleetbook_model::{
     board::{Finding, FindingPlace},
     identity::AgentId,
+    time::Timestamp,
 };
 
 use crate::{
@@ -89,6 +92,24 @@ impl Tx<'_> {
             let (number, agent) = (row.integer()?, row.id()?.as_str().into());
             Ok((number, Finding { agent, ..row.json()? }))
         })
+    }
+
+    /// Those among `rows` that any of `agents` has posted since then, the last stored first.
+    pub fn findings_by(
+        &mut self,
+        agents: &[AgentId],
+        rows: Range<i64>,
+        since: Timestamp,
+    ) -> Result<Vec<Finding>, StoreError> {
+        let sql = "SELECT number, agent FROM findings WHERE number >= ?1 AND number < ?2 AND at >= ?3 ORDER BY number DESC";
+        let values = vec![Integer(rows.start), Integer(rows.end), Integer(since.micros())];
+        let mut found = Vec::new();
+        for (number, agent) in self.query(sql, values, |row| Ok((row.integer()?, row.id()?)))? {
+            if agents.iter().any(|id| **id == agent) {
+                found.extend(self.findings_before(number + 1, 1)?.pop().map(|it| it.1));
+            }
+        }
+        Ok(found)
     }
 
     pub fn findings_reattribute(&mut self, from: &AgentId, to: &AgentId) {

@@ -1,8 +1,12 @@
 //! The audit log.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use fleetbook_model::journal::{Head, Link};
+use fleetbook_model::{
+    journal::{Head, Link},
+    sieve::{self, Sieve},
+    time::Timestamp,
+};
 
 use crate::{
     StoreError, Tx,
@@ -41,6 +45,31 @@ impl Tx<'_> {
 
     pub fn journal_prune(&mut self, through: i64) {
         self.write("DELETE FROM journal WHERE number <= ?1", vec![Integer(through)]);
+        self.write("DELETE FROM sieves WHERE block < ?1", vec![Integer(sieve::block_of(through))]);
+    }
+
+    pub fn sieve_insert(&mut self, block: i64, Sieve { earliest, latest, hashes }: &Sieve) {
+        self.write(
+            "INSERT INTO sieves (block, earliest, latest, hashes) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+            vec![Integer(block), Integer(earliest.micros()), Integer(latest.micros()), Bytes(hashes.clone())],
+        );
+    }
+
+    pub fn sieves(&mut self, blocks: Range<i64>) -> Result<Vec<(i64, Sieve)>, StoreError> {
+        let sql =
+            "SELECT block, earliest, latest, hashes FROM sieves WHERE block >= ?1 AND block < ?2";
+        self.query(sql, vec![Integer(blocks.start), Integer(blocks.end)], |row| {
+            let (block, times) = (row.integer()?, [row.integer()?, row.integer()?]);
+            let [earliest, latest] = times.map(Timestamp::from_micros);
+            Ok((block, Sieve { earliest, latest, hashes: row.bytes()? }))
+        })
+    }
+
+    /// The first block that has entries and no sieve.
+    pub fn sieve_next(&mut self) -> Result<i64, StoreError> {
+        let sql = "SELECT block + 1 FROM sieves ORDER BY block DESC LIMIT 1";
+        let next = self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0);
+        Ok(next.max(sieve::block_of(*self.journal_span()?.start())))
     }
 }
 

@@ -8,8 +8,8 @@ use crate::{
 };
 
 impl Tx<'_> {
-    pub fn switch_insert(&mut self, switch: &Switch) {
-        let sql = "INSERT INTO switches (name, record) VALUES (?1, ?2)";
+    pub fn switch_put(&mut self, switch: &Switch) {
+        let sql = "INSERT INTO switches (name, record) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = excluded.record";
         self.write(sql, vec![json(&switch.key), json(switch)]);
     }
 

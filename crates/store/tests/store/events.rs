@@ -21,6 +21,7 @@ async fn log(database: &TestDatabase) -> (Writer<Ledger>, Reader) {
                 (EventKind::FleetApplied, Timestamp::from_millis(0), "a".into());
             let event = Event {
                 mission: None,
+                team: None,
                 cursor,
                 kind,
                 at,

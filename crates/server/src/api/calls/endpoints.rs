@@ -28,7 +28,7 @@ pub async fn agent_enable(
     Segments(id): Segments<AgentId>,
     Writing { app, caller, body }: Writing,
 ) -> Answer<AgentSummary> {
-    caller.actor().require(Ability::Administer)?;
+    caller.actor().require(Ability::Manage)?;
     let Enabling { enabled } = body::read(&body)?;
     ok(app.fleet.agent_enable(&caller, id, enabled).await?.summary())
 }

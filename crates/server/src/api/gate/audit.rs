@@ -1,6 +1,7 @@
 //! The audit log.
 
 use axum::{
+    Extension,
     body::Body,
     http::header,
     response::{IntoResponse, Response},
@@ -8,6 +9,7 @@ use axum::{
 use fleetbook_core::{AuditOrder, Page, Recorded, Window};
 use fleetbook_formats::audit;
 use fleetbook_model::{
+    access::Ability,
     board,
     identity::{AgentId, CredentialId},
     journal::{Entry, Filter, Verification},
@@ -23,6 +25,7 @@ use crate::{
         query::{Named, Paging, Queries},
     },
     failure::Failure,
+    veil::Veiled,
 };
 
 const EXPORTED_AT_ONCE: usize = 2000;
@@ -55,6 +58,8 @@ pub struct Export {
     /// `jsonl` by default.
     #[param(inline)]
     format: Option<ExportFormat>,
+    /// For an operator: the entries as they are stored, with nothing redacted.
+    exact: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
@@ -65,7 +70,7 @@ enum ExportFormat {
 }
 
 impl Named for Export {
-    const NAMES: &'static [&'static str] = &["format"];
+    const NAMES: &'static [&'static str] = &["format", "exact"];
 }
 
 impl TryFrom<AuditQuery> for Filter {
@@ -81,7 +86,7 @@ impl TryFrom<AuditQuery> for Filter {
 
 /// List the audit log
 ///
-/// A page looks through 200,000 entries at most, so it may be short or empty and have a `next`.
+/// A page reads 200,000 entries at most, so it may be short or empty and have a `next`.
 #[utoipa::path(get, path = "/v1/audit", tag = "audit", params(Paging<String>, AuditQuery), responses((status = OK, description = "A page of entries, newest first.", body = Page<Entry>)))]
 pub async fn audit_list(
     Asking { app, caller }: Asking,
@@ -95,7 +100,7 @@ pub async fn audit_list(
 
 /// Export the audit log
 ///
-/// Oldest first. In JSON Lines, each line is the very text that the next one's `previous` is the
+/// Oldest first, and redacted. With `exact`, each line of JSON Lines is the very text that the next one's `previous` is the
 /// SHA-256 of. A failure halfway breaks the connection, so a cut export cannot pass for a whole one.
 #[utoipa::path(get, path = "/v1/audit/export", tag = "audit", params(Export, AuditQuery), responses((status = OK, description = "Every entry that matches.", content((String = "application/jsonl"), (String = "text/csv")))))]
 pub async fn audit_export(
@@ -103,18 +108,23 @@ pub async fn audit_export(
     Queries(export, query): Queries<Export, AuditQuery>,
 ) -> Result<Response, Failure> {
     let is_csv = export.format == Some(ExportFormat::Csv);
-    let (filter, window) = (Filter::try_from(query)?, Window { cursor: None, limit: 1 });
+    let veil = match export.exact {
+        Some(true) => caller.actor().require(Ability::Manage).map(|()| None)?,
+        _ => app.fleet.veil(),
+    };
     // It ends at today's last entry, however fast the log grows.
-    let newest =
-        app.fleet.audit_list(&caller, &Filter::default(), AuditOrder::NewestFirst, &window).await?;
-    let last = newest.items.first().map_or(0, |recorded| recorded.entry.number);
+    let (filter, last) = (Filter::try_from(query)?, app.fleet.audit_end(&caller)?);
     let parts = stream::try_unfold(Some(0), move |after| {
-        let (app, caller, filter) = (app.clone(), caller.clone(), filter.clone());
+        let (app, caller, filter, veil) =
+            (app.clone(), caller.clone(), filter.clone(), veil.clone());
         async move {
             let Some(after) = after.filter(|after| *after < last) else { return Ok(None) };
             let window = Window { cursor: Some(after.to_string()), limit: EXPORTED_AT_ONCE };
-            let page =
+            let mut page =
                 app.fleet.audit_list(&caller, &filter, AuditOrder::OldestFirst, &window).await?;
+            if let Some(veil) = &veil {
+                page.items.iter_mut().try_for_each(|recorded| recorded.veil(veil))?;
+            }
             let items = page.items.iter().filter(|recorded| recorded.entry.number <= last);
             let line = |recorded: &Recorded| format!("{}\n", recorded.text);
             let bytes = match is_csv {
@@ -132,7 +142,8 @@ pub async fn audit_export(
         false => ("application/jsonl", Vec::new()),
     };
     let headers = [(header::CONTENT_TYPE, media), (header::CACHE_CONTROL, "no-store")];
-    Ok((headers, Body::from_stream(stream::iter([Ok(head)]).chain(parts))).into_response())
+    Ok((headers, Extension(Veiled), Body::from_stream(stream::iter([Ok(head)]).chain(parts)))
+        .into_response())
 }
 
 /// Check the audit log's hash chain

@@ -5,6 +5,7 @@ mod audit;
 mod inboxes;
 mod messages;
 mod oversight;
+mod radius;
 
 pub use inboxes::{Acknowledged, Acknowledgement};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -27,6 +28,7 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(approvals::approval_decide))
         .routes(routes!(oversight::switch_list, oversight::switch_set))
         .routes(routes!(oversight::switch_lift))
+        .routes(routes!(radius::blast_radius))
         .routes(routes!(oversight::policy_get))
         .routes(routes!(oversight::sla_list))
         .routes(routes!(oversight::webhook_get, oversight::webhook_set, oversight::webhook_delete))

@@ -26,7 +26,7 @@ pub async fn switch_list(Asking { app, caller }: Asking) -> Answer<Page<Switch>>
 /// Set a stop switch
 ///
 /// It holds from this reply on, across restarts, until it is resumed.
-#[utoipa::path(post, path = "/v1/switches", tag = "switches", request_body = SwitchRequest, responses((status = OK, description = "The switch. One that was set already stays as it was.", body = Switch)))]
+#[utoipa::path(post, path = "/v1/switches", tag = "switches", request_body = SwitchRequest, responses((status = OK, description = "The switch. One that was set already stays as it was, unless this is stricter.", body = Switch)))]
 pub async fn switch_set(Writing { app, caller, body }: Writing) -> Answer<Switch> {
     ok(app.fleet.switch_set(&caller, &body).await?)
 }

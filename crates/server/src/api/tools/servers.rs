@@ -67,7 +67,7 @@ pub async fn server_enable(
     Segments(slug): Segments<String>,
     Writing { app, caller, body }: Writing,
 ) -> Answer<ServerView> {
-    caller.actor().require(Ability::Administer)?;
+    caller.actor().require(Ability::Manage)?;
     let Enabling { enabled } = body::read(&body)?;
     ok(app.fleet.server_enable(&caller, &slug, enabled).await?)
 }
@@ -99,7 +99,7 @@ pub async fn server_accept(
     Segments(slug): Segments<String>,
     Writing { app, caller, body }: Writing,
 ) -> Answer<ServerView> {
-    caller.actor().require(Ability::Administer)?;
+    caller.actor().require(Ability::Manage)?;
     ok(app.fleet.server_accept(&caller, &slug, body::read(&body)?).await?)
 }
 

@@ -41,6 +41,7 @@ const RECORDED: &[(&str, &str, &str)] = &[
     ("POST /v1/fleet/apply", "", "fleet.applied"),
     ("POST /v1/keys", r#"{"name": "more", "role": "viewer"}"#, "key.issued"),
     ("DELETE /v1/keys/{id}", "", "key.revoked"),
+    ("POST /v1/enrolments", r#"{"agent": "feed"}"#, "key.issued"),
     ("POST /v1/sign-in-links", "", "key.issued"),
     ("POST /v1/session", r#"{"token": "{key}"}"#, "key.issued"),
     ("POST /v1/messages", r#"{"subtype": "note"}"#, "message.delivered"),
@@ -83,7 +84,9 @@ const BOARD: &str = r#"{"tasks": [{"id": "t", "title": "t", "status": "open", "t
 
 /// The starts of the paths of agents' everyday work, whose record is the event log, and of writes
 /// that change nothing of the fleet. Add to it only after thought.
-const EVERYDAY: [&str; 12] = [
+const EVERYDAY: &[&str] = &[
+    "/v1/plan",
+    "/v1/redaction",
     "/v1/flow-",
     "/v1/agents/{id}/heartbeat",
     "/v1/agents/{id}/instances/",
@@ -107,6 +110,8 @@ fn a2_every_route_that_writes_is_either_recorded_or_known_to_be_everyday_work() 
             let is_everyday =
                 path == "/v1/agents" || EVERYDAY.iter().any(|start| path.starts_with(start));
             let has_case = RECORDED.iter().any(|(own, ..)| *own == route)
+                // Nobody is its caller, so `teams::keys` looks for its entry.
+                || route == "POST /v1/enrol"
                 || crate::missions::RECORDED.iter().any(|(own, _)| *own == route);
             assert!(is_everyday || has_case, "{route} needs a case");
         }

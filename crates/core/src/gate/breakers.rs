@@ -1,0 +1,128 @@
+//! Follows the audit log and the day's costs, and freezes an agent that trips a breaker.
+
+use std::collections::HashMap;
+
+use fleetbook_model::{
+    agent::Agent,
+    call::usage::Spender,
+    gate::{Chart, Scope, Switch, SwitchKey},
+    identity::AgentId,
+    journal::Facts,
+    mail::{Notice, Routing},
+    money::Money,
+    policy::Meter,
+    sieve::Sought,
+    time::Day,
+};
+use serde_json::json;
+
+use super::{AuditOrder, Recorded};
+use crate::{Error, Fleet, draft::Draft, state::State, upkeep::Job};
+
+pub(crate) struct Breakers {
+    fleet: Fleet,
+    meter: Meter,
+    /// The last entry that has been counted.
+    counted: i64,
+    /// Each agent's cost on that day, when it was last looked at.
+    costs: Option<(Day, HashMap<Spender, Money>)>,
+    /// Who has tripped one and why, until that is committed.
+    tripped: Vec<(AgentId, String)>,
+}
+
+impl Breakers {
+    pub fn new(fleet: Fleet) -> Self {
+        let counted = fleet.state().journal.number;
+        Self { fleet, meter: Meter::default(), counted, costs: None, tripped: Vec::new() }
+    }
+
+    async fn count_acts(&mut self, state: &State) -> Result<(), Error> {
+        let mut walk = self.fleet.audit_walk(Sought::default(), AuditOrder::OldestFirst).await?;
+        walk.left = self.counted + 1..state.journal.number + 1;
+        while let Some(links) = walk.next().await? {
+            for link in links {
+                self.counted = link.head.number;
+                let Recorded { entry, .. } = Recorded::read(link)?;
+                let Some(owner) = entry.facts.agent.as_ref().and_then(|id| state.watched(id))
+                else {
+                    continue;
+                };
+                let why = self.meter.count_entry(&owner.id, &entry);
+                self.tripped.extend(why.map(|why| (owner.id.clone(), why)));
+            }
+        }
+        Ok(())
+    }
+
+    fn count_costs(&mut self, state: &State) {
+        let (today, now) = (state.calls.day, self.fleet.now());
+        let is_first = self.costs.is_none();
+        self.costs.take_if(|(day, _)| *day != today);
+        let (_, known) = self.costs.get_or_insert_with(|| (today, HashMap::new()));
+        for (spender, tally) in &state.calls.tallies {
+            let Some(cost) = tally.cost_usd.filter(|it| known.get(spender) != Some(it)) else {
+                continue;
+            };
+            let before = known.insert(spender.clone(), cost).unwrap_or_default();
+            let Some(owner) = state.watched(&spender.agent).filter(|_| !is_first) else { continue };
+            let more = Money::from_micros(cost.micros().saturating_sub(before.micros()));
+            let why = self.meter.count_spending(&owner.id, more, now);
+            self.tripped.extend(why.map(|why| (owner.id.clone(), why)));
+        }
+    }
+}
+
+impl Job for Breakers {
+    async fn tick(&mut self) -> Result<(), Error> {
+        let state = self.fleet.state();
+        let breakers = &state.policy().breakers;
+        if breakers.is_empty() {
+            (self.counted, self.costs) = (state.journal.number, None);
+        } else {
+            self.meter.follow(breakers, self.fleet.now());
+            self.count_costs(&state);
+        }
+        if self.counted < state.journal.number {
+            self.count_acts(&state).await?;
+        }
+        if !self.tripped.is_empty() {
+            let trip = |draft: &mut Draft, (id, why): &(AgentId, String)| {
+                draft.trip(id, why);
+                Ok(())
+            };
+            self.fleet.maintain_each(self.tripped.clone(), 100, trip).await?;
+            self.tripped.clear();
+            self.fleet.standings_sweep().await?;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    /// Who answers for `id`, unless it is stopped already.
+    fn watched(&self, id: &AgentId) -> Option<&Agent> {
+        let gate = self.gate();
+        Some(gate.chart.owner(self.agent(id)?)).filter(|it| gate.switch_over(it).is_none())
+    }
+}
+
+impl Draft<'_, '_> {
+    fn trip(&mut self, id: &AgentId, why: &str) {
+        let state = self.state().clone();
+        let Some(agent) = state.watched(id) else { return };
+        self.switch_put(Switch {
+            key: SwitchKey { scope: Scope::Agent, target: id.to_string() },
+            reason: Some(why.to_owned()),
+            since: None,
+            by: "fleetbook".to_owned(),
+            by_team: false,
+            at: self.now,
+        });
+        let text = format!("`{id}` is frozen, since {why}.");
+        self.notify(
+            Notice::new("breaker.tripped", json!({ "text": text, "subject": id })),
+            &Routing { has_human: true, ..state.gate().watchers(agent) },
+            Facts { agent: Some(id.clone()), ..Facts::default() },
+        );
+    }
+}
