@@ -15,7 +15,9 @@ use fleetbook_model::{
     plan::{
         self, Cast, Deed, Plan, Power, PowerKind, Reacher, Replay, Stock, UnusedList, Uses, World,
     },
+    refusal::Refusal,
     sieve::Sought,
+    text::TextId,
     time::Timestamp,
     tools::Server,
 };
@@ -68,6 +70,9 @@ impl Fleet {
         name: String,
     ) -> Result<Vec<Reacher>, Error> {
         let (state, caller) = (self.read(caller, Ability::Oversee)?, caller.clone());
+        if kind == PowerKind::Tool && !name.contains('.') {
+            return Err(Refusal::invalid("name", "must be `server.tool` or `server.*`").into());
+        }
         let find = spawn_blocking(move || {
             let mut all = state.with_cast(|(world, agents)| {
                 plan::reachers((World { gate: state.gate(), ..world }, agents), Power(kind, &name))
@@ -157,6 +162,14 @@ impl State {
 }
 
 impl Stock for State {
+    fn slugs(&self) -> Vec<&str> {
+        self.servers.all().keys().map(|slug| &**slug).collect()
+    }
+
+    fn skills(&self) -> Vec<(&str, TextId)> {
+        self.library.skills.iter().map(|(id, skill)| (&**id, skill.body)).collect()
+    }
+
     fn server(&self, slug: &str) -> Option<&Server> {
         Some(&self.servers.get(slug)?.server)
     }

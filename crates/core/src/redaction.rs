@@ -85,7 +85,10 @@ impl State {
     pub fn execution_for(&self, actor: Actor, execution: Execution) -> Execution {
         let mut execution = execution.shown_to(actor);
         if let Some(redactor) = self.redactor_to(self.own(actor)) {
-            execution.text.iter_mut().for_each(|text| *text = redactor.text(text).into_owned());
+            let steps =
+                execution.run.iter_mut().flat_map(|run| &mut run.steps).map(|step| &mut step.error);
+            let texts = [&mut execution.text, &mut execution.error].into_iter().chain(steps);
+            texts.for_each(|text| redact_text(Some(&redactor), text));
             for body in execution.request.iter_mut().chain(&mut execution.response) {
                 *body = redacted_raw(&redactor, body);
             }
@@ -94,7 +97,13 @@ impl State {
     }
 }
 
-pub(crate) fn redacted_raw(redactor: &Redactor, json: &RawValue) -> Box<RawValue> {
+pub(crate) fn redact_text(redactor: Option<&Redactor>, text: &mut Option<String>) {
+    if let Some((redactor, text)) = redactor.zip(text.as_mut()) {
+        *text = redactor.text(text).into_owned();
+    }
+}
+
+fn redacted_raw(redactor: &Redactor, json: &RawValue) -> Box<RawValue> {
     RawValue::from_string(redactor.data_text(json.get()).into_owned()).unwrap_or_default()
 }
 

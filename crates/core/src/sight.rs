@@ -6,7 +6,7 @@ use fleetbook_model::{
     call::Call,
     card::Card,
     event::Event,
-    identity::AgentId,
+    identity::{AgentId, AgentUuid},
     key::Key,
     refusal::Refusal,
     team::{self, Bounds, Named},
@@ -34,6 +34,11 @@ impl State {
         self.roster.get(id)?.agent.team()
     }
 
+    /// As [`Self::team_of`], unless another has taken the id since.
+    pub fn team_of_same(&self, id: &AgentId, uuid: AgentUuid) -> Option<&str> {
+        self.same_agent(id, uuid).ok()?.team()
+    }
+
     pub fn team_of_server(&self, slug: &str) -> Option<&str> {
         self.servers.get(slug)?.server.spec.team.as_deref()
     }
@@ -54,7 +59,9 @@ impl State {
             (None, _) => None,
         };
         (event.key.as_ref().and_then(of_key))
-            .or_else(|| self.team_of(&event.approval.as_ref()?.agent))
+            .or_else(|| {
+                event.approval.as_ref().and_then(|it| self.team_of_same(&it.agent, it.agent_uuid))
+            })
             .or_else(|| self.gate().team_under(&event.switch.as_ref()?.key))
             .or_else(|| self.team_of_credential(event.credential.as_ref()?))
     }
@@ -99,7 +106,12 @@ impl State {
     }
 
     pub fn shows_call(&self, actor: Actor, call: &Call) -> bool {
-        call.is_shown_to(actor, self.own(actor), call.asker().and_then(|id| self.team_of(id)))
+        // An earlier agent may have had the same id.
+        let asker = call
+            .asker()
+            .and_then(|id| self.roster.get(id))
+            .filter(|it| it.agent.created_at <= call.at);
+        call.is_shown_to(actor, self.own(actor), asker.and_then(|it| it.agent.team()))
     }
 
     /// The agent that `actor`'s key is for.

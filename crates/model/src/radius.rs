@@ -37,7 +37,7 @@ pub struct Radius {
 }
 
 words! {
-    /// An `answer` is a call that the agent served, and a `request` a flow's HTTP step.
+    /// An `answer` is a call that the agent served, an `approval` one that it gave, and a `request` a flow's HTTP step.
     EffectKind {
         Call = "call",
         Answer = "answer",
@@ -45,6 +45,7 @@ words! {
         Tool = "tool",
         Request = "request",
         Message = "message",
+        Approval = "approval",
         Finding = "finding",
         Note = "note",
     }
@@ -61,7 +62,7 @@ pub struct Effect {
     pub what: String,
     /// Its entry in the audit log.
     pub number: Option<i64>,
-    /// Of the execution, the message, the finding's task or the note.
+    /// Of the execution, the message, the approval, the finding's task or the note.
     pub id: Option<String>,
     pub amount_usd: Option<Money>,
     pub consumers: Vec<Consumer>,
@@ -117,12 +118,29 @@ impl Radius {
     /// `family` is the agent with its instances and sub-agents.
     pub fn sought(&self, family: &[AgentId], until: Option<Timestamp>) -> Sought {
         let own = [Facet::Agent, Facet::Chain].map(|facet| Term::new(facet, &self.agent));
-        let served = family.iter().map(|id| Term::new(Facet::To, id));
+        let served =
+            family.iter().flat_map(|id| [Facet::To, Facet::Actor].map(|it| Term::new(it, id)));
         Sought { groups: vec![served.chain(own).collect()], since: Some(self.since), until }
     }
 
     pub fn take_entry(&mut self, entry: Entry, family: &[AgentId]) {
         let Entry { number, at, kind, actor, facts, .. } = entry;
+        if let Some(by) = family.iter().find(|id| kind == "approval.approved" && ***id == actor) {
+            return self.effects.push(Effect {
+                kind: EffectKind::Approval,
+                at,
+                by: by.clone(),
+                what: abridged(&facts.detail.unwrap_or_default(), 200),
+                number: Some(number),
+                id: facts.approval.map(|id| id.to_string()),
+                amount_usd: None,
+                consumers: facts
+                    .agent
+                    .iter()
+                    .map(|id| Consumer::new(PartyKind::Agent, id))
+                    .collect(),
+            });
+        }
         let Facts { agent, to, act: Some(act), verdict, .. } = &facts else { return };
         let is_own = agent.iter().chain(facts.chain.iter().flatten()).any(|id| *id == self.agent);
         let served = to.as_ref().filter(|to| family.contains(to));

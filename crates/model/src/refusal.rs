@@ -42,6 +42,8 @@ pub enum Refusal {
     TeamLacks(Ability),
     #[error("The fleet's operator set that switch, so only they may lift it.")]
     SwitchOfFleet,
+    #[error("Only the fleet's operator may change this card while {0}.")]
+    HeldByFleet(String),
     #[error("The name `{0}` is in use elsewhere in the fleet. Choose another.")]
     NameReserved(String),
     #[error("An `agent` key acts only as its own agent, which is not `{0}`.")]
@@ -151,7 +153,7 @@ impl Refusal {
             Self::EnrolmentInvalid => (Unauthenticated, "enrolment_invalid"),
             Self::RoleLacks { .. } => (Forbidden, "role_forbids"),
             Self::TeamLacks(_) => (Forbidden, "team_forbids"),
-            Self::SwitchOfFleet => (Forbidden, "team_forbids"),
+            Self::SwitchOfFleet | Self::HeldByFleet(_) => (Forbidden, "team_forbids"),
             Self::NameReserved(_) => (Conflict, "name_reserved"),
             Self::OtherAgent(_) => (Forbidden, "other_agent"),
             Self::OwnKeyNeeded(_) => (Forbidden, "own_key_needed"),

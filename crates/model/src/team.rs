@@ -72,6 +72,17 @@ impl Bounds<'_> {
         for tool in new.allowed_tools().iter().filter(|it| !old.allowed_tools().contains(it)) {
             self.check("allowedTools", Named::Server(tool.server()))?;
         }
+        if old.delegates.is_some() && new.delegates.is_none() {
+            return Err(Refusal::invalid(
+                "delegates",
+                "may be empty, but the default could reach past your teams",
+            ));
+        }
+        let [watchers, added] =
+            [old, new].map(|it| it.sla.as_ref().map_or(&[][..], |it| &it.critical_dependencies));
+        for id in added.iter().filter(|it| !watchers.contains(it)) {
+            self.check("sla.criticalDependencies", Named::Agent(id))?;
+        }
         let known = old.delegates.as_deref().unwrap_or_default();
         for delegate in new.delegates.iter().flatten().filter(|it| !known.contains(it)) {
             match delegate.circle() {

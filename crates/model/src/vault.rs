@@ -27,7 +27,7 @@ pub struct HeldCredential {
     /// The secrets that were given inline are under `agent:ID` or `server:SLUG`.
     pub name: String,
     pub kind: Option<String>,
-    /// The team whose operators manage and use it. An inline one is its holder's.
+    /// The team whose operators manage it, and whose agents and servers alone it serves. An inline one is its holder's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub team: Option<String>,
     /// The names of its fields.
@@ -47,6 +47,11 @@ impl HeldCredential {
         format!("agent:{agent}")
     }
 
+    /// What was given inline is no other holder's to name, nor is a team's any but that team's.
+    pub fn serves(&self, holder: &impl Holder) -> bool {
+        !self.is_inline() && self.team.as_deref().is_none_or(|team| Some(team) == holder.team())
+    }
+
     pub fn is_inline(&self) -> bool {
         self.name.contains(':')
     }
@@ -59,12 +64,20 @@ pub trait Holder {
         String::new()
     }
 
+    fn team(&self) -> Option<&str> {
+        None
+    }
+
     fn auth(&self) -> impl Iterator<Item = &Auth>;
 }
 
 impl Holder for Card {
     fn inline_name(&self) -> String {
         HeldCredential::inline_name(&self.id)
+    }
+
+    fn team(&self) -> Option<&str> {
+        self.team.as_deref()
     }
 
     fn auth(&self) -> impl Iterator<Item = &Auth> {

@@ -42,7 +42,7 @@ pub async fn file(method: Method, uri: Uri, request: HeaderMap) -> Result<Respon
 }
 
 /// The first parts of the paths that the app itself reads.
-const PAGES: [&str; 17] = [
+const PAGES: [&str; 18] = [
     "",
     "agents",
     "approvals",
@@ -57,6 +57,7 @@ const PAGES: [&str; 17] = [
     "library",
     "message-log",
     "missions",
+    "plan",
     "studio",
     "switches",
     "tools",

@@ -26,6 +26,9 @@ pub enum Command {
         /// The only place that it is sent to, or program:SLUG [default: the first that it is used for]
         #[arg(long, value_name = "URL")]
         origin: Option<String>,
+        /// The team that manages it, and whose agents and servers alone it serves
+        #[arg(long, value_name = "NAME")]
+        team: Option<String>,
         #[command(flatten)]
         options: Plain,
     },
@@ -42,7 +45,9 @@ pub enum Command {
 
 pub async fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Set { name, field, origin, options } => set(&name, field, origin, options).await,
+        Command::Set { name, field, origin, team, options } => {
+            set(&name, field, origin, team, options).await
+        }
         Command::List(options) => {
             options.open()?.list((&["credentials"], Vec::new()), Limit::NONE, print_table).await
         }
@@ -59,6 +64,7 @@ async fn set(
     name: &str,
     fields: Vec<String>,
     origin: Option<String>,
+    team: Option<String>,
     options: Plain,
 ) -> anyhow::Result<()> {
     let session = options.open()?;
@@ -69,7 +75,7 @@ async fn set(
     };
     let secrets = secrets_read(&fields)?;
     let mut body = json!({ "fields": Value::from_iter(fields.into_iter().zip(secrets)) });
-    body["origin"] = json!(origin);
+    (body["origin"], body["team"]) = (json!(origin), json!(team));
     let (request, verb) = if exists {
         (session.client.request(Method::PATCH, &["credentials", name])?, "Replaced")
     } else {
@@ -105,11 +111,17 @@ fn print_table(credentials: Vec<HeldCredential>) -> anyhow::Result<()> {
     let rows = credentials.into_iter().map(|credential| {
         [
             credential.name,
+            text::optional(credential.team),
             text::optional(credential.kind),
             text::list(credential.fields),
             credential.origin.unwrap_or_else(|| "not yet bound".to_owned()),
             text::relative(credential.updated_at, now),
         ]
     });
-    table::print(["NAME", "KIND", "FIELDS", "ORIGIN", "CHANGED"], 1, rows, "No credentials.")
+    table::print(
+        ["NAME", "TEAM", "KIND", "FIELDS", "ORIGIN", "CHANGED"],
+        1,
+        rows,
+        "No credentials.",
+    )
 }

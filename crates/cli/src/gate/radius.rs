@@ -62,7 +62,7 @@ pub fn print(radius: Radius) -> anyhow::Result<()> {
             text::optional(Some(text::list(named.chain(others))).filter(|it| !it.is_empty())),
         ),
         ("Committed", radius.amount_usd.to_string()),
-        ("Not let through", counted(radius.refused, "act")),
+        ("Refused", counted(radius.refused, "act")),
     ];
     output::print(&(text::section(&format!("`{agent}` since {since}"), &facts) + "\n"))?;
     let rows = effects.iter().take(MAX_SHOWN).map(

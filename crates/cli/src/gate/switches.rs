@@ -192,10 +192,17 @@ pub async fn resume(ResumeArguments { target, options }: ResumeArguments) -> any
 pub async fn list(options: Plain) -> anyhow::Result<()> {
     let show = |switches: Vec<Switch>| {
         let now = text::now();
-        let rows = switches.into_iter().map(|Switch { key, reason, by, at, .. }| {
-            [key.scope.to_string(), key.target, text::relative(at, now), by, text::optional(reason)]
+        let rows = switches.into_iter().map(|Switch { key, reason, since, by, at, .. }| {
+            let (set, since) =
+                (text::relative(at, now), text::optional(since.map(|it| text::relative(it, now))));
+            [key.scope.to_string(), key.target, set, since, by, text::optional(reason)]
         });
-        table::print(["SCOPE", "TARGET", "SET", "BY", "REASON"], 2, rows, "No switch is set.")
+        table::print(
+            ["SCOPE", "TARGET", "SET", "SUSPECT SINCE", "BY", "REASON"],
+            2,
+            rows,
+            "No switch is set.",
+        )
     };
     options.open()?.list((&["switches"], Vec::new()), Limit::NONE, show).await
 }

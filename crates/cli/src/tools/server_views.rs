@@ -33,6 +33,7 @@ pub fn described(server: &ServerView, tools: &[ToolView]) -> String {
     let facts = [
         ("Name", optional(spec.name.as_ref())),
         ("Description", optional(spec.description.as_ref())),
+        ("Team", optional(spec.team.as_ref())),
         ("Source", source.to_owned()),
         ("Address", format!("{} ({})", address(server), spec.transport)),
         ("Folder", optional(spec.cwd.as_ref())),

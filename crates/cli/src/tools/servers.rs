@@ -59,6 +59,10 @@ pub struct Addition {
     #[arg(value_name = "SERVER_URL")]
     server_url: String,
 
+    /// The team whose operators manage it
+    #[arg(long, value_name = "NAME")]
+    team: Option<String>,
+
     /// It speaks the older HTTP+SSE transport
     #[arg(long)]
     sse: bool,
@@ -145,6 +149,7 @@ async fn add(addition: Addition) -> anyhow::Result<()> {
     }
     let body = json!({
         "url": addition.server_url,
+        "team": addition.team,
         "transport": addition.sse.then_some("sse"),
         "auth": auth,
         "allowed_tools": Some(addition.tool).filter(|tools| !tools.is_empty()),

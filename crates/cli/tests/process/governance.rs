@@ -18,19 +18,19 @@ async fn plan_exits_with_2_for_a_gain_and_with_1_for_an_error() {
     assert_contains(&home.run("reach bank.read").await.expect(0), "its own card");
     assert_contains(&home.run("unused clerk").await.expect(0), "bank.read");
 
-    write_clerk(&home, "draft", &[]);
+    write_clerk(&home, "next", &[]);
     assert_contains(
-        &home.run("plan draft").await.expect(0),
+        &home.run("plan next").await.expect(0),
         "- `clerk` may no longer use `bank.read`",
     );
-    write_clerk(&home, "draft", &["bank.read", "bank.\n```\n@everyone"]);
-    assert_eq!(home.run("plan draft --json").await.json(2)["counts"]["gain"], 1);
-    let comment = home.run("plan draft --markdown").await.expect(2);
+    write_clerk(&home, "next", &["bank.read", "bank.\n```\n@everyone"]);
+    assert_eq!(home.run("plan next --json").await.json(2)["counts"]["gain"], 1);
+    let comment = home.run("plan next --markdown").await.expect(2);
     assert_contains(&comment, "```diff\n+ `clerk` may use `bank.");
     assert!(comment.lines().all(|line| !line.starts_with('@')), "{comment}");
 
-    home.write("draft/policy.toml", "[redaction.patterns]\nid = \"(\"");
-    assert_contains(&home.run("plan draft").await.expect(1), "policy.toml:2");
+    home.write("next/policy.toml", "[redaction.patterns]\nid = \"(\"");
+    assert_contains(&home.run("plan next").await.expect(1), "policy.toml:2");
     home.run("plan nowhere").await.expect_error(1, "cannot read");
 }
 

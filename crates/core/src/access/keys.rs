@@ -34,7 +34,9 @@ impl Fleet {
             };
             key.teams = teams;
             key.expires_at = request.ttl_seconds.map(|ttl| draft.now + Duration::from_secs(ttl));
-            let key = key.under(draft.vouched_maker().filter(|_| request.is_personal()));
+            let key = key.under(
+                draft.vouched_maker().or(draft.confined_maker()).filter(|_| request.is_personal()),
+            );
             Ok(draft.key_issue(key)?)
         });
         create.await
@@ -124,6 +126,14 @@ impl Draft<'_, '_> {
         Key { agent: Some(bound), ..self.key_new(&agent.id, Role::Agent, kind) }
     }
 
+    /// The caller's key if it is a team's, or the one that its browser signed in with. What a person
+    /// makes for people ends with it, so that taking it away puts them out.
+    fn confined_maker(&self) -> Option<&Key> {
+        let own = self.actor().0.filter(|key| key.teams.is_some())?;
+        let above = own.parent.filter(|_| own.kind == KeyKind::Session);
+        Some(above.and_then(|id| self.state().keys.get(id)).map_or(own, |stored| &stored.key))
+    }
+
     /// A key for the agent `id`, which is made if it is new. One with no card is in no team.
     pub(super) fn agent_key_for(&mut self, id: &AgentId, kind: KeyKind) -> Result<Key, Refusal> {
         if self.state().roster.get(id).is_none() && self.actor().covers(None) {
@@ -144,8 +154,12 @@ impl Draft<'_, '_> {
         let end =
             rotation.overlap_seconds.filter(|it| *it > 0).map(|it| now + Duration::from_secs(it));
         let held = keys.of_agent(id).into_iter().filter_map(|id| keys.get(id));
-        let mut old: Vec<_> =
-            held.filter(|it| !it.key.kind.is_transient() && it.key.is_live(now)).collect();
+        let mut old: Vec<_> = held
+            .filter(|it| {
+                (!it.key.kind.is_transient() || it.key.kind == KeyKind::Enrolment)
+                    && it.key.is_live(now)
+            })
+            .collect();
         while let Some(stored) = old.pop() {
             let Some(end) = end else {
                 self.key_end(stored.key.id);

@@ -134,7 +134,10 @@ impl Fleet {
             .flat_map(|note| &note.tags)
             .for_each(|tag| *tags.entry(tag.clone()).or_default() += 1);
         Ok(BoardStats {
-            agents: state.roster.iter().filter(|entry| entry.agent.archived_at.is_none()).count(),
+            agents: state
+                .all_seen(caller.actor())
+                .filter(|entry| entry.agent.archived_at.is_none())
+                .count(),
             open_tasks: state.board.open_count(),
             live_claims,
             expired_claims,

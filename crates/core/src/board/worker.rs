@@ -45,6 +45,9 @@ impl Fleet {
             (None, None) if actor.role() == Role::Operator => (actor.name().into(), false),
             (None, None) => return Err(Refusal::invalid("agent", "is required")),
         };
+        if !is_agent && state.roster.get(&id).is_some_and(|it| !actor.covers(it.agent.team())) {
+            return Err(Refusal::NameReserved(id.to_string()));
+        }
         if is_agent && state.speak_for(actor, &id, false, self.now())?.is_none() {
             id.check_length()?;
         }

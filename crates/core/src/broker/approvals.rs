@@ -102,7 +102,9 @@ impl Fleet {
 
 impl State {
     fn shows_approval(&self, actor: Actor, approval: &Approval) -> bool {
-        let Some(id) = actor.agent() else { return actor.covers(self.team_of(&approval.agent)) };
+        let Some(id) = actor.agent() else {
+            return actor.covers(self.team_of_same(&approval.agent, approval.agent_uuid));
+        };
         let (chart, sender) =
             (self.gate().chart, self.same_agent(&approval.agent, approval.agent_uuid));
         let pair = chart.agent(id).zip(sender.ok());

@@ -87,7 +87,8 @@ impl State {
         }
         let Some(number) = letter.reply_to else {
             let addressee = letter.to.as_ref().map(|to| self.gate().addressee(to, sender, is_seen));
-            return Ok(Envelope { letter, sender, addressee: addressee.transpose()?, under: None });
+            let addressee = addressee.transpose()?;
+            return self.check_subject(actor, Envelope { letter, sender, addressee, under: None });
         };
         let got = request.filter(|request| request.inboxes.contains(&Inbox::of(sender)));
         let (asker, id) = (got.and_then(|request| Some((request.sender?, &request.message.from))))
@@ -102,7 +103,22 @@ impl State {
             Inbox::Agent(uuid) => Some(self.same_agent(id, uuid)?),
             _ => None,
         };
-        Ok(Envelope { letter, sender, addressee, under: None })
+        self.check_subject(actor, Envelope { letter, sender, addressee, under: None })
+    }
+
+    /// A message about an agent can go to that one's manager and dependants.
+    fn check_subject<'a>(
+        &self,
+        actor: Actor,
+        envelope: Envelope<'a>,
+    ) -> Result<Envelope<'a>, Refusal> {
+        let Envelope { letter, sender, addressee, .. } = envelope;
+        if let Some(id) = letter.subject().filter(|_| actor.teams().is_some())
+            && self.gate().route(letter, sender, addressee).0.goes_by_subject()
+        {
+            self.seen(actor, &id.into())?;
+        }
+        Ok(envelope)
     }
 
     pub(crate) fn plan<'a>(

@@ -8,14 +8,13 @@ use fleetbook_model::{
     gate::{Permit, Verdict},
     journal::Facts,
     mail::{Inbox, Letter, MailRefusal, Message, Outcome, Posted, Receipt, Routing},
-    redact::Stored,
     refusal::Refusal,
     scrub,
 };
 use serde_json::Value;
 
 use super::plan::{Consignment, Fate, Plan};
-use crate::{Caller, Error, Fleet, draft::Draft, redaction::redact_payload, state::State};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 /// A denial is committed like any other verdict, so it is no refusal until then.
 type Sent = Result<Receipt, (i64, Verdict)>;
@@ -25,9 +24,7 @@ impl Fleet {
     pub async fn message_send(&self, caller: &Caller, body: &Value) -> Result<Receipt, Error> {
         caller.actor().require(Ability::Mail)?;
         let sent = match Letter::read(body) {
-            Ok(mut letter) => {
-                let redactor = self.0.shared.state.load().redactor_for_storing(Stored::Messages);
-                redact_payload(redactor.as_ref(), &mut letter.payload);
+            Ok(letter) => {
                 // Every write waits its turn for the one writer, so this is done before.
                 let excerpt = letter.excerpt();
                 let take = move |draft: &mut Draft| draft.letter_take(&letter, excerpt.clone());

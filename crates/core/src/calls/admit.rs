@@ -179,8 +179,11 @@ impl Ticket {
 
     /// The call as the one who is asked to approve it reads it.
     fn letter(&self, call: &Call, subtype: String) -> Result<Letter, CallRefusal> {
-        let request = self.request.as_ref().filter(|it| it.len() <= Call::MAX_HELD_MIB << 20);
-        let request = request.and_then(|it| input::parse(str::from_utf8(it).ok()?).ok());
+        // Not what is kept, which may be redacted: the gate reads this again when it is approved.
+        let request = str::from_utf8(self.order.prompt.body())
+            .ok()
+            .filter(|it| it.len() <= Call::MAX_HELD_MIB << 20);
+        let request = request.and_then(|text| input::parse(&scrub::own_keys(text)).ok());
         let payload =
             request.ok_or(CallRefusal::TooLarge(Call::MAX_HELD_MIB, "one that needs approval"))?;
         let terms = call.terms.clone();

@@ -51,7 +51,11 @@ impl GrantKey {
             created_at: call.at,
             expires_at: Some(call.grant.deadline),
             revoked_at: None,
-            teams: None,
+            teams: call
+                .grant
+                .teams
+                .as_ref()
+                .map(|all| all.iter().chain(&call.team).cloned().collect()),
         }
     }
 }

@@ -32,9 +32,9 @@ impl Fleet {
         let show = |StoredCall { call, outcome }| {
             let is_shown =
                 if filter.is_own { call.is_by(actor, own) } else { state.shows_call(actor, &call) };
-            let state = outcome.as_ref().map_or(call.state(), |it| it.state);
-            (is_shown && filter.matches(&call, state))
-                .then(|| Execution::new(&call, outcome.as_ref()))
+            let reached = outcome.as_ref().map_or(call.state(), |it| it.state);
+            (is_shown && filter.matches(&call, reached))
+                .then(|| state.execution_for(actor, Execution::new(&call, outcome.as_ref())))
         };
         self.scan_back(window, read, |it| it.call.id.number(), show).await
     }
@@ -98,7 +98,9 @@ impl Fleet {
             }
         }
         let numbered = found.iter().map(|it| (it.call.id.number(), it));
-        Ok(window.page(numbered, |it| Execution::new(&it.call, it.outcome.as_ref())))
+        Ok(window.page(numbered, |it| {
+            state.execution_for(actor, Execution::new(&it.call, it.outcome.as_ref()))
+        }))
     }
 
     /// Ends a call and its grant, and all below it. Either end of it may, and an operator.

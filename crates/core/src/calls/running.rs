@@ -18,7 +18,11 @@ use fleetbook_wire::{Labels, Prompt, Transcript};
 use tokio::sync::mpsc;
 
 use super::{Live, Relay, records::with_bodies};
-use crate::{Caller, Error, Fleet, redaction::redacted_body, state::State};
+use crate::{
+    Caller, Error, Fleet,
+    redaction::{redact_text, redacted_body},
+    state::State,
+};
 
 /// How many pieces may wait for a caller. Past that, the agent waits.
 const BUFFERED: usize = 8;
@@ -157,7 +161,12 @@ impl OpenCall {
     ) -> Result<Answer, Error> {
         let redactor = self.redactor.clone();
         let relay = Relay::new(self.fleet.clone(), pieces, self.wants_steps, redactor.clone());
-        let mut answer = self.run_through(&relay).await?;
+        let mut answer = self.run_through(&relay).await.map_err(|mut error| {
+            if let Error::Refused(Refusal::Call(CallRefusal::Unanswered(_, outcome))) = &mut error {
+                redact_text(redactor.as_ref(), &mut outcome.error);
+            }
+            error
+        })?;
         relay.finish().await;
         answer.reply = redacted_body(redactor.as_ref(), answer.reply);
         Ok(answer)
@@ -340,7 +349,9 @@ impl State {
             reading.model = reading.model.or_else(|| asked.or(own).cloned());
             reading
         });
-        Outcome::new(call, ending, reading, &self.settings().prices, now)
+        let mut outcome = Outcome::new(call, ending, reading, &self.settings().prices, now);
+        redact_text(self.redactor_for_storing(Stored::Calls).as_ref(), &mut outcome.error);
+        outcome
     }
 
     /// A body as it is stored, unless it is too large for that.

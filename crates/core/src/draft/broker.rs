@@ -16,7 +16,7 @@ use fleetbook_model::{
 use fleetbook_store::{StoreError, tables::SealedSecret};
 
 use super::Draft;
-use crate::broker::WEBHOOK;
+use crate::{broker::WEBHOOK, redaction::redact_payload};
 
 impl Draft<'_, '_> {
     /// The number that the next entry in the journal will have.
@@ -49,7 +49,13 @@ impl Draft<'_, '_> {
         if inboxes.contains(&Inbox::Human) && self.has_room_at_webhook() {
             inboxes.push(Inbox::Webhook);
         }
-        self.tx.message_insert(posted, is_id_given, &inboxes);
+        // Only now, since the gate must judge what was sent.
+        let clean = self.state.redactor_for_storing(Stored::Messages).map(|redactor| {
+            let mut clean = posted.clone();
+            redact_payload(Some(&redactor), &mut clean.message.payload);
+            clean
+        });
+        self.tx.message_insert(clean.as_ref().unwrap_or(posted), is_id_given, &inboxes);
         inboxes.iter().for_each(|inbox| self.count(*inbox, 1));
     }
 

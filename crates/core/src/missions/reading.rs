@@ -40,12 +40,16 @@ impl Fleet {
     }
 
     pub async fn mission_get(&self, caller: &Caller, id: i64) -> Result<MissionView, Error> {
+        let mission = self.mission_shown(caller, id).await?;
+        self.calls_flush().await?;
+        Ok(self.state().mission_view(mission.into()))
+    }
+
+    async fn mission_shown(&self, caller: &Caller, id: i64) -> Result<Mission, Error> {
         let state = self.read(caller, Ability::CallRead)?;
         let found = self.0.reader.read(move |tx| tx.mission(id)).await?;
         let shown = found.filter(|it| state.shows_mission(caller.actor(), it));
-        let mission = shown.ok_or(Refusal::from(MissionRefusal::NotFound(id)))?;
-        self.calls_flush().await?;
-        Ok(self.state().mission_view(mission.into()))
+        Ok(shown.ok_or(Refusal::from(MissionRefusal::NotFound(id)))?)
     }
 
     pub async fn mission_task_list(
@@ -54,7 +58,7 @@ impl Fleet {
         id: i64,
         window: &Window,
     ) -> Result<Page<MissionTask>, Error> {
-        self.mission_get(caller, id).await?;
+        self.mission_shown(caller, id).await?;
         let (first, limit) = (window.start()?.map_or(0, |it: u32| it as usize), window.limit + 1);
         let tasks = self.0.reader.read(move |tx| tx.mission_tasks(id, first, limit)).await?;
         Ok(window.page(tasks.into_iter().map(|it| (it.number + 1, it)), |it| it))
@@ -73,7 +77,7 @@ impl Fleet {
         let (deadline, mut changes) =
             (tokio::time::Instant::now() + patience, self.0.shared.mission_bell.subscribe());
         loop {
-            let is_active = self.mission_get(caller, id).await?.mission.state.is_active();
+            let is_active = self.mission_shown(caller, id).await?.state.is_active();
             let lines = self.0.reader.read(move |tx| tx.news_after(id, after, limit + 1)).await?;
             if !lines.is_empty()
                 || !is_active
@@ -92,7 +96,7 @@ impl Fleet {
         id: i64,
         patience: Duration,
     ) -> Result<MissionView, Error> {
-        self.mission_get(caller, id).await?;
+        self.mission_shown(caller, id).await?;
         let mut changes = self.0.shared.mission_bell.subscribe();
         let is_still =
             |_: &()| self.state().missions.0.get(&id).is_none_or(|it| !it.mission.is_moving());
@@ -102,7 +106,7 @@ impl Fleet {
 
     /// Of the tasks that are done.
     pub async fn mission_diff(&self, caller: &Caller, id: i64) -> Result<MissionDiff, Error> {
-        self.mission_get(caller, id).await?;
+        self.mission_shown(caller, id).await?;
         let changes = self.mission_changes(id).await?;
         let files = changes.iter().map(|it| it.path.clone()).collect();
         let diff = super::files::patch(changes).await?;

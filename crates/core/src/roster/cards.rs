@@ -76,6 +76,7 @@ impl Fleet {
             let held = draft.state().declared_card(&id);
             held.filter(|it| draft.actor().covers(it.card.team.as_deref())).ok_or_else(missing)?;
             draft.state().plain_card(&id)?;
+            draft.check_not_held(&id)?;
             let entry = draft.card_declare(&id, None)?;
             Ok(draft.sighting(&entry))
         });
@@ -98,7 +99,7 @@ pub(super) fn check_endpoints(agents: &Agents, card: &Card) -> Result<(), Refusa
 
 impl State {
     /// The library counts, so that activating one of its agents can clash with nothing.
-    fn declared_card(&self, id: &AgentId) -> Option<&HeldCard> {
+    pub(super) fn declared_card(&self, id: &AgentId) -> Option<&HeldCard> {
         let on_roster = self.roster.get(id).and_then(|entry| entry.agent.declared_card());
         on_roster.or_else(|| self.library.agents.get(id).map(|held| &**held))
     }
@@ -144,26 +145,6 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    /// A team's operator changes its own agents, and makes new ones under names that are nobody's.
-    fn check_team_bounds(&self, card: &Card) -> Result<(), Refusal> {
-        let (state, actor, id) = (self.state(), self.actor(), &card.id);
-        let old = state.declared_card(id).map(|held| &*held.card);
-        if actor.teams().is_some() && !old.is_some_and(|old| actor.covers(old.team.as_deref())) {
-            if old.is_some()
-                || state.named(id).is_some()
-                || state.policy().monitors.contains(id)
-                || self.shared.models(state).find(id).is_some()
-            {
-                return Err(Refusal::NameReserved(id.to_string()));
-            }
-            state.check_unclaimed(actor, id, |other| {
-                other.org.reports_to.as_ref() == Some(id)
-                    || other.delegates.iter().flatten().any(|it| it.text() == &**id)
-            })?;
-        }
-        state.within_bounds(actor, |bounds| bounds.check_card(old, card))
-    }
-
     /// Gives `id` an operator's card, or takes it away.
     pub fn card_declare(&mut self, id: &AgentId, card: Option<HeldCard>) -> Result<Entry, Refusal> {
         // A key that was made for a sub-agent or an instance must not come to hold this card.
@@ -179,9 +160,13 @@ impl Draft<'_, '_> {
         if card.as_ref().is_none_or(|held| held.source != CardSource::Api) {
             self.inline_secrets_set(id, None, &Secrets::default())?;
         }
+        let team = agent.team().map(str::to_owned);
         agent.set_card(card, self.now);
         let entry = self.agent_put(kind, agent);
         self.children_follow(id);
+        if team.as_deref() != entry.agent.team() {
+            self.foreign_keys_end(&entry.agent);
+        }
         Ok(entry)
     }
 

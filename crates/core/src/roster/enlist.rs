@@ -106,7 +106,11 @@ impl Fleet {
         }
         if !named.is_empty() {
             let runtime = Some(Box::new(Runtime { auth: named, ..Runtime::default() }));
-            let card = Card { runtime, ..Card::default() };
+            let card = Card {
+                runtime,
+                team: caller.actor().team_for(ask.team.clone())?,
+                ..Card::default()
+            };
             let (held, url) = (card.clone(), ask.url.clone());
             let detail = Some(format!("for `{}`", caller.actor().name()));
             let record = self.maintain(move |draft| {

@@ -14,6 +14,7 @@ mod reports;
 mod spawn;
 mod standing;
 mod table;
+mod teams;
 mod texts;
 
 pub use edits::AgentEdit;

@@ -73,7 +73,7 @@ impl Fleet {
         body: Value,
     ) -> Result<(ProbeResult, Vec<Value>), Error> {
         caller.actor().require(Ability::Manage)?;
-        let (spec, secrets) = self.spec_read(body)?;
+        let (spec, secrets) = self.spec_read(&self.state(), caller.actor(), body)?;
         let (spec, given) = (Arc::new(spec), secrets.clone());
         let record = self.write_plain(caller, Ability::Manage, move |draft| {
             draft.state().within_bounds(draft.actor(), |it| it.check_server(None, &spec))?;

@@ -124,7 +124,10 @@ impl Fleet {
 impl State {
     /// The agent's team sees it, and so does the server's.
     fn shows_tool_call(&self, actor: Actor, call: &ToolCall) -> bool {
-        actor.covers(self.team_of_server(&call.server))
-            || actor.covers(call.agent.as_ref().and_then(|id| self.team_of(id)))
+        let server =
+            self.servers.get(&call.server).filter(|it| Some(it.server.uuid) == call.server_uuid);
+        let agent = call.agent.as_ref().zip(call.agent_uuid);
+        actor.covers(server.and_then(|it| it.server.spec.team.as_deref()))
+            || actor.covers(agent.and_then(|(id, uuid)| self.team_of_same(id, uuid)))
     }
 }

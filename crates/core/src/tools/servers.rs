@@ -56,6 +56,7 @@ impl Fleet {
         slug: Option<ServerSlug>,
         edit: ServerEdit,
     ) -> Result<ServerView, Error> {
+        caller.actor().require(Ability::Administer)?;
         let plan = move |state: &State| {
             let is_taken = |slug: &str| state.servers.get(slug).is_some();
             match slug.clone() {
@@ -74,6 +75,7 @@ impl Fleet {
         server: &ServerView,
         edit: impl Fn(&ServerView) -> Result<ServerEdit, Refusal> + Send + 'static,
     ) -> Result<ServerView, Error> {
+        caller.actor().require(Ability::Administer)?;
         let (slug, uuid) = (server.slug.clone(), server.uuid);
         let plan = move |state: &State| {
             state.editable_server(&slug)?;
@@ -92,11 +94,9 @@ impl Fleet {
         let fleet = self.clone();
         let write = self.write(caller, Ability::Manage, move |draft| {
             let (slug, ServerEdit { spec, is_enabled, request_headers }) = plan(draft.state())?;
-            let ((mut spec, secrets), state, actor) =
-                (fleet.spec_read(spec)?, draft.state(), draft.actor());
-            spec.team = state.team_for(actor, spec.team.take())?;
+            let (state, actor) = (draft.state(), draft.actor());
+            let (spec, secrets) = fleet.spec_read(state, actor, spec)?;
             let old = state.seen_server(actor, &slug).map(|it| &*it.server.spec).ok();
-            old.map_or_else(|| state.check_slug_free(actor, &slug), |_| Ok(()))?;
             state.within_bounds(actor, |bounds| bounds.check_server(old, &spec))?;
             draft.server_declare(&slug, ServerSource::Api, spec.into(), &secrets, |server| {
                 is_enabled.into_iter().for_each(|it| server.is_enabled = it);
@@ -146,9 +146,15 @@ impl Fleet {
         enable.await
     }
 
-    pub(super) fn spec_read(&self, mut body: Value) -> Result<(ServerSpec, Secrets), Refusal> {
+    pub(super) fn spec_read(
+        &self,
+        state: &State,
+        actor: Actor,
+        mut body: Value,
+    ) -> Result<(ServerSpec, Secrets), Refusal> {
         let secrets = Secrets::take_at(&mut body, "/auth")?;
-        let spec = ServerSpec::read_remote(&body)?;
+        let mut spec = ServerSpec::read_remote(&body)?;
+        spec.team = state.team_for(actor, spec.team.take())?;
         let checked = self.0.agents.check(spec.url.as_deref().unwrap_or_default());
         checked.map_err(|why| Refusal::invalid("url", format!("cannot be used: {why}")))?;
         Ok((spec, secrets))

@@ -76,10 +76,9 @@ impl Vault {
         }
     }
 
-    /// What was given inline for one holder is no other's to name.
     pub fn credential_for(&self, holder: &impl Holder, auth: &Auth) -> Option<&Arc<Stored>> {
         match &auth.credential {
-            Some(name) => self.find(name).filter(|stored| !stored.about.is_inline()),
+            Some(name) => self.find(name).filter(|stored| stored.about.serves(holder)),
             None => self.by_name.get(&holder.inline_name()),
         }
     }
@@ -90,6 +89,15 @@ impl Vault {
         let mut ids: Vec<_> = found.map(|stored| stored.about.id).collect();
         ids.dedup();
         Some(ids).filter(|ids| !ids.is_empty())
+    }
+
+    fn why_missing(&self, auth: &Auth) -> &'static str {
+        let named = auth.credential.as_ref().and_then(|name| self.find(name));
+        if named.is_some_and(|it| it.about.team.is_some()) {
+            "belongs to a team that it is not in"
+        } else {
+            "is missing"
+        }
     }
 
     /// If any part is missing, nothing may be sent.
@@ -105,7 +113,8 @@ impl Vault {
                 Some(name) => format!("its credential `{name}` {what}"),
                 None => format!("its inline credential {what}"),
             };
-            let stored = self.credential_for(holder, auth).ok_or_else(|| fault("is missing"))?;
+            let stored =
+                self.credential_for(holder, auth).ok_or_else(|| fault(self.why_missing(auth)))?;
             if origin(place).as_ref() != Some(&stored.sealed.origin) {
                 return Err(fault("is bound to another origin; set it again to send it here"));
             }

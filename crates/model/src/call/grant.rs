@@ -34,6 +34,8 @@ pub struct Grant {
     pub requires_approval_for: Vec<String>,
     pub tools: Option<Vec<ToolPattern>>,
     pub mission: Option<Arc<Assignment>>,
+    /// If its call was made with a team's key: the teams that its holder sees, beside its own.
+    pub teams: Option<Vec<String>>,
 }
 
 impl Grant {
@@ -67,6 +69,7 @@ impl Grant {
             requires_approval_for,
             tools: terms.tools.clone(),
             mission: parent.and_then(|parent| parent.mission.clone()),
+            teams: parent.and_then(|parent| parent.teams.clone()),
         }
     }
 
@@ -82,13 +85,15 @@ impl Grant {
             requires_approval_for: Vec::new(),
             tools: None,
             mission: Some(assignment.into()),
+            teams: None,
         }
     }
 
-    /// It does not outlive the key that its call is made with.
+    /// It neither outlives the key that its call is made with, nor sees more.
     pub fn within(self, key: Option<&Key>) -> Self {
         let end = key.and_then(|key| key.expires_at);
-        Self { deadline: end.map_or(self.deadline, |end| end.min(self.deadline)), ..self }
+        let teams = key.and_then(|key| key.teams.clone()).or(self.teams);
+        Self { deadline: end.map_or(self.deadline, |end| end.min(self.deadline)), teams, ..self }
     }
 
     /// What `agent` may do alone under `grant`. What it may modify is its card's to say, since an

@@ -23,7 +23,7 @@ const PROSE: [(&str, &str); 5] = [
 
 /// Those of a card and of the cards that it extends. Lists add up, and of the rest the strictest or
 /// the nearest applies.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Duties {
     pub permissions: Permissions,
     pub max_tokens: Option<u64>,
@@ -35,7 +35,7 @@ pub struct Duties {
 }
 
 /// They only take away. What a card does not mention is left to its other fields.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Permissions {
     pub fs_write: bool,
     pub shell: bool,
@@ -43,7 +43,7 @@ pub struct Permissions {
 }
 
 /// A skill is within it by either.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 struct Scope {
     domain: Option<String>,
     cluster: Option<String>,

@@ -125,12 +125,14 @@ impl Switch {
     pub fn over(&self, set: &Self) -> Option<Self> {
         let (since, by_team) =
             (set.since.into_iter().chain(self.since).min(), set.by_team && self.by_team);
-        let reason = self.reason.clone().or(set.reason.clone());
+        // The fleet's operator keeps the last word on its own switch.
+        let (author, other) = if self.by_team && !set.by_team { (set, self) } else { (self, set) };
+        let reason = author.reason.clone().or(other.reason.clone());
         ((since, by_team) != (set.since, set.by_team)).then(|| Self {
             since,
             by_team,
             reason,
-            ..self.clone()
+            ..author.clone()
         })
     }
 }
@@ -151,23 +153,28 @@ impl Switches {
 }
 
 impl<'a> Gate<'a> {
-    /// A switch that stops `agent`. What stops an agent stops its instances and its sub-agents.
+    /// A switch that stops `agent`.
     pub fn switch_over(self, agent: &Agent) -> Option<&'a Switch> {
+        self.switch_among(agent, |_| true)
+    }
+
+    /// One of those that are `wanted`. What stops an agent stops its instances and its sub-agents.
+    pub fn switch_among(self, agent: &Agent, wanted: fn(&&Switch) -> bool) -> Option<&'a Switch> {
         let switches = Some(self.switches).filter(|switches| !switches.0.is_empty())?;
         let is_monitor = agent
             .card()
             .is_some_and(|card| card.is_monitor() || self.policy.monitors.contains(&card.id));
-        let fleet = switches.0.get(&SwitchKey::FLEET).filter(|_| !is_monitor);
+        let get = |scope, target: Option<&str>| switches.get(scope, target).filter(wanted);
         let own = |it: &Agent| {
             let card = it.card();
-            (switches.get(Scope::Agent, Some(&it.id)))
-                .or_else(|| switches.get(Scope::Subtree, Some(&it.id)))
-                .or_else(|| switches.get(Scope::Team, it.team()))
-                .or_else(|| switches.get(Scope::Type, card?.kind.as_deref()))
-                .or_else(|| switches.get(Scope::Unit, card?.org.business_unit.as_deref()))
+            (get(Scope::Agent, Some(&it.id)))
+                .or_else(|| get(Scope::Subtree, Some(&it.id)))
+                .or_else(|| get(Scope::Team, it.team()))
+                .or_else(|| get(Scope::Type, card?.kind.as_deref()))
+                .or_else(|| get(Scope::Unit, card?.org.business_unit.as_deref()))
         };
-        let above = |manager: &Agent| switches.get(Scope::Subtree, Some(&manager.id));
-        fleet
+        let above = |manager: &Agent| get(Scope::Subtree, Some(&manager.id));
+        (get(Scope::Fleet, Some("")).filter(|_| !is_monitor))
             .or_else(|| self.chart.lineage(agent).find_map(own))
             .or_else(|| self.chart.managers(agent).find_map(above))
     }

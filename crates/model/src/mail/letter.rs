@@ -91,6 +91,11 @@ impl Letter {
         policy.classify(&declared, &self.payload)
     }
 
+    /// The agent that it says it is about.
+    pub fn subject(&self) -> Option<&str> {
+        self.payload.get("subject")?.as_str()
+    }
+
     /// What the audit log keeps of the payload.
     pub fn excerpt(&self) -> Option<String> {
         (!self.payload.is_null()).then(|| scrub::excerpt(&self.payload.to_string()))

@@ -89,8 +89,7 @@ impl<'a> Gate<'a> {
         let matches =
             |route: &&Route| route.matches(letter.priority, &letter.subtype, kind, is_addressed);
         let route = self.policy.routes().find(matches).expect("the last rule takes anything");
-        let named = letter.payload.get("subject").and_then(|id| id.as_str());
-        let subject = named.and_then(|id| self.chart.agent(&id.into())).or(sender);
+        let subject = letter.subject().and_then(|id| self.chart.agent(&id.into())).or(sender);
         let reply = is_reply.then_some(addressee.map_or(&Target::Human, |_| &Target::Addressee));
         let mut routing = self.targets(route.to.iter().chain(reply), sender, addressee, subject);
         routing.has_human |= routing.agents.is_empty();

@@ -8,6 +8,7 @@ use crate::{
     agent::Agent,
     authority::{Authority, RiskTier},
     card::Card,
+    fiche::Duties,
     gate::Ruling,
     identity::AgentId,
     money::Money,
@@ -42,6 +43,29 @@ pub(super) fn compare(both @ [before, after]: &[Network; 2], plan: &mut Plan) {
                 if cards[0] != cards[1] || texts(old) != texts(new) {
                     other("has a changed card");
                 }
+                let flows = [old, new].map(|it| it.flow().map(|link| link.published));
+                for (field, is_same, text) in [
+                    ("steps", flows[0] == flows[1], "has other steps"),
+                    (
+                        "permissions",
+                        duties(cards[0]) == duties(cards[1]),
+                        "has another tier, or other permissions or duties in missions",
+                    ),
+                    (
+                        "runtime.auth",
+                        cards[0].runtime().auth == cards[1].runtime().auth,
+                        "is called with other credentials",
+                    ),
+                ] {
+                    if !is_same {
+                        plan.note(
+                            Direction::Review,
+                            Some(id),
+                            (ChangeKind::Agent, field),
+                            text.to_owned(),
+                        );
+                    }
+                }
                 compare_places(id, cards, plan);
             }
         }
@@ -49,8 +73,12 @@ pub(super) fn compare(both @ [before, after]: &[Network; 2], plan: &mut Plan) {
     }
 }
 
-fn texts(agent: &Agent) -> impl PartialEq {
-    agent.card.as_ref().map(|held| (held.instructions, held.flow.as_ref().map(|it| it.draft.id)))
+fn texts(agent: &Agent) -> Option<impl PartialEq> {
+    agent.card.as_ref().map(|held| held.instructions)
+}
+
+fn duties(card: &Card) -> impl PartialEq {
+    (Duties::of([card]), Duties::base(card), card.tier.clone())
 }
 
 /// A ceiling is an agent's own, what it can have a delegate do, and what a manager can approve
@@ -135,7 +163,14 @@ fn compare_places(id: &AgentId, [old, new]: [&Card; 2], plan: &mut Plan) {
             old.org.reports_to.as_deref(),
             new.org.reports_to.as_deref(),
         ),
-        ("type", Direction::Route, old.kind.as_deref(), new.kind.as_deref()),
+        // Routes and stop switches go by these.
+        ("type", Direction::Review, old.kind.as_deref(), new.kind.as_deref()),
+        (
+            "businessUnit",
+            Direction::Review,
+            old.org.business_unit.as_deref(),
+            new.org.business_unit.as_deref(),
+        ),
         // Others then manage it, and another budget pays for it.
         ("team", Direction::Review, old.team.as_deref(), new.team.as_deref()),
         // Whatever is there gets its calls and their grants.
@@ -146,9 +181,11 @@ fn compare_places(id: &AgentId, [old, new]: [&Card; 2], plan: &mut Plan) {
             plan.note(direction, Some(id), (ChangeKind::Agent, field), text);
         }
     }
-    if old.runtime().auth != new.runtime().auth {
-        let text = "is called with other credentials".to_owned();
-        plan.note(Direction::Review, Some(id), (ChangeKind::Agent, "runtime.auth"), text);
+    if let Some(manager) =
+        new.org.reports_to.as_ref().filter(|it| Some(*it) != old.org.reports_to.as_ref())
+    {
+        let text = format!("may direct `{id}`, and decide its approvals");
+        plan.note(Direction::Gain, Some(manager), (ChangeKind::Agent, id), text);
     }
     let dependants =
         [old, new].map(|card| card.sla.as_ref().map_or(&[][..], |it| &it.critical_dependencies));

@@ -27,6 +27,7 @@ use crate::{
     gate::Gate,
     identity::AgentId,
     settings::Settings,
+    text::TextId,
     time::Timestamp,
     tools::Server,
 };
@@ -39,8 +40,12 @@ pub struct World<'a> {
     pub stock: &'a dyn Stock,
 }
 
-/// The MCP servers of a fleet.
+/// The MCP servers and the skills of a fleet.
 pub trait Stock {
+    fn slugs(&self) -> Vec<&str>;
+
+    fn skills(&self) -> Vec<(&str, TextId)>;
+
     fn server(&self, slug: &str) -> Option<&Server>;
 
     fn is_read_only(&self, dotted: &str) -> bool;

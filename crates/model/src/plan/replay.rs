@@ -66,7 +66,7 @@ impl Replay {
                 }
                 (Ruling::Allow, Ruling::Allow) if deed.is_message() => {
                     let letter = deed.letter();
-                    let subject = letter.payload.get("subject").map(ToString::to_string);
+                    let subject = letter.subject().map(str::to_owned);
                     let key = (
                         deed.agent.clone(),
                         deed.to.clone(),

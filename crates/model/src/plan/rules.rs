@@ -1,6 +1,6 @@
 //! What changes for the whole fleet: policy, budgets and the other settings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -58,6 +58,21 @@ pub(super) fn compare(before: World, after: World, plan: &mut Plan) {
             );
         }
     }
+    let [old, new] =
+        [before, after].map(|it| it.stock.skills().into_iter().collect::<BTreeMap<_, _>>());
+    for id in old
+        .keys()
+        .chain(new.keys())
+        .filter(|id| old.get(*id) != new.get(*id))
+        .collect::<BTreeSet<_>>()
+    {
+        plan.note(
+            Direction::Other,
+            None,
+            (ChangeKind::Setting, id),
+            format!("the skill `{id}` changes"),
+        );
+    }
     compare_risks([before, after], plan);
     compare_routes(lists("/routes"), plan);
 }
@@ -102,9 +117,14 @@ fn compare_risks(worlds: [World; 2], plan: &mut Plan) {
         worlds.iter().flat_map(|it| it.gate.policy.act_patterns()).collect();
     for name in patterns {
         let act = Act { names: vec![name.clone()], ..Act::default() };
-        let is_tool = name
-            .split_once('.')
-            .is_some_and(|(slug, _)| worlds.iter().any(|it| it.stock.server(slug).is_some()));
+        let (stem, mut slugs) = (
+            name.trim_end_matches('*').to_ascii_lowercase(),
+            worlds.iter().flat_map(|it| it.stock.slugs()),
+        );
+        let is_tool = slugs.any(|slug| {
+            stem.starts_with(&format!("{slug}."))
+                || (name.ends_with('*') && slug.starts_with(&stem))
+        });
         // A tool that no rule names can be of medium risk.
         let unruled = if is_tool { RiskTier::Medium } else { RiskTier::Low };
         let risks = worlds.map(|it| it.gate.policy.risk_of(&act));
@@ -123,8 +143,12 @@ fn compare_risks(worlds: [World; 2], plan: &mut Plan) {
         }
         let [old, new] = worlds.map(|it| it.gate.policy.pointers_of(&act).collect::<Vec<_>>());
         for (is_added, (what, pointer)) in differences(&old, &new) {
-            let (direction, verb) =
-                if is_added { (Direction::Loss, "is") } else { (Direction::Gain, "is no longer") };
+            let (direction, verb) = match is_added {
+                // An act with no amount at the old places was escalated, and may have one at this.
+                true if old.iter().any(|it| it.0 == *what) => (Direction::Review, "is also"),
+                true => (Direction::Loss, "is"),
+                false => (Direction::Gain, "is no longer"),
+            };
             plan.note(
                 direction,
                 None,

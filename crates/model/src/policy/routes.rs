@@ -64,6 +64,10 @@ impl Route {
         route
     }
 
+    pub fn goes_by_subject(&self) -> bool {
+        self.to.iter().any(|it| matches!(it, Target::SubjectManager | Target::Dependants))
+    }
+
     pub(crate) fn matches(
         &self,
         priority: Priority,

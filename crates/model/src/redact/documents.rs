@@ -12,6 +12,8 @@ const FREE: [&str; 6] = ["payload", "request", "response", "arguments", "metadat
 const WHO: [&str; 8] =
     ["actor", "by", "caller", "created_by", "decided_by", "approved_by", "name", "owner"];
 
+const MAX_NAME: usize = 40;
+
 impl Redactor {
     /// For what a user sent: its names and numbers too. Says whether anything has changed.
     pub fn data(&self, value: &mut Value) -> bool {
@@ -25,7 +27,11 @@ impl Redactor {
     }
 
     fn data_under(&self, name: &str, value: &mut Value) -> bool {
+        // Only its end says what it is, and it is looked at again for each item of a list.
+        let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME))..];
         let clean = match value {
+            // A tool call's arguments are JSON held as text, which must stay valid too.
+            Value::String(text) if text.starts_with('{') => owned(self.data_text(text)),
             Value::String(text) => owned(self.text_under(name, text)),
             Value::Number(number) if number.is_u64() => {
                 owned(self.text_under(name, &number.to_string()))

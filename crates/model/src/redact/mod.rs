@@ -89,6 +89,9 @@ impl Redactor {
 
     fn find_under(&self, name: &str, text: &str) -> Vec<Span> {
         let mut spans = Vec::new();
+        if is_encoded(text) && !secrets::is_named(name, text) {
+            return spans;
+        }
         let mut add = |kind: &str, Range { start, end }| {
             spans.push(Span { kind: kind.to_owned(), start, end })
         };
@@ -133,6 +136,16 @@ fn replaced(text: &str, part: Range<usize>, spans: &[Span]) -> String {
         next = span.end.min(part.end);
     }
     clean + &text[next..part.end]
+}
+
+/// An image or a file, in which anything that looks like a key is chance.
+fn is_encoded(text: &str) -> bool {
+    let data = text
+        .strip_prefix("data:")
+        .and_then(|it| it.split_once(";base64,"))
+        .filter(|it| it.0.len() < 100);
+    let data = data.map_or(text, |(_, data)| data);
+    data.len() >= 256 && data.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it))
 }
 
 fn emails(text: &str) -> Vec<Range<usize>> {

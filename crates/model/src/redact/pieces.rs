@@ -14,7 +14,7 @@ use super::{Redactor, Span, replaced};
 
 /// The fields whose text goes on from one piece to the next, in chat completions and in A2A.
 const RUNNING: [&str; 6] =
-    ["content", "reasoning_content", "reasoning", "refusal", "arguments", "text"];
+    ["reasoning_content", "reasoning", "content", "refusal", "arguments", "text"];
 /// How much text must follow a piece, and how much before it is looked at again.
 const MARGIN: usize = 128;
 /// A word, or something that was found, holds its pieces back up to this length.
@@ -52,12 +52,16 @@ impl Pieces {
     pub fn push(&mut self, mut piece: Value) -> Vec<Value> {
         let mut places = Vec::new();
         each_running(&mut piece, "", &mut |name, text| {
+            for earlier in before(&name).filter(|_| !text.is_empty()) {
+                let open = self.lanes.get_mut(&earlier).filter(|it| it.safe < it.end());
+                open.into_iter().for_each(|it| it.search(&self.redactor, true));
+            }
             let lane = self.lanes.entry(name.clone()).or_default();
             let start = lane.end();
             lane.tail += text;
             places.push((name, start..lane.end()));
-            // Searching less often as more is held keeps the work in proportion to the text.
-            if lane.end() - lane.searched > (lane.end() - lane.sent) / 8 {
+            // Searching less often as there is more to search keeps the work in proportion to the text.
+            if lane.end() - lane.searched > lane.tail.len() / 16 {
                 lane.search(&self.redactor, false);
             }
         });
@@ -124,6 +128,13 @@ impl Lane {
         };
         self.safe = self.safe.max(self.start + safe);
     }
+}
+
+/// The lanes that have ended once `lane` has text: a model thinks, then speaks, then calls tools.
+fn before(lane: &str) -> impl Iterator<Item = String> {
+    let (choice, field) = lane.split_once('/').unwrap_or_default();
+    let count = if field == "content" { 2 } else { 3 * usize::from(field.ends_with("arguments")) };
+    RUNNING[..count].iter().map(move |field| format!("{choice}/{field}"))
 }
 
 /// A lane is named by its field, and by the `index` or `artifactId` of each object that it is in.

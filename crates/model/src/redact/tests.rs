@@ -64,6 +64,16 @@ fn json_stays_valid_and_loses_no_member() {
 }
 
 #[test]
+fn what_a_protocol_needs_stays_whole() {
+    let image = format!("data:image/png;base64,{0}/AKIA{0}", "Q".repeat(200));
+    let kept = json!({ "url": image, "key": "PROJ-123", "nextPageToken": "CAoQAg1", "note": "?page_token=CAoQAg1 xAKIAQQQQQQQQQQQQQQQQ" });
+    assert!(!Redactor::default().data(&mut kept.clone()));
+    let mut call = json!({ "arguments": r#"{"phone": 4155550132}"# });
+    Redactor::default().data(&mut call);
+    assert_eq!(call["arguments"], r#"{"phone":"[REDACTED phone]"}"#);
+}
+
+#[test]
 fn a_record_keeps_who_acted_and_its_ids_but_not_inside_a_payload() {
     let mut record = json!({ "actor": "a@example.com", "to": "bot@example.com", "detail": "for c@example.com",
         "payload": { "actor": "a@example.com", "to": "bot@example.com" } });
@@ -101,6 +111,13 @@ fn streamed(parts: &[&str]) -> (String, usize) {
 fn a_stream_does_not_wait_for_its_end() {
     assert!(streamed(&["word "; 100]).1 >= 65);
     assert!(streamed(&["字字"; 100]).1 >= 65);
+
+    let mut pieces = Pieces::new(Redactor::default());
+    let chunk = |field: &str| json!({ "choices": [{ "index": 0, "delta": { field: "word" } }] });
+    assert_eq!(
+        [pieces.push(chunk("reasoning")), pieces.push(chunk("content"))],
+        [vec![], vec![chunk("reasoning")]]
+    );
 }
 
 proptest! {

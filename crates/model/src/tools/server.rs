@@ -148,6 +148,10 @@ impl Holder for Server {
         format!("server:{}", self.slug)
     }
 
+    fn team(&self) -> Option<&str> {
+        self.spec.team.as_deref()
+    }
+
     /// The headers, then the secret arguments, then the secret variables.
     fn auth(&self) -> impl Iterator<Item = &Auth> {
         let settings = self.spec.args.iter().chain(self.spec.env.values());

@@ -20,15 +20,14 @@ pub fn read(
     is_listed: bool,
 ) -> Result<Option<String>, String> {
     let root = Dir::open_ambient_dir(root, ambient_authority()).map_err(unreadable)?;
-    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
-    for end in ends {
-        let kind = match root.symlink_metadata(if end == 0 { "." } else { &path[..end] }) {
+    for step in path.folders().chain([&**path]) {
+        let kind = match root.symlink_metadata(if step.is_empty() { "." } else { step }) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             found => found.map_err(unreadable)?.file_type(),
         };
         if kind.is_symlink() {
             return Err("is a symbolic link, or behind one, and none is followed".to_owned());
-        } else if end == path.len() && !(kind.is_file() && is_listed) {
+        } else if step.len() == path.len() && !(kind.is_file() && is_listed) {
             return Err("is no file that git tracks or would track".to_owned());
         }
     }

@@ -24,6 +24,8 @@ fn effects(radius: &Value) -> Vec<String> {
             .iter()
             .map(|it| ["kind", "name", "uptake"].map(|key| text(&it[key])).join(" "));
         let [by, kind, what] = ["by", "kind", "what"].map(|key| text(&effect[key]));
+        let what =
+            if kind == "approval" { format!("Approval {}", text(&effect["id"])) } else { what };
         format!("{by} {kind} {what}: {}", taken.collect::<Vec<_>>().join(", "))
     };
     let mut lines: Vec<_> = items(&radius["effects"]).iter().map(line).collect();
@@ -86,11 +88,22 @@ async fn a_blast_radius_has_each_effect_since_then_and_who_took_it_in() {
         rogue.post("/v1/notes", json!({ "title": "Poison", "content": "c" })).await.expect(201);
     idler.get(&format!("/v1/notes/{}", text(&note["id"]))).await.expect(200);
 
+    app.card_put(json!({ "id": "idler", "org": { "reportsTo": "rogue" } })).await;
+    let held =
+        idler.post("/v1/messages", json!({ "subtype": "buy", "amount_usd": 1 })).await.expect(202)
+            ["approval"]
+            .take();
+    rogue
+        .post(&format!("/v1/approvals/{held}/decision"), json!({ "approve": true }))
+        .await
+        .expect(200);
+
     let report = radius(&app, "rogue", since).await;
     let expected = [
         "TARS message child: agent idler waiting",
         "helper tool sums.add: server sums taken",
         "rogue answer call.rogue: key shop taken",
+        &format!("rogue approval Approval {held}: agent idler taken"),
         "rogue call call.helper: agent helper taken",
         "rogue finding a lie: agent reader likely",
         "rogue message hint: agent idler waiting",
@@ -100,7 +113,7 @@ async fn a_blast_radius_has_each_effect_since_then_and_who_took_it_in() {
     ];
     assert_eq!(effects(&report), expected);
     assert_has(&report, json!({ "amount_usd": 3, "refused": 1, "is_partial": false }));
-    assert_eq!(report["reached"][0], json!({ "kind": "agent", "name": "idler", "effects": 3 }));
+    assert_eq!(report["reached"][0], json!({ "kind": "agent", "name": "idler", "effects": 4 }));
     assert_eq!(
         app.operator().get(&format!("/v1/agents/rouge/radius?since={since}")).await.status,
         404

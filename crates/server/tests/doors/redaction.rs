@@ -110,7 +110,10 @@ async fn policy_can_turn_that_off() {
 #[tokio::test]
 async fn what_is_redacted_before_it_is_stored_is_not_there_for_an_operator_either() {
     let app = start(r#"stored = ["calls", "messages", "tool_calls"]"#).await;
-    for path in &fill(&app).await[..6] {
+    // An approval is judged again, and the board is its agents' work.
+    for path in
+        fill(&app).await.iter().filter(|it| !it.contains("approvals") && !it.contains("tasks"))
+    {
         assert_clean(&app.operator().get(path).await.text, path);
     }
     assert_eq!(
@@ -176,4 +179,29 @@ async fn a_model_is_sent_a_redacted_request_and_an_agent_a_redacted_stream() {
     let said: String =
         pieces.iter().filter_map(|it| it["choices"][0]["delta"]["content"].as_str()).collect();
     assert_eq!(said, "Ask [REDACTED email] about [REDACTED card].");
+}
+
+#[tokio::test]
+async fn the_gate_judges_a_message_before_it_is_redacted() {
+    let rules = "[hard_blocks]\nresources = [\"ana@example.com\"]\n[[acts]]\nmatch = \"edit\"\nrisk = \"low\"\nmodifies = \"/target\"";
+    let app = start(&format!("stored = [\"messages\"]\n{rules}")).await;
+    let letter = json!({ "subtype": "edit", "payload": { "target": "ana@example.com" } });
+    assert_eq!(app.operator().post("/v1/messages", letter).await.outcome(), "403 denied");
+}
+
+#[tokio::test]
+async fn a_forward_rule_covers_the_error_of_a_call_too() {
+    let (app, mut agent) =
+        (start("[[redaction.forward]]\nagents = \"vendor\"").await, MockAgent::manual().await);
+    app.card_put(agent.card("crm", json!({}))).await;
+    let vendor = app.hire(json!({ "id": "vendor", "delegates": ["crm"] })).await;
+    let refuse = async { agent.next().await.respond((axum::http::StatusCode::BAD_REQUEST, TEXT)) };
+    let (reply, ()) =
+        tokio::join!(vendor.post("/v1/calls", json!({ "to": "crm", "text": "t" })), refuse);
+    assert_clean(&reply.text, "the reply");
+    assert_clean(
+        &vendor.get(&format!("/v1/executions/{}", text(&reply.body["execution"]))).await.text,
+        "the record",
+    );
+    assert_clean(&vendor.get("/v1/executions").await.text, "the list");
 }

@@ -126,7 +126,8 @@ fn change(app: &App, caller: &Caller, event: &LoggedEvent) -> Option<Message> {
     {
         message["agent"] = serde_json::to_value(Record::new(&sighting)).ok()?;
     }
-    Some(Message::text(message.to_string()))
+    let text = message.to_string();
+    Some(Message::text(app.fleet.veil().map(|veil| veil.over(&text).into_owned()).unwrap_or(text)))
 }
 
 fn farewell(error: &Error) -> CloseFrame {

@@ -201,3 +201,45 @@ async fn reach_gives_the_path_and_unused_what_no_act_has_needed() {
     let expected = json!([{ "agent": "chief", "kind": "call", "name": "team:none" }, { "agent": "clerk", "kind": "money", "name": "$1" }]);
     assert_eq!(unused, expected);
 }
+
+#[tokio::test]
+async fn whatever_might_give_someone_more_widens() {
+    let mut firm = Firm::start().await;
+    let flow =
+        |text| format!("steps:\n  a: {{type: start, next: b}}\n  b: {{type: reply, text: {text}}}");
+    let fiche = |shell| {
+        format!(
+            "---\nid: aide\nname: Aide\ntier: B\nrole: Helps\npermissions:\n  shell: {shell}\n---\nHelp."
+        )
+    };
+    let amounts =
+        |pointers| format!("[[acts]]\nmatch = \"pay\"\nrisk = \"low\"\namount = {pointers}\n");
+    for (name, text) in [
+        ("flows/f.yaml", flow("one")),
+        ("aide.md", fiche(false)),
+        ("policy.toml", amounts("\"/a\"")),
+    ] {
+        std::fs::create_dir_all(firm.app.file("flows")).unwrap();
+        std::fs::write(firm.app.file(name), &text).unwrap();
+        firm.files.insert(name.to_owned(), text.into());
+    }
+    assert_eq!(firm.app.apply().await["errors"], 0);
+    assert_eq!(firm.plan([]).await["changes"], json!([]));
+
+    for (name, text) in [
+        ("flows/f.yaml", flow("two")),
+        ("aide.md", fiche(true)),
+        ("policy.toml", amounts(r#"["/a", "/b"]"#)),
+        ("policy.toml", amounts("\"/a\"") + "[[acts]]\nmatch = \"ban*\"\nrisk = \"low\""),
+        (
+            "clerk.json",
+            text(&card(&firm.agent, "clerk", json!({ "org": { "reportsTo": "chief" } })).1),
+        ),
+        ("clerk.json", text(&card(&firm.agent, "clerk", json!({ "type": "other" })).1)),
+    ] {
+        assert_has(
+            &firm.plan([(name.to_owned(), text.into())]).await,
+            json!({ "widens": true, "errors": [] }),
+        );
+    }
+}

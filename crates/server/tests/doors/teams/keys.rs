@@ -81,3 +81,29 @@ async fn s6_an_enrolment_token_works_once_and_its_key_speaks_only_for_its_agent(
         assert_eq!(nobody.post("/v1/enrol", json!({ "token": token })).await.status, 401);
     }
 }
+
+#[tokio::test]
+async fn a_teams_keys_end_with_their_maker_and_when_their_agent_leaves() {
+    let firm = Firm::start().await;
+    let lead = firm.key("lead", "operator", "blue").await;
+    let make = async |name, role| {
+        let issued =
+            firm.app.holder(&lead).post("/v1/keys", json!({ "name": name, "role": role })).await;
+        firm.app.holder(&issued.expect(201))
+    };
+    let (spare, azure) = (make("spare", "operator").await, make("azure", "agent").await);
+    let statuses =
+        async || [spare.get("/v1/agents").await.status, azure.get("/v1/agents").await.status];
+    firm.app.key_revoke(&lead).await;
+    assert_eq!(statuses().await, [401, 200]);
+    firm.app.card_put(json!({ "id": "azure", "team": "red" })).await;
+    assert_eq!(statuses().await, [401, 401]);
+
+    let token =
+        firm.app.operator().post("/v1/enrolments", json!({ "agent": "azure" })).await.expect(201);
+    firm.app.operator().post("/v1/agents/azure/key/rotation", json!({})).await.expect(201);
+    assert_eq!(
+        firm.app.anonymous().post("/v1/enrol", json!({ "token": token["secret"] })).await.status,
+        401
+    );
+}
