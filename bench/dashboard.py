@@ -58,6 +58,7 @@ def pages(items: dashboard_fleet.Items) -> list[Page]:
         Page("A call", f"/calls/{items.call}", rows("Call tree")),
         Page("Budgets", "/budgets", rows("Limits")),
         Page("Usage by agent", "/budgets?view=by-agent", rows("Usage by agent")),
+        Page("Plan, before one is asked for", "/plan", ".empty-state .lucide-git-compare-arrows"),
         Page("Stop switches", "/switches", rows("Stop switches")),
         Page("Keys", "/keys", rows("Keys")),
         Page("Credentials", "/credentials", rows("Credentials")),

@@ -95,7 +95,7 @@ test("a subtree is stopped, the fleet only on the exact words, and the audit log
   await page.getByLabel("Kind").selectOption("switch");
   await expect(dashboard.table("Entries")).toContainText(["switch.lifted", "switch.set"]);
   const download = page.waitForEvent("download");
-  await page.getByRole("link", { name: "Export" }).click();
+  await page.getByRole("link", { name: "Export", exact: true }).click();
   expect(await (await download).failure()).toBeNull();
   await dashboard.button("Verify the chain").click();
   await expect(dashboard.dialog).toContainText("The chain is whole");

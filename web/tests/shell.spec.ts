@@ -14,7 +14,7 @@ test("every page survives a reload, and an empty one shows a command", async ({
 }) => {
   await dashboard.open("/");
   const links = page.getByRole("navigation", { name: "Pages" }).getByRole("link");
-  await expect(links).toHaveCount(16);
+  await expect(links).toHaveCount(17);
 
   for (const link of await links.all()) {
     const name = (await link.innerText()).trim();

@@ -55,6 +55,8 @@ test("a person signs in at the provider, and an agent with its token", async ({
   const session = await page.request.get(`${server.origin}/v1/session`);
   const ada = { name: "ada@example.test", role: "operator", teams: ["payments"] };
   expect(await session.json()).toMatchObject(ada);
+  await page.getByRole("link", { name: "Keys" }).click();
+  await expect(page.getByRole("row", { name: ada.name })).toContainText("paymentsSSO session");
 
   const token = await provider.token(`${server.origin}/mcp`);
   provider.stop();

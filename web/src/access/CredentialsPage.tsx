@@ -11,9 +11,10 @@ import { Page } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { useShown } from "../ui/useShown";
 import { useCredentials } from "./CredentialField";
+import { TeamField } from "./TeamField";
 
 export default function CredentialsPage() {
-  const mayChange = useMay()("administer");
+  const mayChange = useMay()("manage");
   const { items, error } = useCredentials();
 
   return (
@@ -27,6 +28,7 @@ export default function CredentialsPage() {
         list={useShown(items, error)}
         columns={[
           { title: "Name", cell: ({ name }) => name },
+          { title: "Team", cell: ({ team }) => team ?? "–", width: 9, isMinor: true },
           {
             title: "Sent only to",
             cell: ({ origin }) => origin ?? <span className="muted">Not bound yet</span>,
@@ -71,7 +73,12 @@ function NewCredential() {
       verb="Store"
       run={(values) => {
         const fields = { token: values.text("secret") };
-        const body = { name: values.text("name"), origin: values.optional("origin"), fields };
+        const body = {
+          name: values.text("name"),
+          team: values.optional("team"),
+          origin: values.optional("origin"),
+          fields,
+        };
         return unwrap(api.POST("/v1/credentials", { body }));
       }}
     >
@@ -84,11 +91,14 @@ function NewCredential() {
         placeholder="https://api.example.com"
         hint="Optional. It is sent nowhere else."
       />
+      <TeamField hint="It then serves only that team’s agents and servers" />
     </FormAction>
   );
 }
 
-function Changes({ name, fields }: Schemas["Credential"]) {
+function Changes({ name, fields, team }: Schemas["Credential"]) {
+  // A secret that was given inline is in its holder's team.
+  const isInline = /^(agent|server):/.test(name);
   const params = { path: { name } };
   return (
     <>
@@ -97,13 +107,17 @@ function Changes({ name, fields }: Schemas["Credential"]) {
         title={`Replace the secret of ${name}`}
         verb="Replace"
         run={(values) => {
-          const body = { fields: Object.fromEntries(fields.map((it) => [it, values.text(it)])) };
+          const body = {
+            fields: Object.fromEntries(fields.map((it) => [it, values.text(it)])),
+            team: values.optional("team"),
+          };
           return unwrap(api.PATCH("/v1/credentials/{name}", { params, body }));
         }}
       >
         {fields.map((field) => (
           <SecretField key={field} label={field} name={field} />
         ))}
+        {!isInline && <TeamField defaultValue={team ?? undefined} required={team != null} />}
       </FormAction>
       <FormAction
         label="Delete"

@@ -1,4 +1,4 @@
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound } from "lucide-react";
 
 import { api, unwrap } from "../api/client";
 import type { Schemas } from "../api/types";
@@ -12,36 +12,23 @@ import { FormAction } from "../ui/Action";
 import { useParameter } from "../ui/address";
 import { Badge } from "../ui/Badge";
 import { EmptyState } from "../ui/EmptyState";
-import { Field, SelectField } from "../ui/Field";
 import { formatWord } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Secret } from "../ui/Secret";
 import { Table } from "../ui/Table";
 import { useViews } from "../ui/Tabs";
 import { useShown } from "../ui/useShown";
+import { NewEnrolment } from "./NewEnrolment";
+import { NewKey, ROLES } from "./NewKey";
 
 type Key = Schemas["Key"];
 
-const ROLES = {
-  viewer: "Viewer: reads everything",
-  caller: "Caller: calls any agent",
-  agent: "Agent: acts as one agent",
-  shared: "Shared: reports for agents with no card",
-  operator: "Operator: does everything",
-};
-
-const LIFETIMES = {
-  "": "Until it is revoked",
-  "86400": "A day",
-  "2592000": "30 days",
-  "31536000": "A year",
-};
-
 export default function KeysPage() {
-  const mayIssue = useMay()("administer");
+  const mayIssue = useMay()("manage");
   const { view, tabs } = useViews("Live", "Ended");
   const name = useParameter("name")?.toLowerCase() ?? "";
   const role = useParameter("role");
+  const kind = useParameter("kind");
+  const team = useParameter("team");
   const now = useNow();
   const { items, error } = useWholeList(
     ["keys"],
@@ -53,22 +40,38 @@ export default function KeysPage() {
   const matches = items
     ?.filter((key) => isLive(key) === (view === "Live"))
     .filter((key) => key.name.toLowerCase().includes(name) && (!role || key.role === role))
+    .filter((key) => (!kind || kindOf(key) === kind) && (!team || key.teams?.includes(team)))
     .reverse();
+  const kinds = [...new Set(items?.map(kindOf))];
+  const teams = [...new Set(items?.flatMap((key) => key.teams ?? []))];
 
   return (
-    <Page title="Keys" actions={mayIssue && <NewKey />}>
+    <Page
+      title="Keys"
+      actions={
+        mayIssue && (
+          <>
+            <NewEnrolment />
+            <NewKey />
+          </>
+        )
+      }
+    >
       {tabs}
-      <Filters names={["name", "role"]}>
+      <Filters names={["name", "role", "team", "kind"]}>
         <TextFilter name="name" />
         <FacetSelect facet="role" values={Object.keys(ROLES)} chosen={role} />
+        <FacetSelect facet="team" values={teams} chosen={team} />
+        <FacetSelect facet="kind" values={kinds} chosen={kind} labelOf={labelOfKind} />
       </Filters>
       <Table
         label="Keys"
         list={useShown(matches, error)}
         columns={[
           { title: "Name", cell: ({ name }) => name },
-          { title: "Role", cell: ({ role }) => <Badge word={role} />, width: 6 },
-          { title: "Kind", cell: ({ kind }) => formatWord(kind), width: 8, isMinor: true },
+          { title: "Role", cell: ({ role }) => <Badge word={role} />, width: 6.5 },
+          { title: "Teams", cell: (key) => <Teams {...key} />, isMinor: true },
+          { title: "Kind", cell: (key) => <Kind {...key} />, width: 8, isMinor: true },
           {
             title: "Agent",
             cell: ({ agent }) => agent && <AgentLink id={agent.id} />,
@@ -109,35 +112,35 @@ export default function KeysPage() {
   );
 }
 
+/** A session or a token that the identity provider vouched for is a kind of its own. */
+function kindOf({ kind, identity }: Key): string {
+  return identity && (kind === "session" || kind === "token") ? `sso_${kind}` : kind;
+}
+
+function labelOfKind(kind: string): string {
+  return formatWord(kind).replace("Sso", "SSO");
+}
+
+function Kind(key: Key) {
+  const { identity } = key;
+  const lines = identity && [
+    `Subject: ${identity.subject}`,
+    identity.client && `Client: ${identity.client}`,
+    identity.groups.length > 0 && `Groups: ${identity.groups.join(", ")}`,
+  ];
+  return <span title={lines?.filter(Boolean).join("\n")}>{labelOfKind(kindOf(key))}</span>;
+}
+
+function Teams({ teams, role }: Key) {
+  if (teams) return <p className="prose">{teams.join(", ")}</p>;
+  // An agent's card bounds its key.
+  return role !== "agent" && <span className="muted">Whole fleet</span>;
+}
+
 function End({ revoked_at, expires_at, isLive }: Key & { isLive: boolean }) {
   const at = revoked_at ?? expires_at;
   if (!at) return <span className="muted">Never</span>;
   return isLive ? <Due at={at} /> : <When at={at} />;
-}
-
-function NewKey() {
-  return (
-    <FormAction
-      label="New key"
-      icon={Plus}
-      look="primary"
-      title="New key"
-      verb="Create"
-      run={(values) => {
-        const body = {
-          name: values.text("name"),
-          role: values.choice("role", ROLES),
-          ttl_seconds: values.number("lifetime"),
-        };
-        return unwrap(api.POST("/v1/keys", { body }));
-      }}
-      outcome={({ secret }) => <Secret secret={secret} />}
-    >
-      <Field label="Name" name="name" hint="The audit log knows it by this" required />
-      <SelectField label="Role" name="role" choices={ROLES} />
-      <SelectField label="Lasts" name="lifetime" choices={LIFETIMES} defaultValue="" />
-    </FormAction>
-  );
 }
 
 function Revoke({ id, name }: Key) {

@@ -20,7 +20,7 @@ export function useActivity(agent?: string) {
     (signal) => api.GET("/v1/activity", { params: { query }, signal }),
     {
       everyMs: POLL_MS,
-      enabled: useMay()("readFleet"),
+      enabled: useMay()("oversee"),
     },
   );
 }

@@ -2,6 +2,8 @@ import { Archive, KeyRound, Power, Snowflake } from "lucide-react";
 
 import { api, unwrap } from "../api/client";
 import type { AgentDetail } from "../api/types";
+import { Contain } from "../containment/Contain";
+import { useSwitchRights } from "../session/roles";
 import { useSwitches } from "../switches/switches";
 import { Action, FormAction } from "../ui/Action";
 import { Field, SelectField } from "../ui/Field";
@@ -47,6 +49,7 @@ export function AgentActions({ agent }: { agent: AgentDetail }) {
         </FormAction>
       )}
       <Freeze agent={agent} />
+      <Contain agent={agent} />
       {!agent.archived_at && (
         <FormAction
           label="Archive"
@@ -64,9 +67,10 @@ export function AgentActions({ agent }: { agent: AgentDetail }) {
 
 function Freeze({ agent: { id, name, standing } }: { agent: AgentDetail }) {
   const own = { scope: "agent", target: id } as const;
-  const hasSwitch = useSwitches().items?.some((it) => it.scope === "agent" && it.target === id);
+  const { mayLift } = useSwitchRights();
+  const stop = useSwitches().items?.find((it) => it.scope === "agent" && it.target === id);
 
-  if (hasSwitch) {
+  if (stop && mayLift(stop)) {
     return (
       <Action
         label="Resume"

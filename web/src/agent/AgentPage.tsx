@@ -3,6 +3,7 @@ import type { AgentDetail } from "../api/types";
 import { BudgetTable } from "../budgets/BudgetTable";
 import { UsageTable } from "../budgets/UsageTable";
 import { CallTable } from "../calls/CallTable";
+import { BlastRadius } from "../containment/BlastRadius";
 import { statusOf } from "../live/status";
 import { useMay } from "../session/roles";
 import { Avatar } from "../ui/Avatar";
@@ -31,10 +32,11 @@ export default function AgentPage({ id }: { id: string }) {
   const { agent, problem } = useAgent(id);
   const { view, tabs } = useViews(
     "Summary",
-    may("readFleet") && "Calls",
-    may("readFleet") && "Spend",
-    may("readFleet") && "Tools",
-    may("readFleet") && "Inbox",
+    may("oversee") && "Calls",
+    may("oversee") && "Spend",
+    may("oversee") && "Tools",
+    may("oversee") && "Inbox",
+    may("oversee") && "Blast radius",
     may("readBoard") && "Claims",
     may("call") && Boolean(agent?.runtime) && "Try it",
   );
@@ -46,7 +48,7 @@ export default function AgentPage({ id }: { id: string }) {
       picture={agent && <Avatar id={id} digest={agent.avatar} />}
       mark={agent && <Marks {...agent} />}
       about={agent?.title ?? agent?.role}
-      actions={agent && may("administer") && <AgentActions agent={agent} />}
+      actions={agent && may("manage") && <AgentActions agent={agent} />}
     >
       {problem && <Notice>{problem}</Notice>}
       {agent && (
@@ -71,6 +73,7 @@ export default function AgentPage({ id }: { id: string }) {
           )}
           {view === "Tools" && <AgentTools agent={agent} />}
           {view === "Inbox" && <AgentInbox id={id} />}
+          {view === "Blast radius" && <BlastRadius id={id} />}
           {view === "Claims" && <AgentClaims id={id} />}
           {view === "Try it" && <TryIt id={id} />}
         </>
@@ -94,7 +97,7 @@ function Summary({ agent }: { agent: AgentDetail }) {
   const may = useMay();
   return (
     <div className="stack">
-      {may("administer") && <KeyCollection id={id} waiting={agent.key_waiting} />}
+      {may("manage") && <KeyCollection id={id} waiting={agent.key_waiting} />}
       <div className="split">
         <div className="box">
           <h2 className="visually-hidden">What it may do</h2>
@@ -104,7 +107,7 @@ function Summary({ agent }: { agent: AgentDetail }) {
         <div className="box">
           <h2 className="visually-hidden">What it is doing</h2>
           <PresenceSection agent={agent} />
-          {may("readFleet") && <PresenceHistory id={id} />}
+          {may("oversee") && <PresenceHistory id={id} />}
           <ProfileSection profile={profile} />
           {profile?.manifest && <ManifestSection manifest={profile.manifest} />}
         </div>

@@ -45,7 +45,7 @@ export function AgentPanel({ id, onClose }: Props) {
       {problem && <Notice>{problem}</Notice>}
       {agent && (
         <>
-          {may("administer") && <KeyCollection id={id} waiting={agent.key_waiting} />}
+          {may("manage") && <KeyCollection id={id} waiting={agent.key_waiting} />}
           <PresenceSection agent={agent} />
           <CardSection agent={agent} />
           <CardDetails view={agent} />

@@ -3398,7 +3398,7 @@ export interface components {
             /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
             name: string;
             kind?: string | null;
-            /** @description The team whose operators manage and use it. An inline one is its holder's. */
+            /** @description The team whose operators manage it, and whose agents and servers alone it serves. An inline one is its holder's. */
             team?: string | null;
             /** @description The names of its fields. */
             fields: string[];
@@ -3480,16 +3480,16 @@ export interface components {
              * @description Its entry in the audit log.
              */
             number?: number | null;
-            /** @description Of the execution, the message, the finding's task or the note. */
+            /** @description Of the execution, the message, the approval, the finding's task or the note. */
             id?: string | null;
             amount_usd?: components["schemas"]["Money"] | null;
             consumers: components["schemas"]["Consumer"][];
         };
         /**
-         * @description An `answer` is a call that the agent served, and a `request` a flow's HTTP step.
+         * @description An `answer` is a call that the agent served, an `approval` one that it gave, and a `request` a flow's HTTP step.
          * @enum {string}
          */
-        EffectKind: "call" | "answer" | "model" | "tool" | "request" | "message" | "finding" | "note";
+        EffectKind: "call" | "answer" | "model" | "tool" | "request" | "message" | "approval" | "finding" | "note";
         Enabling: {
             enabled: boolean;
         };
@@ -3802,6 +3802,8 @@ export interface components {
             requires_approval_for?: string[];
             tools?: components["schemas"]["ToolPattern"][] | null;
             mission?: components["schemas"]["Assignment"] | null;
+            /** @description If its call was made with a team's key: the teams that its holder sees, beside its own. */
+            teams?: string[] | null;
         };
         HardBlocks: {
             actions: components["schemas"]["Pattern"][];
@@ -4620,7 +4622,7 @@ export interface components {
                 /** @description The secrets that were given inline are under `agent:ID` or `server:SLUG`. */
                 name: string;
                 kind?: string | null;
-                /** @description The team whose operators manage and use it. An inline one is its holder's. */
+                /** @description The team whose operators manage it, and whose agents and servers alone it serves. An inline one is its holder's. */
                 team?: string | null;
                 /** @description The names of its fields. */
                 fields: string[];
@@ -6199,7 +6201,6 @@ export interface components {
             /** @description Why the last try failed, if it did. */
             failure?: string | null;
         };
-        PowerKind: string;
     };
     responses: never;
     parameters: never;
@@ -10146,7 +10147,7 @@ export interface operations {
                 /** @description `server.tool`, `server.*`, a model's name or a resource's. */
                 name: string;
                 /** @description `tool` by default. */
-                kind?: components["schemas"]["PowerKind"];
+                kind?: "tool" | "model" | "resource";
             };
             header?: never;
             path?: never;

@@ -1,12 +1,14 @@
 import "./ApprovalCard.css";
 
 import { useQuery } from "@tanstack/react-query";
+import { EyeOff } from "lucide-react";
 
 import { api, unwrap } from "../api/client";
 import type { Schemas } from "../api/types";
 import { ActFacts } from "../audit/ActFacts";
 import { Due, When } from "../live/Age";
 import { AgentLink, AgentLinks, AgentName } from "../live/AgentLink";
+import { hasMarks } from "../redaction/marks";
 import { useMay } from "../session/roles";
 import { itemPath } from "../ui/address";
 import { Avatar } from "../ui/Avatar";
@@ -53,8 +55,8 @@ export function ApprovalCard({ approval }: { approval: Schemas["Approval"] }) {
             <strong>
               <Worded message={approval.cause} />
             </strong>{" "}
-            {may("readFleet") && (
-              <Link to="/audit-log" change={{ entry: String(id) }}>
+            {(may("oversee") || may("decide")) && (
+              <Link to={may("oversee") ? "/audit-log" : undefined} change={{ entry: String(id) }}>
                 See the checks
               </Link>
             )}
@@ -65,7 +67,7 @@ export function ApprovalCard({ approval }: { approval: Schemas["Approval"] }) {
           <Fact label="To">{message.to && <AgentLink id={message.to} />}</Fact>
           <ActFacts act={approval.act} />
           <Fact label="Call">
-            {call && <Link to={itemPath("calls", call)}>Open the call</Link>}
+            {call && may("readCalls") && <Link to={itemPath("calls", call)}>Open the call</Link>}
           </Fact>
           <Fact label="Waits for">
             {state === "pending" && (asked ? <AgentLink id={asked} /> : "A person")}
@@ -89,7 +91,12 @@ export function ApprovalCard({ approval }: { approval: Schemas["Approval"] }) {
           </Loaded>
         </PlainSection>
       </div>
-      {state === "pending" && may("administer") && <Decision id={id} />}
+      {!may("readExact") && hasMarks([approval, payload.data]) && (
+        <p className="approval-redacted">
+          <EyeOff /> Text marked [REDACTED …] is hidden from your role, but is part of the request.
+        </p>
+      )}
+      {state === "pending" && may("decide") && <Decision id={id} />}
     </article>
   );
 }

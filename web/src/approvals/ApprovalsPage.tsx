@@ -1,7 +1,9 @@
 import { Inbox } from "lucide-react";
+import type { ReactNode } from "react";
 
 import { api } from "../api/client";
 import type { Schemas } from "../api/types";
+import { EntryPanel } from "../audit/EntryPanel";
 import { useItem } from "../live/useItem";
 import { usePaged } from "../live/useLive";
 import { AgentFilter } from "../search/AgentFilter";
@@ -24,10 +26,13 @@ const CARDS_AT_A_TIME = 10;
 
 export default function ApprovalsPage() {
   const id = useParameter("approval");
-  return id ? <OneApproval id={id} /> : <Queue />;
+  // An approver has no audit log in which to see an approval's checks.
+  const entry = useParameter("entry");
+  const panel = entry && <EntryPanel key={entry} id={entry} />;
+  return id ? <OneApproval id={id} panel={panel} /> : <Queue panel={panel} />;
 }
 
-function Queue() {
+function Queue({ panel }: { panel: ReactNode }) {
   const { view, tabs } = useViews("Pending", "Approved", "Refused", "Expired");
   const filters = {
     state: STATES[view],
@@ -53,7 +58,7 @@ function Queue() {
   );
 
   return (
-    <Page title="Approvals">
+    <Page title="Approvals" panel={panel}>
       {tabs}
       <Filters names={["agent"]}>
         <AgentFilter />
@@ -71,7 +76,7 @@ function Queue() {
   );
 }
 
-function OneApproval({ id }: { id: string }) {
+function OneApproval({ id, panel }: { id: string; panel: ReactNode }) {
   const approval = useItem(
     "approval",
     id,
@@ -79,7 +84,7 @@ function OneApproval({ id }: { id: string }) {
     { on: ["approval"] },
   );
   return (
-    <Page title={`Approval ${id}`} parent={{ label: "Approvals", to: "/approvals" }}>
+    <Page title={`Approval ${id}`} parent={{ label: "Approvals", to: "/approvals" }} panel={panel}>
       <Loaded from={approval}>{(it) => <ApprovalCard key={it.id} approval={it} />}</Loaded>
     </Page>
   );

@@ -4,10 +4,12 @@ import { api, unwrap } from "../api/client";
 import type { Schemas } from "../api/types";
 import { When } from "../live/Age";
 import { AgentLink } from "../live/AgentLink";
+import { RedactionView } from "../redaction/RedactionView";
 import { AgentFilter } from "../search/AgentFilter";
 import { FacetSelect } from "../search/FacetSelect";
 import { Filters, TextFilter, useTyped } from "../search/Filters";
 import { PeriodFilter, useSince } from "../search/PeriodFilter";
+import { useMay } from "../session/roles";
 import { Action } from "../ui/Action";
 import { addressOf, useParameter } from "../ui/address";
 import { toneOf } from "../ui/Badge";
@@ -17,12 +19,13 @@ import { formatCount } from "../ui/format";
 import { Notice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
+import { useViews } from "../ui/Tabs";
 import { Worded } from "../ui/Worded";
-import { type Entry, gistOf, outcomeOf, useEntries } from "./entries";
+import { type Entry, type EntryFilters, gistOf, outcomeOf, useEntries } from "./entries";
 import { EntryPanel } from "./EntryPanel";
 
 const FAMILIES = `agent approval budget call credential fleet flow health http key message mission
-  server sla switch tool`.split(/\s+/);
+  server sla sso switch tool`.split(/\s+/);
 
 const COLUMNS: Column<Entry>[] = [
   {
@@ -53,6 +56,8 @@ const COLUMNS: Column<Entry>[] = [
 ];
 
 export default function AuditPage() {
+  const may = useMay();
+  const { view, tabs } = useViews("Entries", "Redaction");
   const entry = useParameter("entry");
   const filters = {
     kind: useParameter("kind"),
@@ -61,7 +66,8 @@ export default function AuditPage() {
     since: useSince(),
   };
   const { kind = "", agent = "", actor = "", since = "" } = filters;
-  const csv = addressOf("/v1/audit/export", { format: "csv", kind, agent, actor, since });
+  const csv = (exact = "") =>
+    addressOf("/v1/audit/export", { format: "csv", exact, kind, agent, actor, since });
 
   return (
     <Page
@@ -69,18 +75,39 @@ export default function AuditPage() {
       panel={entry && <EntryPanel key={entry} id={entry} />}
       actions={
         <>
-          <Action
-            label="Verify the chain"
-            icon={ShieldCheck}
-            run={() => unwrap(api.GET("/v1/audit/verification"))}
-            outcome={(result) => <Verification {...result} />}
-          />
-          <a className="button" href={csv} download="audit.csv">
+          {may("readFleet") && (
+            <Action
+              label="Verify the chain"
+              icon={ShieldCheck}
+              run={() => unwrap(api.GET("/v1/audit/verification"))}
+              outcome={(result) => <Verification {...result} />}
+            />
+          )}
+          <a className="button" href={csv()} download="audit.csv" title="Redacted as policy says">
             <Download /> Export
           </a>
+          {may("readExact") && (
+            <a
+              className="button"
+              href={csv("true")}
+              download="audit-exact.csv"
+              title="As stored, with nothing redacted"
+            >
+              <Download /> Export exact
+            </a>
+          )}
         </>
       }
     >
+      {tabs}
+      {view === "Entries" ? <Entries filters={filters} current={entry} /> : <RedactionView />}
+    </Page>
+  );
+}
+
+function Entries({ filters, current }: { filters: EntryFilters; current: string | undefined }) {
+  return (
+    <>
       <Filters names={["kind", "agent", "key", "period"]}>
         <FacetSelect facet="kind" values={FAMILIES} chosen={filters.kind} />
         <AgentFilter />
@@ -93,7 +120,7 @@ export default function AuditPage() {
         columns={COLUMNS}
         keyOf={({ number }) => number}
         linkOf={({ number }) => ({ change: { entry: String(number) } })}
-        current={entry}
+        current={current}
         empty={
           <EmptyState
             icon={ScrollText}
@@ -104,7 +131,7 @@ export default function AuditPage() {
           </EmptyState>
         }
       />
-    </Page>
+    </>
   );
 }
 

@@ -2,6 +2,7 @@ import { api } from "../api/client";
 import type { Schemas } from "../api/types";
 import { AgentLink, AgentLinks } from "../live/AgentLink";
 import { useItem } from "../live/useItem";
+import { useMay } from "../session/roles";
 import { itemPath, pushQuery } from "../ui/address";
 import { Badge, toneOf } from "../ui/Badge";
 import { Fact, FactSection, PlainSection } from "../ui/Facts";
@@ -53,6 +54,7 @@ export function EntryPanel({ id }: { id: string }) {
 
 function Particulars({ entry }: { entry: Explanation }) {
   const { agent, to, act, recipients, approval, call } = entry;
+  const may = useMay();
   return (
     <FactSection title="What happened" note={entry.detail}>
       <Fact label="Agent">{agent && <AgentLink id={agent} />}</Fact>
@@ -70,7 +72,9 @@ function Particulars({ entry }: { entry: Explanation }) {
           </Link>
         )}
       </Fact>
-      <Fact label="Call">{call && <Link to={itemPath("calls", call)}>Open the call</Link>}</Fact>
+      <Fact label="Call">
+        {call && may("readCalls") && <Link to={itemPath("calls", call)}>Open the call</Link>}
+      </Fact>
       <Fact label="Revision">{entry.revision}</Fact>
     </FactSection>
   );

@@ -1,6 +1,5 @@
-import { api } from "../api/client";
 import type { Schemas } from "../api/types";
-import { useLive } from "../live/useLive";
+import { usePolicy } from "../live/usePolicy";
 import { Fact, FactSection } from "../ui/Facts";
 
 const TARGETS = {
@@ -15,9 +14,7 @@ const list = new Intl.ListFormat("en");
 
 /** The routing rule that decided, as the policy now has it. */
 export function RouteSection({ name }: { name: string }) {
-  const { data: policy } = useLive(["policy"], (signal) => api.GET("/v1/policy", { signal }), {
-    on: ["fleet"],
-  });
+  const { data: policy } = usePolicy();
   const route = policy?.routes?.find((route) => route.name === name);
   return (
     <FactSection title="Route">

@@ -4,9 +4,9 @@ import type { Schemas } from "../api/types";
 import { usePaged } from "../live/useLive";
 
 export type Entry = Schemas["AuditEntry"];
-type Filters = NonNullable<operations["audit_list"]["parameters"]["query"]>;
+export type EntryFilters = NonNullable<operations["audit_list"]["parameters"]["query"]>;
 
-export function useEntries({ limit, ...filters }: Filters) {
+export function useEntries({ limit, ...filters }: EntryFilters) {
   return usePaged(
     ["audit", filters],
     (paging, signal) =>

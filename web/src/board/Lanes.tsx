@@ -4,6 +4,7 @@ import { Link2, SquareKanban } from "lucide-react";
 
 import { When } from "../live/Age";
 import { AgentName } from "../live/AgentLink";
+import { useIsForeign } from "../live/useIsForeign";
 import { AgentFilter } from "../search/AgentFilter";
 import { FacetSelect } from "../search/FacetSelect";
 import { Filters, TextFilter, useTyped } from "../search/Filters";
@@ -105,7 +106,7 @@ function TaskCard({ id, title, status, tags, claims, blockers, updated_at }: Tas
       <h3>{title}</h3>
       {claims.map(({ agent, aspect }) => (
         <p key={aspect}>
-          <Avatar id={agent} />
+          <Picture id={agent} />
           <span className="truncate">
             <AgentName id={agent} />
           </span>
@@ -126,4 +127,8 @@ function TaskCard({ id, title, status, tags, claims, blockers, updated_at }: Tas
       </p>
     </Link>
   );
+}
+
+function Picture({ id }: { id: string }) {
+  return !useIsForeign(id) && <Avatar id={id} />;
 }

@@ -10,7 +10,7 @@ import { UsageTable } from "./UsageTable";
 const GROUPINGS = { "By agent": "agent", "By team": "team", "By day": "day" } as const;
 
 export default function BudgetsPage() {
-  const usage = useMay()("readFleet") ? (["By agent", "By team", "By day"] as const) : [];
+  const usage = useMay()("oversee") ? (["By agent", "By team", "By day"] as const) : [];
   const { view, tabs } = useViews("Limits", ...usage);
 
   return (

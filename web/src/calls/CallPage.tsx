@@ -50,7 +50,7 @@ export default function CallPage({ id }: { id: string }) {
             />
             {call.replay_of && !isOpen(call) && <Comparison id={id} />}
             <Waterfall id={id} />
-            {may("readFleet") && (
+            {may("oversee") && (
               <Section title="Tool calls">
                 <ToolCallTable
                   filters={{ call: id }}
@@ -107,14 +107,14 @@ function Particulars({ call }: { call: Call }) {
           {replay_of && <Link to={itemPath("calls", replay_of)}>The original</Link>}
         </Fact>
         <Fact label="Approval">
-          {approval && may("readOwn") && (
+          {approval && may("readApprovals") && (
             <Link to="/approvals" change={{ approval: String(approval) }}>
               Approval {approval}
             </Link>
           )}
         </Fact>
         <Fact label="Verdict">
-          {may("readFleet") && (
+          {may("oversee") && (
             <Link to="/audit-log" change={{ entry: String(call.number) }}>
               See the checks
             </Link>

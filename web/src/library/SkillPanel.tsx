@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
+import { useMay } from "../session/roles";
 import { Fact, FactSection, FoldedSection, ListFact } from "../ui/Facts";
 import { api, errorMessage, unwrap } from "../api/client";
 import type { SkillSummary } from "../api/types";
@@ -19,6 +20,7 @@ interface Props {
 export function SkillPanel({ id, skills, onClose }: Props) {
   const skill = skills?.find((skill) => skill.id === id);
 
+  const mayRead = useMay()("readSkills");
   return (
     <SidePanel label="Skill details" title={skill?.name ?? id} onClose={onClose}>
       {skills && !skill && (
@@ -34,9 +36,11 @@ export function SkillPanel({ id, skills, onClose }: Props) {
             <Fact label="Cluster">{skill.cluster}</Fact>
             <ListFact label="Tags" values={skill.tags} />
           </FactSection>
-          <FoldedSection title="Full text">
-            <SkillBody id={id} />
-          </FoldedSection>
+          {mayRead && (
+            <FoldedSection title="Full text">
+              <SkillBody id={id} />
+            </FoldedSection>
+          )}
         </>
       )}
     </SidePanel>

@@ -8,6 +8,7 @@ import {
   useSyncExternalStore,
 } from "react";
 
+import { useMay } from "../session/roles";
 import { useSessionRecheck } from "../session/useSession";
 import { type FleetSnapshot, LiveFleet } from "./liveFleet";
 import type { RosterEntry } from "./roster";
@@ -18,7 +19,8 @@ const LiveFleetContext = createContext<LiveFleet | undefined>(undefined);
 /** Holds the one connection that every page shares. */
 export function LiveFleetProvider({ children }: { children: ReactNode }) {
   const queries = useQueryClient();
-  const [fleet] = useState(() => new LiveFleet((topics) => refresh(queries, topics)));
+  const readsExact = useMay()("readExact");
+  const [fleet] = useState(() => new LiveFleet((topics) => refresh(queries, topics), readsExact));
   const visible = useSyncExternalStore(subscribeToVisibility, () => !document.hidden);
   // The server closes the stream when a session ends, so any interruption may mean that.
   const recheckSession = useSessionRecheck();

@@ -3,6 +3,7 @@ import { followEvents } from "../api/events";
 import type { AgentSummary, FleetEvent } from "../api/types";
 import { LastSeen } from "./lastSeen";
 import { Roster, type RosterEntry } from "./roster";
+import { Unredacting } from "./unredacting";
 
 const PAGE_SIZE = 1000;
 /** However many events arrive, the page is redrawn at most this often. */
@@ -47,9 +48,16 @@ export class LiveFleet {
   #topics = new Set<string>();
   #isAnnouncing = false;
   #onChange: OnChange;
+  #unredacting: Unredacting | undefined;
 
-  constructor(onChange: OnChange) {
+  /** `readsExact` is whether a fetch would show this reader what an event has redacted. */
+  constructor(onChange: OnChange, readsExact: boolean) {
     this.#onChange = onChange;
+    if (!readsExact) return;
+    this.#unredacting = new Unredacting((agent) => {
+      this.#roster.put(agent);
+      this.#publishRosterSoon();
+    });
   }
 
   entry(id: string): RosterEntry | undefined {
@@ -93,8 +101,12 @@ export class LiveFleet {
   async #connect(signal: AbortSignal, onOpen: () => void): Promise<void> {
     await this.lastSeen.poll(signal);
     this.#cursor ??= await this.#list(signal);
+    const onEvent = (event: FleetEvent) => {
+      this.#apply(event);
+      void this.#unredacting?.fetch(signal);
+    };
     const ending = await Promise.race([
-      followEvents(this.#cursor, { onOpen, onEvent: (event) => this.#apply(event) }, signal),
+      followEvents(this.#cursor, { onOpen, onEvent }, signal),
       this.#pollLastSeen(signal),
     ]);
     if (ending === "cursor_gone") this.#cursor = undefined;
@@ -125,6 +137,7 @@ export class LiveFleet {
     for (;;) {
       await pause(LAST_SEEN_POLL_MS);
       await this.lastSeen.poll(signal);
+      void this.#unredacting?.fetch(signal);
     }
   }
 
@@ -132,7 +145,7 @@ export class LiveFleet {
     this.#cursor = event.cursor;
     this.#topics.add(event.type.slice(0, event.type.indexOf(".")));
     if (!this.#isAnnouncing) void this.#announce();
-    const before = event.agent && this.#roster.get(event.agent.id)?.agent;
+    const before = event.agent ? this.#roster.get(event.agent.id)?.agent : undefined;
     if (event.type === "fleet.applied") {
       this.#cardsVersion++;
     } else if (!event.agent) {
@@ -140,13 +153,14 @@ export class LiveFleet {
     } else if (event.type === "agent.removed") {
       this.#roster.remove(event.agent.id);
       this.lastSeen.forget(event.agent.id);
+      this.#unredacting?.forget(event.agent.id);
     } else {
-      this.#roster.put(event.agent);
+      this.#roster.put(this.#unredacting?.take(event.agent, before) ?? event.agent);
     }
     if (event.agent && isFromFile(before) !== isFromFile(this.#roster.get(event.agent.id)?.agent)) {
       this.#cardsVersion++;
     }
-    this.#batch ??= setTimeout(() => this.#publishRoster(), BATCH_MS);
+    this.#publishRosterSoon();
   }
 
   /** Each round waits for the last one's answers, so a stream of events cannot starve them. */
@@ -159,6 +173,10 @@ export class LiveFleet {
       await this.#onChange(topics);
     }
     this.#isAnnouncing = false;
+  }
+
+  #publishRosterSoon(): void {
+    this.#batch ??= setTimeout(() => this.#publishRoster(), BATCH_MS);
   }
 
   #publishRoster(): void {

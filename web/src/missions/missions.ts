@@ -2,6 +2,7 @@ import { api } from "../api/client";
 import type { Schemas } from "../api/types";
 import { type AskPage, type LiveOptions, type Paged, usePaged } from "../live/useLive";
 import { useWholeList } from "../live/useWholeList";
+import { useMay } from "../session/roles";
 
 export type Mission = Schemas["MissionView"];
 export type MissionTask = Schemas["MissionTask"];
@@ -14,7 +15,7 @@ const askPage: AskPage<Mission> = (query, signal) =>
   api.GET("/v1/missions", { params: { query }, signal });
 
 export function useMissions() {
-  return usePaged(["missions"], askPage, MISSION_UPDATES);
+  return usePaged(["missions"], askPage, { ...MISSION_UPDATES, enabled: useMay()("readFleet") });
 }
 
 /** The newest page follows events. The rest are too many to ask for at each, so they are polled. */

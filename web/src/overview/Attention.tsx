@@ -7,6 +7,7 @@ import { formatCount } from "../ui/format";
 import { Link } from "../ui/Link";
 import { Loaded } from "../ui/Loaded";
 import { Section } from "../ui/Section";
+import { Worded } from "../ui/Worded";
 import { type Concern, useConcerns } from "./useConcerns";
 
 const MOST_OF_A_KIND = 3;
@@ -53,7 +54,7 @@ function Group({ concern }: { concern: Concern }) {
           <li key={index}>
             <Link {...target}>
               <span className="truncate">
-                <strong>{subject}</strong> {text}
+                <strong>{subject}</strong> <Worded message={text} />
               </span>
               {at && <When at={at} />}
             </Link>

@@ -8,6 +8,7 @@ import {
   Target,
   TimerOff,
   Wrench,
+  ZapOff,
 } from "lucide-react";
 import type { ReactNode } from "react";
 
@@ -23,7 +24,14 @@ import type { RosterEntry } from "../live/roster";
 import { useWholeList } from "../live/useWholeList";
 import { useEveryMission } from "../missions/missions";
 import { useFleetStatus } from "../roster/useFleetStatus";
-import { describeTarget, useSwitches } from "../switches/switches";
+import { useMay } from "../session/roles";
+import {
+  describeTarget,
+  isTripped,
+  radiusAddress,
+  suspectFrom,
+  useSwitches,
+} from "../switches/switches";
 import { healthOf, useServers } from "../tools/servers";
 import { itemPath } from "../ui/address";
 import type { Tone } from "../ui/Badge";
@@ -65,10 +73,13 @@ export function useConcerns() {
       everyMs: SLA_POLL_MS,
     },
   );
-  const lists = [approvals, missions, switches, budgets, servers, slas];
+  const readsFleet = useMay()("readFleet");
+  const lists = [approvals, switches, budgets, servers, slas, ...(readsFleet ? [missions] : [])];
 
   // prettier-ignore
   const kinds: Concern[] = [
+    { title: "Tripped breakers", icon: ZapOff, tone: "bad", all: { to: "/switches" },
+      matters: mattersOf(switches.items, ofTrip) },
     { title: "Approvals", icon: Inbox, tone: "warning", all: { to: "/approvals" },
       matters: mattersOf(approvals.items, ofApproval), hasMore: approvals.more !== undefined },
     { title: "Missions", icon: Target, tone: "active", all: { to: "/missions" },
@@ -89,7 +100,7 @@ export function useConcerns() {
   ];
 
   const concerns = kinds.filter(({ matters }) => matters.length > 0);
-  const isWhole = entries && fleet && lists.every(({ items }) => items);
+  const isWhole = entries && (fleet ?? !readsFleet) && lists.every(({ items }) => items);
   return {
     data: concerns.length > 0 || isWhole ? concerns : undefined,
     error: lists.find(({ error }) => error)?.error ?? null,
@@ -124,8 +135,16 @@ function ofMission({ id, title, state, paused }: Schemas["MissionView"]): Matter
   return paused && state !== "cancelled" ? about(`is paused: ${paused}`) : undefined;
 }
 
-function ofSwitch(stop: Schemas["Switch"]): Matter {
-  const text = `is stopped${stop.reason ? `: ${stop.reason}` : ""}`;
+function ofTrip(stop: Schemas["Switch"]): Matter | undefined {
+  if (!isTripped(stop)) return undefined;
+  const { target: id = "", reason, at } = stop;
+  const text = `is frozen, since ${reason ?? "a breaker tripped"}`;
+  return { ...aboutAgent(id, text, at), target: { to: radiusAddress(id, suspectFrom(stop)) } };
+}
+
+function ofSwitch(stop: Schemas["Switch"]): Matter | undefined {
+  if (isTripped(stop)) return undefined;
+  const text = `is ${stop.since ? "contained" : "stopped"}${stop.reason ? `: ${stop.reason}` : ""}`;
   return { subject: describeTarget(stop), text, at: stop.at, target: { to: "/switches" } };
 }
 

@@ -1,6 +1,7 @@
 import { useState } from "react";
 
 import { authFrom, CredentialField } from "../access/CredentialField";
+import { TeamField } from "../access/TeamField";
 import { api, Failure, unwrap } from "../api/client";
 import type { AgentDetail } from "../api/types";
 import { FormDialog } from "../ui/Action";
@@ -72,7 +73,7 @@ export function RegisterDialog({ onClose }: { onClose: () => void }) {
           readOnly={registeredId !== undefined}
         />
         <Field label="Name" name="name" placeholder="Optional" />
-        <Field label="Team" name="team" placeholder="Optional" />
+        <TeamField />
         <Field label="Manager" name="manager" placeholder="An agent’s id" />
       </div>
       <CredentialField />

@@ -23,7 +23,7 @@ export default function RosterPage() {
     <Page
       title="Agents"
       actions={
-        may("administer") && (
+        may("manage") && (
           <Link className="button primary" change={{ new: "agent" }}>
             <Plus /> Register agent
           </Link>
@@ -31,8 +31,8 @@ export default function RosterPage() {
       }
       panel={selectedId && <AgentPanel key={selectedId} id={selectedId} onClose={close} />}
     >
-      {may("readFleet") && <MassSilence />}
-      {may("readFleet") && <FleetProblems />}
+      <MassSilence />
+      <FleetProblems />
       {entries === undefined ? (
         <p className="page-loading">Loading agents…</p>
       ) : entries.length === 0 ? (
@@ -45,7 +45,7 @@ export default function RosterPage() {
       ) : (
         <FilterableRoster entries={entries} selectedId={selectedId} />
       )}
-      {isRegistering && may("administer") && <RegisterDialog onClose={close} />}
+      {isRegistering && may("manage") && <RegisterDialog onClose={close} />}
     </Page>
   );
 }

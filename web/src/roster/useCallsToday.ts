@@ -18,7 +18,7 @@ export function useCallsToday(): (id: string) => number | undefined {
         params: { query: { ...paging, by: "agent", from: today() } },
         signal,
       }),
-    { everyMs: POLL_MS, enabled: useMay()("readFleet") },
+    { everyMs: POLL_MS, enabled: useMay()("oversee") },
   );
   const counts = useMemo(() => items && new Map(items.map((it) => [it.name, it.calls])), [items]);
   return (id) => counts && (counts.get(id) ?? 0);

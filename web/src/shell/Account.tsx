@@ -27,11 +27,18 @@ export function Account({ session, onSignIn }: Props) {
     );
   }
 
+  const access = session.teams ? `${session.role} of ${session.teams.join(", ")}` : session.role;
   return (
     <div className="account">
       <span className="account-name">
-        <span className="truncate">{session.name}</span>
-        {session.name !== session.role && <span className="chip">{session.role}</span>}
+        <span className="truncate" title={session.name}>
+          {session.name}
+        </span>
+        {access !== session.name && (
+          <span className="account-access" title={access}>
+            {access}
+          </span>
+        )}
       </span>
       <button
         className="icon-button"

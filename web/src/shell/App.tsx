@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 
 import { errorMessage } from "../api/client";
 import { LiveFleetProvider } from "../live/LiveFleetProvider";
-import { RoleContext } from "../session/roles";
+import { AccessContext } from "../session/roles";
 import { SignInPage } from "../session/SignInPage";
 import { ssoError } from "../session/ssoError";
 import { useSession } from "../session/useSession";
@@ -39,11 +39,14 @@ export function App() {
 
   return (
     // Another identity may see other things, so it starts from nothing.
-    <LiveFleetProvider key={`${session.role} ${session.name}`}>
-      <RoleContext value={session.role}>
+    <AccessContext
+      key={JSON.stringify([session.role, session.name, session.teams])}
+      value={session}
+    >
+      <LiveFleetProvider>
         <Shell session={session} onSignIn={() => setGuestWantsIn(true)} />
-      </RoleContext>
-    </LiveFleetProvider>
+      </LiveFleetProvider>
+    </AccessContext>
   );
 }
 

@@ -6,7 +6,7 @@ import { useLayoutEffect, useRef, useState } from "react";
 
 import { useFleet } from "../live/LiveFleetProvider";
 import { STATUS_LABELS } from "../live/status";
-import { useMay } from "../session/roles";
+import { type Ability, useMay } from "../session/roles";
 import { addressOf, itemPath, navigate } from "../ui/address";
 import { hasLetterKeys, toggleLetterKeys } from "../ui/keyboard";
 import { usePages } from "./pages";
@@ -15,11 +15,11 @@ import { setTheme, THEMES } from "./theme";
 const MOST_AGENTS = 8;
 const PROMPT = "A page, an agent or a command";
 
-const CREATIONS = {
-  "Register an agent": "/agents?new=agent",
-  "Start a mission": "/missions?new=mission",
-  "Draw a flow": "/canvas",
-};
+const CREATIONS: { label: string; address: string; needs: Ability }[] = [
+  { label: "Register an agent", address: "/agents?new=agent", needs: "manage" },
+  { label: "Start a mission", address: "/missions?new=mission", needs: "administer" },
+  { label: "Draw a flow", address: "/canvas", needs: "administer" },
+];
 
 interface Choice {
   id: string;
@@ -85,7 +85,7 @@ function useChoices(text: string): Record<string, Choice[]> {
   const pages = usePages().map(({ page, label, icon, letter }) =>
     link(label, icon, `/${page}`, `g ${letter}`),
   );
-  const creations = Object.entries(may("administer") ? CREATIONS : {}).map(([label, address]) =>
+  const creations = CREATIONS.filter(({ needs }) => may(needs)).map(({ label, address }) =>
     link(label, Plus, address),
   );
   const themes = THEMES.map((theme) => {

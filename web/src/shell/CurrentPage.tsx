@@ -15,8 +15,8 @@ export function CurrentPage() {
   const entry = useCurrentPage();
 
   function content() {
-    if (page === "canvas") return <LazyPage name="canvas" load={loadCanvas} />;
     if (!entry) return <NoPage />;
+    if (page === "canvas") return <LazyPage name="canvas" load={loadCanvas} />;
     if (!item || !entry.item) return <LazyPage name={entry.label} load={entry.list} />;
     return <LazyPage key={item} name={`${entry.label} item`} load={entry.item} id={item} />;
   }

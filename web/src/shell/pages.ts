@@ -1,6 +1,7 @@
 import {
   Bot,
   Gauge,
+  GitCompareArrows,
   Inbox,
   KeyRound,
   LayoutDashboard,
@@ -41,9 +42,9 @@ export interface PageEntry {
 // prettier-ignore
 const PAGES: PageEntry[] = [
   { page: "", label: "Overview", group: "", icon: LayoutDashboard, letter: "o",
-    needs: "readFleet", list: () => import("../overview/OverviewPage") },
+    needs: "oversee", list: () => import("../overview/OverviewPage") },
   { page: "approvals", label: "Approvals", group: "", icon: Inbox, letter: "p",
-    needs: "readOwn", list: () => import("../approvals/ApprovalsPage") },
+    needs: "readApprovals", list: () => import("../approvals/ApprovalsPage") },
   { page: "agents", label: "Agents", group: "Fleet", icon: Bot, letter: "a",
     needs: "readRoster", list: () => import("../roster/RosterPage"),
     item: () => import("../agent/AgentPage") },
@@ -52,7 +53,7 @@ const PAGES: PageEntry[] = [
   { page: "flows", label: "Flows", group: "Fleet", icon: Workflow, letter: "f",
     needs: "readFleet", list: () => import("../flows/FlowsPage") },
   { page: "tools", label: "Tools", group: "Fleet", icon: Wrench, letter: "t",
-    needs: "readFleet", list: () => import("../tools/ToolsPage"),
+    needs: "oversee", list: () => import("../tools/ToolsPage"),
     item: () => import("../tools/ServerPage") },
   { page: "library", label: "Library", group: "Fleet", icon: LibraryBig, letter: "l",
     needs: "readRoster", list: () => import("../library/LibraryPage") },
@@ -65,17 +66,19 @@ const PAGES: PageEntry[] = [
     needs: "readCalls", list: () => import("../calls/CallsPage"),
     item: () => import("../calls/CallPage") },
   { page: "message-log", label: "Messages", group: "Work", icon: Mail, letter: "e",
-    needs: "readFleet", list: () => import("../messages/MessagesPage") },
+    needs: "oversee", list: () => import("../messages/MessagesPage") },
   { page: "audit-log", label: "Audit log", group: "Control", icon: ScrollText, letter: "u",
-    needs: "readFleet", list: () => import("../audit/AuditPage") },
+    needs: "oversee", list: () => import("../audit/AuditPage") },
+  { page: "plan", label: "Plan", group: "Control", icon: GitCompareArrows, letter: "n",
+    needs: "oversee", list: () => import("../plan/PlanPage") },
   { page: "budgets", label: "Budgets", group: "Control", icon: Gauge, letter: "d",
-    needs: "readOwn", list: () => import("../budgets/BudgetsPage") },
+    needs: "readBudgets", list: () => import("../budgets/BudgetsPage") },
   { page: "switches", label: "Stop switches", group: "Control", icon: OctagonPause, letter: "w",
-    needs: "readFleet", list: () => import("../switches/SwitchesPage") },
+    needs: "oversee", list: () => import("../switches/SwitchesPage") },
   { page: "keys", label: "Keys", group: "Control", icon: KeyRound, letter: "k",
-    needs: "readFleet", list: () => import("../access/KeysPage") },
+    needs: "oversee", list: () => import("../access/KeysPage") },
   { page: "credentials", label: "Credentials", group: "Control", icon: LockKeyhole, letter: "r",
-    needs: "readFleet", list: () => import("../access/CredentialsPage") },
+    needs: "oversee", list: () => import("../access/CredentialsPage") },
 ];
 
 /** The pages that whoever is signed in may see. */
@@ -84,11 +87,12 @@ export function usePages(): PageEntry[] {
   return PAGES.filter(({ needs }) => may(needs));
 }
 
-/** The canvas counts as part of Flows, and a role with no overview begins at the roster. */
+/** The canvas counts as part of Flows, and a role with no overview begins where its work is. */
 export function useCurrentPage(): PageEntry | undefined {
   const { page } = usePath();
   const pages = usePages();
+  const home = useMay()("decide") ? "approvals" : "agents";
   const named = (name: string) => pages.find((entry) => entry.page === name);
   if (page === "canvas") return named("flows");
-  return page === "" ? (named("") ?? named("agents")) : named(page);
+  return page === "" ? (named("") ?? named(home)) : named(page);
 }

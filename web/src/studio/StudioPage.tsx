@@ -19,7 +19,7 @@ import { Network } from "./Network";
 import { OrgChart } from "./OrgChart";
 
 export default function StudioPage() {
-  const seesTraffic = useMay()("readFleet");
+  const seesTraffic = useMay()("oversee");
   const { view, tabs } = useViews("Org chart", seesTraffic && "Network");
   const entries = useFleet(({ entries }) => entries);
   const activity = useActivity();

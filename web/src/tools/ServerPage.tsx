@@ -55,7 +55,7 @@ export default function ServerPage({ id: slug }: { id: string }) {
   const openName = useParameter("tool");
   const open = tools.items?.find(({ name }) => name === openName);
   const withheld = tools.items?.filter(({ state }) => state === "changed" || state === "new") ?? [];
-  const mayChange = useMay()("administer");
+  const mayChange = useMay()("manage");
   const server = answer.data;
 
   return (
@@ -68,7 +68,7 @@ export default function ServerPage({ id: slug }: { id: string }) {
       panel={open && <ToolPanel key={open.name} slug={slug} tool={open} />}
     >
       <Loaded from={answer}>
-        {({ health: { last_probe: probe }, tools: count, source }) => (
+        {({ health: { last_probe: probe }, tools: count, source, spec }) => (
           <div className="stack">
             {probe?.error && <p className="notice">{probe.error}</p>}
             <Stats
@@ -77,6 +77,7 @@ export default function ServerPage({ id: slug }: { id: string }) {
                 "Last probe": probe && <Age of={probe.at} />,
                 "It took": formatElapsed(probe?.latency_ms),
                 "Comes from": source === "file" ? "A file" : "The API",
+                ...(spec.team && { Team: spec.team }),
               }}
             />
             {withheld.map((tool) => (

@@ -1,6 +1,7 @@
 import { Plus, Wrench } from "lucide-react";
 
 import { authFrom, CredentialField } from "../access/CredentialField";
+import { TeamField } from "../access/TeamField";
 import { api, Failure, unwrap } from "../api/client";
 import { AgentFilter } from "../search/AgentFilter";
 import { FacetSelect } from "../search/FacetSelect";
@@ -23,6 +24,7 @@ const STATES = ["running", "succeeded", "failed", "asked", "cancelled", "refused
 const COLUMNS: Column<Server>[] = [
   { title: "Server", cell: ({ slug }) => slug },
   { title: "Health", cell: (it) => <Badge word={healthOf(it)} />, width: 6 },
+  { title: "Team", cell: ({ spec }) => spec.team ?? "–", width: 9, isMinor: true },
   { title: "Address", cell: (it) => <code>{addressOfServer(it)}</code>, isMinor: true },
   {
     title: "Probe",
@@ -44,7 +46,7 @@ const COLUMNS: Column<Server>[] = [
 export default function ToolsPage() {
   const { view, tabs } = useViews("Servers", "Tool calls");
   return (
-    <Page title="Tools" actions={useMay()("administer") && <AddServer />}>
+    <Page title="Tools" actions={useMay()("manage") && <AddServer />}>
       {tabs}
       {view === "Servers" ? <Servers /> : <Record />}
     </Page>
@@ -119,13 +121,14 @@ function AddServer() {
         required
       />
       <CredentialField />
+      <TeamField hint="Its operators manage it" />
     </FormAction>
   );
 }
 
 async function addServer(values: FormValues): Promise<Server> {
   const params = { path: { slug: values.text("slug") } };
-  const body = { url: values.text("url"), auth: authFrom(values) };
+  const body = { url: values.text("url"), auth: authFrom(values), team: values.optional("team") };
   // The API would replace a server that is there.
   if ((await api.GET("/v1/servers/{slug}", { params })).data) {
     throw new Failure("There is a server with this slug already.");

@@ -33,9 +33,9 @@ export class Dashboard {
     await expect(this.connection).toHaveText("Live");
   }
 
-  async openAs(role: string, address: string): Promise<void> {
+  async openAs(role: string, address: string, teams?: string[]): Promise<void> {
     await this.#page.goto(this.#server.origin + address);
-    await this.submitKey(await this.#server.key(role));
+    await this.submitKey(await this.#server.key(role, teams));
     await expect(this.connection).toHaveText("Live");
   }
 

@@ -83,17 +83,22 @@ export class Server {
     this.writeFile(join("fleet", name), content);
   }
 
+  pathOf(name: string): string {
+    return join(this.#folder, name);
+  }
+
   /** `name` is relative to the folder that the server runs in. */
   writeFile(name: string, content: object | string): void {
-    const path = join(this.#folder, name);
+    const path = this.pathOf(name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content, null, 2));
   }
 
-  async key(role: string): Promise<string> {
+  async key(role: string, teams?: string[]): Promise<string> {
     const { secret } = await this.call<{ secret: string }>("POST", "/v1/keys", {
       name: role,
       role,
+      teams,
     });
     return secret;
   }

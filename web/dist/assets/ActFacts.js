@@ -1,1 +1,0 @@
-import{_ as e,ii as t,k as n,m as r,st as i}from"./shared.js";var a=t();function o({act:t}){return a.jsxs(a.Fragment,{children:[a.jsx(e,{label:`Act`,values:t.names}),a.jsx(r,{label:`Risk`,children:a.jsx(n,{word:t.risk})}),a.jsx(r,{label:`Amount`,children:t.amount_usd!=null&&i(t.amount_usd)}),a.jsx(e,{label:`Changes`,values:t.modifies})]})}export{o as t};

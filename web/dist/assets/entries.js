@@ -1,0 +1,1 @@
+import{Wt as e,zr as t}from"./shared.js";function n({limit:n,...r}){return e([`audit`,r],(e,n)=>t.GET(`/v1/audit`,{params:{query:{...e,...r}},signal:n}),{limit:n})}function r({kind:e}){return e.slice(e.indexOf(`.`)+1)}function i({verdict:e,detail:t,act:n,subject:r}){return e?.objections?.[0]?.detail??t??n?.names[0]??r??``}export{r as n,n as r,i as t};

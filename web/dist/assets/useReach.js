@@ -1,0 +1,1 @@
+import{Ut as e,zr as t}from"./shared.js";var n={allow:`allowed`,escalate:`escalated`,ask_human:`held for a person`,deny:`denied`},r=[`tool`,`model`,`resource`];function i(n,r){let{data:i,error:a}=e([`reach`,n,r],e=>t.GET(`/v1/reach`,{params:{query:{kind:n,name:r}},signal:e}),{on:[`fleet`,`switch`]});return{items:i?.items,error:a}}export{i as n,n as r,r as t};
