@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct ReachArguments {
-    /// A tool as server.tool or server.*, or with --kind a model or a resource
+    /// A tool as server.tool, a whole server as server.*, or with --kind a model or a resource
     name: String,
 
     /// What the name is of

@@ -4,11 +4,10 @@ use fleetbook_model::{
     access::Ability,
     key::{EnrolmentRequest, IssuedKey, Key, KeyKind, KeySecret},
     refusal::Refusal,
-    time::Timestamp,
 };
 use serde_json::Value;
 
-use crate::{Caller, Error, Fleet, state::State};
+use crate::{Caller, Error, Fleet};
 
 impl Fleet {
     pub async fn enrolment_create(
@@ -27,20 +26,11 @@ impl Fleet {
 
     /// Trades `token`, which is used up, for its agent's key.
     pub async fn enrol(&self, token: &KeySecret) -> Result<IssuedKey, Error> {
-        let digest = token.digest();
-        let presented = move |state: &State, now: Timestamp| {
-            let key = state.keys.find(digest).map(|stored| stored.key.clone());
-            key.filter(|key| key.is_live(now) && key.kind == KeyKind::Enrolment)
-                .ok_or(Refusal::EnrolmentInvalid)
-        };
-        // Anyone may ask, so a wrong token must not cost a transaction.
-        self.catch_up().await?;
-        presented(&self.state(), self.now())?;
-        let trade = self.maintain(move |draft| {
-            let Key { id, name, role, agent, teams, .. } = presented(draft.state(), draft.now)?;
+        let is_token = |kind| kind == KeyKind::Enrolment;
+        let trade = self.key_trade(token, is_token, Refusal::EnrolmentInvalid, |draft, token| {
+            let Key { id, name, role, agent, teams, .. } = token;
             draft.key_remove(id);
-            let key = Key { agent, teams, ..draft.key_new(&name, role, KeyKind::Created) };
-            Ok(draft.key_issue(key)?)
+            Ok(Key { agent, teams, ..draft.key_new(&name, role, KeyKind::Created) })
         });
         trade.await
     }

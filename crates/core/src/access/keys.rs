@@ -14,7 +14,7 @@ use fleetbook_model::{
 use fleetbook_store::tables::StoredKey;
 use serde_json::Value;
 
-use crate::{Caller, Error, Fleet, draft::Draft};
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 pub struct KeyPage {
     pub keys: Vec<Key>,
@@ -86,6 +86,29 @@ impl Fleet {
         let mut rest = state.keys.after(after).filter(|key| state.shows_key(caller.actor(), key));
         let keys: Vec<Key> = rest.by_ref().take(limit).cloned().collect();
         Ok(KeyPage { next: rest.next().and(keys.last()).map(|last| last.id), keys })
+    }
+
+    /// Issues what `make` makes of the live key that `secret` is, if that is of a kind that `is_taken`.
+    pub(super) async fn key_trade(
+        &self,
+        secret: &KeySecret,
+        is_taken: fn(KeyKind) -> bool,
+        refusal: Refusal,
+        make: fn(&mut Draft, Key) -> Result<Key, Refusal>,
+    ) -> Result<IssuedKey, Error> {
+        let digest = secret.digest();
+        let presented = move |state: &State, now| {
+            let key = state.keys.find(digest).map(|stored| stored.key.clone());
+            key.filter(|key| key.is_live(now) && is_taken(key.kind)).ok_or(refusal.clone())
+        };
+        // Anyone may ask, so a wrong secret must not cost a transaction.
+        self.catch_up().await?;
+        presented(&self.state(), self.now())?;
+        let trade = self.maintain(move |draft| {
+            let key = make(draft, presented(draft.state(), draft.now)?)?;
+            Ok(draft.key_issue(key)?)
+        });
+        trade.await
     }
 
     /// Revokes a key, and every key made under it.

@@ -4,10 +4,9 @@ use fleetbook_model::{
     access::Ability,
     key::{IssuedKey, Key, KeyKind, KeySecret},
     refusal::Refusal,
-    time::Timestamp,
 };
 
-use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+use crate::{Caller, Error, Fleet, draft::Draft};
 
 impl Fleet {
     /// Makes a token that signs one browser in as the caller.
@@ -21,30 +20,14 @@ impl Fleet {
 
     /// Trades a sign-in link's token, which is used up, or a key for a session.
     pub async fn session_open(&self, token: &KeySecret) -> Result<IssuedKey, Error> {
-        let digest = token.digest();
-        let presented = move |state: &State, now: Timestamp| {
-            let stored = state.keys.find(digest).map(|stored| stored.key.clone());
-            stored
-                .filter(|key| {
-                    key.is_live(now)
-                        && !matches!(
-                            key.kind,
-                            KeyKind::Session | KeyKind::Enrolment | KeyKind::Token
-                        )
-                })
-                .ok_or(Refusal::SignInInvalid)
-        };
-        // Anyone may ask, so a wrong token must not cost a transaction.
-        self.catch_up().await?;
-        presented(&self.state(), self.now())?;
-        let open = self.maintain(move |draft| {
-            let mut owner = presented(draft.state(), draft.now)?;
+        let is_key = |kind| !matches!(kind, KeyKind::Session | KeyKind::Enrolment | KeyKind::Token);
+        let open = self.key_trade(token, is_key, Refusal::SignInInvalid, |draft, mut owner| {
             if owner.kind == KeyKind::SignInLink {
                 draft.key_remove(owner.id);
                 let maker = owner.parent.and_then(|id| draft.state().keys.get(id));
                 owner = maker.ok_or(Refusal::SignInInvalid)?.key.clone();
             }
-            Ok(draft.key_issue(draft.stand_in(&owner, KeyKind::Session))?)
+            Ok(draft.stand_in(&owner, KeyKind::Session))
         });
         open.await
     }

@@ -209,7 +209,7 @@ async fn whatever_might_give_someone_more_widens() {
         |text| format!("steps:\n  a: {{type: start, next: b}}\n  b: {{type: reply, text: {text}}}");
     let fiche = |shell| {
         format!(
-            "---\nid: aide\nname: Aide\ntier: B\nrole: Helps\npermissions:\n  shell: {shell}\n---\nHelp."
+            "---\nid: aide\nname: Aide\ntier: A\nrole: Helps\npermissions:\n  shell: {shell}\n---\nHelp."
         )
     };
     let amounts =
