@@ -57,8 +57,8 @@ impl Front {
         Self { app, router }
     }
 
-    pub async fn handle(&self, request: Request) -> Response {
-        veil::around(self.answer(request)).await
+    pub fn handle(&self, request: Request) -> impl Future<Output = Response> {
+        veil::scope(self.answer(request))
     }
 
     async fn answer(&self, mut request: Request) -> Response {
@@ -88,7 +88,7 @@ impl Front {
         self.app.metrics.record(door, status, elapsed);
         // The query is left out, since a WebSocket's key travels in it.
         tracing::debug!(%method, path = uri.path(), status = status.as_u16(), micros = elapsed.as_micros(), "Answered a request");
-        response
+        veil::apply(response)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Redacts whole replies to those for whom the core asks it, whichever door they came through.
 
-use std::{cell::OnceCell, pin::pin};
+use std::cell::OnceCell;
 
 use axum::{
     body::{Body, Bytes},
@@ -26,11 +26,14 @@ pub fn admit(fleet: &Fleet, caller: &Caller) {
     }
 }
 
+/// Gives one request a place for [`admit`] and [`apply`].
+pub fn scope<F: Future>(answer: F) -> impl Future<Output = F::Output> {
+    VEIL.scope(OnceCell::new(), answer)
+}
+
 /// An error says only what its caller sent, and how to mend that, so it stays as it is.
-pub async fn around(answer: impl Future<Output = Response>) -> Response {
-    let mut scoped = pin!(VEIL.scope(OnceCell::new(), answer));
-    let response = scoped.as_mut().await;
-    let veil = scoped.take_value().and_then(OnceCell::into_inner);
+pub fn apply(response: Response) -> Response {
+    let veil = VEIL.with(|own| own.get().cloned());
     let Some(veil) = veil.filter(|_| response.status().is_success()) else { return response };
     let (mut head, body) = response.into_parts();
     let media = head.headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
