@@ -10,6 +10,7 @@ use fleetbook_model::{
     call::{Door, Fault},
     gate::Chart,
     mail::ApprovalState,
+    redact::Stored,
     refusal::Refusal,
     scrub,
     tools::{Pass, Reason, Tool, ToolCall, ToolCallState, ToolOutcome, ToolRefusal},
@@ -26,7 +27,7 @@ use super::{
     redaction::Redactors,
     refuse::Refused,
 };
-use crate::{Caller, Error, Fleet};
+use crate::{Caller, Error, Fleet, redaction::redact_text};
 
 /// How often a call that takes its time checks that its caller may still make it.
 const RECHECK: Duration = Duration::from_millis(250);
@@ -265,8 +266,10 @@ impl Underway<'_> {
 
     fn record(&mut self, outcome: ToolOutcome, sequel: Sequel) {
         let Some(call) = self.call.take() else { return };
-        let outcome =
+        let mut outcome =
             ToolOutcome { latency_ms: Some(self.started.elapsed().as_millis() as u64), ..outcome };
+        let redactor = self.fleet.0.shared.state.load().redactor_for_storing(Stored::ToolCalls);
+        redact_text(redactor.as_ref(), &mut outcome.error);
         self.fleet.tool_report(&call, &outcome, self.runtime);
         let stake = self.stake.take();
         self.fleet.maintain_later(move |draft| {

@@ -45,6 +45,8 @@ async fn fill(app: &TestApp) -> [String; 7] {
     bot.post("/v1/tool-calls", json!({ "tool": "sums.add", "arguments": { "a": TEXT } }))
         .await
         .expect(200);
+    let failing = json!({ "error": { "code": 1, "message": TEXT } });
+    bot.post("/v1/tool-calls", json!({ "tool": "sums.add", "arguments": failing })).await;
     bot.post("/v1/tasks", json!({ "title": TEXT })).await.expect(201);
     let (approval, execution) = (format!("/v1/approvals/{}", held["approval"]), text(&call["id"]));
     [
@@ -94,6 +96,10 @@ async fn by_default_only_an_operator_reads_personal_data_and_no_event_or_export_
             format,
         );
     }
+    assert_clean(
+        &operator.get("/api/v1/audit/tool-invocations?format=csv").await.text,
+        "Chronos's export",
+    );
     assert!(operator.get("/v1/audit/export?exact=true").await.text.contains(TEXT));
     assert_eq!(viewer.get("/v1/audit/export?exact=true").await.outcome(), "403 role_forbids");
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use axum::{
+    Extension,
     http::header,
     response::{IntoResponse, Response},
 };
@@ -21,6 +22,7 @@ use super::{
     executions::{MAX_PAGES, PAGE_SIZE},
     json_text, paging,
 };
+use crate::veil::Veiled;
 
 /// How many rows a request gets that names no `limit`.
 const USUAL_LIMIT: usize = 1000;
@@ -63,9 +65,11 @@ pub async fn list(asked: Asked) -> Result<Response, Fault> {
 }
 
 async fn export(asked: &Asked) -> Result<Response, Fault> {
-    let mut csv = csv_of([CSV_COLUMNS.map(str::to_owned)]);
+    let (mut csv, redactor) =
+        (csv_of([CSV_COLUMNS.map(str::to_owned)]), asked.app.fleet.redactor());
     let is_partial = scan(asked, |call, owner| {
         let mut row = row(call, owner);
+        redactor.iter().for_each(|it| _ = it.data(&mut row["errorMessage"]));
         let cell = |column| match row[column].take() {
             Value::Null => String::new(),
             Value::String(text) => text,
@@ -79,7 +83,7 @@ async fn export(asked: &Asked) -> Result<Response, Fault> {
         (header::CACHE_CONTROL, "no-store"),
         (header::CONTENT_DISPOSITION, "attachment; filename=tool_invocations.csv"),
     ];
-    Ok((headers, partial, csv).into_response())
+    Ok((headers, partial, Extension(Veiled), csv).into_response())
 }
 
 /// Visits the calls that the query asks for, newest first, each with its agent's owner. Says whether

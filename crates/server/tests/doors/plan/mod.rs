@@ -207,16 +207,14 @@ async fn whatever_might_give_someone_more_widens() {
     let mut firm = Firm::start().await;
     let flow =
         |text| format!("steps:\n  a: {{type: start, next: b}}\n  b: {{type: reply, text: {text}}}");
-    let fiche = |shell| {
-        format!(
-            "---\nid: aide\nname: Aide\ntier: A\nrole: Helps\npermissions:\n  shell: {shell}\n---\nHelp."
-        )
+    let aide = |shell| {
+        json!({ "id": "aide", "authority": {}, "permissions": { "shell": shell } }).to_string()
     };
     let amounts =
         |pointers| format!("[[acts]]\nmatch = \"pay\"\nrisk = \"low\"\namount = {pointers}\n");
     for (name, text) in [
         ("flows/f.yaml", flow("one")),
-        ("aide.md", fiche(false)),
+        ("aide.json", aide(false)),
         ("policy.toml", amounts("\"/a\"")),
     ] {
         std::fs::create_dir_all(firm.app.file("flows")).unwrap();
@@ -228,7 +226,7 @@ async fn whatever_might_give_someone_more_widens() {
 
     for (name, text) in [
         ("flows/f.yaml", flow("two")),
-        ("aide.md", fiche(true)),
+        ("aide.json", aide(true)),
         ("policy.toml", amounts(r#"["/a", "/b"]"#)),
         ("policy.toml", amounts("\"/a\"") + "[[acts]]\nmatch = \"ban*\"\nrisk = \"low\""),
         (
