@@ -159,12 +159,12 @@ def send_orders(ours: servers.Server, agents: Sequence[str]) -> None:
 
 
 def make_calls(ours: servers.Server, agents: Sequence[str], count: int, seconds: int) -> str:
-    """Makes at least `count`, and returns the id of the first."""
+    """Makes at least `count`, and returns the id of the last, since the oldest may not be kept."""
     key = calls.caller_key(ours)
-    (first,) = send(ours.port, [Request("POST", "/v1/calls", {"to": agents[0], "text": calls.question()}, key)])
     requests = [Request("POST", calls.CHAT, calls.chat(agent), key) for agent in agents]
     load = Workload("Calls", ours.port, requests, 200, calls.ANSWER)
     made = 0.0
     while made < count:
         made += load.run(seconds).per_second * seconds
-    return str(first["id"])
+    (last,) = send(ours.port, [Request("POST", "/v1/calls", {"to": agents[0], "text": calls.question()}, key)])
+    return str(last["id"])
