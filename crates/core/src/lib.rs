@@ -10,6 +10,7 @@ mod access;
 mod board;
 mod broker;
 mod calls;
+mod census;
 pub mod clock;
 mod draft;
 mod fleet;

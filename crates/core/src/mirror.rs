@@ -18,6 +18,7 @@ use fleetbook_model::{
 };
 use fleetbook_store::{
     StoreError, Tx, View,
+    tables::Numbered,
     tables::{LoggedEvent, StoredAgent},
 };
 
@@ -83,8 +84,8 @@ impl View for Mirror {
                 .journal
                 .number
                 .max(tx.message_last()?)
-                .max(tx.call_last()?)
-                .max(tx.tool_call_last()?);
+                .max(tx.number_last(Numbered::Calls)?)
+                .max(tx.number_last(Numbered::ToolCalls)?);
             state.journal = Head { number: journal.number.max(known), ..journal };
             self.shared.state.store(Arc::new(state.clone()));
             calls.iter().for_each(|open| open.live.changed.notify_waiters());

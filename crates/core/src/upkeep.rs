@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use fleetbook_model::time::{RunningClock, RunningTime};
-use fleetbook_store::Progress;
+use fleetbook_store::{Progress, tables::Numbered};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Error, Fleet,
     broker::Courier,
+    census::Census,
     gate::{Breakers, Indexer},
     roster::Prober,
     tools::Keeper,
@@ -47,6 +48,8 @@ impl Upkeep {
                 fleet: fleet.clone(),
                 flush: every(FLUSH_INTERVAL),
                 prune: every(PRUNE_INTERVAL),
+                calls: Census::new(Numbered::Calls),
+                tool_calls: Census::new(Numbered::ToolCalls),
             },
         }
     }
@@ -173,6 +176,8 @@ struct Cleaner {
     fleet: Fleet,
     flush: Schedule,
     prune: Schedule,
+    calls: Census,
+    tool_calls: Census,
 }
 
 impl Job for Cleaner {
@@ -194,8 +199,8 @@ impl Job for Cleaner {
                     .await?
             {}
             self.fleet.post_tidy().await?;
-            self.fleet.calls_prune().await?;
-            self.fleet.tools_prune().await?;
+            self.fleet.calls_prune(&mut self.calls).await?;
+            self.fleet.tools_prune(&mut self.tool_calls).await?;
             self.fleet.audit_prune().await?;
         }
         Ok(())

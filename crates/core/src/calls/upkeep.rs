@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use fleetbook_model::call::{CallSettings, Ending};
 
 use super::{Open, OpenCall};
-use crate::{Error, Fleet, draft::Draft};
+use crate::{Error, Fleet, census::Census, draft::Draft};
 
 const AT_ONCE: usize = 1000;
 /// How long past its deadline a call is left for its own task to end.
@@ -73,17 +73,14 @@ impl Fleet {
     }
 
     /// Drops the oldest executions. Their sums stay.
-    pub(crate) async fn calls_prune(&self) -> Result<(), Error> {
+    pub(crate) async fn calls_prune(&self, census: &mut Census) -> Result<(), Error> {
         let state = self.state();
         let CallSettings { kept, kept_mib, .. } = state.settings().calls;
         let (is_many, mark) =
             (state.journal.number > kept, state.calls.kept_bytes - (kept_mib << 20));
         drop(state);
-        let through = if is_many {
-            self.0.reader.read(move |tx| tx.call_before_newest(kept)).await?
-        } else {
-            None
-        };
+        let through =
+            if is_many { census.before_newest(&self.0.reader, kept).await? } else { None };
         if through.is_some() || mark > 0 {
             let prune = move |draft: &mut Draft| {
                 Ok(draft.tx.calls_prune(through.unwrap_or(0), mark, AT_ONCE as i64)?)

@@ -10,7 +10,7 @@ use fleetbook_model::{
 };
 use fleetbook_store::Tx;
 
-use crate::{Caller, Error, Fleet, Page, Window, state::State};
+use crate::{Caller, Error, Fleet, Page, Window, census::Census, state::State};
 
 const PRUNED_AT_ONCE: i64 = 1000;
 
@@ -93,7 +93,7 @@ impl Fleet {
     }
 
     /// Drops the oldest tool calls, and the approvals that expired unused.
-    pub(crate) async fn tools_prune(&self) -> Result<(), Error> {
+    pub(crate) async fn tools_prune(&self, census: &mut Census) -> Result<(), Error> {
         let (state, now) = (self.state(), self.now());
         if state.servers.passes.values().any(|pass| pass.expires_at <= now) {
             let expire = self.maintain(move |draft| {
@@ -109,8 +109,7 @@ impl Fleet {
         let (kept, count) = (state.settings().calls.kept, state.journal.number);
         drop(state);
         if count > kept
-            && let Some(through) =
-                self.0.reader.read(move |tx| tx.tool_call_before_newest(kept)).await?
+            && let Some(through) = census.before_newest(&self.0.reader, kept).await?
         {
             while self
                 .maintain(move |draft| Ok(draft.tx.tool_calls_prune(through, PRUNED_AT_ONCE)?))

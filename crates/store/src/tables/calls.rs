@@ -125,12 +125,6 @@ impl Tx<'_> {
         }
     }
 
-    /// The number of the call before the newest `count`.
-    pub fn call_before_newest(&mut self, count: i64) -> Result<Option<i64>, StoreError> {
-        let sql = "SELECT number FROM calls ORDER BY number DESC LIMIT 1 OFFSET ?1";
-        Ok(self.query(sql, vec![Integer(count)], Row::integer)?.pop())
-    }
-
     /// Drops up to `limit` of the oldest calls that have ended, if they are up to `through` or their
     /// marks are below `mark`. Says whether it dropped any.
     pub fn calls_prune(&mut self, through: i64, mark: i64, limit: i64) -> Result<bool, StoreError> {
@@ -148,11 +142,6 @@ impl Tx<'_> {
 
     pub fn call_last_mark(&mut self) -> Result<i64, StoreError> {
         let sql = "SELECT mark FROM calls ORDER BY number DESC LIMIT 1";
-        Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0))
-    }
-
-    pub fn call_last(&mut self) -> Result<i64, StoreError> {
-        let sql = "SELECT number FROM calls ORDER BY number DESC LIMIT 1";
         Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0))
     }
 

@@ -101,16 +101,6 @@ impl Tx<'_> {
         self.query(sql, values, |row| Ok((row.json()?, row.nullable(Row::json)?)))
     }
 
-    pub fn tool_call_last(&mut self) -> Result<i64, StoreError> {
-        Ok(self.tool_call_before_newest(0)?.unwrap_or(0))
-    }
-
-    /// The number of the tool call before the newest `count`.
-    pub fn tool_call_before_newest(&mut self, count: i64) -> Result<Option<i64>, StoreError> {
-        let sql = "SELECT number FROM tool_calls ORDER BY number DESC LIMIT 1 OFFSET ?1";
-        Ok(self.query(sql, vec![Integer(count)], Row::integer)?.pop())
-    }
-
     /// Drops up to `limit` of the tool calls up to `through`, and says whether it dropped any.
     pub fn tool_calls_prune(&mut self, through: i64, limit: i64) -> Result<bool, StoreError> {
         let sql = "SELECT number FROM tool_calls WHERE number <= ?1 ORDER BY number LIMIT ?2";

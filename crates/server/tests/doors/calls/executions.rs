@@ -1,5 +1,6 @@
 //! Who sees a call's record, what it holds, and sending it again.
 
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::{Desk, ask, ask_on, assert_denied, call, cancel, with};
@@ -128,6 +129,22 @@ async fn old_executions_are_dropped_but_not_an_open_one_nor_their_sums() {
     let kept = ids(&desk.operator, "/v1/executions?limit=1000").await;
     assert_eq!((kept.len(), kept.last()), (101, Some(&open)));
     assert_eq!(desk.list("/v1/usage?agent=quick").await[0]["calls"], 103);
+}
+
+#[tokio::test]
+async fn exactly_the_newest_executions_are_kept_when_they_are_counted_in_strides() {
+    let mut app = TestApp::with_settings("[calls]\nkeep = 150").await;
+    let agent = MockAgent::echo().await;
+    app.card_put(agent.card("owl", json!({}))).await;
+    let operator = app.operator();
+    // The oldest kept is before the first stride's end, next to it on each side, and past it.
+    for count in [1000, 60, 89, 1, 1] {
+        let calls = (0..count).map(|_| call(&operator, json!({ "to": "owl", "text": "hi" })));
+        stream::iter(calls).buffer_unordered(8).map(|it| it.expect(200)).count().await;
+        let newest = ids(&operator, "/v1/executions?limit=150").await;
+        app.advance(seconds(30)).await;
+        assert_eq!(ids(&operator, "/v1/executions?limit=1000").await, newest, "{count} more");
+    }
 }
 
 #[tokio::test]
