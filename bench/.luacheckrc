@@ -1,3 +1,3 @@
 std = "luajit"
-globals = { "setup", "init", "request", "response", "done", "wrong", "first_wrong" }
+globals = { "setup", "init", "delay", "request", "response", "done", "wrong", "first_wrong" }
 files["**/upstream.lua"] = { std = "ngx_lua" }

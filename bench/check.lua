@@ -1,6 +1,7 @@
 -- For wrk: sends the requests in a file in turn, and checks every reply.
 -- Arguments: the file, the status to expect, text that a body must hold, and how many times.
 -- Then a marker, which is replaced by a number that no other request has, and the first such number.
+-- Last, how many requests to send each second, or 0 for as many as are answered.
 
 local requests, status_wanted, text_wanted, times_wanted = {}, 0, "", 0
 local marker, serial, sent, threads = "", 0, 0, {}
@@ -10,12 +11,28 @@ function setup(thread)
    table.insert(threads, thread)
 end
 
+-- Makes wrk's `delay`, which gives each request the next slot of a fixed schedule. Late ones go at once.
+local function paced(per_second)
+   local ffi = require("ffi")
+   ffi.cdef("typedef struct { long seconds, nanoseconds; } moment; int clock_gettime(int, moment *);")
+   local monotonic, moment, due_ms = 1, ffi.new("moment"), nil
+   return function()
+      ffi.C.clock_gettime(monotonic, moment)
+      local now_ms = tonumber(moment.seconds) * 1000 + tonumber(moment.nanoseconds) / 1e6
+      due_ms = (due_ms or now_ms) + 1000 / per_second
+      return math.max(0, due_ms - now_ms)
+   end
+end
+
 function init(arguments)
    for request in io.open(arguments[1], "rb"):read("*a"):gmatch("%Z+") do
       table.insert(requests, request)
    end
    status_wanted, text_wanted, times_wanted = tonumber(arguments[2]), arguments[3], tonumber(arguments[4])
    marker, serial = arguments[5], tonumber(arguments[6])
+   if tonumber(arguments[7]) > 0 then
+      delay = paced(tonumber(arguments[7]))
+   end
 end
 
 function request()

@@ -1,12 +1,15 @@
 """Requests, and how fast a server answers them under wrk."""
 
+import asyncio
 import http.client
 import itertools
 import json
+import re
 import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +58,29 @@ def send(port: int, requests: Iterable[Request]) -> list[Any]:
     return replies
 
 
+def send_together(port: int, requests: Sequence[Request]) -> list[Any]:
+    """As `send`, but on many connections, so that durable writes share their commits."""
+    replies: list[Any] = [None] * len(requests)
+    unsent = enumerate(requests)
+
+    async def converse() -> None:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        with closing(writer):
+            for index, request in unsent:
+                writer.write(request.wire(port).encode())
+                head = await reader.readuntil(b"\r\n\r\n")
+                body = await reader.readexactly(int(re.findall(rb"(?i)content-length: *(\d+)", head)[0]))
+                if not head.startswith(b"HTTP/1.1 2"):
+                    raise http.client.HTTPException(f"{request.path} gave {head.split()[1].decode()}: {body!r}")
+                replies[index] = json.loads(body)
+
+    async def send_all() -> None:
+        await asyncio.wait_for(asyncio.gather(*(converse() for _ in range(256))), 60 + len(requests) / 500)
+
+    asyncio.run(send_all())
+    return replies
+
+
 @dataclass(frozen=True)
 class Speed:
     per_second: float
@@ -75,21 +101,39 @@ class Workload:
     times: int = 1
     connections: int = 64
     cpu_seconds: Callable[[], float] = float
+    # Other replicas. Each gets a wrk of its own, with an equal share of the connections and of the pace.
+    other_ports: Sequence[int] = ()
+    # Requests each second, or 0 for as many as are answered.
+    pace: float = 0
 
     def run(self, seconds: int) -> Speed:
-        with tempfile.NamedTemporaryFile("w", newline="") as file:
-            file.write("\0".join(request.wire(self.port) for request in self.requests))
-            file.flush()
-            script = Path(__file__).with_name("check.lua")
-            load = ["-t1", f"-c{self.connections}", f"-d{seconds}s", "--timeout", "10s", "-s", str(script)]
-            checks = [file.name, str(self.status), self.text, str(self.times), SERIAL, str(next(FIRST_SERIALS))]
-            command = ["wrk", *load, f"http://127.0.0.1:{self.port}", "--", *checks]
+        """With several replicas, the p99 is that of the slowest."""
+        ports = [self.port, *self.other_ports]
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            commands = [self.wrk(ports, index, Path(folder, str(index)), seconds) for index in range(len(ports))]
             before = self.cpu_seconds()
-            output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+            loads = [stack.enter_context(subprocess.Popen(it, stdout=subprocess.PIPE, text=True)) for it in commands]
+            speeds = [self.result(load.communicate()[0]) for load in loads]
+        rate, p99 = sum(it.per_second for it in speeds), max(it.p99_ms for it in speeds)
+        return Speed(rate, p99, (self.cpu_seconds() - before) * 1e6 / (rate * seconds))
+
+    def wrk(self, ports: Sequence[int], index: int, file: Path, seconds: int) -> list[str]:
+        """The requests are dealt out among the ports, and each moves on to another port with every pass."""
+        port, shares = ports[index], len(ports)
+        dealt = (request for turn in range(shares) for request in self.requests[(index + turn) % shares :: shares])
+        file.write_text("\0".join(request.wire(port) for request in dealt), newline="")
+        script, connections = Path(__file__).with_name("check.lua"), (self.connections + index) // shares
+        load = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "10s", "-s", str(script)]
+        checks = [str(file), str(self.status), self.text, str(self.times), SERIAL, str(next(FIRST_SERIALS))]
+        return ["wrk", *load, f"http://127.0.0.1:{port}", "--", *checks, str(self.pace / shares)]
+
+    def result(self, output: str) -> Speed:
+        if "RESULT " not in output:
+            raise SystemExit(f"{self.name}: wrk failed, so no result. {output}")
         rate, p99, failed, first = output.partition("RESULT ")[2].split(" ", 3)
         if int(failed) > 0 or float(rate) == 0:
             raise SystemExit(f"{self.name}: {failed} wrong replies, so no result. The first: {first[:500]}")
-        return Speed(float(rate), float(p99), (self.cpu_seconds() - before) * 1e6 / (float(rate) * seconds))
+        return Speed(float(rate), float(p99))
 
 
 def medians(workloads: Sequence[Workload], rounds: int, seconds: int) -> dict[Workload, Speed]:

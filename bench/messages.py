@@ -16,7 +16,7 @@ import report
 import servers
 from board import compare
 from files import command, expect
-from load import SERIAL, Request, Speed, Workload, median, medians, send
+from load import SERIAL, Request, Speed, Workload, median, medians, send_together
 
 # How many agents report to each manager.
 SPAN = 10
@@ -32,9 +32,7 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
     fleet, seed = folder / "fleet", folder / "seed"
     ids = write_chart(fleet, count)
     with servers.fleetbook(binary, seed, fleet) as first:
-        asks = (Request("POST", f"/v1/agents/{it}/key", {}, servers.OPERATOR_KEY) for it in ids)
-        keys = [issued["secret"] for issued in send(first.port, asks)]
-    random.Random(1).shuffle(keys)
+        keys = shuffled_keys(first, ids)
 
     @contextmanager
     def fresh() -> Iterator[servers.Server]:
@@ -99,6 +97,13 @@ def write_chart(folder: Path, count: int) -> list[str]:
         }
         (folder / f"{own}.json").write_text(json.dumps(card))
     return ids
+
+
+def shuffled_keys(ours: servers.Server, ids: list[str]) -> list[str]:
+    asks = [Request("POST", f"/v1/agents/{it}/key", {}, servers.OPERATOR_KEY) for it in ids]
+    keys = [issued["secret"] for issued in send_together(ours.port, asks)]
+    random.Random(1).shuffle(keys)
+    return keys
 
 
 def sends(keys: list[str], ids: list[str]) -> list[Workload]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import report
 import servers
-from load import Request, Workload, medians, send
+from load import Request, Workload, medians, send, send_together
 
 MATCHES = 20
 NATIVE, VERITAS = "/v1/agents", "/api/agents/register"
@@ -52,11 +52,15 @@ def agent(number: int, count: int) -> dict[str, object]:
     }
 
 
+def with_keys(port: int, agents: list[dict[str, object]]) -> list[tuple[dict[str, object], str]]:
+    asks = [Request("POST", "/v1/keys", {"name": it["id"], "role": "agent"}, servers.OPERATOR_KEY) for it in agents]
+    return [(it, issued["secret"]) for it, issued in zip(agents, send_together(port, asks), strict=True)]
+
+
 def our_workloads(port: int, agents: list[dict[str, object]]) -> tuple[list[Workload], list[Workload], list[Workload]]:
     """Gives each agent a key of its own and registers it. The workloads visit them in a random order."""
-    asks = (Request("POST", "/v1/keys", {"name": it["id"], "role": "agent"}, servers.OPERATOR_KEY) for it in agents)
-    keyed = [(it, issued["secret"]) for it, issued in zip(agents, send(port, asks), strict=True)]
-    send(port, (Request("POST", NATIVE, it, key) for it, key in keyed))
+    keyed = with_keys(port, agents)
+    send_together(port, [Request("POST", NATIVE, it, key) for it, key in keyed])
     random.Random(1).shuffle(keyed)
     skills = [(f"skill-{number % (len(agents) // MATCHES)}", key) for number, (_, key) in enumerate(keyed)]
 

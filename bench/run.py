@@ -12,9 +12,12 @@ import dashboard
 import files
 import flows
 import governance
+import holding
 import messages
 import missions
+import postgres
 import registry
+import replicas
 import servers
 import tools
 
@@ -29,6 +32,8 @@ SUITES = {
     "missions": missions.run,
     "governance": governance.run,
     "dashboard": dashboard.run,
+    "replicas": replicas.run,
+    "holding": holding.run,
 }
 PROGRAMS = {
     "dashboard": ["wrk", "nginx", "node", "chromium"],
@@ -41,6 +46,8 @@ PROGRAMS = {
     "flows": ["wrk", "nginx"],
     "missions": ["wrk", "nginx", "git"],
     "governance": ["wrk", "nginx"],
+    "replicas": ["wrk", "nginx", postgres.program("initdb")],
+    "holding": ["wrk", postgres.program("initdb")],
 }
 
 

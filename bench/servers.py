@@ -36,10 +36,11 @@ class Server:
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def fleetbook(binary: Path, folder: Path, *flags: str | Path) -> AbstractContextManager[Server]:
+def fleetbook(binary: Path, folder: Path, *flags: str | Path, **variables: str) -> AbstractContextManager[Server]:
     port = free_port()
     command = [binary, "serve", "--data", folder / "data", "--listen", f"127.0.0.1:{port}", *flags]
-    return running(command, folder, port, Request("GET", "/health"), {"FLEETBOOK_OPERATOR_KEY": OPERATOR_KEY})
+    variables["FLEETBOOK_OPERATOR_KEY"] = OPERATOR_KEY
+    return running(command, folder, port, Request("GET", "/health"), variables)
 
 
 def consul(folder: Path) -> AbstractContextManager[Server]:

@@ -156,12 +156,15 @@ def time_lists(binary: Path, folder: Path, rounds: int, seconds: int) -> None:
 def gateway(
     binary: Path, folder: Path, cards: Mapping[str, Mapping[str, object]]
 ) -> AbstractContextManager[servers.Server]:
-    fleet = folder / "fleet"
+    write_fleet(folder / "fleet", cards)
+    return servers.fleetbook(binary, folder, folder / "fleet")
+
+
+def write_fleet(fleet: Path, cards: Mapping[str, Mapping[str, object]]) -> None:
     fleet.mkdir(parents=True)
     (fleet / "policy.toml").write_text(POLICY)
     for agent, card in cards.items():
         (fleet / f"{agent}.json").write_text(json.dumps({"id": agent, **card}))
-    return servers.fleetbook(binary, folder, fleet)
 
 
 def register(ours: servers.Server, slug: str, upstream: servers.Server, path: str) -> None:
