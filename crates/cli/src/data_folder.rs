@@ -9,10 +9,13 @@ use std::{
 };
 
 use anyhow::{Context, bail};
+use fleetbook_core::Location;
 use fleetbook_model::key::KeySecret;
 use serde_json::Value;
 
 const DATABASE: &str = "fleetbook.db";
+const DATABASE_PLACE: &str = "database.place";
+const POSTGRES: &str = "postgres";
 const LOCK: &str = "server.lock";
 const MASTER_KEY: &str = "master.key";
 const PREVIOUS_MASTER_KEY: &str = "master.key.previous";
@@ -48,14 +51,48 @@ impl DataFolder {
         self.0.join(DATABASE)
     }
 
+    /// Notes which database the server uses. PostgreSQL's URL may hold a password, and is left out.
+    pub fn database_note(&self, database: &Location) -> anyhow::Result<()> {
+        match database {
+            Location::Sqlite(path) if *path == self.database() => self.write(DATABASE_PLACE, ""),
+            Location::Sqlite(path) => self.write(DATABASE_PLACE, &path.to_string_lossy()),
+            Location::Postgres(_) => self.write(DATABASE_PLACE, POSTGRES),
+        }
+    }
+
+    /// The file that the last server used. One left from before a move must not pass for the fleet.
+    pub fn last_database(&self) -> anyhow::Result<PathBuf> {
+        match self.read_if_there(DATABASE_PLACE)?.as_deref() {
+            None | Some("") => Ok(self.database()),
+            Some(POSTGRES) => bail!(
+                "the server of {} uses PostgreSQL; give its URL in FLEETBOOK_DATABASE",
+                self.0.display()
+            ),
+            Some(path) => Ok(path.into()),
+        }
+    }
+
     pub fn has_been_served(&self) -> bool {
         [LOCK, OPERATOR_KEY, DATABASE].iter().any(|name| self.0.join(name).exists())
     }
 
-    /// Creates the folder if need be, for its owner alone, and keeps other servers out of it.
+    /// Creates the folder if need be, for its owner alone.
+    pub fn create(&self) -> anyhow::Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.0)
+            .with_context(|| self.unusable())
+    }
+
+    fn unusable(&self) -> String {
+        format!("cannot use the data folder {}", self.0.display())
+    }
+
+    /// Creates the folder, and keeps other servers out of it.
     pub fn claim(&self) -> anyhow::Result<Claim> {
-        let unusable = || format!("cannot use the data folder {}", self.0.display());
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0).with_context(unusable)?;
+        let unusable = || self.unusable();
+        self.create()?;
         let lock = File::create(self.0.join(LOCK)).with_context(unusable)?;
         // A command that looks for the server holds the lock for an instant, so try a few times.
         for _ in 0..5 {
@@ -98,13 +135,14 @@ impl DataFolder {
         self.write(OPERATOR_KEY, secret.reveal())
     }
 
-    /// The vault's key, in hex. It is made if there is none.
-    pub fn master_key(&self) -> anyhow::Result<String> {
-        if !self.0.join(MASTER_KEY).try_exists()? {
-            self.write(MASTER_KEY, &hex::encode(rand::random::<[u8; 32]>()))?;
-        }
-        self.read(MASTER_KEY)
-            .with_context(|| format!("cannot read {}", self.0.join(MASTER_KEY).display()))
+    /// The vault's key, in hex.
+    pub fn master_key(&self) -> anyhow::Result<Option<String>> {
+        self.read_if_there(MASTER_KEY)
+    }
+
+    pub fn master_key_create(&self) -> anyhow::Result<[u8; 32]> {
+        let key = rand::random();
+        self.write(MASTER_KEY, &hex::encode(key)).map(|()| key)
     }
 
     /// Makes way for a new key, unless a rotation is under way already.
@@ -117,10 +155,7 @@ impl DataFolder {
 
     /// The key that an unfinished rotation set aside.
     pub fn previous_master_key(&self) -> anyhow::Result<Option<String>> {
-        let path = self.0.join(PREVIOUS_MASTER_KEY);
-        let unreadable = || format!("cannot read {}", path.display());
-        let read = || self.read(PREVIOUS_MASTER_KEY).with_context(unreadable);
-        path.try_exists()?.then(read).transpose()
+        self.read_if_there(PREVIOUS_MASTER_KEY)
     }
 
     /// It is kept, since the database's earlier backups open under no other.
@@ -149,6 +184,13 @@ impl DataFolder {
 
     fn read(&self, name: &str) -> Option<String> {
         fs::read_to_string(self.0.join(name)).ok().map(|text| text.trim().to_owned())
+    }
+
+    /// A file that is there and cannot be read is an error.
+    fn read_if_there(&self, name: &str) -> anyhow::Result<Option<String>> {
+        let path = self.0.join(name);
+        let read = || self.read(name).with_context(|| format!("cannot read {}", path.display()));
+        path.try_exists()?.then(read).transpose()
     }
 
     /// Does nothing if there is no such file.

@@ -5,6 +5,7 @@ mod add;
 mod agent;
 mod agents;
 mod apply;
+mod backup;
 mod board;
 mod calls;
 mod check;
@@ -28,6 +29,7 @@ mod org;
 mod output;
 mod plan;
 mod redact;
+mod replicas;
 mod run;
 mod search;
 mod serve;
@@ -168,6 +170,14 @@ enum Command {
     Reach(plan::questions::ReachArguments),
     /// List the permissions that no recorded act has needed
     Unused(plan::questions::UnusedArguments),
+    /// List the servers that share the database
+    Replicas(session::Plain),
+    /// Write the whole database to one file, while servers run
+    Backup(backup::BackupArguments),
+    /// Put a backup in a database, or check one
+    Restore(backup::RestoreArguments),
+    /// Copy a stopped server's SQLite database to PostgreSQL, and verify the copy
+    Move(backup::MoveArguments),
     /// Make the server read its folders now
     Apply(apply::Arguments),
     /// Run a program as an agent
@@ -262,6 +272,10 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Audit(arguments) => gate::audit::run(*arguments).await?,
         Command::Policy(options) => gate::policy::run(options).await?,
         Command::Redact(arguments) => redact::run(arguments).await?,
+        Command::Replicas(options) => replicas::run(options).await?,
+        Command::Backup(arguments) => backup::backup(arguments).await?,
+        Command::Restore(arguments) => backup::restore(arguments).await?,
+        Command::Move(arguments) => backup::relocate(arguments).await?,
         Command::Sla(options) => gate::sla::run(options).await?,
         Command::Webhook(command) => gate::webhook::run(command).await?,
         Command::Watch(arguments) => watch::run(arguments).await?,

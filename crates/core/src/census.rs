@@ -11,13 +11,11 @@ pub(crate) struct Census {
     table: Numbered,
     /// The last number of each whole stride of rows, oldest first.
     ends: Vec<i64>,
-    /// The last of the `ends` that there have been.
-    counted: i64,
 }
 
 impl Census {
     pub fn new(table: Numbered) -> Self {
-        Self { table, ends: Vec::new(), counted: 0 }
+        Self { table, ends: Vec::new() }
     }
 
     /// The number of the row before the newest `kept`. Rows may be dropped from the old end
@@ -29,11 +27,10 @@ impl Census {
     ) -> Result<Option<i64>, Error> {
         let table = self.table;
         let tail = loop {
-            let after = self.counted;
+            let after = self.ends.last().copied().unwrap_or(0);
             let numbers = reader.read(move |tx| tx.numbers_after(table, after, STRIDE)).await?;
             let Some(&end) = numbers.get(STRIDE - 1) else { break numbers };
             self.ends.push(end);
-            self.counted = end;
         };
         let Some(back) = (kept as usize).checked_sub(tail.len()) else {
             return Ok(tail.into_iter().nth_back(kept as usize));

@@ -62,6 +62,10 @@ impl Clocks {
         *last
     }
 
+    pub fn last_stamp(&self) -> Timestamp {
+        *self.last_stamp.lock()
+    }
+
     pub fn running(&self) -> RunningTime {
         self.running.lock().now(self.clock.monotonic())
     }

@@ -2,7 +2,10 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -11,6 +14,7 @@ use fleetbook_formats::folder::FolderError;
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
+    cluster::{Doorway, ReplicaId},
     event::EventKind,
     presence::PresenceState,
     probe::Failures,
@@ -19,17 +23,20 @@ use fleetbook_model::{
 };
 use fleetbook_outbound::{Agents, Collector, Embedder, Guard};
 use fleetbook_store::{
-    Location, Progress, Reader, Sharing, StoreError, Writer, tables::LoggedEvent,
+    Location, Progress, Reader, Sharing, StoreError, Writer,
+    tables::{LoggedEvent, StoredKey},
 };
-use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Caller, Engine, Error, GivenModel, SealingKey, Silence,
+    Caller, Engine, Error, GivenModel, SealingKey,
     access::Sso,
     broker::Bells,
     calls::{CallTotals, GrantKey, Telemetry},
     clock::{Clock, Clocks},
+    cluster::Applicant,
     draft::Draft,
     flows::Compiled,
     folder::Folders,
@@ -59,6 +66,9 @@ pub struct Options {
     pub guard: Guard,
     /// What the vault is encrypted under.
     pub master_key: SealingKey,
+    /// Whether the database may be under another key until now.
+    pub may_rekey: bool,
+    pub doorway: Doorway,
     /// Where agents reach this server.
     pub url: String,
     /// Overrides the interval in the fleet's settings.
@@ -87,12 +97,13 @@ pub(crate) struct Parts {
     pub shared: Arc<Shared>,
     pub writer: Writer<Mirror>,
     pub reader: Reader,
+    /// For the short queries that no long read may hold up: the last commit, and the beacons.
+    pub sentry: Reader,
+    closing: CancellationToken,
     pub folders: Folders,
     pub searcher: Searcher,
     pub reloads: bool,
     pub allows_guests: bool,
-    /// Whether another process can write to the database while we run.
-    pub is_remote: bool,
     pub guard: Guard,
     pub agents: Arc<Agents>,
     pub url: String,
@@ -101,11 +112,7 @@ pub(crate) struct Parts {
     pub dispatchers: Dispatchers,
     pub sso: Sso,
     /// The number of the last entry in the journal that an earlier run wrote.
-    pub earlier_entries: OnceLock<i64>,
-    pub silence: Mutex<Option<Silence>>,
-    pub webhook_failure: Mutex<Option<String>>,
-    /// Held while the journal is checked, so that its start is not pruned meanwhile.
-    pub journal_start: tokio::sync::RwLock<()>,
+    pub earlier_entries: AtomicI64,
 }
 
 /// What the writer's thread and the request handlers both use.
@@ -114,13 +121,15 @@ pub(crate) struct Shared {
     pub feed: Feed,
     pub bells: Bells,
     /// Rung when a mission changes, or an approval that one may wait for is settled.
-    pub mission_bell: tokio::sync::watch::Sender<()>,
+    pub mission_bell: watch::Sender<()>,
+    /// As [`State::term`].
+    pub term: watch::Sender<Option<u32>>,
+    pub sharing: Sharing,
+    pub is_leaving: AtomicBool,
+    pub local_key: OnceLock<StoredKey>,
     pub clocks: Clocks,
-    /// Marks the events that this run writes.
-    pub epoch: u32,
-    pub started_at: Timestamp,
-    /// For how many milliseconds earlier runs watched this fleet.
-    watched_before: OnceLock<u64>,
+    /// For how many milliseconds other servers have watched this fleet while we have not.
+    watched_before: AtomicU64,
     timeout: Option<Duration>,
     probe_interval: Option<Duration>,
     pub master_key: SealingKey,
@@ -130,22 +139,37 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub fn publish(&self, state: State, events: Vec<LoggedEvent>) {
-        let moves_missions = events
-            .iter()
-            .any(|it| matches!(it.kind, EventKind::MissionChanged | EventKind::ApprovalSettled));
-        self.feed.extend(events);
+    /// With no `events`, those that led to `state` are not known.
+    pub fn publish(&self, state: State, events: Option<Vec<LoggedEvent>>) {
+        let is_for_missions = |it: &LoggedEvent| {
+            matches!(it.kind, EventKind::MissionChanged | EventKind::ApprovalSettled)
+        };
+        let moves_missions = events.as_ref().is_none_or(|all| all.iter().any(is_for_missions));
+        let (has_events, term) = (events.as_ref().is_none_or(|all| !all.is_empty()), state.term());
+        if has_events {
+            self.feed.extend(events.unwrap_or_default());
+        }
         self.state.store(Arc::new(state));
-        self.feed.wake();
-        if moves_missions {
+        if has_events {
+            self.feed.wake();
+        }
+        let is_new_term = self.term.send_if_modified(|last| std::mem::replace(last, term) != term);
+        if moves_missions || is_new_term {
             self.mission_bell.send_replace(());
         }
     }
 
     /// In milliseconds, over all runs.
     pub fn watched_time(&self) -> u64 {
-        let running = self.clocks.running().since(RunningTime::default());
-        self.watched_before.get().unwrap_or(&0) + running.as_millis() as u64
+        self.watched_before.load(Ordering::Relaxed) + self.running_millis()
+    }
+
+    pub fn watched_time_raise(&self, to: u64) {
+        self.watched_before.fetch_max(to.saturating_sub(self.running_millis()), Ordering::Relaxed);
+    }
+
+    fn running_millis(&self) -> u64 {
+        self.clocks.running().since(RunningTime::default()).as_millis() as u64
     }
 
     /// How long `agent` may be silent.
@@ -181,6 +205,9 @@ pub struct Vitals {
     pub calls_ended: CallTotals,
     pub switches: usize,
     pub is_mass_silence: bool,
+    pub replicas: usize,
+    pub is_leader: bool,
+    pub is_healthy: bool,
 }
 
 impl Fleet {
@@ -188,43 +215,44 @@ impl Fleet {
     pub async fn start(options: Options) -> Result<Self, StartError> {
         // A folder that cannot be read stops the start before anything is stored.
         let folders = Folders::open(options.folder, &options.scans)?;
+        let own = ReplicaId(rand::random());
         let shared = Arc::new(Shared {
-            state: ArcSwap::default(),
+            state: ArcSwap::from_pointee(State { own, ..State::default() }),
+            term: Default::default(),
+            sharing: options.sharing,
+            is_leaving: false.into(),
+            local_key: OnceLock::new(),
             feed: Feed::default(),
             bells: Bells::default(),
             mission_bell: Default::default(),
-            started_at: options.clock.wall(),
-            watched_before: OnceLock::new(),
+            watched_before: 0.into(),
             clocks: Clocks::start(options.clock),
-            epoch: rand::random_range(1..=u32::MAX),
             timeout: options.timeout,
             probe_interval: options.probe_interval,
+            grant_key: GrantKey::under(&options.master_key),
             master_key: options.master_key,
-            grant_key: GrantKey::default(),
             telemetry: Telemetry::start(options.collector),
             model: options.model,
         });
         let reloads = options.reloads && !matches!(options.database, Location::Postgres(_));
-        let is_remote =
-            matches!(options.database, Location::Postgres(_)) || options.sharing == Sharing::Shared;
-        let writer = Writer::open(
-            options.database.clone(),
-            options.sharing,
-            Mirror::new(Arc::clone(&shared)),
-        )
-        .await?;
-        let reader = Reader::open(options.database).await?;
-        let _ = shared.watched_before.set(reader.read(|tx| tx.watched_time()).await?);
+        let database = options.database.used_by(own);
+        let applicant = Applicant { doorway: options.doorway, may_rekey: options.may_rekey };
+        let mirror = Mirror::new(Arc::clone(&shared), applicant);
+        let writer = Writer::open(database.clone(), options.sharing, mirror).await?;
+        let (reader, sentry) =
+            tokio::try_join!(Reader::open(database.clone()), Reader::open(database))?;
+        shared.watched_time_raise(reader.read(|tx| tx.watched_time()).await?);
         let allows_guests = options.allows_guests;
         let fleet = Self(Arc::new(Parts {
             shared,
             writer,
             reader,
+            sentry,
+            closing: CancellationToken::new(),
             folders,
             searcher: Searcher::new(options.embedder),
             reloads,
             allows_guests,
-            is_remote,
             guard: options.guard,
             agents: Agents::new(options.guard).into(),
             url: options.url,
@@ -232,15 +260,16 @@ impl Fleet {
             compiled: Compiled::default(),
             dispatchers: Dispatchers::default(),
             sso: Sso::default(),
-            earlier_entries: OnceLock::new(),
-            silence: Mutex::default(),
-            webhook_failure: Mutex::default(),
-            journal_start: Default::default(),
+            earlier_entries: 0.into(),
         }));
+        // The loading takes no lock, so the other replicas do not wait for it.
+        fleet.0.writer.follow().await?;
+        if options.sharing == Sharing::Shared {
+            let (fleet, closing) = (fleet.clone(), fleet.0.closing.clone());
+            tokio::spawn(async move { closing.run_until_cancelled(fleet.beacon_keep()).await });
+        }
         fleet.maintain(|_| Ok(())).await?;
-        let _ = fleet.0.earlier_entries.set(fleet.state().journal.number);
-        fleet.unconfirm_all().await?;
-        fleet.calls_recover().await?;
+        fleet.settle_in().await?;
         fleet.folder_load_first().await?;
         fleet.missions_follow();
         Ok(fleet)
@@ -251,10 +280,12 @@ impl Fleet {
         self.missions_close().await;
         self.servers_close();
         let flushed = self.calls_close().await.and(self.last_seen_flush().await);
-        self.0.reader.close().await;
-        self.0.writer.close().await;
+        self.0.closing.cancel();
+        // Beats that could not be stored must look lost, which they do if the others bury us.
+        let left = if flushed.is_ok() { self.leave().await } else { flushed };
+        tokio::join!(self.0.reader.close(), self.0.sentry.close(), self.0.writer.close());
         self.0.shared.telemetry.close().await;
-        flushed
+        left
     }
 
     pub fn now(&self) -> Timestamp {
@@ -263,12 +294,16 @@ impl Fleet {
 
     /// Whether the database answered the last time it was used.
     pub fn is_healthy(&self) -> bool {
-        !self.0.writer.progress().is_failing() && !self.0.reader.progress().is_failing()
+        !self.progress().into_iter().any(Progress::is_failing)
     }
 
     /// Whether a transaction or a query is under way.
     pub fn is_store_busy(&self) -> bool {
-        [self.0.writer.progress(), self.0.reader.progress()].into_iter().any(Progress::is_busy)
+        self.progress().into_iter().any(Progress::is_busy)
+    }
+
+    pub(crate) fn progress(&self) -> [Progress; 3] {
+        [self.0.writer.progress(), self.0.reader.progress(), self.0.sentry.progress()]
     }
 
     pub fn vitals(&self, caller: &Caller) -> Result<Vitals, Refusal> {
@@ -287,19 +322,11 @@ impl Fleet {
             calls_open: state.calls.len(),
             calls_ended: self.0.shared.telemetry.totals(),
             switches: state.switches.0.len(),
-            is_mass_silence: self.0.silence.lock().is_some(),
+            is_mass_silence: state.cluster.silence.is_some(),
+            replicas: state.cluster.replicas.len(),
+            is_leader: state.term().is_some(),
+            is_healthy: self.is_healthy(),
         })
-    }
-
-    /// Waits until the state holds everything that any writer had acknowledged before this call.
-    pub(crate) async fn catch_up(&self) -> Result<(), Error> {
-        if self.0.is_remote {
-            let (head, seen) = (self.0.reader.head().await?, self.state().cursor);
-            if head.number >= seen.number && head != seen {
-                self.maintain(|_| Ok(())).await?;
-            }
-        }
-        Ok(())
     }
 
     pub(crate) fn state(&self) -> Arc<State> {

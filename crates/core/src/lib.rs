@@ -12,6 +12,7 @@ mod broker;
 mod calls;
 mod census;
 pub mod clock;
+mod cluster;
 mod draft;
 mod fleet;
 mod flows;
@@ -40,13 +41,11 @@ pub use board::{
     BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
     Worker,
 };
-pub use broker::{
-    ApprovalFilter, Bounce, Mailbox, Silence, Subscription, WebhookSecret, WebhookStatus,
-};
+pub use broker::{ApprovalFilter, Bounce, Mailbox, Subscription, WebhookSecret, WebhookStatus};
 pub use calls::{Answer, CallTotals, OpenCall, Order, Pieces};
 pub use fleet::{Fleet, Options, StartError, Vitals};
 pub use fleetbook_store::{
-    CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent,
+    CommandError as Error, Location, Sharing, StoreError, lithos, tables::LoggedEvent, transfer,
 };
 pub use flows::{FlowSave, GivenModel};
 pub use folder::FolderStatus;
@@ -58,5 +57,5 @@ pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInsta
 pub use runs::{Acted, Beginning, Engine, Run, RunStep, Said};
 pub use tools::{ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};
 pub use upkeep::Upkeep;
-pub use vault::SealingKey;
+pub use vault::{Seal, SealingKey};
 pub use watch::Watch;

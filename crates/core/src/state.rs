@@ -6,7 +6,12 @@ use std::{
 };
 
 use fleetbook_model::{
-    board::Board, event::EventCursor, gate::Switches, journal::Head, notes::Notes,
+    board::Board,
+    cluster::{Cluster, ReplicaId},
+    event::EventCursor,
+    gate::Switches,
+    journal::Head,
+    notes::Notes,
     settings::Settings,
 };
 use fleetbook_store::tables::Revision;
@@ -21,6 +26,12 @@ use crate::{
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub cursor: EventCursor,
+    /// The last of the replicas' commits that it holds.
+    pub commit: EventCursor,
+    pub cluster: Part<Cluster>,
+    /// This server, and the epoch that it last joined with.
+    pub own: ReplicaId,
+    pub epoch: u32,
     pub roster: Part<Roster>,
     pub library: Part<Library>,
     pub board: Part<Board>,
@@ -49,6 +60,13 @@ impl State {
 /// most change one part of it.
 #[derive(Default)]
 pub(crate) struct Part<T>(Arc<T>);
+
+impl<T> Part<T> {
+    /// Whether neither has been changed since one was copied from the other.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 impl<T> Clone for Part<T> {
     fn clone(&self) -> Self {

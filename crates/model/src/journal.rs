@@ -71,9 +71,10 @@ pub struct Facts {
 }
 
 /// The end of the chain.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Head {
     pub number: i64,
+    #[serde(with = "hex")]
     pub digest: [u8; 32],
 }
 

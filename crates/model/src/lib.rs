@@ -16,6 +16,7 @@ pub mod board;
 pub mod budget;
 pub mod call;
 pub mod card;
+pub mod cluster;
 pub mod declaration;
 pub mod discovery;
 pub mod egress;

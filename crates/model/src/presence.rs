@@ -81,6 +81,15 @@ pub fn is_overdue(heard: RunningTime, timeout: Duration, now: RunningTime) -> bo
     now.since(heard) >= timeout
 }
 
+/// Most of the fleet has timed out within minutes. The cause is more likely a network than they.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = MassSilence)]
+pub struct Silence {
+    pub silent: usize,
+    /// How many held a lease, these among them.
+    pub of: usize,
+}
+
 /// Whether so many of the agents that held a lease are `silent` that the cause may be ours.
 pub fn is_mass_silence(silent: usize, of: usize) -> bool {
     silent >= 2 && silent * 100 >= of * 55

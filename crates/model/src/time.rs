@@ -162,6 +162,11 @@ impl FromStr for Day {
 pub struct RunningTime(Duration);
 
 impl RunningTime {
+    /// The reading `span` ago, or the first one.
+    pub fn before(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(span))
+    }
+
     pub fn since(self, earlier: Self) -> Duration {
         self.0.saturating_sub(earlier.0)
     }

@@ -27,8 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 static TLS: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> =
     LazyLock::new(|| ClientConfig::with_platform_verifier().map(Arc::new));
 
-type Connection = MaybeHttpsStream<TokioIo<TcpStream>>;
-type Failure = Box<dyn Error + Send + Sync>;
+pub(crate) type Connection = MaybeHttpsStream<TokioIo<TcpStream>>;
+pub(crate) type Failure = Box<dyn Error + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) struct Connector(pub Guard);
@@ -49,10 +49,23 @@ impl Service<Uri> for Connector {
 }
 
 async fn connect(guard: Guard, uri: Uri) -> Result<Connection, Failure> {
-    let is_secure = uri.scheme() == Some(&Scheme::HTTPS);
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    let port = uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
-    let addresses: Vec<SocketAddr> = tokio::net::lookup_host((host, port)).await?.collect();
+    let port = uri.port_u16().unwrap_or(if is_secure(&uri) { 443 } else { 80 });
+    let addresses = tokio::net::lookup_host((host, port)).await?.collect();
+    connect_at(guard, uri, addresses).await
+}
+
+fn is_secure(uri: &Uri) -> bool {
+    uri.scheme() == Some(&Scheme::HTTPS)
+}
+
+/// A certificate must name the host of `uri`, wherever that is dialled.
+pub(crate) async fn connect_at(
+    guard: Guard,
+    uri: Uri,
+    addresses: Vec<SocketAddr>,
+) -> Result<Connection, Failure> {
+    let is_secure = is_secure(&uri);
     guard.admit(&addresses)?;
     let admitted = service_fn(move |_| ready(Ok::<_, Infallible>(addresses.clone().into_iter())));
     let mut tcp = HttpConnector::new_with_resolver(admitted);

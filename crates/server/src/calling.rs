@@ -97,7 +97,7 @@ pub async fn pieces(
 ) -> Result<impl Stream<Item = Result<Bytes, Failure>> + Send + use<>, Failure> {
     let mut pieces = call.stream();
     let first = pieces.recv().await.transpose()?;
-    let rest = stream::unfold(Some((pieces, app.stop.child_token())), async |open| {
+    let rest = stream::unfold(Some((pieces, app.cutoff.child_token())), async |open| {
         let (mut pieces, stop) = open?;
         match stop.run_until_cancelled(pieces.recv()).await {
             Some(Some(Ok(piece))) => Some((Ok(piece), Some((pieces, stop)))),

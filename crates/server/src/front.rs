@@ -10,6 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use fleetbook_core::Fleet;
+use fleetbook_outbound::Peers;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::Service;
 use tower_http::compression::CompressionLayer;
@@ -28,8 +29,11 @@ pub struct App {
     pub site: Site,
     pub metrics: Metrics,
     pub mcp: Mcp,
-    /// Ends the open streams.
+    pub peers: Peers,
+    /// Ends the waits, and the streams that only listen.
     pub stop: CancellationToken,
+    /// Ends the calls and tool calls that the drain has waited for.
+    pub cutoff: CancellationToken,
     /// The connections and sockets that a shutdown waits for.
     pub tasks: TaskTracker,
 }

@@ -32,6 +32,7 @@ use crate::{
 const HEAD_PATIENCE: Duration = Duration::from_secs(75);
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
+/// For the replies that tell of a cut.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 /// The first byte of a TLS handshake, which no HTTP request has.
 const HANDSHAKE: u8 = 22;
@@ -39,13 +40,22 @@ const USE_TLS: &[u8] =
     b"HTTP/1.1 400 Bad Request\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n\
     This server speaks https.\n";
 
-/// Serves until `stop`, and then lets the requests under way finish.
-pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: CancellationToken) {
+/// Serves until `stop`, and then gives the requests under way `drain` to finish.
+pub async fn serve(
+    listener: TcpListener,
+    fleet: Fleet,
+    site: Site,
+    stop: CancellationToken,
+    drain: Duration,
+) {
+    let cutoff = CancellationToken::new();
     let (tasks, tls) = (TaskTracker::new(), site.tls.clone());
     if let Some(tls) = tls.clone() {
         tasks.spawn(stop.clone().run_until_cancelled_owned(tls.follow()));
     }
     let app = App {
+        peers: fleet.peer_dialler(site.host()),
+        cutoff: cutoff.clone(),
         fleet,
         site,
         metrics: Metrics::new(),
@@ -74,6 +84,8 @@ pub async fn serve(listener: TcpListener, fleet: Fleet, site: Site, stop: Cancel
     }
     drop(listener);
     tasks.close();
+    let _ = timeout(drain, tasks.wait()).await;
+    cutoff.cancel();
     if timeout(SHUTDOWN_PATIENCE, tasks.wait()).await.is_err() {
         tracing::warn!(connections = tasks.len(), "Gave up waiting for connections to end");
     }

@@ -26,7 +26,7 @@ pub fn router() -> Router<Shared> {
 }
 
 async fn health(State(app): State<Shared>) -> impl IntoResponse {
-    let (code, status, database) = match app.fleet.is_healthy() {
+    let (code, status, database) = match app.fleet.is_ready().await {
         true => (StatusCode::OK, "ok", "ok"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "degraded", "database_unavailable"),
     };
@@ -137,6 +137,17 @@ impl Metrics {
                 "fleetbook_store_writer_busy",
                 "1 while the writer waits for the database.",
                 usize::from(vitals.is_writer_busy),
+            ),
+            (
+                "fleetbook_ready",
+                "1 while the database takes this server's work.",
+                usize::from(vitals.is_healthy),
+            ),
+            ("fleetbook_replicas", "Servers on this database.", vitals.replicas),
+            (
+                "fleetbook_leader",
+                "1 on the replica that does the work that happens once.",
+                usize::from(vitals.is_leader),
             ),
             ("fleetbook_event_watchers", "Open event streams.", vitals.watchers),
             ("fleetbook_messages_waiting", "Messages in inboxes.", vitals.messages_waiting),

@@ -6,6 +6,7 @@ use std::{
 };
 
 use axum::http::{HeaderMap, HeaderValue, header, uri::Authority};
+use fleetbook_model::cluster::Doorway;
 use url::Url;
 
 use crate::{Tls, failure::Failure};
@@ -40,6 +41,16 @@ impl Site {
     /// The URL for a program on this machine, which needs no TLS.
     pub fn local_url(&self) -> String {
         format!("http://{}", self.local_address())
+    }
+
+    /// The name that a certificate of ours has.
+    pub(crate) fn host(&self) -> String {
+        self.public_url.as_ref().and_then(Url::host_str).unwrap_or("localhost").to_owned()
+    }
+
+    /// Where other replicas reach this one, unless they are given another `address`.
+    pub fn doorway(&self, address: Option<SocketAddr>) -> Doorway {
+        Doorway { address: address.unwrap_or(self.address), is_tls: self.tls.is_some() }
     }
 
     fn local_address(&self) -> SocketAddr {

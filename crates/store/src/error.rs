@@ -18,6 +18,8 @@ pub enum StoreError {
     Damaged(#[source] Cause),
     #[error("{0} requests are already waiting for the database")]
     Overloaded(usize),
+    #[error("another writer has held the database for too long")]
+    Busy,
     #[error("the database has been closed")]
     Closed,
     #[error("a command failed on a fault in Fleetbook")]
@@ -28,6 +30,18 @@ pub enum StoreError {
         "the data has format {found}, from a newer Fleetbook; this one knows up to format {known}"
     )]
     TooNew { found: i64, known: i64 },
+    #[error(
+        "an older Fleetbook is running on it, with format {found}; stop every server, since this one upgrades it to format {known}"
+    )]
+    OlderRunning { found: i64, known: i64 },
+    #[error("its URL cannot be read")]
+    BadUrl(#[source] Cause),
+    #[error("this user may not read and write the table `{0}`")]
+    Forbidden(String),
+    #[error("it is under another master key than this server's")]
+    OtherMasterKey,
+    #[error("its master key cannot change while other replicas run; stop them first")]
+    RekeyAmongPeers,
 }
 
 impl StoreError {

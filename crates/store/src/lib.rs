@@ -12,6 +12,7 @@ pub mod tables;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod transaction;
+pub mod transfer;
 mod worker;
 mod writer;
 

@@ -3,6 +3,7 @@
 use crate::{
     StoreError, Tx,
     driver::{Connection, Value},
+    transaction::Row,
 };
 
 /// A released migration never changes. The format is the number that have been run.
@@ -16,28 +17,61 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0007_flows.sql"),
     include_str!("../migrations/0008_missions.sql"),
     include_str!("../migrations/0009_sieves.sql"),
+    include_str!("../migrations/0010_replicas.sql"),
 ];
 
-/// Runs what is missing, all or nothing. Data in a newer format is refused untouched.
-pub(crate) fn run(connection: &mut dyn Connection) -> Result<(), StoreError> {
-    connection.begin()?;
-    let result = upgrade(connection).and_then(|()| connection.commit());
+pub(crate) const KNOWN: i64 = MIGRATIONS.len() as i64;
+
+/// The tables that the migrations up to `format` make.
+pub(crate) fn tables(format: i64) -> impl Iterator<Item = &'static str> {
+    let lines = MIGRATIONS.iter().take(format as usize).flat_map(|script| script.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
+}
+
+/// Runs what is missing up to the format `through`, all or nothing. Of servers that start together,
+/// one does it while the others wait.
+pub(crate) fn run(connection: &mut dyn Connection, through: i64) -> Result<(), StoreError> {
+    if Tx::new(connection).format()? >= through {
+        return Ok(());
+    }
+    while let Err(error) = connection.begin() {
+        if !matches!(error, StoreError::Busy) {
+            return Err(error);
+        }
+    }
+    let result = upgrade(connection, through).and_then(|()| connection.commit());
     result.inspect_err(|_| connection.rollback())
 }
 
-fn upgrade(connection: &mut dyn Connection) -> Result<(), StoreError> {
-    connection.script("CREATE TABLE IF NOT EXISTS migrations (format INTEGER PRIMARY KEY)")?;
-    let formats =
-        Tx::new(connection)
-            .query("SELECT format FROM migrations", Vec::new(), |row| row.integer())?;
-    let (found, known) = (formats.into_iter().max().unwrap_or(0), MIGRATIONS.len() as i64);
-    if found > known {
-        return Err(StoreError::TooNew { found, known });
+/// As [`run`], within a transaction.
+pub(crate) fn upgrade(connection: &mut dyn Connection, through: i64) -> Result<(), StoreError> {
+    let found = Tx::new(connection).format()?;
+    if found >= through {
+        return Ok(());
     }
-    for (format, script) in (1..).zip(MIGRATIONS).filter(|(format, _)| *format > found) {
+    connection.exclude_servers().map_err(|error| match error {
+        StoreError::InUse => StoreError::OlderRunning { found, known: KNOWN },
+        other => other,
+    })?;
+    connection.script("CREATE TABLE IF NOT EXISTS migrations (format INTEGER PRIMARY KEY)")?;
+    for (format, script) in (1..=through).zip(MIGRATIONS).filter(|(format, _)| *format > found) {
         connection.script(script)?;
         connection
             .execute("INSERT INTO migrations (format) VALUES (?1)", vec![Value::Integer(format)])?;
     }
     Ok(())
+}
+
+impl Tx<'_> {
+    /// It is 0 for a database that has never been used. Data in a newer format is refused.
+    pub fn format(&mut self) -> Result<i64, StoreError> {
+        if !self.has_table("migrations")? {
+            return Ok(0);
+        }
+        let formats = self.query("SELECT format FROM migrations", Vec::new(), Row::integer)?;
+        match formats.into_iter().max().unwrap_or(0) {
+            found if found > KNOWN => Err(StoreError::TooNew { found, known: KNOWN }),
+            found => Ok(found),
+        }
+    }
 }

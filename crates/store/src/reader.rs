@@ -4,7 +4,7 @@ use fleetbook_model::event::EventCursor;
 use tokio::sync::oneshot;
 
 use crate::{
-    Location, Progress, Sharing, StoreError, Tx,
+    Location, Progress, StoreError, Tx,
     driver::{self, Connection},
     worker::{Crew, Worker},
 };
@@ -13,14 +13,14 @@ pub struct Reader(Worker<Box<dyn Read>>);
 
 impl Reader {
     pub async fn open(location: Location) -> Result<Self, StoreError> {
-        let hire = move || driver::connect(&location, Sharing::Shared).map(Follower);
+        let hire = move || driver::connect(&location).map(Follower);
         Worker::start("store-reader", hire).await.map(Self)
     }
 
-    /// The last event that any writer had committed when this was called. Concurrent callers
+    /// The last commit that any replica had made when this was called. Concurrent callers
     /// share one query.
     pub async fn head(&self) -> Result<EventCursor, StoreError> {
-        self.submit(|tx, head| head.get_or_insert_with(|| tx.event_head()).clone()).await
+        self.submit(|tx, head| head.get_or_insert_with(|| tx.commit_head()).clone()).await
     }
 
     /// Runs queries on what has been committed. Writes to the transaction are dropped.
@@ -49,12 +49,13 @@ impl Reader {
     }
 }
 
-/// The head of the event log, once one read of a group has asked for it.
+/// The last commit, once one read of a group has asked for it.
 type Head = Option<Result<EventCursor, StoreError>>;
 
 trait Read: Send {
-    /// Says whether the database answered.
-    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> bool;
+    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> Option<&StoreError>;
+
+    fn fail(&mut self, error: &StoreError);
 
     fn answer(self: Box<Self>);
 }
@@ -66,9 +67,13 @@ struct Query<T, F> {
 }
 
 impl<T: Send, F: Fn(&mut Tx, &mut Head) -> Result<T, StoreError> + Send> Read for Query<T, F> {
-    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> bool {
+    fn run(&mut self, tx: &mut Tx, head: &mut Head) -> Option<&StoreError> {
         self.result = (self.read)(tx, head);
-        matches!(self.result, Ok(_) | Err(StoreError::Damaged(_)))
+        self.result.as_ref().err()
+    }
+
+    fn fail(&mut self, error: &StoreError) {
+        self.result = Err(error.clone());
     }
 
     fn answer(self: Box<Self>) {
@@ -81,7 +86,15 @@ struct Follower(Box<dyn Connection>);
 impl Crew<Box<dyn Read>> for Follower {
     fn work(&mut self, reads: &mut [Box<dyn Read>]) -> bool {
         let (mut tx, mut head) = (Tx::new(&mut *self.0), None);
-        reads.iter_mut().fold(true, |_, read| read.run(&mut tx, &mut head))
+        let mut last = None;
+        for read in reads {
+            match &last {
+                // Each of the rest would wait as long, and fail alike.
+                Some(error @ StoreError::Unreachable(_)) => read.fail(error),
+                _ => last = read.run(&mut tx, &mut head).cloned(),
+            }
+        }
+        matches!(last, None | Some(StoreError::Damaged(_)))
     }
 
     fn answer(read: Box<dyn Read>) {

@@ -8,7 +8,7 @@ use std::{env, sync::mpsc, thread};
 use tempfile::TempDir;
 
 use crate::{
-    Location, Sharing, StoreError, Tx,
+    Location, StoreError, Tx,
     driver::{self, Connection},
     transaction::Row,
 };
@@ -74,7 +74,7 @@ impl TestDatabase {
         let (held, is_held) = mpsc::channel();
         let location = self.location();
         thread::spawn(move || {
-            let mut connection = driver::connect(&location, Sharing::Shared).expect("a connection");
+            let mut connection = driver::connect(&location).expect("a connection");
             connection.begin().expect("the write lock");
             held.send(()).expect("the test is waiting");
             let _ = released.recv();
@@ -98,7 +98,7 @@ fn on_thread<T: Send>(
     location: &Location,
     work: impl FnOnce(&mut dyn Connection) -> Result<T, StoreError> + Send,
 ) -> T {
-    let run = || work(&mut *driver::connect(location, Sharing::Shared)?);
+    let run = || work(&mut *driver::connect(location)?);
     thread::scope(|scope| scope.spawn(run).join())
         .expect("no panic")
         .expect("the test database answers")

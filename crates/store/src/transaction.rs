@@ -41,14 +41,28 @@ impl<'a> Tx<'a> {
         self.writes.drain(..).try_for_each(|(sql, values)| self.connection.execute(sql, values))
     }
 
+    pub(crate) fn is_postgres(&self) -> bool {
+        self.connection.is_postgres()
+    }
+
     pub(crate) fn query<T>(
         &mut self,
         sql: &'static str,
         values: Vec<Value>,
+        read: impl FnMut(&mut Row) -> Result<T, StoreError>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.query_each(sql, &[values], read)
+    }
+
+    /// The rows for each list of values, in one round trip.
+    pub(crate) fn query_each<T>(
+        &mut self,
+        sql: &'static str,
+        lists: &[Vec<Value>],
         mut read: impl FnMut(&mut Row) -> Result<T, StoreError>,
     ) -> Result<Vec<T>, StoreError> {
         let mut items = Vec::new();
-        self.connection.query(sql, values, &mut |row| {
+        self.connection.query(sql, lists, &mut |row| {
             items.push(read(&mut Row(row.into_iter()))?);
             Ok(())
         })?;

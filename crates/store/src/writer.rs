@@ -23,7 +23,12 @@ pub trait View: Send + 'static {
     /// The view as one transaction's commands change it.
     type Batch: 'static;
 
-    /// Starts from what the database holds now, which another writer may have changed.
+    /// Takes in what other writers have committed. `tx` sees one moment of the database.
+    fn follow(&mut self, _: &mut Tx) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Starts from what has just been followed.
     fn begin(&mut self, tx: &mut Tx) -> Result<Self::Batch, StoreError>;
 
     /// Makes the writes that are needed once for all of a transaction's commands.
@@ -39,8 +44,13 @@ impl<V: View> Writer<V> {
     /// Opens the database, creating or upgrading it as needed.
     pub async fn open(location: Location, sharing: Sharing, view: V) -> Result<Self, StoreError> {
         let hire = move || {
-            let mut connection = driver::connect(&location, sharing)?;
-            migrations::run(&mut *connection)?;
+            let mut connection = driver::connect(&location)?;
+            // A replica's claim would keep the one that upgrades from doing so.
+            if sharing == Sharing::Shared {
+                migrations::run(&mut *connection, migrations::KNOWN)?;
+            }
+            connection.claim(sharing)?;
+            migrations::run(&mut *connection, migrations::KNOWN)?;
             Ok(Committer { connection, view })
         };
         Worker::start("store-writer", hire).await.map(Self)
@@ -57,6 +67,13 @@ impl<V: View> Writer<V> {
     {
         let (reply, answer) = oneshot::channel();
         self.0.submit(Command::boxed(command, Some(reply)))?;
+        answer.await.map_err(|_| StoreError::Closed)?
+    }
+
+    /// Returns once the view has all that was committed before this call. It takes no lock.
+    pub async fn follow(&self) -> Result<(), StoreError> {
+        let (reply, answer) = oneshot::channel();
+        self.0.submit(Box::new(Follow { outcome: Ok(()), reply }))?;
         answer.await.map_err(|_| StoreError::Closed)?
     }
 
@@ -84,6 +101,10 @@ trait Job<B>: Send {
     fn fail(&mut self, error: &StoreError);
 
     fn is_awaited(&self) -> bool;
+
+    fn writes(&self) -> bool {
+        true
+    }
 
     fn answer(self: Box<Self>);
 }
@@ -130,6 +151,34 @@ impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Jo
     }
 }
 
+/// Every transaction begins by following, so this needs no more than to be in one.
+struct Follow {
+    outcome: Result<(), StoreError>,
+    reply: oneshot::Sender<Result<(), StoreError>>,
+}
+
+impl<B> Job<B> for Follow {
+    fn run(&mut self, _: &mut dyn Connection, _: &mut B) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    fn fail(&mut self, error: &StoreError) {
+        self.outcome = Err(error.clone());
+    }
+
+    fn is_awaited(&self) -> bool {
+        true
+    }
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn answer(self: Box<Self>) {
+        let _ = self.reply.send(self.outcome);
+    }
+}
+
 struct Committer<V> {
     connection: Box<dyn Connection>,
     view: V,
@@ -145,8 +194,18 @@ enum Failure {
 impl<V: View> Committer<V> {
     fn commit(&mut self, jobs: &mut [Box<dyn Job<V::Batch>>]) -> Result<(), Failure> {
         let connection = &mut *self.connection;
-        connection.begin().map_err(Failure::Database)?;
-        let mut batch = self.view.begin(&mut Tx::new(connection)).map_err(Failure::Database)?;
+        let writes = jobs.iter().any(|job| job.writes());
+        let began = if writes { connection.begin() } else { connection.begin_reading() };
+        began
+            .and_then(|()| self.view.follow(&mut Tx::new(connection)))
+            .map_err(Failure::Database)?;
+        if !writes {
+            connection.rollback();
+            return Ok(());
+        }
+        let mut tx = Tx::new(connection);
+        let began = self.view.begin(&mut tx).and_then(|batch| tx.spill().map(|()| batch));
+        let mut batch = began.map_err(Failure::Database)?;
         let ran = jobs.iter_mut().try_for_each(|job| job.run(connection, &mut batch));
         let ended = ran.and_then(|()| {
             let mut tx = Tx::new(connection);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use fleetbook_model::{identity::InstanceId, key::KeySecret};
 use fleetbook_server::api::InstanceStarted;
+use rand::{Rng, RngExt};
 use reqwest::Method;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -68,11 +69,7 @@ impl<H: Holder> Lease<H> {
     pub async fn keep(&mut self, exited: &CancellationToken) {
         let mut trouble = None;
         loop {
-            let longest =
-                if trouble == Some(Trouble::Passing) { RETRY_INTERVAL } else { MAX_INTERVAL };
-            let interval = Duration::from_millis(self.held.timeout_ms / 3).min(longest);
-            // Agents that were started together drift apart.
-            let pause = sleep(interval.mul_f64(rand::random_range(0.75..1.0)));
+            let pause = sleep(pause(self.held.timeout_ms, trouble, &mut rand::rng()));
             if exited.run_until_cancelled(pause).await.is_none() {
                 return;
             }
@@ -158,6 +155,15 @@ impl<H: Holder> Lease<H> {
     }
 }
 
+/// Until the next heartbeat. Agents that were started together, or cut off together, drift apart.
+fn pause(timeout_ms: u64, trouble: Option<Trouble>, random: &mut impl Rng) -> Duration {
+    let (longest, least) = match trouble {
+        Some(Trouble::Passing) => (RETRY_INTERVAL, 0.25),
+        _ => (MAX_INTERVAL, 0.75),
+    };
+    Duration::from_millis(timeout_ms / 3).min(longest).mul_f64(random.random_range(least..1.0))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Trouble {
     Passing,
@@ -184,4 +190,30 @@ fn is_lost(error: &ClientError) -> bool {
                 | "own_key_needed"
         )
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::{SeedableRng, rngs::StdRng};
+
+    use super::*;
+
+    #[test]
+    fn l10_a_thousand_agents_that_fail_at_one_moment_come_back_spread_out() {
+        let mut random = StdRng::seed_from_u64(10);
+        for outage in [0, 1, 5, 60].map(Duration::from_secs) {
+            let mut by_tenth = BTreeMap::<_, usize>::new();
+            for _ in 0..1000 {
+                let mut at = Duration::ZERO;
+                while at <= outage {
+                    at += pause(300_000, Some(Trouble::Passing), &mut random);
+                }
+                assert!(at <= outage + RETRY_INTERVAL);
+                *by_tenth.entry(at.as_millis() / 100).or_default() += 1;
+            }
+            assert!(by_tenth.values().all(|count| *count <= 120), "{outage:?}: {by_tenth:?}");
+        }
+    }
 }

@@ -56,13 +56,21 @@ pub struct Arguments {
     #[arg(long, env = "FLEETBOOK_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:3001", value_parser = address)]
     pub listen: SocketAddr,
 
-    /// postgres://... or sqlite:PATH [default: SQLite in the data folder]
+    /// postgres://..., which any number of replicas may share, or sqlite:PATH [default: SQLite in the data folder]
     #[arg(long, env = "FLEETBOOK_DATABASE", value_name = "URL")]
     pub database: Option<String>,
 
     /// The URL at which agents and browsers reach this server
     #[arg(long, env = "FLEETBOOK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     pub public_url: Option<Url>,
+
+    /// Where other replicas reach this one [default: --listen, or the address that PostgreSQL sees]
+    #[arg(long, env = "FLEETBOOK_PEER_ADDRESS", value_name = "ADDRESS", value_parser = address)]
+    pub peer_address: Option<SocketAddr>,
+
+    /// How long a stop waits for the calls under way
+    #[arg(long, env = "FLEETBOOK_DRAIN_SECONDS", value_name = "SECONDS", default_value_t = 20)]
+    pub drain_seconds: u32,
 
     /// Serve TLS with this PEM certificate and its chain; a renewed file is taken up by itself
     #[arg(long, env = "FLEETBOOK_TLS_CERT", value_name = "FILE", requires = "tls_key")]
@@ -137,6 +145,11 @@ pub struct Arguments {
     // It has no variable, which would stay set and rotate the key at every start.
     #[arg(long)]
     pub rotate_master_key: bool,
+
+    /// Start although the database's master key is lost; its secrets must then be set again
+    // It has no variable either.
+    #[arg(long)]
+    pub reset_master_key: bool,
 
     /// Stop when standard input closes, as the demo's server does
     #[arg(long, hide = true)]

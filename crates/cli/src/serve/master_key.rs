@@ -3,8 +3,8 @@
 //! The old key stays within reach until the database has committed the move, so a crash at any step
 //! leaves a rotation that the next start finishes.
 
-use anyhow::{Context, ensure};
-use fleetbook_core::{Fleet, SealingKey};
+use anyhow::{Context, bail, ensure};
+use fleetbook_core::{Fleet, Seal, SealingKey};
 
 use super::arguments::variable;
 use crate::{data_folder::DataFolder, output, text};
@@ -17,31 +17,57 @@ pub struct MasterKeys {
     previous: Vec<SealingKey>,
 }
 
+/// Refuses a start that has none of the keys that the database may be under. It writes nothing.
+pub fn check(seal: &Seal, data: &DataFolder) -> anyhow::Result<()> {
+    let current = current(data)?;
+    let is_missing = current.is_none();
+    if seal.is_blank() || previous(data)?.into_iter().chain(current).any(|key| seal.fits(&key)) {
+        return Ok(());
+    }
+    let cause = if is_missing { "this server has none" } else { "this server has another" };
+    bail!(
+        "it is under a master key, and {cause}; set {CURRENT} to the first server's, which is in \
+         master.key in its data folder, or pass --reset-master-key if that is lost"
+    )
+}
+
+/// The key that a server would use, unless it would have to make one.
+pub fn current(data: &DataFolder) -> anyhow::Result<Option<SealingKey>> {
+    match variable(CURRENT) {
+        Some(digits) => read(digits, CURRENT).map(Some),
+        None => data.master_key()?.map(|it| read(it, "master.key in the data folder")).transpose(),
+    }
+}
+
+fn previous(data: &DataFolder) -> anyhow::Result<Vec<SealingKey>> {
+    let given = variable(PREVIOUS).map(|it| read(it, PREVIOUS));
+    let set_aside = data.previous_master_key()?.map(|it| read(it, "master.key.previous"));
+    given.into_iter().chain(set_aside).collect()
+}
+
 impl MasterKeys {
     pub fn find(data: &DataFolder, rotates: bool) -> anyhow::Result<Self> {
-        let mut previous =
-            Vec::from_iter(variable(PREVIOUS).map(|it| read(it, PREVIOUS)).transpose()?);
-        let given = variable(CURRENT);
         if rotates {
             ensure!(
-                given.is_none(),
+                variable(CURRENT).is_none(),
                 "--rotate-master-key replaces the data folder's key, but {CURRENT} is in use; \
                  put a new key there, and the old one in {PREVIOUS}"
             );
             data.master_key_set_aside()?;
         }
-        let set_aside = data.previous_master_key()?;
-        previous.extend(set_aside.map(|it| read(it, "master.key.previous")).transpose()?);
-        let current = match given {
-            Some(digits) => read(digits, CURRENT)?,
-            None => read(data.master_key()?, "master.key in the data folder")?,
-        };
+        let previous = previous(data)?;
+        let current =
+            current(data)?.map_or_else(|| data.master_key_create().map(Into::into), Ok)?;
         Ok(Self { current, previous })
+    }
+
+    pub fn is_rotating(&self) -> bool {
+        !self.previous.is_empty()
     }
 
     /// Until this is done, no secret that an earlier key sealed can be used.
     pub async fn reseal(self, fleet: &Fleet, data: &DataFolder) -> anyhow::Result<()> {
-        if self.previous.is_empty() {
+        if !self.is_rotating() {
             return Ok(());
         }
         let mut moved = 0;

@@ -3,16 +3,17 @@
 mod arguments;
 mod banner;
 mod logging;
-mod master_key;
+pub mod master_key;
 mod otlp;
 mod signals;
 
 use std::{io::ErrorKind, net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
-pub use arguments::Arguments;
+pub use arguments::{Arguments, database};
 use fleetbook_core::{
-    Credential, Fleet, Location, Options, Sharing, Upkeep, Window, clock::SystemClock,
+    Credential, Fleet, Location, Options, Seal, Sharing, StoreError, Upkeep, Window,
+    clock::SystemClock, transfer,
 };
 use fleetbook_outbound::Guard;
 use fleetbook_server::{Site, Tls};
@@ -74,10 +75,26 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let database = arguments
         .database
         .map_or_else(|| Ok(Location::Sqlite(data.database())), |url| arguments::database(&url))?;
+    let unopened = || format!("cannot open {database}");
+    let seal = signals.unless_stopped(Seal::of(database.clone())).await;
+    let seal = seal
+        .with_context(|| format!("stopped while opening {database}"))?
+        .with_context(unopened)?;
+    if !arguments.reset_master_key {
+        master_key::check(&seal, &data).with_context(unopened)?;
+    }
+    if arguments.rotate_master_key && is_in_use(&database).await.with_context(unopened)? {
+        return Err(anyhow!(StoreError::RekeyAmongPeers).context(unopened()));
+    }
     let master_keys = MasterKeys::find(&data, arguments.rotate_master_key)?;
     let starting = Fleet::start(Options {
         database: database.clone(),
-        sharing: Sharing::Sole,
+        sharing: match database {
+            Location::Postgres(_) => Sharing::Shared,
+            Location::Sqlite(_) => Sharing::Sole,
+        },
+        may_rekey: arguments.reset_master_key || master_keys.is_rotating(),
+        doorway: site.doorway(arguments.peer_address),
         folder: arguments.fleet_dir,
         scans: arguments.scan,
         reloads: !arguments.no_reload,
@@ -98,7 +115,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         started.with_context(|| format!("stopped while opening {database}"))?.map_err(|error| {
             match error {
                 fleetbook_core::StartError::Folder(error) => anyhow!(error),
-                error => anyhow!(error).context(format!("cannot open {database}")),
+                error => anyhow!(error).context(unopened()),
             }
         })?;
     master_keys.reseal(&fleet, &data).await?;
@@ -118,6 +135,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         true => Some(fleet.sign_in_link_create(&operator).await?.secret),
         false => None,
     };
+    data.database_note(&database)?;
     data.server_url_set(&site.local_url())?;
     let status = fleet.folder_status(&operator)?;
     banner::Banner {
@@ -141,18 +159,23 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         logging::start(&arguments.log, arguments.log_format);
     }
     tracing::info!(url = site.url(), version = env!("CARGO_PKG_VERSION"), "Listening");
-    let stop = CancellationToken::new();
+    let [stop, drained] = [(); 2].map(|()| CancellationToken::new());
+    let drain = Duration::from_secs(arguments.drain_seconds.into());
     let upkeep = Upkeep::new(&fleet, Duration::from_millis(arguments.sweep_interval_ms));
-    let upkeep = tokio::spawn(upkeep.run(stop.clone()));
-    let doors = tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));
+    let upkeep = tokio::spawn(upkeep.run(drained.clone()));
+    let doors =
+        tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone(), drain));
     let nats = nats.map(|address| {
         tokio::spawn(fleetbook_server::nats::serve(address, guard, fleet.clone(), stop.clone()))
     });
+
     signals.next().await;
-    tracing::info!("Stopping");
+    tracing::info!("Stopping once the calls under way have ended; a second signal stops at once");
     stop.cancel();
     let closing = async {
-        tokio::try_join!(upkeep, doors)?;
+        let (_, doors) = tokio::join!(tokio::time::timeout(drain, fleet.drain()), doors);
+        drained.cancel();
+        doors.and(upkeep.await)?;
         if let Some(nats) = nats {
             nats.await?;
         }
@@ -162,6 +185,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     closed.context("stopped at once, perhaps before the last-seen times were stored")??;
     tracing::info!("Stopped");
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whether a server is running on `database`.
+pub async fn is_in_use(database: &Location) -> Result<bool, StoreError> {
+    let database = database.clone();
+    let asked = tokio::task::spawn_blocking(move || transfer::is_in_use(&database));
+    asked.await.map_err(|_| StoreError::Panicked)?
 }
 
 /// Each relayed stream takes two sockets, and the usual soft limit is 1,024 files.

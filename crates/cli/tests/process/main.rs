@@ -3,6 +3,7 @@
 //! A name that starts with a letter and a digit, such as `l2_`, proves the promise of that number.
 
 mod approvals;
+mod backups;
 mod board;
 mod calls;
 mod check;
@@ -13,6 +14,7 @@ mod demo;
 mod files;
 mod flows;
 mod folder;
+mod full_disk;
 mod governance;
 mod help;
 mod init;
@@ -27,6 +29,7 @@ mod messages;
 mod missions;
 mod nats;
 mod oversight;
+mod replicas;
 mod roster;
 mod run;
 mod spawn;

@@ -56,14 +56,20 @@ async fn with_no_set_up_the_data_is_private_and_commands_find_it() {
 }
 
 #[tokio::test]
-async fn a_second_server_on_a_data_folder_or_a_database_is_refused_and_the_first_runs_on() {
+async fn a_second_server_on_a_data_folder_or_on_sqlite_is_refused_and_the_first_runs_on() {
     let home = Home::new();
     let first = home.serve("").await;
     let second = Outcome::of(&mut home.serve_command("")).await;
     second.expect_error(1, "another Fleetbook server is using the data folder");
     assert_contains(&second.stderr, &first.url);
-    let third = Outcome::of(&mut home.serve_command("--data other")).await;
-    third.expect_error(1, "another Fleetbook server is using this database");
+    let mut third = home.serve_command("--data other");
+    third.env("FLEETBOOK_MASTER_KEY", fs::read_to_string(home.path("data/master.key")).unwrap());
+    if home.is_on_postgres() {
+        Process::start(&mut third).wait_for("Listening").await;
+    } else {
+        let refused = Outcome::of(&mut third).await;
+        refused.expect_error(1, "another Fleetbook server is using this database");
+    }
     assert_eq!(home.run("agents --json").await.json(0), json!([]));
 }
 

@@ -101,6 +101,11 @@ async fn a_given_key_is_rotated_by_giving_the_one_before_it() {
     let server = home.serve_with(&mut serve("", &new, "")).await;
     assert_eq!(secret_sent(&home, &mut agent).await, "Bearer hush");
     server.stop().await;
+    Outcome::of(&mut serve("", &old, "")).await.expect_error(1, "this server has another");
+    Outcome::of(&mut serve("", "", "")).await.expect_error(1, "this server has none");
+    assert!(!home.path("data/master.key").exists());
+
+    home.serve_with(&mut serve("--reset-master-key", &old, "")).await.stop().await;
     let _server = home.serve_with(&mut serve("", &old, "")).await;
     home.run("call otter Hello").await.expect_error(1, "another master key");
 }

@@ -3,7 +3,9 @@
 use fleetbook_model::{
     access::Role,
     event::EventKind,
+    key::IssuedKey,
     key::{GivenKey, Key, KeyKind, KeySecret},
+    refusal::Refusal,
 };
 use fleetbook_store::tables::StoredKey;
 
@@ -27,20 +29,47 @@ impl Fleet {
             let is_first_run = draft.state().keys.after(None).next().is_none();
             draft.given_keys_apply(&given);
             let known = local.as_ref().and_then(|secret| draft.state().keys.find(secret.digest()));
-            if known.is_some_and(|stored| {
-                stored.key.kind == KeyKind::Local && stored.key.is_live(draft.now)
-            }) {
-                return Ok(Preparation { new_local_key: None, is_first_run });
-            }
-            draft.keys_remove_where(|stored| stored.key.kind == KeyKind::Local);
-            let issued = draft.key_issue(draft.key_new("local", Role::Operator, KeyKind::Local))?;
-            Ok(Preparation { new_local_key: Some(issued.secret), is_first_run })
+            let known = known.map(|stored| &stored.key);
+            let known = known.filter(|key| key.kind == KeyKind::Local && key.is_live(draft.now));
+            let (id, new_local_key) = match known {
+                Some(key) => (key.id, None),
+                None => draft.local_key_replace().map(|new| (new.key.id, Some(new.secret)))?,
+            };
+            draft.own_edit(|own| own.local_key = Some(id));
+            Ok((
+                draft.state().keys.get(id).map(|it| StoredKey::clone(it)),
+                Preparation { new_local_key, is_first_run },
+            ))
         });
-        prepare.await
+        let (local, preparation) = prepare.await?;
+        local.into_iter().for_each(|stored| _ = self.0.shared.local_key.set(stored));
+        Ok(preparation)
+    }
+
+    /// A server that started while we were given up may have removed it. One that was revoked is still there.
+    pub(crate) async fn local_key_mend(&self) -> Result<(), Error> {
+        let Some(local) = self.0.shared.local_key.get().cloned() else { return Ok(()) };
+        let mend = self.maintain(move |draft| {
+            if draft.state().keys.find(local.digest).is_none() {
+                draft.key_put(EventKind::KeyIssued, local.clone());
+            }
+            Ok(())
+        });
+        mend.await
     }
 }
 
 impl Draft<'_, '_> {
+    /// Each replica has its own, in its data folder. Those of servers that have gone end here.
+    fn local_key_replace(&mut self) -> Result<IssuedKey, Refusal> {
+        let held =
+            Vec::from_iter(self.state().cluster.replicas.iter().filter_map(|it| it.local_key));
+        self.keys_remove_where(|StoredKey { key, .. }| {
+            key.kind == KeyKind::Local && key.revoked_at.is_none() && !held.contains(&key.id)
+        });
+        self.key_issue(self.key_new("local", Role::Operator, KeyKind::Local))
+    }
+
     /// A key from a list lasts while it is listed as it was; the first key, until another is
     /// given. A secret that an operator revoked stays revoked.
     fn given_keys_apply(&mut self, given: &[GivenKey]) {

@@ -63,7 +63,7 @@ impl Fleet {
         after: i64,
         limit: usize,
     ) -> Result<Page<Message>, Error> {
-        if !self.0.is_remote && self.state().post.count(inbox) == 0 {
+        if self.state().post.count(inbox) == 0 {
             return Ok(Page::default());
         }
         let read = self.0.reader.read(move |tx| {

@@ -16,7 +16,6 @@ mod webhook;
 pub use approvals::ApprovalFilter;
 pub(crate) use bells::Bells;
 pub use inbox::{Mailbox, Subscription};
-pub use monitor::Silence;
 pub(crate) use post::Post;
 pub use relay::Bounce;
 pub(crate) use webhook::{Courier, WEBHOOK};

@@ -8,26 +8,15 @@ use fleetbook_model::{
     identity::AgentNumber,
     journal::Facts,
     mail::{Notice, Posted, Routing},
-    presence::{self, PresenceState},
+    presence::{self, PresenceState, Silence},
     refusal::Refusal,
     sla::{Health, SlaReport},
 };
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use utoipa::ToSchema;
 
 use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
 
 const AT_ONCE: usize = 500;
-
-/// Most of the fleet has timed out within minutes. The cause is more likely a network than they.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = MassSilence)]
-pub struct Silence {
-    pub silent: usize,
-    /// How many held a lease, these among them.
-    pub of: usize,
-}
 
 impl Fleet {
     /// How each agent whose card has an `sla` is doing.
@@ -79,27 +68,30 @@ impl Fleet {
         }
         let of = silent + leased;
         let silence = presence::is_mass_silence(silent, of).then_some(Silence { silent, of });
-        if silence.is_some() != self.0.silence.lock().is_some() {
-            let (subtype, text) = match silence {
-                Some(_) => (
-                    "health.mass_silence",
-                    format!("{silent} of {of} agents have fallen silent at once."),
-                ),
-                None => (
-                    "health.mass_silence_ended",
-                    format!("The alert has ended, with {leased} agents reporting."),
-                ),
-            };
-            tracing::warn!("{text}");
-            let tell = self.maintain(move |draft| {
+        if silence == state.cluster.silence {
+            return Ok(());
+        }
+        let (subtype, text) = match silence {
+            Some(_) => (
+                "health.mass_silence",
+                format!("{silent} of {of} agents have fallen silent at once."),
+            ),
+            None => (
+                "health.mass_silence_ended",
+                format!("The alert has ended, with {leased} agents reporting."),
+            ),
+        };
+        let tell = self.maintain(move |draft| {
+            if std::mem::replace(&mut draft.cluster_mut().silence, silence).is_some()
+                != silence.is_some()
+            {
+                tracing::warn!("{text}");
                 let notice = Notice::new(subtype, json!({ "text": text }));
                 draft.notify(notice, &Routing::one(None), Facts::default());
-                Ok(())
-            });
-            tell.await?;
-        }
-        *self.0.silence.lock() = silence;
-        Ok(())
+            }
+            Ok(())
+        });
+        tell.await
     }
 }
 
@@ -122,13 +114,13 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    /// Times the addressee's first reply. A request from before this run is left out, since our own
+    /// Times the addressee's first reply. A request from before the cluster last started is left out, since our own
     /// downtime would count against it.
     pub(super) fn reply_count(&mut self, request: Posted, by: &Agent) {
         let asked_at = request.message.sent_at;
         let is_timed = !request.is_answered
             && request.message.to.as_ref() == Some(&by.id)
-            && asked_at >= self.shared.started_at;
+            && Some(asked_at) >= self.state().cluster.since;
         if is_timed && self.response_count(by, self.now.since(asked_at)) {
             self.tx.message_update(&Posted { is_answered: true, ..request });
         }

@@ -10,7 +10,6 @@ use fleetbook_model::{
 use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
 use imbl::{HashMap, OrdMap};
 
-use super::WEBHOOK;
 use crate::index::Index;
 
 #[derive(Clone, Default)]
@@ -29,7 +28,6 @@ impl Post {
         let mut post = Self {
             counts: tx.inbox_counts()?.into(),
             health: tx.health()?.into_iter().map(|(uuid, it)| (uuid, Arc::new(it))).collect(),
-            webhook: tx.secret(WEBHOOK)?.map(Arc::new),
             ..Self::default()
         };
         tx.approvals_pending()?.into_iter().for_each(|approval| post.approval_put(approval));
@@ -48,13 +46,28 @@ impl Post {
         self.pending_by_agent.get(&agent).filter_map(|id| self.pending.get(id))
     }
 
+    pub fn count_set(&mut self, inbox: Inbox, count: usize) {
+        match count {
+            0 => self.counts.remove(&inbox),
+            count => self.counts.insert(inbox, count),
+        };
+    }
+
+    pub fn health_set(&mut self, agent: AgentUuid, health: Option<Arc<Health>>) {
+        self.health = self.health.alter(|_| health, agent);
+    }
+
+    pub fn approval_remove(&mut self, id: i64) {
+        let gone = self.pending.remove(&id);
+        gone.into_iter().for_each(|it| self.pending_by_agent.remove(&it.agent_uuid, &id));
+    }
+
     pub fn approval_put(&mut self, approval: Approval) {
         if approval.state == ApprovalState::Pending {
             self.pending_by_agent.insert(approval.agent_uuid, approval.id);
             self.pending.insert(approval.id, Arc::new(approval));
         } else {
-            self.pending_by_agent.remove(&approval.agent_uuid, &approval.id);
-            self.pending.remove(&approval.id);
+            self.approval_remove(approval.id);
         }
     }
 }

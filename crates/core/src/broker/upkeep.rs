@@ -10,7 +10,6 @@ const AT_ONCE: usize = 2000;
 
 impl Fleet {
     pub(crate) async fn post_tidy(&self) -> Result<(), Error> {
-        self.0.shared.bells.forget_unused();
         self.leftovers_settle().await?;
         let window = self.state().policy().limits.replay_window;
         let cutoff = Timestamp::from_millis(self.now().millis() - window.as_millis() as i64);

@@ -68,7 +68,7 @@ impl Fleet {
     pub fn webhook_get(&self, caller: &Caller) -> Result<WebhookStatus, Refusal> {
         let state = self.read(caller, Ability::FleetRead)?;
         let origin = state.post.webhook.as_ref().ok_or(MailRefusal::NoWebhook)?.origin.clone();
-        let failure = self.0.webhook_failure.lock().clone();
+        let failure = state.cluster.webhook_failure.clone();
         Ok(WebhookStatus { origin, waiting: state.post.count(Inbox::Webhook), failure })
     }
 
@@ -136,11 +136,19 @@ impl Job for Courier {
             return Ok(());
         }
         for message in fleet.inbox_page(Inbox::Webhook, 0, AT_ONCE).await?.items {
-            if fleet.state().post.webhook.as_ref() != Some(&sealed) {
+            fleet.catch_up().await?;
+            if fleet.state().term().and(fleet.state().post.webhook.as_ref()) != Some(&sealed) {
                 break;
             }
             let failure = self.post(&message).await.err();
-            *fleet.0.webhook_failure.lock() = failure.as_ref().map(|(cause, _)| cause.clone());
+            let cause = failure.as_ref().map(|(cause, _)| cause.clone());
+            if cause != fleet.state().cluster.webhook_failure {
+                let note = fleet.maintain(move |draft| {
+                    draft.cluster_mut().webhook_failure.clone_from(&cause);
+                    Ok(())
+                });
+                note.await?;
+            }
             if let Some((cause, most)) = &failure {
                 self.failed = (self.failed.0 + 1, fleet.0.shared.clocks.running());
                 tracing::warn!(cause, tries = self.failed.0, "The webhook did not take a post");

@@ -1,6 +1,6 @@
 //! A grant's token: the call's id, and proof that we gave it out.
 //!
-//! Nothing of it is stored. It works while its call is running, so it never outlives a restart.
+//! Nothing of it is stored. It works while its call is running, at every replica.
 
 use fleetbook_model::{
     access::Role,
@@ -11,15 +11,15 @@ use fleetbook_model::{
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
+use crate::SealingKey;
+
 pub(crate) struct GrantKey([u8; 32]);
 
-impl Default for GrantKey {
-    fn default() -> Self {
-        Self(rand::random())
-    }
-}
-
 impl GrantKey {
+    pub fn under(master_key: &SealingKey) -> Self {
+        Self(master_key.derive("grants"))
+    }
+
     pub fn token(&self, id: CallId) -> String {
         // What is hashed has one length, so the hash cannot be extended.
         let proof = Sha256::new().chain_update(self.0).chain_update(id.0).finalize();

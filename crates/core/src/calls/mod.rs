@@ -22,7 +22,7 @@ mod upkeep;
 pub(crate) use admit::Admission;
 pub use admit::Order;
 pub(crate) use grants::GrantKey;
-pub(crate) use postings::Postings;
+pub(crate) use postings::{Posted, Postings};
 pub(crate) use relay::Relay;
 pub use running::{Answer, OpenCall, Pieces};
 pub(crate) use spending::Takings;

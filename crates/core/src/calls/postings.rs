@@ -6,12 +6,15 @@
 use std::{collections::HashSet, mem};
 
 use fleetbook_model::{budget::Account, call::usage::Spender, time::Day};
-use fleetbook_store::{StoreError, Tx};
+use fleetbook_store::{StoreError, Tx, tables::Posting};
 
 use super::{Calls, Takings};
 
 /// How many figures may wait to be folded. It bounds what a start reads.
 const MAX_FIGURES: usize = 200_000;
+
+/// A row and its number, which is 1 after a fold.
+pub(crate) type Posted = (usize, Posting);
 
 /// What has been posted and not folded.
 #[derive(Default)]
@@ -26,20 +29,32 @@ impl Postings {
     /// Brings the balances and tallies of `calls`, as the tables have them, up to date.
     pub fn load(tx: &mut Tx, calls: &mut Calls) -> Result<Self, StoreError> {
         let mut postings = Self::default();
-        for (day, balances, tallies) in tx.postings()? {
-            if day > calls.day {
-                (calls.day, calls.tallies) = (day, Default::default());
-            }
-            postings.note(balances.iter().map(|it| &it.0), tallies.iter().map(|it| &it.0));
-            balances
-                .into_iter()
-                .for_each(|(account, balance)| calls.ledger.restore(account, balance));
-            calls.tallies.extend(tallies);
+        for (row, posting) in (1..).zip(tx.postings()?) {
+            postings.take((row, posting), calls);
         }
         Ok(postings)
     }
 
-    pub fn post(&mut self, tx: &mut Tx, takings: &mut Takings, calls: &mut Calls, today: Day) {
+    /// Takes in a row that is stored already.
+    pub fn take(&mut self, (row, (day, balances, tallies)): Posted, calls: &mut Calls) {
+        if row == 1 {
+            *self = Self::default();
+        }
+        if day > calls.day {
+            (calls.day, calls.tallies) = (day, Default::default());
+        }
+        self.note(balances.iter().map(|it| &it.0), tallies.iter().map(|it| &it.0));
+        balances.into_iter().for_each(|(account, balance)| calls.ledger.restore(account, balance));
+        calls.tallies.extend(tallies);
+    }
+
+    pub fn post(
+        &mut self,
+        tx: &mut Tx,
+        takings: &mut Takings,
+        calls: &mut Calls,
+        today: Day,
+    ) -> Posted {
         let is_new_day = today > calls.day;
         if is_new_day || self.figures >= MAX_FIGURES {
             self.fold(tx, calls);
@@ -57,7 +72,9 @@ impl Postings {
         let balances = accounts.into_iter().filter_map(|it| Some((*calls.ledger.0.get(&it)?, it)));
         let tallies = spenders.into_iter().map(|it| (calls.tallies[&it], it));
         let (balances, tallies) = (balances.map(swap).collect(), tallies.map(swap).collect());
-        tx.posting_append(self.rows, &(calls.day, balances, tallies));
+        let posting = (calls.day, balances, tallies);
+        tx.posting_append(self.rows, &posting);
+        (self.rows, posting)
     }
 
     fn note<'a>(

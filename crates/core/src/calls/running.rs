@@ -1,6 +1,9 @@
 //! Runs a call that has been admitted, and sees to it that every call ends.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, atomic::Ordering},
+};
 
 use bytes::Bytes;
 use fleetbook_model::{
@@ -65,6 +68,7 @@ impl Answer {
 
 impl OpenCall {
     pub(crate) fn new(fleet: Fleet, prompt: Prompt, live: Arc<Live>) -> Self {
+        live.has_task.store(true, Ordering::Relaxed);
         Self {
             fleet,
             prompt,
@@ -175,11 +179,14 @@ impl OpenCall {
     async fn run_through(&mut self, relay: &Relay) -> Result<Answer, Error> {
         let (id, fleet, live) = (self.id(), self.fleet.clone(), Arc::clone(&self.live));
         if !self.is_repeat {
-            let is_waiting =
-                |state: &State| state.calls.get(id).is_some_and(|it| it.call.start.is_none());
+            let is_waiting = |state: &State| {
+                state.calls.served(id, &live).is_some_and(|it| it.call.start.is_none())
+            };
             fleet.call_wait_while(&live, is_waiting).await;
             let sending = async {
-                let call = fleet.state().calls.running(id).cloned()?;
+                let calls = fleet.state().calls.clone();
+                let call = calls.served(id, &live).and(calls.running(id)).cloned()?;
+                drop(calls);
                 let sent =
                     tokio::time::timeout(call.time_left(fleet.now()), self.send(&call, relay));
                 Some((
@@ -187,7 +194,7 @@ impl OpenCall {
                     call,
                 ))
             };
-            let cut = fleet.call_wait_while(&live, |state| state.calls.get(id).is_some());
+            let cut = fleet.call_wait_while(&live, |state| state.calls.served(id, &live).is_some());
             let ended = tokio::select! {
                 biased;
                 ended = sending => ended,
@@ -196,6 +203,7 @@ impl OpenCall {
             if let Some((ending, call)) = ended {
                 let reply = live.transcript.get().and_then(Transcript::reply);
                 let outcome = self.end(&call, &ending, reply.as_ref(), *relay.first_at.lock());
+                fleet.outcomes_share().await;
                 outcome.check(&call).map_err(Refusal::from)?;
                 if ending == Ending::Paused {
                     // The pause is stored with the outcome, and its caller relies on it.
@@ -206,6 +214,10 @@ impl OpenCall {
             }
         }
         // Something else has ended it, or runs it.
+        if live.run.get().is_some() {
+            fleet.call_settle(&live);
+            fleet.outcomes_share().await;
+        }
         self.recorded().await
     }
 
@@ -234,7 +246,7 @@ impl OpenCall {
         Ok(Ending::Answered)
     }
 
-    /// The caller does not wait for the outcome's commit. If that fails, upkeep tries again.
+    /// On a server with no peers, the caller does not wait for the outcome's commit. If that fails, upkeep tries again.
     fn end(
         &self,
         call: &Call,
@@ -307,17 +319,29 @@ impl Fleet {
     pub(super) fn call_settle(&self, live: &Arc<Live>) {
         let live = Arc::clone(live);
         self.maintain_later(move |draft| {
-            let id = live.call.lock().as_ref().map(|call| call.id);
-            id.map_or(Ok(()), |id| draft.call_end(id, &Ending::Cancelled(LEFT.to_owned())))
+            let Some(id) = live.call.lock().as_ref().map(|call| call.id) else { return Ok(()) };
+            if draft.state().calls.served(id, &live).is_some() {
+                return draft.call_end(id, &Ending::Cancelled(LEFT.to_owned()));
+            }
+            // Another replica that ended it did not have its steps.
+            if let Some(log) = live.run.get().filter(|_| draft.state().has_peers())
+                && draft.tx.run(id)?.is_none()
+            {
+                draft.steps_store(id, &mut log.lock().record, false);
+            }
+            Ok(())
         });
     }
 
     /// Returns once the call has its outcome on disk.
     pub(super) async fn call_wait(&self, id: CallId) {
-        let live = self.state().calls.get(id).map(|open| Arc::clone(&open.live));
-        if let Some(live) = live {
-            self.call_wait_while(&live, |state| state.calls.get(id).is_some()).await;
+        while let Some(live) = self.live_of(id) {
+            self.call_wait_while(&live, |state| state.calls.served(id, &live).is_some()).await;
         }
+    }
+
+    fn live_of(&self, id: CallId) -> Option<Arc<Live>> {
+        self.state().calls.get(id).map(|open| Arc::clone(&open.live))
     }
 
     async fn call_wait_while(&self, live: &Live, holds: impl Fn(&State) -> bool) {
@@ -334,7 +358,8 @@ impl Fleet {
 impl State {
     /// An agent that does not say which model it used is priced by its card's.
     pub fn outcome(&self, call: &Call, live: &Live, ending: &Ending, now: Timestamp) -> Outcome {
-        let is_sent = *ending == Ending::Unknown;
+        let is_elsewhere = self.calls.get(call.id).is_some_and(|open| open.owner != self.epoch);
+        let is_sent = *ending == Ending::Unknown || (is_elsewhere && call.start.is_some());
         let reading =
             live.transcript.get().map(Transcript::reading).or(is_sent.then(Default::default));
         let reading = reading.map(|mut reading| {

@@ -1,6 +1,6 @@
 //! The calls that are open, and the money that they hold.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
 use bytes::Bytes;
 use fleetbook_model::{
@@ -14,7 +14,7 @@ use fleetbook_model::{
 };
 use fleetbook_store::{StoreError, Tx};
 use fleetbook_wire::Transcript;
-use imbl::{HashMap, OrdMap};
+use imbl::{HashMap, OrdMap, ordmap::DiffItem};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -44,6 +44,14 @@ pub(crate) struct Calls {
 pub(crate) struct Open {
     pub call: Arc<Call>,
     pub live: Arc<Live>,
+    /// The epoch of the server that runs it. Anywhere else, `live` only tells of changes.
+    pub owner: u32,
+}
+
+impl PartialEq for Open {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.call, &other.call) && Arc::ptr_eq(&self.live, &other.live)
+    }
 }
 
 /// What the writer and the task that runs a call share.
@@ -51,6 +59,8 @@ pub(crate) struct Open {
 pub(crate) struct Live {
     /// Set by the command that admits the call. It may be run again, or never committed.
     pub call: Mutex<Option<Arc<Call>>>,
+    /// Whether an [`super::OpenCall`] has been made for it.
+    pub has_task: AtomicBool,
     /// Set just before the request is sent.
     pub transcript: OnceLock<Transcript>,
     /// Set once the task has seen the end, until that is stored.
@@ -69,11 +79,43 @@ impl Calls {
         let mut calls =
             Self { ledger, day, tallies, kept_bytes: tx.call_last_mark()?, ..Self::default() };
         tx.pauses()?.into_iter().for_each(|paused| calls.pauses.put(paused));
-        for call in tx.calls_open()? {
-            let live = old.get(call.id).map_or_else(Arc::default, |open| Arc::clone(&open.live));
-            calls.put(Open { call: call.into(), live });
+        for (call, owner) in tx.calls_open()? {
+            calls.put(Open { live: old.live_of(call.id, owner), call: call.into(), owner });
         }
         Ok(calls)
+    }
+
+    /// Takes a call as another replica has left it. What it was charged comes in a posting.
+    pub fn follow(&mut self, id: CallId, open: Option<(Arc<Call>, u32)>) {
+        let open = open.map(|(call, owner)| Open { live: self.live_of(id, owner), call, owner });
+        if let Some(Open { call, .. }) = self.get(id).cloned() {
+            self.remove(&call);
+            let held = call.act.spend().unwrap_or_default();
+            call.start.iter().for_each(|start| self.ledger.release(&start.accounts, held));
+        }
+        open.into_iter().for_each(|open| self.put(open));
+    }
+
+    fn live_of(&self, id: CallId, owner: u32) -> Arc<Live> {
+        let same = self.get(id).filter(|open| open.owner == owner);
+        same.map_or_else(Arc::default, |open| Arc::clone(&open.live))
+    }
+
+    /// Those of the calls that have started, ended or changed hands by the time of `later`.
+    pub fn moved_in<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = Arc<Live>> {
+        self.open.diff(&later.open).filter_map(|change| match change {
+            DiffItem::Add(..) => None,
+            DiffItem::Remove(_, old) => Some(Arc::clone(&old.live)),
+            DiffItem::Update { old: (_, old), new: (_, new) } => {
+                *old.live.call.lock() = Some(Arc::clone(&new.call));
+                Some(Arc::clone(&old.live))
+            }
+        })
+    }
+
+    /// The call that `live` belongs to, unless it has ended or passed to another task.
+    pub fn served(&self, id: CallId, live: &Arc<Live>) -> Option<&Open> {
+        self.get(id).filter(|open| Arc::ptr_eq(&open.live, live))
     }
 
     pub fn len(&self) -> usize {

@@ -1,46 +1,86 @@
 //! Calls at a start and at a stop, and those that nobody is seeing to.
 
-use std::{sync::Arc, time::Duration};
+use std::{sync::atomic::Ordering, time::Duration};
 
-use fleetbook_model::call::{CallSettings, Ending};
+use fleetbook_model::call::{CallId, CallSettings, Ending};
 
 use super::{Open, OpenCall};
-use crate::{Error, Fleet, census::Census, draft::Draft};
+use crate::{Error, Fleet, census::Census, draft::Draft, state::State};
 
 const AT_ONCE: usize = 1000;
 /// How long past its deadline a call is left for its own task to end.
 const SLACK: Duration = Duration::from_secs(60);
 
 impl Fleet {
-    /// What was running when the server went down may or may not have had its effect, and is never
-    /// sent again. A detached call that waits for approval goes on waiting.
-    pub(crate) async fn calls_recover(&self) -> Result<(), Error> {
-        self.calls_abandon(Ending::Unknown).await?;
-        for Open { call, live } in self.state().calls.iter() {
-            *live.call.lock() = Some(Arc::clone(call));
-            let mut open =
-                OpenCall::new(self.clone(), self.prompt_stored(call).await?, Arc::clone(live));
-            open.admitted(call.id);
-            tokio::spawn(open.answer());
+    /// Sees to the calls of servers that have gone. What was running may or may not have had its
+    /// effect, and is never sent again. A detached call that waits for approval goes on waiting here.
+    pub(crate) async fn calls_adopt(&self) -> Result<(), Error> {
+        let is_orphan = |state: &State, open: &Open| !state.cluster.has_epoch(open.owner);
+        self.calls_abandon(is_orphan, Ending::Unknown).await?;
+        self.calls_tend().await
+    }
+
+    /// Sees to our calls that have no task: those that we have adopted, and those of a commit whose
+    /// acknowledgement was lost. None has been sent, and only one that waited for approval still is.
+    async fn calls_tend(&self) -> Result<(), Error> {
+        let state = self.state();
+        let is_untended =
+            |it: &&Open| it.owner == state.epoch && !it.live.has_task.load(Ordering::Relaxed);
+        for Open { call, live, .. } in
+            Vec::from_iter(state.calls.iter().filter(is_untended).cloned())
+        {
+            let id = call.id;
+            if !call.is_detached || call.approval.is_none() {
+                let ending = Ending::Cancelled("its caller was told that it had failed".to_owned());
+                self.maintain(move |draft| draft.call_end(id, &ending)).await?;
+                continue;
+            }
+            let prompt = self.prompt_stored(&call).await?;
+            if !live.has_task.swap(true, Ordering::Relaxed) {
+                *live.call.lock() = Some(call);
+                let mut open = OpenCall::new(self.clone(), prompt, live);
+                open.admitted(id);
+                tokio::spawn(open.answer());
+            }
         }
         Ok(())
     }
 
-    pub(crate) async fn calls_close(&self) -> Result<(), Error> {
-        self.calls_abandon(stopped()).await
+    pub(crate) async fn calls_drain(&self) {
+        let is_sending = |open: &Open| open.live.transcript.get().is_some();
+        while let Some(id) = self.find(is_sending) {
+            self.call_wait(id).await;
+        }
     }
 
-    async fn calls_abandon(&self, running: Ending) -> Result<(), Error> {
-        if self.state().calls.len() == 0 {
+    fn find(&self, is_wanted: impl Fn(&Open) -> bool) -> Option<CallId> {
+        self.state().calls.iter().find(|open| is_wanted(open)).map(|open| open.call.id)
+    }
+
+    pub(crate) async fn calls_close(&self) -> Result<(), Error> {
+        let is_own = |state: &State, open: &Open| open.owner == state.epoch;
+        self.calls_abandon(is_own, stopped()).await
+    }
+
+    /// Ends the calls that are meant, but for those that may go on waiting, which it takes over.
+    async fn calls_abandon(
+        &self,
+        is_meant: fn(&State, &Open) -> bool,
+        running: Ending,
+    ) -> Result<(), Error> {
+        let state = self.state();
+        if !state.calls.iter().any(|open| is_meant(&state, open)) {
             return Ok(());
         }
         let abandon = self.maintain(move |draft| {
-            let calls = draft.state().calls.clone();
+            let state = draft.state().clone();
+            let meant = Vec::from_iter(state.calls.iter().filter(|open| is_meant(&state, open)));
             // Those below first, so that each is told its own end.
-            for Open { call, .. } in calls.iter().collect::<Vec<_>>().into_iter().rev() {
+            for open @ Open { call, owner, .. } in meant.into_iter().rev() {
                 match call.start {
                     Some(_) => draft.call_end(call.id, &running)?,
                     None if !call.is_detached => draft.call_end(call.id, &stopped())?,
+                    None if *owner != state.epoch => draft.call_adopt(open.clone()),
                     None => {}
                 }
             }
@@ -49,12 +89,13 @@ impl Fleet {
         abandon.await
     }
 
-    /// Stores the outcomes that a failing database did not take, and ends any call that has no task,
-    /// which is left by a commit whose acknowledgement was lost. A key can be given an earlier end
+    /// Stores the outcomes that a failing database did not take, and ends any call whose task has
+    /// gone without one. A key can be given an earlier end
     /// after a call was made with it, so this also ends the calls of keys that have expired.
     pub(crate) async fn calls_sweep(&self) -> Result<(), Error> {
+        self.calls_tend().await?;
         let (state, now) = (self.state(), self.now());
-        let is_lost = |Open { call, live }: &Open| {
+        let is_lost = |Open { call, live, .. }: &Open| {
             call.start.is_some()
                 && live.transcript.get().is_none()
                 && now > call.grant.deadline + SLACK

@@ -1,6 +1,4 @@
 //! A draft's changes to the journal, the inboxes, the approvals and the switches.
-//!
-//! Other writers learn of these from the journal's head, so each change goes with an entry.
 
 use std::sync::Arc;
 
@@ -16,7 +14,7 @@ use fleetbook_model::{
 use fleetbook_store::{StoreError, tables::SealedSecret};
 
 use super::Draft;
-use crate::{broker::WEBHOOK, redaction::redact_payload};
+use crate::{broker::WEBHOOK, mirror::Item, redaction::redact_payload};
 
 impl Draft<'_, '_> {
     /// The number that the next entry in the journal will have.
@@ -105,15 +103,14 @@ impl Draft<'_, '_> {
 
     fn inbox_clear(&mut self, inbox: Inbox) {
         self.tx.inbox_clear(inbox);
-        self.state.post.counts.remove(&inbox);
+        self.state.post.count_set(inbox, 0);
+        self.share(Item::Inbox(inbox));
     }
 
     fn count(&mut self, inbox: Inbox, change: isize) {
-        let post = &mut self.state.post;
-        match post.count(inbox).saturating_add_signed(change) {
-            0 => post.counts.remove(&inbox),
-            count => post.counts.insert(inbox, count),
-        };
+        let count = self.state.post.count(inbox).saturating_add_signed(change);
+        self.state.post.count_set(inbox, count);
+        self.share(Item::Inbox(inbox));
         self.rung.extend((change > 0).then_some(inbox));
     }
 
@@ -128,6 +125,7 @@ impl Draft<'_, '_> {
             _ => self.tx.approval_update(approval),
         }
         self.state.post.approval_put(approval.outline());
+        self.share(Item::Approval(approval.id));
         let outline = Box::new(approval.outline());
         self.record(kind, approval.id.to_string(), |event| event.approval = Some(outline));
     }
@@ -160,10 +158,8 @@ impl Draft<'_, '_> {
         let health = Some(health).filter(|health| *health != Health::default());
         self.tx.health_set(agent, health.as_ref());
         self.tx.watched_time_set(self.shared.watched_time());
-        match health {
-            Some(health) => self.state.post.health.insert(agent, Arc::new(health)),
-            None => self.state.post.health.remove(&agent),
-        };
+        self.state.post.health_set(agent, health.map(Arc::new));
+        self.share(Item::Health(agent));
     }
 
     /// Gives an administrative change its entry in the journal.

@@ -20,6 +20,7 @@ use super::Draft;
 use crate::{
     Error,
     calls::{Live, Open},
+    mirror::Item,
     state::State,
 };
 
@@ -31,7 +32,12 @@ impl Draft<'_, '_> {
     }
 
     pub fn call_insert(&mut self, call: &Call, request: Option<&[u8]>) {
-        self.tx.call_insert(call, self.state.calls.kept_bytes, request.map(<[u8]>::to_vec));
+        self.tx.call_insert(
+            call,
+            self.state.epoch,
+            self.state.calls.kept_bytes,
+            request.map(<[u8]>::to_vec),
+        );
         self.state.calls.kept_bytes += request.map_or(0, <[u8]>::len) as i64;
     }
 
@@ -42,13 +48,26 @@ impl Draft<'_, '_> {
         if call.approval.is_some() {
             self.takings.changed.push(Arc::clone(&live));
         }
-        self.state.calls.put(Open { call, live });
+        let owner = self.state.calls.get(call.id).map_or(self.state.epoch, |open| open.owner);
+        self.share(Item::Call(call.id));
+        self.state.calls.put(Open { call, live, owner });
+    }
+
+    /// Takes over a call that waits. It then needs a new task.
+    pub fn call_adopt(&mut self, Open { call, live, .. }: Open) {
+        let owner = self.state.epoch;
+        self.tx.call_owner_set(call.id, owner);
+        self.share(Item::Call(call.id));
+        self.takings.changed.push(live);
+        self.state.calls.put(Open { call, live: Arc::default(), owner });
     }
 
     /// Ends a call if it is open, and all below it. If its task has seen the end, that is what
     /// counts, and not `ending`.
     pub fn call_end(&mut self, id: CallId, ending: &Ending) -> Result<(), Error> {
-        let Some(Open { call, live }) = self.state.calls.get(id).cloned() else { return Ok(()) };
+        let Some(Open { call, live, .. }) = self.state.calls.get(id).cloned() else {
+            return Ok(());
+        };
         let (outcome, response) = live.end.get().cloned().unwrap_or_else(|| {
             let reply = live.transcript.get().and_then(Transcript::reply);
             (
@@ -59,6 +78,7 @@ impl Draft<'_, '_> {
         self.state.calls.kept_bytes += response.as_ref().map_or(0, |it| it.len()) as i64;
         self.tx.outcome_insert(id, &outcome, response.map(Vec::from));
         self.state.calls.remove(&call);
+        self.share(Item::Call(id));
         if let Some(start) = &call.start {
             let held = call.act.spend().unwrap_or_default();
             self.accounts_settle(&start.accounts, held, outcome.charged.unwrap_or_default());

@@ -41,7 +41,10 @@ impl Draft<'_, '_> {
             true => {
                 self.state.missions.0.insert(id, Underway { mission: Arc::clone(&mission), tasks })
             }
-            false => self.state.missions.0.remove(&id),
+            false => {
+                self.tx.readings_delete(id);
+                self.state.missions.0.remove(&id)
+            }
         };
         Ok(mission)
     }

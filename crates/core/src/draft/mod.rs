@@ -17,6 +17,7 @@ use fleetbook_model::{
     access::Actor,
     agent::Agent,
     card::HeldCard,
+    cluster::Cluster,
     event::{BoardChange, Event, EventCursor, EventKind},
     identity::AgentId,
     key::Key,
@@ -26,7 +27,7 @@ use fleetbook_model::{
     view::AgentSummary,
 };
 use fleetbook_store::{
-    Tx,
+    Sharing, Tx,
     tables::{LoggedEvent, Revision, Shelved, StoredKey},
 };
 
@@ -35,7 +36,7 @@ use crate::{
     calls::Takings,
     fleet::Shared,
     library::{Library, Shelf},
-    mirror::Batch,
+    mirror::{Batch, Item},
     roster::{Entry, Pulse},
     state::State,
 };
@@ -49,6 +50,7 @@ pub(crate) struct Draft<'a, 'tx> {
     state: State,
     events: Vec<LoggedEvent>,
     rung: Vec<Inbox>,
+    items: Vec<Item>,
     takings: Takings,
     /// The agents whose leases it has ended.
     unleased: Vec<AgentId>,
@@ -75,6 +77,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         draft.last_task.into_iter().for_each(|entry| batch.state.board.put(entry));
         batch.events.append(&mut draft.events);
         batch.rung.append(&mut draft.rung);
+        batch.items.append(&mut draft.items);
         Ok(result)
     }
 
@@ -103,6 +106,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
             state: state.clone(),
             events: Vec::new(),
             rung: Vec::new(),
+            items: Vec::new(),
             takings: Takings::default(),
             unleased: Vec::new(),
             annotation: None,
@@ -131,6 +135,18 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         self.tx.discard();
     }
 
+    /// Notes a change that other replicas would not learn of from an event.
+    pub fn share(&mut self, item: Item) {
+        if self.shared.sharing == Sharing::Shared {
+            self.items.push(item);
+        }
+    }
+
+    /// It is stored, and shared, at the end of the transaction.
+    pub fn cluster_mut(&mut self) -> &mut Cluster {
+        &mut self.state.cluster
+    }
+
     /// Says, in the next event about an agent, what was done on the board.
     pub fn annotate(&mut self, change: BoardChange) {
         self.annotation = Some(change.into());
@@ -143,10 +159,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
 
     pub fn agent_put_with(&mut self, kind: EventKind, agent: Agent, pulse: Arc<Pulse>) -> Entry {
         let old = self.state.roster.at(agent.number);
-        match old {
-            Some(_) => self.tx.agent_update(&agent),
-            None => self.tx.agent_insert(&agent),
-        }
+        self.tx.agent_put(&agent);
         if old.and_then(|old| old.agent.card.as_ref().map(Arc::as_ptr))
             != agent.card.as_ref().map(Arc::as_ptr)
         {
@@ -156,6 +169,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         let entry = Entry { agent: Arc::new(agent), pulse };
         self.state.roster.put(Arc::clone(&entry.agent), Arc::clone(&entry.pulse));
         self.record_agent(kind, &entry);
+        self.suspect_clear(entry.agent.number);
         if loses_lease {
             self.claims_forfeit(&entry.agent.id);
             self.unleased.push(entry.agent.id.clone());
@@ -238,7 +252,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     }
 
     fn record(&mut self, kind: EventKind, subject: String, fill: impl FnOnce(&mut Event)) {
-        let cursor = EventCursor { epoch: self.shared.epoch, number: self.state.cursor.number + 1 };
+        let cursor = EventCursor { epoch: self.state.epoch, number: self.state.cursor.number + 1 };
         let actor = self.actor_name().to_owned();
         let mut event = Event {
             cursor,

@@ -2,7 +2,7 @@
 
 use fleetbook_model::{
     call::{Call, CallId, CallState, Outcome},
-    flow::{PausedRun, StepState},
+    flow::{PausedRun, RunRecord, StepState},
     journal::Facts,
     mail::ApprovalState,
     redact::Stored,
@@ -11,7 +11,7 @@ use fleetbook_model::{
 use serde::Serialize;
 
 use super::Draft;
-use crate::{Error, calls::Live};
+use crate::{Error, calls::Live, mirror::Item};
 
 impl Draft<'_, '_> {
     /// Stores the steps of a run that has ended, and what goes on after it.
@@ -23,12 +23,7 @@ impl Draft<'_, '_> {
     ) -> Result<(), Error> {
         let (Some(source), Some(log)) = (&call.run, live.run.get()) else { return Ok(()) };
         let mut log = log.lock();
-        for step in log.record.steps.iter_mut().filter(|it| it.state == StepState::Running) {
-            (step.state, step.error) = (StepState::Failed, Some("the run ended first".to_owned()));
-        }
-        log.record.pause.take_if(|_| outcome.state != CallState::Paused);
-        let record = self.kept_text(&log.record);
-        self.tx.run_insert(call.id, record);
+        self.steps_store(call.id, &mut log.record, outcome.state == CallState::Paused);
         if let Some(memory) = log
             .memory
             .as_ref()
@@ -49,6 +44,7 @@ impl Draft<'_, '_> {
             let expires_at = self.now + 2 * self.state.policy().limits.approval_timeout;
             let paused = PausedRun { call: call.clone(), pause, expires_at, is_passed_over: false };
             self.tx.pause_insert(&paused, scrub::own_keys(progress).into_owned());
+            self.share(Item::Pause(paused.call.id));
             self.state.calls.pauses.put(paused);
             let (agent, call) = (Some(call.agent.clone()), Some(call.id));
             self.journal(
@@ -57,6 +53,16 @@ impl Draft<'_, '_> {
             );
         }
         Ok(())
+    }
+
+    /// It does nothing if they are stored already.
+    pub fn steps_store(&mut self, id: CallId, record: &mut RunRecord, is_paused: bool) {
+        for step in record.steps.iter_mut().filter(|it| it.state == StepState::Running) {
+            (step.state, step.error) = (StepState::Failed, Some("the run ended first".to_owned()));
+        }
+        record.pause.take_if(|_| !is_paused);
+        let record = self.kept_text(record);
+        self.tx.run_insert(id, record);
     }
 
     /// Ends what still waits for the sake of the run that has ended in `call`.
@@ -72,6 +78,7 @@ impl Draft<'_, '_> {
 
     pub fn pause_update(&mut self, paused: PausedRun) {
         self.tx.pause_update(&paused);
+        self.share(Item::Pause(paused.call.id));
         self.state.calls.pauses.put(paused);
     }
 
@@ -87,6 +94,7 @@ impl Draft<'_, '_> {
     pub fn pause_delete(&mut self, id: CallId) {
         self.tx.pause_delete(id);
         self.state.calls.pauses.remove(id);
+        self.share(Item::Pause(id));
     }
 
     /// Gives up the run that paused in the call `id`, and says whether there was one.

@@ -14,7 +14,7 @@ use fleetbook_model::{
 use serde_json::json;
 
 use super::Draft;
-use crate::tools::Entry;
+use crate::{mirror::Item, tools::Entry};
 
 impl Draft<'_, '_> {
     pub fn server_put(&mut self, entry: Entry) {
@@ -36,16 +36,16 @@ impl Draft<'_, '_> {
         self.state.servers.put(entry);
     }
 
-    /// Takes what `server` has listed, unless it has been changed since it was asked. If it `may_tell`,
+    /// Takes what `server` has listed, unless it or its `old` catalogue has changed since. If it `may_tell`,
     /// and that withholds a tool that was not withheld before, it tells the human and returns true.
     pub fn catalogue_take(
         &mut self,
         server: &Server,
-        catalogue: &Arc<Catalogue>,
+        (old, catalogue): &(Option<Arc<Catalogue>>, Arc<Catalogue>),
         may_tell: bool,
     ) -> bool {
         let entry = self.state.servers.same(server).filter(|it| it.server.spec == server.spec);
-        let Some(entry) = entry.cloned() else { return false };
+        let Some(entry) = entry.filter(|it| it.catalogue == *old).cloned() else { return false };
         let was_withheld =
             |dotted: &str| self.state.servers.tool(dotted).is_some_and(|it| it.is_withheld());
         let has_news = may_tell && catalogue.withheld().any(|tool| !was_withheld(&tool.dotted));
@@ -70,11 +70,13 @@ impl Draft<'_, '_> {
 
     pub fn pass_put(&mut self, pass: Pass) {
         self.tx.pass_put(&pass);
+        self.share(Item::Pass(pass.digest.clone()));
         self.state.servers.passes.insert(pass.digest.clone(), pass.into());
     }
 
     pub fn pass_delete(&mut self, digest: &str) {
         self.tx.pass_delete(digest);
+        self.share(Item::Pass(digest.to_owned()));
         self.state.servers.passes.remove(digest);
     }
 

@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU32, Ordering},
     },
 };
 
@@ -30,6 +30,8 @@ pub(crate) struct Folders {
     /// The last reading that was applied. It is held from reading to committing, so that an older
     /// reading never lands last.
     files: tokio::sync::Mutex<Option<Arc<Files>>>,
+    /// Our epoch at that reading. A restore since then may have dropped the texts that it stored.
+    epoch: AtomicU32,
     findings: Mutex<Arc<Findings>>,
 }
 
@@ -40,6 +42,7 @@ impl Folders {
         Ok(Self {
             roots: roots.collect::<Result<_, _>>()?,
             files: Default::default(),
+            epoch: 0.into(),
             findings: Mutex::default(),
         })
     }
@@ -123,6 +126,10 @@ impl Fleet {
     ) -> Result<(Arc<Files>, Arc<Findings>), Error> {
         let folders = &self.0.folders;
         let mut applied = folders.files.lock().await;
+        let epoch = self.state().epoch;
+        if folders.epoch.swap(epoch, Ordering::Relaxed) != epoch {
+            *applied = None;
+        }
         let (roots, earlier, state) = (Arc::clone(&folders.roots), applied.clone(), self.state());
         let (keep, texts) = mpsc::channel(TEXTS_AT_ONCE);
         let read = tokio::task::spawn_blocking(move || {
@@ -139,7 +146,12 @@ impl Fleet {
         let has_run = Arc::new(AtomicBool::new(false));
         let apply = {
             let (files, has_run) = (Arc::clone(&files), Arc::clone(&has_run));
+            let is_first_only = caller.is_none() && !self.0.reloads;
             move |draft: &mut Draft| {
+                // Another replica that started with us may have been quicker.
+                if is_first_only && draft.state().revision.is_some() {
+                    return Ok(Findings::default());
+                }
                 has_run.store(true, Ordering::Relaxed);
                 Ok(draft.files_apply(&files)?)
             }

@@ -8,7 +8,9 @@ use fleetbook_model::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Silence, fleet::Parts, state::State};
+use fleetbook_model::presence::Silence;
+
+use crate::{fleet::Parts, state::State};
 
 /// A scanned project may have any number of each. `fleetbook check` lists them all.
 const MAX_LISTED: usize = 1000;
@@ -70,7 +72,7 @@ impl FolderStatus {
                 .count(),
             library: state.library.agents.len(),
             skills: state.library.skills.len(),
-            mass_silence: *parts.silence.lock(),
+            mass_silence: state.cluster.silence,
             findings: findings.clone(),
         }
     }

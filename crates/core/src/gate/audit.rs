@@ -1,6 +1,6 @@
 //! Reading the audit log, checking its chain, and keeping it within its limit.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use fleetbook_model::{
     access::Ability,
@@ -88,26 +88,35 @@ impl Fleet {
     /// When the entry `number` was written, if it is still kept.
     pub(crate) async fn audit_time(&self, number: i64) -> Result<Option<Timestamp>, StoreError> {
         let link = self.0.reader.read(move |tx| tx.journal(number..=number)).await?.pop();
-        Ok(link.map(Recorded::read).transpose()?.map(|it| it.entry.at))
+        Ok(link.and_then(|link| link.at()))
     }
 
     pub async fn audit_verify(&self, caller: &Caller) -> Result<Verification, Error> {
-        let _unpruned = self.0.journal_start.read().await;
         let known = self.read(caller, Ability::FleetRead)?.journal.number;
-        let span = self.0.reader.read(|tx| tx.journal_span()).await?;
+        let span = || self.0.reader.read(|tx| tx.journal_span());
+        loop {
+            let before = span().await?;
+            let verification = self.chain_check(before.clone()).await?.finish(known);
+            // What was pruned meanwhile would look missing.
+            if verification.fault.is_none() || span().await?.start() == before.start() {
+                return Ok(verification);
+            }
+        }
+    }
+
+    async fn chain_check(&self, span: RangeInclusive<i64>) -> Result<Verification, StoreError> {
         let mut verification = Verification::default();
         for first in span.clone().step_by(AT_ONCE as usize) {
             let last = (first + AT_ONCE - 1).min(*span.end());
             let links = self.0.reader.read(move |tx| tx.journal(first..=last)).await?;
             links.iter().for_each(|link| verification.check(link));
         }
-        Ok(verification.finish(known))
+        Ok(verification)
     }
 
     /// Drops the oldest entries, once there are a hundredth more than the limit. Recent ones
     /// stay, so that an agent cannot bury what it did under a flood of messages.
     pub(crate) async fn audit_prune(&self) -> Result<(), Error> {
-        let Ok(_pruning) = self.0.journal_start.try_write() else { return Ok(()) };
         let Limits { audit_entries: kept, audit_window, .. } = self.state().policy().limits;
         let (first, last) = self.0.reader.read(|tx| tx.journal_span()).await?.into_inner();
         if last - first < kept + kept / 100 {

@@ -18,7 +18,9 @@ use fleetbook_model::{
 use fleetbook_store::tables::Layer;
 
 use super::Underway;
-use crate::{Caller, Error, Fleet, draft::Draft};
+use fleetbook_outbound::project::Tree;
+
+use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 impl Fleet {
     pub async fn mission_start(
@@ -109,6 +111,7 @@ impl Fleet {
             if matches!(mission.state, MissionState::Applied | MissionState::Cancelled) {
                 return Err(Refusal::from(MissionRefusal::Is(mission.state)).into());
             }
+            draft.state().check_unapplied(id)?;
             let tasks = draft.state().missions.require(id)?.tasks.clone();
             for task in tasks.iter().filter(|it| !it.stage.is_over() || it.stage == Stage::Blocked)
             {
@@ -146,21 +149,40 @@ impl Fleet {
             }
             let tree = fleet.tree_open(&view.mission.project).await?;
             let record = fleet.write(&caller, Ability::Administer, move |draft| {
+                draft.state().check_unapplied(id)?;
+                let state = draft.tx.mission(id)?.map_or(MissionState::Cancelled, |it| it.state);
+                if state != MissionState::Validated {
+                    return Err(Refusal::from(MissionRefusal::Is(state)).into());
+                }
+                draft.own_edit(|own| own.applying = Some(id));
                 Ok(draft.journal(
                     "mission.accepted",
                     Facts { detail: Some(digest.clone()), ..facts(id) },
                 ))
             });
             record.await?;
-            tree.apply(fleet.mission_changes(id).await?)
-                .await
-                .map_err(|why| Refusal::from(MissionRefusal::DoesNotApply(why)))?;
-            let applied = move |draft: &mut Draft, _: &Mission| {
-                Ok(draft.mission_enter(id, MissionState::Applied)?)
-            };
-            fleet.mission_steer(&caller, id, "mission.applied", applied).await
+            let applied = fleet.mission_apply(&caller, id, tree).await;
+            let end = fleet.maintain(|draft| {
+                draft.own_edit(|own| own.applying = None);
+                Ok(())
+            });
+            end.await.and(applied)
         });
         accept.await.map_err(|_| fleetbook_store::StoreError::Panicked)?
+    }
+
+    async fn mission_apply(
+        &self,
+        caller: &Caller,
+        id: i64,
+        tree: Tree,
+    ) -> Result<MissionView, Error> {
+        let applied = tree.apply(self.mission_changes(id).await?).await;
+        applied.map_err(|why| Refusal::from(MissionRefusal::DoesNotApply(why)))?;
+        let enter = move |draft: &mut Draft, _: &Mission| {
+            Ok(draft.mission_enter(id, MissionState::Applied)?)
+        };
+        self.mission_steer(caller, id, "mission.applied", enter).await
     }
 
     /// `change` finds the mission in the state even if it has ended, and must edit it last.
@@ -185,6 +207,16 @@ impl Fleet {
         let mission = steer.await?;
         self.missions_follow();
         Ok(self.state().mission_view(mission))
+    }
+}
+
+impl State {
+    /// Refuses a mission whose diff another replica is applying. Within this one, a lock sees to that.
+    fn check_unapplied(&self, mission: i64) -> Result<(), Refusal> {
+        match self.cluster.peers_of(self.own).any(|peer| peer.applying == Some(mission)) {
+            true => Err(MissionRefusal::Is(MissionState::Applied).into()),
+            false => Ok(()),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use fleetbook_model::{
     library::Skill,
     mission::{
         Artifact, ArtifactKind, Brief, MemoryEntry, Mission, MissionNews, MissionPolicy,
-        MissionSettings, MissionState, MissionTask, Plan, ProjectPath, Seat, Stage,
+        MissionRefusal, MissionSettings, MissionState, MissionTask, Plan, ProjectPath, Seat, Stage,
     },
     refusal::Refusal,
     search::Search,
@@ -30,16 +30,24 @@ pub struct Desk {
     pub(super) fleet: Fleet,
     pub(super) id: i64,
     pub(super) caller: Caller,
+    /// It is good only for as long as this server leads without a break.
+    term: u32,
 }
 
 impl Desk {
-    pub(super) fn new(fleet: Fleet, id: i64) -> Self {
-        Self { caller: Caller::dispatcher(fleet.now()), fleet, id }
+    pub(super) fn new(fleet: Fleet, id: i64, term: u32) -> Self {
+        Self { caller: Caller::dispatcher(fleet.now()), fleet, id, term }
     }
 
-    /// `None` once the mission has ended.
+    /// `None` once the mission has ended, or passed to another dispatcher.
     pub fn underway(&self) -> Option<Underway> {
-        self.fleet.state().missions.0.get(&self.id).cloned()
+        let state = self.fleet.state();
+        state.missions.0.get(&self.id).filter(|_| state.term() == Some(self.term)).cloned()
+    }
+
+    /// Whether the mission goes on, under another dispatcher.
+    pub fn is_handed_on(&self) -> bool {
+        self.underway().is_none() && self.fleet.state().missions.0.contains_key(&self.id)
     }
 
     /// Marked when a mission changes or an approval is settled.
@@ -162,8 +170,12 @@ impl Desk {
         &self,
         command: impl Fn(&mut Draft, i64) -> Result<(), Error> + Send + 'static,
     ) -> Result<(), Error> {
-        let id = self.id;
-        self.fleet.maintain(move |draft| command(draft, id)).await
+        let (id, term) = (self.id, self.term);
+        let change = self.fleet.maintain(move |draft| match draft.state().term() == Some(term) {
+            true => command(draft, id),
+            false => Err(Refusal::from(MissionRefusal::Paused).into()),
+        });
+        change.await
     }
 
     /// `edit` returns a line for the log.
@@ -276,7 +288,7 @@ impl Desk {
         if diff.is_empty() {
             return Ok(());
         } else if !self.access(task, by).1 {
-            return Err(Refusal::from(fleetbook_model::mission::MissionRefusal::ReadOnly).into());
+            return Err(Refusal::from(MissionRefusal::ReadOnly).into());
         }
         let (changes, task) = (self.fleet.diff_changes(mission, task, &diff).await?, task.number);
         self.change(move |draft, id| draft.changes_put(id, task, &changes)).await

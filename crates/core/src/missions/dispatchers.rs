@@ -1,11 +1,10 @@
-//! Keeps a dispatcher at work on each mission that is under way.
+//! Keeps a dispatcher at work on each mission that is under way, while this server leads.
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use fleetbook_model::{
-    mission::{Mission, MissionRefusal, ProjectPath},
+    mission::{Mission, MissionRefusal},
     refusal::Refusal,
-    text::TextId,
 };
 use fleetbook_outbound::project::Tree;
 use parking_lot::Mutex;
@@ -24,19 +23,15 @@ pub(crate) struct Dispatchers {
     pub(super) applying: tokio::sync::Mutex<()>,
 }
 
-/// What a mission has seen of its project.
-#[derive(Default)]
-pub(super) struct View {
-    /// It is opened when it is first needed.
-    tree: OnceCell<Arc<Tree>>,
-    /// What each file held when a task that writes last read it.
-    pub read: Mutex<HashMap<(usize, ProjectPath), TextId>>,
-}
+/// A mission's project, which is opened when it is first needed.
+type View = OnceCell<Arc<Tree>>;
 
 impl Fleet {
     pub(crate) fn missions_follow(&self) {
         let Dispatchers { at_work, stop, tasks, .. } = &self.0.dispatchers;
-        for &id in self.state().missions.0.keys().filter(|_| !stop.is_cancelled()) {
+        let state = self.state();
+        let Some(term) = state.term() else { return };
+        for &id in state.missions.0.keys().filter(|_| !stop.is_cancelled()) {
             let mut at_work = at_work.lock();
             if at_work.contains_key(&id) {
                 continue;
@@ -44,8 +39,12 @@ impl Fleet {
             at_work.insert(id, Arc::default());
             let (fleet, stop) = (self.clone(), stop.clone());
             tasks.spawn(async move {
-                stop.run_until_cancelled(fleet.0.engine.dispatch(&Desk::new(fleet.clone(), id)))
-                    .await;
+                stop.run_until_cancelled(fleet.0.engine.dispatch(&Desk::new(
+                    fleet.clone(),
+                    id,
+                    term,
+                )))
+                .await;
                 fleet.0.dispatchers.at_work.lock().remove(&id);
                 // It may have been resumed just as its dispatcher left.
                 fleet.missions_follow();
@@ -61,13 +60,12 @@ impl Fleet {
         tasks.wait().await;
     }
 
-    pub(super) fn view(&self, mission: &Mission) -> Arc<View> {
+    fn view(&self, mission: &Mission) -> Arc<View> {
         self.0.dispatchers.at_work.lock().get(&mission.id).cloned().unwrap_or_default()
     }
 
     pub(super) async fn tree(&self, mission: &Mission) -> Result<Arc<Tree>, Refusal> {
         self.view(mission)
-            .tree
             .get_or_try_init(async || self.tree_open(&mission.project).await.map(Arc::new))
             .await
             .cloned()

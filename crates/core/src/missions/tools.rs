@@ -10,6 +10,7 @@ use fleetbook_model::{
     refusal::Refusal,
     text::{TextId, abridged},
 };
+use fleetbook_store::tables::Layer;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -149,12 +150,22 @@ impl Fleet {
                 let content = self.file(mission, number, sandbox, &path).await?.after;
                 let content = content.ok_or_else(|| unusable(&path, "does not exist"))?;
                 if turn.may_write {
-                    self.view(mission).read.lock().insert((number, path), TextId::of(&content));
+                    let held = TextId::of(&content);
+                    let note = self.maintain(move |draft| {
+                        draft.tx.reading_put(
+                            Layer { mission: id, task: Some(number) },
+                            &path,
+                            held,
+                        );
+                        Ok(())
+                    });
+                    note.await?;
                 }
                 json!({ "content": content })
             }
             MissionTool::WriteFile(path, content) => {
-                let seen = self.view(mission).read.lock().get(&(number, path.clone())).copied();
+                let (layer, wanted) = (Layer { mission: id, task: Some(number) }, path.clone());
+                let seen = self.0.reader.read(move |tx| tx.reading(layer, &wanted)).await?;
                 let write = |held: Option<&str>| match (held, seen) {
                     (Some(text), Some(seen)) if TextId::of(text) != seen => {
                         Err("has changed since you read it; read it again")
@@ -201,18 +212,19 @@ impl Fleet {
         let Change { path, before, after: held } =
             self.file(&underway.mission, number, sandbox, path).await?;
         let after = change(held.as_deref()).map_err(|why| unusable(&path, why))?;
-        let (reply, key) = (json!({ "changed": path }), (number, path.clone()));
+        let (reply, layer) =
+            (json!({ "changed": path }), Layer { mission: id, task: Some(number) });
         let [was, is] = [&held, &after].map(|it| TextId::of(it.as_deref().unwrap_or_default()));
         let changes = [(Change { path, before, after }, held)];
-        self.turn_write(caller, move |draft| draft.changes_put(id, number, &changes)).await?;
-        // It knows its own change, but no other that came before it.
-        self.view(&underway.mission)
-            .read
-            .lock()
-            .get_mut(&key)
-            .filter(|it| **it == was)
-            .into_iter()
-            .for_each(|it| *it = is);
+        let write = self.turn_write(caller, move |draft| {
+            // It knows its own change, but no other that came before it.
+            let path = &changes[0].0.path;
+            if draft.tx.reading(layer, path)? == Some(was) {
+                draft.tx.reading_put(layer, path, is);
+            }
+            draft.changes_put(id, number, &changes)
+        });
+        write.await?;
         Ok(reply)
     }
 

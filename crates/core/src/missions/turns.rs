@@ -185,7 +185,9 @@ impl Fleet {
 impl Draft<'_, '_> {
     pub fn turn_begin(&mut self, assignment: &Assignment, call: CallId) -> Result<(), Refusal> {
         let Assignment { mission, task, agent, .. } = assignment;
-        if !self.state().missions.require(*mission)?.mission.is_moving() {
+        if !self.state().missions.require(*mission)?.mission.is_moving()
+            || self.state().term().is_none()
+        {
             return Err(MissionRefusal::Paused.into());
         }
         let now = self.state().cursor.number;

@@ -1,7 +1,5 @@
 //! The changes of presence that the server makes by itself, and the flush of last-seen times.
 
-use std::sync::Arc;
-
 use fleetbook_model::{
     agent::Agent,
     event::EventKind,
@@ -10,13 +8,13 @@ use fleetbook_model::{
 };
 
 use super::Entry;
-use crate::{Error, Fleet, draft::Draft};
+use crate::{Error, Fleet, draft::Draft, mirror::Item};
 
 /// How many agents one transaction of upkeep touches, so that other writes get their turn.
 const AT_ONCE: usize = 1000;
 
 impl Fleet {
-    /// At a start: we no longer know of anyone that it is alive.
+    /// At a start with no peers: we no longer know of anyone that it is alive.
     pub(crate) async fn unconfirm_all(&self) -> Result<(), Error> {
         let alive = self.numbers_where(|entry| entry.agent.presence.state == PresenceState::Alive);
         self.signal_each(alive, Signal::ServerRestarted, EventKind::AgentUnconfirmed, |_, _| true)
@@ -33,14 +31,24 @@ impl Fleet {
                 && pulse.is_overdue(shared.timeout_of(&state, agent), || now)
                 && agent.flow().is_none()
         });
-        let is_still_silent = |draft: &Draft, entry: &Entry| {
-            let timeout = draft.shared.timeout_of(draft.state(), &entry.agent);
-            entry.pulse.is_overdue(timeout, || draft.shared.clocks.running())
+        if state.has_peers() {
+            self.roll_call_open(silent).await
+        } else {
+            self.lapse_each(silent).await
+        }
+    }
+
+    pub(super) async fn lapse_each(&self, silent: Vec<AgentNumber>) -> Result<(), Error> {
+        let is_still_silent = |draft: &Draft, Entry { agent, pulse }: &Entry| {
+            let (state, shared) = (draft.state(), draft.shared);
+            state.term().is_some()
+                && state.cluster.agrees_on_silence(state.own, agent.number)
+                && pulse.is_overdue(shared.timeout_of(state, agent), || shared.clocks.running())
         };
         let lapsed = self
             .signal_each(silent, Signal::TimedOut, EventKind::AgentLapsed, is_still_silent)
             .await?;
-        lapsed.iter().for_each(|was| was.pulse.lapse(&shared.clocks, was.agent.holds_lease));
+        lapsed.iter().for_each(|was| was.pulse.lapse(&self.0.shared.clocks, was.agent.holds_lease));
         if !lapsed.is_empty() {
             tracing::info!(agents = lapsed.len(), "Silent agents lapsed");
         }
@@ -49,27 +57,30 @@ impl Fleet {
 
     pub(crate) async fn last_seen_flush(&self) -> Result<(), Error> {
         let state = self.state();
-        let unstored =
-            state.roster.iter().filter_map(|entry| Some((entry.clone(), entry.pulse.unstored()?)));
-        for part in unstored.collect::<Vec<_>>().chunks(AT_ONCE) {
-            let beats = part.to_vec();
+        let unstored = state.roster.iter().filter(|entry| entry.pulse.unstored().is_some());
+        for part in
+            Vec::from_iter(unstored.map(|it| it.agent.number)).chunks(AT_ONCE).map(<[_]>::to_vec)
+        {
             let flush = self.maintain(move |draft| {
-                for (Entry { agent, pulse }, at) in &beats {
-                    if draft
-                        .state()
-                        .roster
-                        .at(agent.number)
-                        .is_some_and(|now| Arc::ptr_eq(&now.pulse, pulse))
-                    {
-                        draft.tx.last_seen_set(agent.number, *at);
-                    }
+                // Only now, since another replica may have stored a later one meanwhile.
+                let pulses = part.iter().filter_map(|number| draft.state().roster.at(*number));
+                let beats = pulses.filter_map(|it| Some((it.clone(), it.pulse.unstored()?)));
+                let beats = Vec::from_iter(beats);
+                for (entry, at) in &beats {
+                    draft.tx.last_seen_set(entry.agent.number, *at);
+                    draft.share(Item::Beat(entry.agent.number));
                 }
-                Ok(())
+                Ok(beats)
             });
-            flush.await?;
-            part.iter().for_each(|(entry, at)| entry.pulse.mark_stored(*at));
+            flush.await?.iter().for_each(|(entry, at)| entry.pulse.mark_stored(*at));
         }
-        Ok(())
+        let probed =
+            state.roster.probed().filter(|it| state.has_peers() && it.pulse.take_new_probe());
+        self.maintain_each(probed.map(|it| it.agent.number).collect(), AT_ONCE, |draft, number| {
+            draft.share(Item::Probe(*number));
+            Ok(())
+        })
+        .await
     }
 
     fn numbers_where(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<AgentNumber> {

@@ -69,7 +69,9 @@ impl Draft<'_, '_> {
         let (kind, agent) = match self.state().speak_for(self.actor(), id, false, self.now)? {
             Some(entry) => {
                 entry.pulse.hear(&self.shared.clocks, self.now);
-                (EventKind::AgentAlive, entry.agent.after_write(self.now))
+                let (number, after) = (entry.agent.number, entry.agent.after_write(self.now));
+                self.beat_share(number);
+                (EventKind::AgentAlive, after)
             }
             None => (EventKind::AgentCreated, self.agent_new(id)?.after_write(self.now)),
         };
@@ -83,6 +85,7 @@ impl Draft<'_, '_> {
     pub fn agent_heard(&mut self, kind: EventKind, agent: Agent) -> Sighting {
         let entry = self.agent_replace(kind, agent);
         entry.pulse.restart(&self.shared.clocks, self.now);
+        self.beat_share(entry.agent.number);
         self.sighting(&entry)
     }
 

@@ -23,7 +23,7 @@ use fleetbook_model::{
 use tokio::{sync::Semaphore, task::JoinSet};
 
 use super::Entry;
-use crate::{Caller, Error, Fleet, draft::Draft, upkeep::Job};
+use crate::{Caller, Error, Fleet, draft::Draft, mirror::Item, upkeep::Job};
 
 const AT_ONCE: usize = 256;
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
@@ -154,7 +154,10 @@ impl Draft<'_, '_> {
             // Our own answer says nothing of the harness that may run the same prompt.
             _ if call.run.is_some() => {}
             CallState::Finished => self.agent_signal(&entry, Signal::Answered),
-            CallState::Failed if outcome.status.is_none() => entry.pulse.suspect(),
+            CallState::Failed if outcome.status.is_none() => {
+                entry.pulse.suspect();
+                self.share(Item::Probe(entry.agent.number));
+            }
             _ => {}
         }
         if let (CallState::Finished | CallState::TimedOut, Some(start)) =
@@ -172,6 +175,7 @@ impl Draft<'_, '_> {
         let is_there = signal != Signal::ProbeFailed;
         if is_there {
             pulse.hear(&self.shared.clocks, self.now);
+            self.beat_share(agent.number);
         }
         let takes_lease = signal == Signal::ProbePassed && !agent.holds_lease;
         if agent.presence.after(signal, self.now) != agent.presence || takes_lease {

@@ -59,6 +59,7 @@ impl Fleet {
             let Some(agent) = entry.agent.after(&heartbeat, draft.now)? else {
                 draft.tx.last_seen_set(entry.agent.number, draft.now);
                 entry.pulse.restart(&draft.shared.clocks, draft.now);
+                draft.beat_share(entry.agent.number);
                 return Ok(draft.sighting(&entry));
             };
             let is_back = agent.presence != entry.agent.presence;

@@ -14,7 +14,7 @@ use fleetbook_model::{
 use imbl::{HashMap, OrdMap, OrdSet};
 
 use super::Pulse;
-use crate::index::Index;
+use crate::{clock::Clocks, index::Index};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -121,6 +121,10 @@ impl Roster {
         };
         let mut waiting: Vec<_> = children(agent).collect();
         iter::from_fn(move || waiting.pop().inspect(|child| waiting.extend(children(child))))
+    }
+
+    pub fn allow_for_death(&self, clocks: &Clocks) {
+        self.iter().for_each(|entry| entry.pulse.allow_for_death(clocks));
     }
 
     pub fn has_slug(&self, slug: &Slug) -> bool {

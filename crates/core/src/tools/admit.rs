@@ -7,10 +7,12 @@ use fleetbook_model::{
     budget::{Account, Spend},
     call::{Call, CallId},
     gate::{Act, Approver, Gate, Permit, Ruling, Verdict},
+    identity::AgentNumber,
     journal::Facts,
     redact::Stored,
     scrub,
     text::abridged,
+    time::RunningTime,
     tools::{self, Pass, Reason, Tool, ToolCall},
 };
 use serde_json::json;
@@ -20,7 +22,7 @@ use super::{
     order::Ticket,
     refuse::{No, Refused},
 };
-use crate::{Error, draft::Draft, state::State};
+use crate::{Error, draft::Draft, mirror::Item, state::State};
 
 /// Longer than any slug or tool's name, so only a name that leads nowhere is cut.
 const MAX_NAME: usize = 200;
@@ -148,13 +150,14 @@ impl Draft<'_, '_> {
 
     /// Neither limit is charged for a call that the other refuses.
     fn tool_limits_take(
-        &self,
+        &mut self,
         Entry { server, link, .. }: &Entry,
         asker: Option<&Agent>,
     ) -> Result<(), No> {
         let (now, spec, state) = (self.shared.clocks.running(), &server.spec, self.state());
         let owner = asker.and_then(|it| state.roster.get(&state.gate().chart.owner(it).id));
         let own = owner.and_then(|it| Some((&it.pulse, it.agent.card()?.tool_calls_per_minute?)));
+        let limited = owner.filter(|_| own.is_some()).map(|it| it.agent.number);
         let own =
             own.map(|(pulse, limit)| match pulse.tool_bucket().after(Some(limit), None, now) {
                 Ok(bucket) => Ok((pulse, bucket)),
@@ -174,6 +177,9 @@ impl Draft<'_, '_> {
         })?;
         *bucket = taken;
         own.into_iter().for_each(|(pulse, bucket)| pulse.tool_bucket_set(bucket));
+        if limited.is_some() || spec.calls_per_minute.is_some() {
+            self.share(Item::Rate(self.entry_number(), server.slug.clone(), limited));
+        }
         Ok(())
     }
 
@@ -229,6 +235,19 @@ impl Case<'_> {
 }
 
 impl State {
+    /// Counts a tool call that another replica has admitted.
+    pub fn rates_follow(&self, server: &str, agent: Option<AgentNumber>, now: RunningTime) {
+        if let Some(Entry { server, link, .. }) = self.servers.get(server) {
+            let (bucket, spec) = (&mut link.limits.lock().0, &server.spec);
+            *bucket = bucket.after(spec.calls_per_minute, spec.burst, now).unwrap_or(*bucket);
+        }
+        if let Some(entry) = agent.and_then(|number| self.roster.at(number)) {
+            let limit = entry.agent.card().and_then(|card| card.tool_calls_per_minute);
+            let taken = entry.pulse.tool_bucket().after(limit, None, now);
+            taken.into_iter().for_each(|bucket| entry.pulse.tool_bucket_set(bucket));
+        }
+    }
+
     /// The server that will be asked. Only an agent that has the tool on its list learns why not.
     fn tool_source(&self, case: &Case) -> Result<&Entry, No> {
         let (slug, name, is_method) =

@@ -50,7 +50,6 @@ impl Fleet {
         let result = self.probe_result(&listed, started);
         let mut unusable = None;
         if let Ok(listed) = listed {
-            // Only the one who holds `listing` or accepts changes a catalogue.
             let old = self.state().servers.same(&server).and_then(|it| it.catalogue.clone());
             let (count, relayable) =
                 (listed.len(), listed.into_iter().filter(is_relayable).collect::<Vec<_>>());
@@ -63,7 +62,7 @@ impl Fleet {
             );
             unusable = Some(dropped + malformed);
             if old.as_deref() != Some(&catalogue) {
-                let (server, catalogue) = (Arc::clone(&server), Arc::new(catalogue));
+                let (server, catalogue) = (Arc::clone(&server), (old, Arc::new(catalogue)));
                 let now = self.0.shared.clocks.running();
                 let may_tell =
                     link.health.lock().told.is_none_or(|it| now.since(it) >= NOTICE_REST);

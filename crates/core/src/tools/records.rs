@@ -1,6 +1,6 @@
 //! Reading the record of tool calls, and keeping it within its limit.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use fleetbook_model::{
     access::{Ability, Actor},
@@ -79,7 +79,7 @@ impl Fleet {
     ) -> ToolCallView {
         let is_running = || {
             let timeout = state.servers.get(&call.server).map(|it| it.server.spec.timeout());
-            call.number > *self.0.earlier_entries.get().unwrap_or(&0)
+            call.number > self.0.earlier_entries.load(Ordering::Relaxed)
                 && timeout.is_some_and(|it| self.now() <= call.at + it)
         };
         let outcome = outcome.unwrap_or_else(|| {

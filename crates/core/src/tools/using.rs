@@ -129,6 +129,7 @@ impl Fleet {
             entry.link.limits.lock().1.count(has_answered, self.0.shared.clocks.running());
         }
         underway.end(&answer);
+        self.outcomes_share().await;
         answer.map(|response| redactors.response(response)).map_err(|(reason, _)| {
             let detail = match reason {
                 Reason::TimedOut => "The server did not answer in time. The tool may have run.",

@@ -1,6 +1,7 @@
 //! The secrets that we hold for agents and MCP servers. They go in, and come out only in a call or a probe.
 
 mod credentials;
+mod seal;
 mod sealing;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use fleetbook_model::{
 };
 use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
 use imbl::{HashMap, OrdMap};
+pub use seal::Seal;
 pub use sealing::SealingKey;
 
 #[derive(Clone, Default)]

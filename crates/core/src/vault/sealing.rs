@@ -6,6 +6,9 @@ use chacha20poly1305::{
 };
 use fleetbook_store::tables::SealedSecret;
 
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
+
 /// A key that seals. It cannot be printed.
 #[derive(Clone)]
 pub struct SealingKey([u8; 32]);
@@ -36,6 +39,13 @@ impl SealingKey {
 
     pub(crate) fn secret_open(&self, secret: &SealedSecret) -> Option<Vec<u8>> {
         self.open(&secret.sealed, format!("{} {}", secret.name, secret.origin).as_bytes())
+    }
+
+    /// A key for another `purpose`, which tells nothing of this one.
+    pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
+        let mac =
+            <Hmac<Sha256> as hmac::KeyInit>::new_from_slice(&self.0).expect("any length will do");
+        mac.chain_update(purpose).finalize().into_bytes().into()
     }
 
     fn cipher(&self) -> ChaCha20Poly1305 {

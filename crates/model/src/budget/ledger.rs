@@ -51,6 +51,13 @@ impl Ledger {
         }
     }
 
+    /// Gives back what was held, for a call that has been settled elsewhere.
+    pub fn release(&mut self, accounts: &[Account], spend: Spend) {
+        for account in accounts {
+            self.0.get_mut(account).into_iter().for_each(|it| it.held = it.held - spend);
+        }
+    }
+
     /// Gives back what was `held`, and debits `spend`. Returns a warning for each limit of `budget`
     /// that this brings near.
     pub fn settle(

@@ -42,6 +42,8 @@ pub async fn dispatch(desk: &Desk) {
             _ = changes.changed() => {}
         }
     }
+    // The turns under way go on to their ends, which the next dispatcher reads from their calls.
+    while desk.is_handed_on() && moving.next().await.is_some() {}
 }
 
 /// The tasks to take on now, oldest first. A subtask takes no place, since its parent may hold one

@@ -91,6 +91,7 @@ fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(events::event_watch))
         .routes(routes!(fleet::fleet_get))
         .routes(routes!(fleet::fleet_apply))
+        .routes(routes!(fleet::replica_list))
         .routes(routes!(keys::key_list, keys::key_create))
         .routes(routes!(keys::key_revoke))
         .routes(routes!(keys::key_collect))

@@ -7,6 +7,7 @@ use fleetbook_wire::mcp::message::write_result;
 use fleetbook_wire::mcp::revision::{FLEETBOOK, Implementation};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Group, Output,
@@ -37,13 +38,19 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// Whether `request` calls a tool that may take minutes.
-    pub fn waits(&self, app: &Shared, request: &Invocation) -> bool {
+    /// If `request` calls a tool that may take minutes, what ends it when the server stops.
+    pub fn end_of<'a>(
+        &self,
+        app: &'a Shared,
+        request: &Invocation,
+    ) -> Option<&'a CancellationToken> {
         let name = request.params.get("name").and_then(Value::as_str);
         let name = name.filter(|_| request.method == "tools/call");
-        name.is_some_and(|name| {
-            self.is_for_gateway(name) || self.tool(app, name).is_some_and(|entry| entry.waits)
-        })
+        if self.is_for_gateway(name?) {
+            return Some(&app.cutoff);
+        }
+        let entry = self.tool(app, name?).filter(|entry| entry.waits)?;
+        Some(if entry.reaches_out { &app.cutoff } else { &app.stop })
     }
 
     /// The tool that `request` calls, if its server may speak to the client meanwhile.

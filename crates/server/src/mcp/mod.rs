@@ -8,6 +8,7 @@
 mod arguments;
 mod call_tools;
 mod fleet_tools;
+mod forward;
 pub(crate) mod gateway;
 pub mod headers;
 mod live;
@@ -79,6 +80,8 @@ pub(crate) async fn sweep(app: Shared) {
         app.mcp.relayed.sweep(&app.fleet);
         app.mcp.parked.sweep(app.fleet.now());
         app.mcp.questions.sweep();
+        let peers = app.fleet.peers();
+        app.peers.retain(|doorway| peers.iter().any(|(_, own)| *own == doorway));
     }
 }
 
@@ -124,14 +127,19 @@ pub(crate) async fn handle(app: &Shared, route: Route, request: Request) -> Resp
         if parts.method != route.method() && !matches!(route, Route::Relay) {
             return Ok(wrong_method(route.method(), parts.method, parts.uri).await);
         }
-        let body = request::body_bytes(body);
+        let body = request::body_bytes(body).await?;
+        if app.fleet.has_peers()
+            && let Some(reply) = Box::pin(forward::reply(app, route, &parts, &body)).await
+        {
+            return Ok(reply);
+        }
         Ok::<_, Failure>(match route {
             Route::Streamable(group) => {
-                streamable::post(app, caller, group, &parts.headers, &body.await?).await
+                streamable::post(app, caller, group, &parts.headers, &body).await
             }
-            Route::Relay => Box::pin(relay::handle(app, caller, &parts, body)).await?,
+            Route::Relay => Box::pin(relay::handle(app, caller, &parts, &body)).await?,
             Route::SseStream => sse::open(app, &caller, credential)?,
-            Route::SseMessage => sse::post(app, caller, &parts.uri, &body.await?)?,
+            Route::SseMessage => sse::post(app, caller, &parts.uri, &body)?,
         })
     };
     answer.await.into_response()

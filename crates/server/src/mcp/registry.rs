@@ -24,6 +24,7 @@ pub struct Entry {
     /// As `tools/list` shows it.
     pub definition: Box<RawValue>,
     pub waits: bool,
+    pub reaches_out: bool,
     group: Group,
     ability: Ability,
     parameters: Option<Parameters>,
@@ -70,6 +71,7 @@ impl Entry {
             name: tool.name,
             definition: to_raw_value(&definition).expect("a value serializes"),
             waits: tool.waits,
+            reaches_out: tool.reaches_out,
             group,
             ability: tool.ability,
             parameters: (!tool.checks_itself).then(|| Parameters::new(&tool.schema)),

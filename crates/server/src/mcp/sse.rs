@@ -44,7 +44,7 @@ struct Session {
 }
 
 pub fn open(app: &Shared, caller: &Caller, credential: Credential) -> Result<Response, Failure> {
-    let (id, (sender, replies)) = (Uuid::new_v4(), mpsc::channel(MAX_PENDING));
+    let (id, (sender, replies)) = (super::forward::handle(app), mpsc::channel(MAX_PENDING));
     let scope = Scope::new(caller, id);
     let mut sessions = app.mcp.sessions.0.lock();
     if sessions.len() >= MAX_SESSIONS {
@@ -118,7 +118,7 @@ pub fn post(app: &Shared, caller: Caller, uri: &Uri, body: &[u8]) -> Result<Resp
     Ok(StatusCode::ACCEPTED.into_response())
 }
 
-fn session_id(uri: &Uri) -> Result<Uuid, Failure> {
+pub fn session_id(uri: &Uri) -> Result<Uuid, Failure> {
     let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     let id = query.find(|(name, _)| name == "session_id").and_then(|(_, id)| id.parse().ok());
     id.ok_or_else(|| {

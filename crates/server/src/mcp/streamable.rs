@@ -39,9 +39,9 @@ pub async fn post(
     if let Some(name) = exchange.relayed_name(&request) {
         return call_upstream(app, exchange, name.to_owned(), request, headers).await;
     }
-    if !exchange.waits(app, &request) {
+    let Some(end) = exchange.end_of(app, &request) else {
         return respond(app, &exchange, request).await;
-    }
+    };
     let wait = app.mcp.waits.begin(scope(&exchange.caller, headers), &exchange.id);
     tokio::select! {
         // Once cancelled, a tool must not take one more step, such as a claim.
@@ -49,7 +49,7 @@ pub async fn post(
         // A cancelled request gets no response, which only a stream can express.
         () = wait.cancelled() => [(header::CONTENT_TYPE, "text/event-stream")].into_response(),
         response = respond(app, &exchange, request) => response,
-        () = app.stop.cancelled() => {
+        () = end.cancelled() => {
             let error = RpcError::new(Code::Internal, live::STOPPING);
             rpc::respond(StatusCode::SERVICE_UNAVAILABLE, error.reply(Some(&exchange.id)).into())
         }

@@ -14,9 +14,9 @@ use tokio_util::sync::CancellationToken;
 
 const REST: Duration = Duration::from_secs(1);
 
-/// Stays connected until `stop`. No failure of NATS ends it.
+/// Stays connected while this server leads, until `stop`. No failure of NATS ends it.
 pub async fn serve(address: Address, guard: Guard, fleet: Fleet, stop: CancellationToken) {
-    let serving = async {
+    let serving = || async {
         let mut logged = String::new();
         loop {
             let Err(error) = connection(&address, guard, &fleet, &mut logged).await;
@@ -28,7 +28,7 @@ pub async fn serve(address: Address, guard: Guard, fleet: Fleet, stop: Cancellat
             tokio::time::sleep(REST).await;
         }
     };
-    stop.run_until_cancelled(serving).await;
+    stop.run_until_cancelled(fleet.while_leading(serving)).await;
 }
 
 async fn connection(

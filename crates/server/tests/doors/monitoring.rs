@@ -13,15 +13,15 @@ async fn health_needs_no_key_and_follows_the_database() {
         assert_eq!(anonymous.get(path).await.expect(200)["status"], "ok");
     }
 
-    app.database.script("ALTER TABLE events RENAME TO mislaid");
+    app.database.script("ALTER TABLE commits RENAME TO mislaid");
     let refused = app.operator().post("/v1/agents", json!({ "id": "mink" })).await;
     assert_eq!(refused.outcome(), "503 database_unavailable");
-    assert!(!refused.text.contains("events"), "the cause is for the log: {}", refused.text);
+    assert!(!refused.text.contains("commits"), "the cause is for the log: {}", refused.text);
     let health = anonymous.get("/health").await.expect(503);
     assert_eq!(health["status"], "degraded");
     assert_eq!(health["components"]["search"], json!({ "status": "database_unavailable" }));
 
-    app.database.script("ALTER TABLE mislaid RENAME TO events");
+    app.database.script("ALTER TABLE mislaid RENAME TO commits");
     app.advance(seconds(1)).await;
     assert_eq!(anonymous.get("/health").await.status, 200);
     assert_eq!(app.find("presence=alive").await, ["otter"]);

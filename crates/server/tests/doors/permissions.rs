@@ -161,6 +161,7 @@ const GATE_CASES: &[(&str, &str)] = &[
     ("POST /v1/switches", r#"{"scope": "agent", "target": "{id}"}"#),
     ("POST /v1/switches/resume", r#"{"scope": "agent", "target": "{id}"}"#),
     ("GET /v1/policy", ""),
+    ("GET /v1/replicas", ""),
     ("GET /v1/sla", ""),
     ("PUT /v1/webhook", r#"{"url": "http://{hook}/"}"#),
     ("GET /v1/webhook", ""),

@@ -8,6 +8,9 @@ mod sqlite;
 
 use std::{fmt, path::PathBuf};
 
+use fleetbook_model::cluster::ReplicaId;
+
+pub(crate) use self::sqlite::Sqlite;
 use crate::StoreError;
 
 /// Where the data is.
@@ -27,6 +30,23 @@ impl fmt::Display for Location {
     }
 }
 
+impl Location {
+    /// The same place, for connections that others can tell are those of `replica`.
+    pub fn used_by(&self, replica: ReplicaId) -> Self {
+        match self {
+            Self::Sqlite(_) => self.clone(),
+            Self::Postgres(url) => {
+                let separator = if url.contains('?') { '&' } else { '?' };
+                Self::Postgres(format!("{url}{separator}application_name={}", label(replica)))
+            }
+        }
+    }
+}
+
+pub(crate) fn label(replica: ReplicaId) -> String {
+    format!("fleetbook-{replica}")
+}
+
 /// Whether a writer keeps other writers from opening the database.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Sharing {
@@ -34,7 +54,7 @@ pub enum Sharing {
     Shared,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Null,
     Integer(i64),
@@ -45,6 +65,17 @@ pub(crate) enum Value {
 pub(crate) type EachRow<'a> = &'a mut dyn FnMut(Vec<Value>) -> Result<(), StoreError>;
 
 pub(crate) trait Connection {
+    fn is_postgres(&self) -> bool;
+
+    /// Says, for as long as this lives, that a server is using the database.
+    fn claim(&mut self, sharing: Sharing) -> Result<(), StoreError>;
+
+    /// Keeps servers out until the transaction ends, and fails if another is running.
+    fn exclude_servers(&mut self) -> Result<(), StoreError>;
+
+    /// Starts a transaction that only reads, sees one moment, and waits for no writer.
+    fn begin_reading(&mut self) -> Result<(), StoreError>;
+
     /// Starts a transaction that no other writer runs beside.
     fn begin(&mut self) -> Result<(), StoreError>;
 
@@ -54,14 +85,15 @@ pub(crate) trait Connection {
     /// Waits for every statement so far.
     fn flush(&mut self) -> Result<(), StoreError>;
 
+    /// Runs a query once for each list of values.
     fn query(
         &mut self,
         sql: &'static str,
-        values: Vec<Value>,
+        lists: &[Vec<Value>],
         each: EachRow,
     ) -> Result<(), StoreError>;
 
-    /// Runs several statements that are written with SQLite's type names.
+    /// Runs several statements that are written with SQLite's type names, for as long as they take.
     fn script(&mut self, sql: &str) -> Result<(), StoreError>;
 
     fn commit(&mut self) -> Result<(), StoreError>;
@@ -69,12 +101,9 @@ pub(crate) trait Connection {
     fn rollback(&mut self);
 }
 
-pub(crate) fn connect(
-    location: &Location,
-    sharing: Sharing,
-) -> Result<Box<dyn Connection>, StoreError> {
+pub(crate) fn connect(location: &Location) -> Result<Box<dyn Connection>, StoreError> {
     Ok(match location {
-        Location::Sqlite(path) => Box::new(sqlite::Sqlite::open(path, sharing)?),
-        Location::Postgres(url) => Box::new(postgres::Postgres::connect(url, sharing)?),
+        Location::Sqlite(path) => Box::new(Sqlite::open(path)?),
+        Location::Postgres(url) => Box::new(postgres::Postgres::connect(url)?),
     })
 }

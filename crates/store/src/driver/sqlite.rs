@@ -2,13 +2,13 @@
 
 use std::{
     fs::{File, TryLockError},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
 use rusqlite::{
-    ErrorCode, ToSql, params_from_iter,
+    ErrorCode, OpenFlags, ToSql, params_from_iter,
     types::{Assign, ValueRef},
 };
 
@@ -21,17 +21,33 @@ const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRA
 
 pub struct Sqlite {
     connection: rusqlite::Connection,
-    _lock: Option<Lock>,
+    /// `None` for a backup, which no server uses.
+    path: Option<PathBuf>,
+    lock: Option<Lock>,
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, sharing: Sharing) -> Result<Self, StoreError> {
-        let lock = (sharing == Sharing::Sole).then(|| lock(path)).transpose()?;
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
         let connection = rusqlite::Connection::open(path).map_err(classify)?;
         connection.busy_timeout(Duration::from_secs(5)).map_err(classify)?;
         connection.execute_batch(PRAGMAS).map_err(classify)?;
         connection.set_prepared_statement_cache_capacity(256);
-        Ok(Self { connection, _lock: lock })
+        Ok(Self { connection, path: Some(path.to_owned()), lock: None })
+    }
+
+    /// One file, with no log beside it. Whoever writes it syncs it.
+    pub fn open_backup(path: &Path, writes: bool) -> Result<Self, StoreError> {
+        let flags = if writes {
+            OpenFlags::SQLITE_OPEN_READ_WRITE
+        } else {
+            OpenFlags::SQLITE_OPEN_READ_ONLY
+        };
+        let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(classify)?;
+        if writes {
+            let pragmas = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
+            connection.execute_batch(pragmas).map_err(classify)?;
+        }
+        Ok(Self { connection, path: None, lock: None })
     }
 }
 
@@ -56,6 +72,25 @@ fn lock(database: &Path) -> Result<Lock, StoreError> {
 }
 
 impl Connection for Sqlite {
+    fn is_postgres(&self) -> bool {
+        false
+    }
+
+    fn claim(&mut self, sharing: Sharing) -> Result<(), StoreError> {
+        if sharing == Sharing::Sole && self.lock.is_none() {
+            self.lock = self.path.as_deref().map(lock).transpose()?;
+        }
+        Ok(())
+    }
+
+    fn exclude_servers(&mut self) -> Result<(), StoreError> {
+        self.path.iter().filter(|_| self.lock.is_none()).try_for_each(|path| lock(path).map(drop))
+    }
+
+    fn begin_reading(&mut self) -> Result<(), StoreError> {
+        self.execute("BEGIN", Vec::new())
+    }
+
     fn begin(&mut self) -> Result<(), StoreError> {
         self.execute("BEGIN IMMEDIATE", Vec::new())
     }
@@ -72,18 +107,17 @@ impl Connection for Sqlite {
     fn query(
         &mut self,
         sql: &'static str,
-        values: Vec<Value>,
+        lists: &[Vec<Value>],
         each: EachRow,
     ) -> Result<(), StoreError> {
         let mut statement = self.connection.prepare_cached(sql).map_err(classify)?;
         let columns = statement.column_count();
-        let mut rows = statement.query(params_from_iter(&values)).map_err(classify)?;
-        while let Some(row) = rows.next().map_err(classify)? {
-            each(
-                (0..columns)
-                    .map(|index| value(row.get_ref_unwrap(index)))
-                    .collect::<Result<_, _>>()?,
-            )?;
+        for values in lists {
+            let mut rows = statement.query(params_from_iter(values)).map_err(classify)?;
+            while let Some(row) = rows.next().map_err(classify)? {
+                let values = (0..columns).map(|index| value(row.get_ref_unwrap(index)));
+                each(values.collect::<Result<_, _>>()?)?;
+            }
         }
         Ok(())
     }
@@ -142,7 +176,7 @@ mod tests {
     #[test]
     fn commits_are_synced_on_a_version_without_the_wal_reset_race() {
         let folder = tempfile::tempdir().unwrap();
-        let sqlite = Sqlite::open(&folder.path().join("test.db"), Sharing::Sole).unwrap();
+        let sqlite = Sqlite::open(&folder.path().join("test.db")).unwrap();
         let synchronous =
             sqlite.connection.pragma_query_value(None, "synchronous", |row| row.get(0));
         let journal = sqlite.connection.pragma_query_value(None, "journal_mode", |row| row.get(0));

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use fleetbook_model::{agent::Agent, card::HeldCard, identity::AgentNumber, time::Timestamp};
 
+use super::numbered::bounds;
 use crate::{
     StoreError, Tx,
     driver::Value::{Bytes, Integer},
@@ -17,11 +18,14 @@ pub struct StoredAgent {
 }
 
 impl Tx<'_> {
-    pub fn agents(&mut self, numbers: RangeInclusive<i64>) -> Result<Vec<StoredAgent>, StoreError> {
+    pub fn agents(
+        &mut self,
+        ranges: impl IntoIterator<Item = RangeInclusive<i64>>,
+    ) -> Result<Vec<StoredAgent>, StoreError> {
         let sql = "SELECT agents.record, cards.record, last_seen.at FROM agents
             LEFT JOIN cards ON cards.agent = number LEFT JOIN last_seen ON last_seen.agent = number
             WHERE number BETWEEN ?1 AND ?2 ORDER BY number";
-        self.query(sql, vec![Integer(*numbers.start()), Integer(*numbers.end())], |row| {
+        self.query_each(sql, &bounds(ranges), |row| {
             let mut agent: Agent = row.json()?;
             agent.card = row.nullable(Row::json)?;
             let flushed = row.nullable(Row::integer)?.map(Timestamp::from_millis);
@@ -29,16 +33,10 @@ impl Tx<'_> {
         })
     }
 
-    pub fn agent_insert(&mut self, agent: &Agent) {
-        let values =
-            vec![Integer(agent.number.0), Bytes(agent.id.as_bytes().to_vec()), json(agent)];
-        self.write("INSERT INTO agents (number, id, record) VALUES (?1, ?2, ?3)", values);
-    }
-
-    pub fn agent_update(&mut self, agent: &Agent) {
+    pub fn agent_put(&mut self, agent: &Agent) {
         self.write(
-            "UPDATE agents SET record = ?2 WHERE number = ?1",
-            vec![Integer(agent.number.0), json(agent)],
+            "INSERT INTO agents (number, id, record) VALUES (?1, ?2, ?3) ON CONFLICT (number) DO UPDATE SET record = excluded.record",
+            vec![Integer(agent.number.0), Bytes(agent.id.as_bytes().to_vec()), json(agent)],
         );
     }
 

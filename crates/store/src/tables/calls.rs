@@ -28,10 +28,11 @@ macro_rules! calls {
 }
 
 impl Tx<'_> {
-    pub fn call_insert(&mut self, call: &Call, mark: i64, request: Option<Vec<u8>>) {
+    pub fn call_insert(&mut self, call: &Call, owner: u32, mark: i64, request: Option<Vec<u8>>) {
         let link = |id: Option<CallId>| id.map_or(Null, |id| Integer(id.number()));
         let (number, agent) = (Integer(call.id.number()), Bytes(call.agent.as_bytes().into()));
-        self.write("INSERT INTO open_calls (number) VALUES (?1)", vec![number.clone()]);
+        let values = vec![number.clone(), Integer(owner.into())];
+        self.write("INSERT INTO open_calls (number, owner) VALUES (?1, ?2)", values);
         self.write(
             "INSERT INTO calls (number, agent, root, task, mark, record, request)
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
@@ -65,9 +66,18 @@ impl Tx<'_> {
         self.write("UPDATE outcomes SET record = ?2 WHERE number = ?1", values);
     }
 
-    pub fn calls_open(&mut self) -> Result<Vec<Call>, StoreError> {
-        let sql = "SELECT record FROM calls WHERE number IN (SELECT number FROM open_calls)";
-        self.query(sql, Vec::new(), Row::json)
+    pub fn call_owner_set(&mut self, id: CallId, owner: u32) {
+        let values = vec![Integer(id.number()), Integer(owner.into())];
+        self.write("UPDATE open_calls SET owner = ?2 WHERE number = ?1", values);
+    }
+
+    /// Each with its owner.
+    pub fn calls_open(&mut self) -> Result<Vec<(Call, u32)>, StoreError> {
+        let sql = "SELECT (SELECT record FROM calls WHERE calls.number = open_calls.number), owner
+            FROM open_calls";
+        self.query(sql, Vec::new(), |row| {
+            Ok((row.json()?, row.integer()?.try_into().map_err(StoreError::damaged)?))
+        })
     }
 
     /// The number alone does not name a call, since it can be guessed.

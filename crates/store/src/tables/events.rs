@@ -54,21 +54,16 @@ impl Tx<'_> {
     ) -> Result<Option<Vec<LoggedEvent>>, StoreError> {
         // The cursor's own event comes along, so that one statement both checks and reads.
         let sql = "SELECT number, epoch, kind, subject, body FROM events WHERE number >= ?1 ORDER BY number LIMIT ?2";
-        let mut events =
-            self.query(sql, vec![Integer(after.number), Integer(limit + 1)], |row| {
-                Ok(LoggedEvent {
-                    cursor: cursor(row)?,
-                    kind: row.text()?.parse().map_err(StoreError::damaged)?,
-                    subject: row.text()?,
-                    body: row.text()?,
-                })
-            })?;
-        let first = events.first().map(|event| event.cursor);
-        if after == EventCursor::default() {
-            events.truncate(limit as usize);
-            return Ok(first.is_none_or(|first| first.number == 1).then_some(events));
-        }
-        Ok((first == Some(after)).then(|| events.split_off(1)))
+        let events = self.query(sql, vec![Integer(after.number), Integer(limit + 1)], |row| {
+            Ok(LoggedEvent {
+                cursor: cursor(row)?,
+                kind: row.text()?.parse().map_err(StoreError::damaged)?,
+                subject: row.text()?,
+                body: row.text()?,
+            })
+        })?;
+        let events = following(after, events, |event| event.cursor);
+        Ok(events.map(|events| events.into_iter().take(limit as usize).collect()))
     }
 
     /// The events among `numbers` that are about one agent, newest first.
@@ -95,7 +90,20 @@ impl Tx<'_> {
     }
 }
 
-fn cursor(row: &mut Row) -> Result<EventCursor, StoreError> {
+/// Of a log's `rows` from the number of `after` on, those that follow it, if it is in that log.
+pub(super) fn following<T>(
+    after: EventCursor,
+    mut rows: Vec<T>,
+    cursor: fn(&T) -> EventCursor,
+) -> Option<Vec<T>> {
+    let first = rows.first().map(cursor);
+    if after == EventCursor::default() {
+        return first.is_none_or(|first| first.number == 1).then_some(rows);
+    }
+    (first == Some(after)).then(|| rows.split_off(1))
+}
+
+pub(super) fn cursor(row: &mut Row) -> Result<EventCursor, StoreError> {
     Ok(EventCursor {
         number: row.integer()?,
         epoch: row.integer()?.try_into().map_err(StoreError::damaged)?,

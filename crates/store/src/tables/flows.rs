@@ -44,7 +44,10 @@ impl Tx<'_> {
     /// `record` is a [`RunRecord`] as JSON.
     pub fn run_insert(&mut self, id: CallId, record: String) {
         let values = vec![Integer(id.number()), Text(record)];
-        self.write("INSERT INTO runs (number, record) VALUES (?1, ?2)", values);
+        self.write(
+            "INSERT INTO runs (number, record) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+            values,
+        );
     }
 
     pub fn run(&mut self, id: CallId) -> Result<Option<RunRecord>, StoreError> {

@@ -22,14 +22,9 @@ impl Tx<'_> {
         self.query("SELECT record, digest FROM keys", Vec::new(), stored_key)
     }
 
-    pub fn key(&mut self, id: KeyId) -> Result<Option<StoredKey>, StoreError> {
-        Ok(self
-            .query(
-                "SELECT record, digest FROM keys WHERE id = ?1",
-                vec![Text(id.to_string())],
-                stored_key,
-            )?
-            .pop())
+    pub fn keys_of(&mut self, ids: &[KeyId]) -> Result<Vec<StoredKey>, StoreError> {
+        let lists: Vec<_> = ids.iter().map(|id| vec![Text(id.to_string())]).collect();
+        self.query_each("SELECT record, digest FROM keys WHERE id = ?1", &lists, stored_key)
     }
 
     pub fn key_put(&mut self, StoredKey { key, digest }: &StoredKey) {

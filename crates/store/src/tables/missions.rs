@@ -1,7 +1,8 @@
 //! Missions, their tasks, logs and files, and what they remember.
 
-use fleetbook_model::mission::{
-    Change, MemoryEntry, Mission, MissionNews, MissionTask, ProjectPath,
+use fleetbook_model::{
+    mission::{Change, MemoryEntry, Mission, MissionNews, MissionTask, ProjectPath},
+    text::TextId,
 };
 
 use crate::{
@@ -155,6 +156,28 @@ impl Tx<'_> {
 
     pub fn changes_delete(&mut self, layer: Layer) {
         self.write("DELETE FROM mission_files WHERE mission = ?1 AND task = ?2", layer.with([]));
+    }
+
+    /// What the file held when the task of `layer` last read it.
+    pub fn reading(
+        &mut self,
+        layer: Layer,
+        path: &ProjectPath,
+    ) -> Result<Option<TextId>, StoreError> {
+        let sql = "SELECT record FROM mission_reads WHERE mission = ?1 AND task = ?2 AND path = ?3";
+        Ok(self.query(sql, layer.with([Bytes(path.as_bytes().into())]), Row::json)?.pop())
+    }
+
+    pub fn reading_put(&mut self, layer: Layer, path: &ProjectPath, held: TextId) {
+        self.write(
+            "INSERT INTO mission_reads (mission, task, path, record) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT (mission, task, path) DO UPDATE SET record = excluded.record",
+            layer.with([Bytes(path.as_bytes().into()), json(&held)]),
+        );
+    }
+
+    pub fn readings_delete(&mut self, mission: i64) {
+        self.write("DELETE FROM mission_reads WHERE mission = ?1", vec![Integer(mission)]);
     }
 
     pub fn memory_insert(&mut self, entry: &MemoryEntry) {

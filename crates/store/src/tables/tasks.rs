@@ -4,6 +4,7 @@ use std::{ops::RangeInclusive, sync::Arc};
 
 use fleetbook_model::board::{Entry, TaskNumber};
 
+use super::numbered::bounds;
 use crate::{
     StoreError, Tx,
     driver::Value::Integer,
@@ -11,11 +12,14 @@ use crate::{
 };
 
 impl Tx<'_> {
-    pub fn tasks(&mut self, numbers: RangeInclusive<i64>) -> Result<Vec<Entry>, StoreError> {
+    pub fn tasks(
+        &mut self,
+        ranges: impl IntoIterator<Item = RangeInclusive<i64>>,
+    ) -> Result<Vec<Entry>, StoreError> {
         let sql = "SELECT number, tasks.record, task_claims.record, task_edges.record FROM tasks
             LEFT JOIN task_claims ON task_claims.task = number LEFT JOIN task_edges ON task_edges.task = number
             WHERE number BETWEEN ?1 AND ?2 ORDER BY number";
-        self.query(sql, vec![Integer(*numbers.start()), Integer(*numbers.end())], |row| {
+        self.query_each(sql, &bounds(ranges), |row| {
             Ok(Entry {
                 number: TaskNumber(row.integer()?),
                 task: row.json()?,

@@ -52,7 +52,7 @@ async fn three_after(reader: &Reader, after: EventCursor) -> Option<Vec<i64>> {
 async fn events_are_read_in_order_from_any_cursor() {
     let database = TestDatabase::default();
     let (_writer, reader) = log(&database).await;
-    assert_eq!(reader.head().await.unwrap(), cursor(10));
+    assert_eq!(reader.read(|tx| tx.event_head()).await.unwrap(), cursor(10));
     assert_eq!(three_after(&reader, EventCursor::default()).await, Some(vec![1, 2, 3]));
     assert_eq!(three_after(&reader, cursor(4)).await, Some(vec![5, 6, 7]));
     assert_eq!(three_after(&reader, cursor(10)).await, Some(vec![]));

@@ -26,13 +26,13 @@ async fn an_agent_comes_back_whole_whatever_its_id_holds() {
 
     let stored = agent.clone();
     commit(&writer, move |tx| {
-        tx.agent_insert(&stored);
+        tx.agent_put(&stored);
         tx.card_set(number, stored.card.as_deref());
         tx.last_seen_set(number, Timestamp::from_millis(9));
         Ok(())
     })
     .await;
-    let found = commit(&writer, |tx| tx.agents(0..=i64::MAX)).await;
+    let found = commit(&writer, |tx| tx.agents([0..=i64::MAX])).await;
     let found: Vec<_> = found.into_iter().map(|it| (it.agent, it.last_seen_at)).collect();
     assert_eq!(found, [(agent, Some(Timestamp::from_millis(9)))]);
 

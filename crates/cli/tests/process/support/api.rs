@@ -12,7 +12,7 @@ pub struct Api {
 }
 
 impl Api {
-    pub(super) fn new(url: &str, key: &str) -> Self {
+    pub fn new(url: &str, key: &str) -> Self {
         // With no certificates to load, a client is quick to build.
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
         Self { http: http.build().unwrap(), url: url.to_owned(), key: key.to_owned() }
@@ -34,6 +34,11 @@ impl Api {
         let response = request.bearer_auth(&self.key).send().await?;
         let status = response.status().as_u16();
         Ok((status, serde_json::from_slice(&response.bytes().await?).unwrap_or_default()))
+    }
+
+    /// A reply that is read as it comes.
+    pub async fn open(&self, path: &str) -> reqwest::Result<reqwest::Response> {
+        self.http.get(format!("{}{path}", self.url)).bearer_auth(&self.key).send().await
     }
 
     /// The status of a `GET`.

@@ -79,7 +79,7 @@ impl Home {
 
     pub fn serve_command(&self, arguments: &str) -> Command {
         let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {arguments}"));
-        command.env("FLEETBOOK_DATABASE", self.database.url());
+        command.env("FLEETBOOK_DATABASE", self.database.url()).env("FLEETBOOK_DRAIN_SECONDS", "0");
         command
     }
 
@@ -88,10 +88,15 @@ impl Home {
     }
 
     pub async fn serve_with(&self, command: &mut Command) -> Server {
-        let mut process = Process::start(command);
+        self.served(Process::start(command), "data").await
+    }
+
+    /// Waits for a server whose data folder is `data`.
+    pub async fn served(&self, mut process: Process, data: &str) -> Server {
         process.wait_for("Listening").await;
-        let url = fs::read_to_string(self.path("data/server.url")).unwrap().trim().to_owned();
-        Server { process, operator: Api::new(&url, &self.operator_key()), url }
+        let read = |name| fs::read_to_string(self.path(data).join(name)).unwrap().trim().to_owned();
+        let url = read("server.url");
+        Server { process, operator: Api::new(&url, &read("operator.key")), url }
     }
 
     /// The whole event log, as the database holds it.

@@ -60,8 +60,11 @@ impl Process {
     }
 
     pub fn signal(&self, signal: Signal) {
-        let id = self.child.id().expect("a child that has not been waited for");
-        kill(Pid::from_raw(id.cast_signed()), signal).unwrap();
+        kill(Pid::from_raw(self.id().cast_signed()), signal).unwrap();
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id().expect("a child that has not been waited for")
     }
 
     /// Closes its standard input, and waits for it to end.

@@ -14,20 +14,22 @@ use axum::{
 };
 use fleetbook_core::Caller;
 use fleetbook_outbound::mcp::{self as upstream, Client, Era, Invocation};
+use fleetbook_wire::mcp::subscription::LISTEN;
 use fleetbook_wire::mcp::{
     logging,
     message::{HEADER_MISMATCH, INTERNAL, METHOD_NOT_FOUND, MISSING_CAPABILITY},
 };
 use futures_util::{StreamExt, future::OptionFuture, stream};
-pub use parked::Parked;
 use parked::Subject;
+pub use parked::{Parked, parked_handle};
 pub use questions::Questions;
 pub use running::Voice;
 use running::{Running, Step};
 use serde_json::Value;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
-use super::{rpc, rpc::Id, streamable, waits::Wait};
+use super::{forward, rpc, rpc::Id, streamable, waits::Wait};
 use crate::{calling::frame, event_stream, front::Shared};
 
 pub const STOPPING: &str = "The server is stopping. Call again later.";
@@ -52,6 +54,8 @@ struct Reply {
     progress_token: Option<Value>,
     log_level: Option<String>,
     can_stream: bool,
+    /// A drain waits for work, but not for one who only listens.
+    end: CancellationToken,
     wait: Option<Wait>,
     /// `None` once it has been parked.
     running: Option<Running>,
@@ -78,6 +82,7 @@ where
     let may_park = era == Era::Modern && !client.capabilities.is_empty();
     let subject = may_park.then(|| Subject::of(server, &request)).flatten();
     let progress_token = request.meta("progressToken").cloned();
+    let end = if id.is_none() || request.method == LISTEN { &app.stop } else { &app.cutoff };
     let running = match app.mcp.parked.resume(&caller, subject, &request, || app.fleet.now()) {
         Some(Ok(running)) => running,
         Some(Err(response)) => return whole(era, id.as_ref(), response),
@@ -89,6 +94,7 @@ where
         can_stream: id.is_none() || { accepted }.any(|it| it.contains("text/event-stream")),
         wait: scope.map(|(scope, id)| app.mcp.waits.begin(Some(scope), id)),
         app: Arc::clone(app),
+        end: end.clone(),
         running: Some(running),
         caller,
         era,
@@ -146,14 +152,14 @@ impl Reply {
 
     async fn next(&mut self) -> Next {
         loop {
-            let Self { app, caller, wait, running: Some(running), .. } = self else {
+            let Self { app, caller, wait, end, running: Some(running), .. } = self else {
                 return Next::Cancelled;
             };
             let step = tokio::select! {
                 biased;
                 Some(()) = OptionFuture::from(wait.as_ref().map(Wait::cancelled)) => return Next::Cancelled,
                 step = running.next() => step,
-                () = app.stop.cancelled() => return Next::Stopping,
+                () = end.cancelled() => return Next::Stopping,
             };
             match (step, self.subject) {
                 (Step::Done(response), _) => return Next::Last(response),
@@ -161,7 +167,7 @@ impl Reply {
                     let (running, now) = (self.running.take().expect("it ran"), app.fleet.now());
                     let parked = &app.mcp.parked;
                     return Next::Last(parked.park(
-                        caller,
+                        (caller, forward::handle(app)),
                         subject,
                         running,
                         (question, answer),
@@ -170,8 +176,9 @@ impl Reply {
                 }
                 _ if !self.can_stream => {}
                 (Step::Asked(question, answer), None) if self.era == Era::Legacy => {
-                    let id = app.mcp.questions.put(caller, answer);
-                    return Next::Message(question.write(Some(id.into())));
+                    let id = forward::handle(app);
+                    app.mcp.questions.put(caller, id, answer);
+                    return Next::Message(question.write(Some(id.simple().to_string().into())));
                 }
                 (Step::Asked(..), None) => {}
                 (Step::Told(mut notification), _) => {

@@ -47,17 +47,21 @@ impl Subject {
     }
 }
 
+/// The handle in a `requestState` of ours.
+pub fn parked_handle(state: &str) -> Option<Uuid> {
+    Some(state.strip_prefix(PREFIX)?.parse().unwrap_or_default())
+}
+
 impl Parked {
     /// Returns the result that asks the client.
     pub fn park(
         &self,
-        caller: &Caller,
+        (caller, handle): (&Caller, Uuid),
         subject: Subject,
         running: Running,
         (question, answer): (Invocation, oneshot::Sender<Response>),
         now: Timestamp,
     ) -> Response {
-        let handle = Uuid::new_v4();
         let call = Call { subject, running, question, answer, until: now + LIFETIME };
         let result = call.asking(handle);
         self.0.lock().insert(Scope::new(caller, handle), call);
@@ -72,8 +76,7 @@ impl Parked {
         request: &Invocation,
         now: impl Fn() -> Timestamp,
     ) -> Option<Result<Running, Response>> {
-        let handle = request.params.get("requestState")?.as_str()?.strip_prefix(PREFIX)?;
-        let handle = handle.parse().unwrap_or_default();
+        let handle = parked_handle(request.params.get("requestState")?.as_str()?)?;
         let (scope, mut calls) = (Scope::new(caller, handle), self.0.lock());
         let Some(call) =
             calls.get(&scope).filter(|it| Some(it.subject) == subject && now() < it.until)

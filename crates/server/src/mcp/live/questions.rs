@@ -15,11 +15,8 @@ use crate::mcp::{rpc::Id, waits::Scope};
 pub struct Questions(Mutex<HashMap<Scope, oneshot::Sender<Response>>>);
 
 impl Questions {
-    /// Returns the id under which the client is to answer.
-    pub fn put(&self, caller: &Caller, answer: oneshot::Sender<Response>) -> String {
-        let id = Uuid::new_v4();
+    pub fn put(&self, caller: &Caller, id: Uuid, answer: oneshot::Sender<Response>) {
         self.0.lock().insert(Scope::new(caller, id), answer);
-        id.simple().to_string()
     }
 
     /// An answer to no question of this key's is dropped.

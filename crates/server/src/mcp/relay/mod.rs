@@ -7,7 +7,6 @@ mod sessions;
 use std::sync::Arc;
 
 use axum::{
-    body::Bytes,
     http::{HeaderMap, Method, StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
@@ -23,7 +22,7 @@ pub use sessions::Sessions;
 use uuid::Uuid;
 
 use super::{
-    headers,
+    forward, headers,
     live::{self, Asker},
     revision::era_of,
     rpc::{Id, Invocation, Message, Rejection},
@@ -47,14 +46,14 @@ pub async fn handle(
     app: &Shared,
     caller: Caller,
     parts: &Parts,
-    body: impl Future<Output = Result<Bytes, Failure>>,
+    body: &[u8],
 ) -> Result<Response, Failure> {
     let named = parts.uri.path().strip_prefix(BASE).unwrap_or_default();
     let missing = |_| Refusal::from(ToolRefusal::ServerNotFound(named.into()));
     let slug = ServerSlug::parse(named).map_err(missing)?;
     let visit = Visit { app, caller, slug, headers: &parts.headers };
     if parts.method == Method::POST {
-        return visit.post(&body.await?).await;
+        return visit.post(body).await;
     }
     app.fleet.server_admits(&visit.caller, &visit.slug)?;
     match (&parts.method, visit.session()?) {
@@ -133,7 +132,7 @@ impl Visit<'_> {
     }
 
     async fn open(self, id: Id, request: Invocation) -> Result<Response, Failure> {
-        let (app, session) = (self.app, Uuid::new_v4());
+        let (app, session) = (self.app, forward::handle(self.app));
         let greeting = methods::initialize(app, &self.caller, &self.slug, &request).await;
         let is_open = matches!(greeting, fleetbook_outbound::mcp::Response::Result { .. });
         let mut response = live::whole(Era::Legacy, Some(&id), greeting);

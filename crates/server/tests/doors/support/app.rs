@@ -1,6 +1,7 @@
 //! A server of the test's own, with its database, its fleet folder and its clock.
 
 use std::{
+    collections::VecDeque,
     fs,
     net::SocketAddr,
     path::PathBuf,
@@ -16,6 +17,7 @@ use fleetbook_model::{
 use fleetbook_outbound::{Embedder, Guard};
 use fleetbook_server::Site;
 use fleetbook_store::testing::TestDatabase;
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{net::TcpListener, task::JoinHandle};
@@ -39,6 +41,8 @@ pub struct Setup {
     pub embeddings_url: Option<String>,
     pub no_reload: bool,
     pub is_shared: bool,
+    /// How many replicas run beside the first. `FLEETBOOK_TEST_PEERS` gives every test some.
+    pub peers: usize,
     pub public_url: Option<&'static str>,
     pub other_hosts: Vec<String>,
     pub given_keys: Vec<GivenKey>,
@@ -64,10 +68,11 @@ pub struct TestApp {
     /// Read again at each restart.
     pub setup: Setup,
     pub clock: Arc<ManualClock>,
-    /// `None` while the server is stopped.
-    run: Option<Run>,
+    /// Empty while the server is stopped.
+    runs: Vec<Run>,
     /// Shared with the clients, which so follow the server to its new port after a restart.
-    address: Arc<Mutex<SocketAddr>>,
+    address: Arc<Mutex<VecDeque<SocketAddr>>>,
+    first_address: SocketAddr,
     anonymous: Client,
     operator_key: Option<KeySecret>,
     folder: Option<TempDir>,
@@ -77,9 +82,18 @@ pub struct TestApp {
 
 struct Run {
     fleet: Fleet,
+    address: SocketAddr,
     upkeep: Upkeep,
     doors: JoinHandle<()>,
     stop: DropGuard,
+}
+
+impl Run {
+    async fn close(self) -> Result<(), fleetbook_core::Error> {
+        drop(self.stop);
+        in_time("the doors close", self.doors).await.unwrap();
+        self.fleet.close().await
+    }
 }
 
 impl TestApp {
@@ -113,12 +127,13 @@ impl TestApp {
         [folder, scanned]: [Option<TempDir>; 2],
         operator_key: Option<KeySecret>,
     ) -> Self {
-        let address = Arc::new(Mutex::new(([127, 0, 0, 1], 0).into()));
+        let address = Arc::default();
         let anonymous = Client::new(Arc::clone(&address));
         let mut app = Self {
             setup,
             clock,
-            run: None,
+            runs: Vec::new(),
+            first_address: ([127, 0, 0, 1], 0).into(),
             address,
             anonymous,
             operator_key,
@@ -132,15 +147,36 @@ impl TestApp {
 
     /// Starts a stopped server.
     pub async fn resume(&mut self) {
+        let given = std::env::var("FLEETBOOK_TEST_PEERS").map(|count| count.parse().unwrap());
+        let peers = self.setup.peers.max(given.unwrap_or(0));
+        for _ in 0..=peers {
+            let run = self.run_start(peers > 0).await;
+            self.runs.push(run);
+        }
+        self.first_address = self.runs[0].address;
+        *self.address.lock().unwrap() = self.addresses().into();
+        if peers > 0 {
+            // So that each knows of the others before the test begins.
+            join_all(self.runs.iter().map(|run| run.fleet.is_ready())).await;
+        }
+    }
+
+    async fn run_start(&mut self, has_peers: bool) -> Run {
         let setup = self.setup.clone();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        *self.address.lock().unwrap() = listener.local_addr().unwrap();
-        let guard = Guard { listener: self.address() };
+        let address = listener.local_addr().unwrap();
+        let guard = Guard { listener: address };
         let public_url = setup.public_url.map(|url| url.parse().unwrap());
-        let site = Site::new(self.address(), public_url, setup.other_hosts);
+        let site = Site::new(address, public_url, setup.other_hosts);
         let options = Options {
             database: self.database.location(),
-            sharing: if setup.is_shared { Sharing::Shared } else { Sharing::Sole },
+            may_rekey: false,
+            doorway: site.doorway(None),
+            sharing: if setup.is_shared || has_peers || self.is_on_postgres() {
+                Sharing::Shared
+            } else {
+                Sharing::Sole
+            },
             folder: self.folder.as_ref().map(|folder| folder.path().to_owned()),
             scans: self.scanned.iter().map(|folder| folder.path().to_owned()).collect(),
             reloads: !setup.no_reload,
@@ -169,10 +205,15 @@ impl TestApp {
         self.operator_key = prepared.unwrap().new_local_key.or(self.operator_key.take());
 
         let stop = CancellationToken::new();
-        let doors =
-            tokio::spawn(fleetbook_server::serve(listener, fleet.clone(), site, stop.clone()));
+        let doors = tokio::spawn(fleetbook_server::serve(
+            listener,
+            fleet.clone(),
+            site,
+            stop.clone(),
+            Duration::ZERO,
+        ));
         let upkeep = Upkeep::new(&fleet, SWEEP);
-        self.run = Some(Run { fleet, upkeep, doors, stop: stop.drop_guard() });
+        Run { fleet, address, upkeep, doors, stop: stop.drop_guard() }
     }
 
     pub async fn stop(&mut self) {
@@ -185,10 +226,20 @@ impl TestApp {
     }
 
     async fn close(&mut self) -> Result<(), fleetbook_core::Error> {
-        let Run { fleet, doors, stop, .. } = self.run.take().expect("the server is running");
-        drop(stop);
-        in_time("the doors close", doors).await.unwrap();
-        fleet.close().await
+        let closed = join_all(self.runs.drain(..).map(Run::close)).await;
+        closed.into_iter().collect()
+    }
+
+    pub async fn peer_add(&mut self) {
+        let run = self.run_start(true).await;
+        self.runs.push(run);
+        *self.address.lock().unwrap() = self.addresses().into();
+    }
+
+    /// Stops the replica that leads.
+    pub async fn stop_first(&mut self) {
+        self.runs.remove(0).close().await.unwrap();
+        *self.address.lock().unwrap() = self.addresses().into();
     }
 
     pub async fn restart(&mut self) {
@@ -208,25 +259,34 @@ impl TestApp {
     }
 
     async fn advance_when(&mut self, mut span: Duration, is_ready: fn(&Fleet) -> bool) {
-        let Run { fleet, upkeep, .. } = self.run.as_mut().expect("the server is running");
+        assert!(!self.runs.is_empty(), "the server is stopped");
         while !span.is_zero() {
-            wait_until("the store is idle", async || is_ready(fleet)).await;
             let step = span.min(RunningClock::TICK);
-            self.clock.jump(step);
-            in_time("upkeep", upkeep.tick()).await.unwrap();
+            for (place, Run { fleet, upkeep, .. }) in self.runs.iter_mut().enumerate() {
+                wait_until("the store is idle", async || is_ready(fleet)).await;
+                self.clock.jump(if place == 0 { step } else { Duration::ZERO });
+                in_time("upkeep", upkeep.tick()).await.unwrap();
+            }
             span -= step;
         }
     }
 
     /// Runs upkeep as the binary does, which is what watches the fleet folder, until the guard is dropped.
     pub fn upkeep_in_background(&self) -> DropGuard {
-        let (fleet, stop) = (&self.run.as_ref().unwrap().fleet, CancellationToken::new());
-        tokio::spawn(Upkeep::new(fleet, SWEEP).run(stop.clone()));
+        let stop = CancellationToken::new();
+        for run in &self.runs {
+            tokio::spawn(Upkeep::new(&run.fleet, SWEEP).run(stop.clone()));
+        }
         stop.drop_guard()
     }
 
     pub fn address(&self) -> SocketAddr {
-        *self.address.lock().unwrap()
+        self.first_address
+    }
+
+    /// Of each replica. The first leads.
+    pub fn addresses(&self) -> Vec<SocketAddr> {
+        self.runs.iter().map(|run| run.address).collect()
     }
 
     pub fn is_on_postgres(&self) -> bool {
@@ -237,7 +297,7 @@ impl TestApp {
     pub fn break_table(&self, table: &str) -> String {
         let (fail, mend) = match self.is_on_postgres() {
             true => (
-                format!("ALTER TABLE {table} ADD CONSTRAINT broken CHECK (number < 0) NOT VALID"),
+                format!("ALTER TABLE {table} ADD CONSTRAINT broken CHECK (false) NOT VALID"),
                 format!("ALTER TABLE {table} DROP CONSTRAINT broken"),
             ),
             false => (

@@ -1,6 +1,7 @@
 //! A caller of one test server, and what it is told.
 
 use std::{
+    collections::VecDeque,
     net::SocketAddr,
     sync::{Arc, Mutex},
 };
@@ -17,12 +18,12 @@ use super::in_time;
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
-    address: Arc<Mutex<SocketAddr>>,
+    address: Arc<Mutex<VecDeque<SocketAddr>>>,
     pub(super) headers: HeaderMap,
 }
 
 impl Client {
-    pub(super) fn new(address: Arc<Mutex<SocketAddr>>) -> Self {
+    pub(super) fn new(address: Arc<Mutex<VecDeque<SocketAddr>>>) -> Self {
         // With no certificates to load, a client is quick to build.
         let http =
             reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none());
@@ -30,7 +31,7 @@ impl Client {
     }
 
     pub fn new_at(address: SocketAddr) -> Self {
-        Self::new(Arc::new(Mutex::new(address)))
+        Self::new(Arc::new(Mutex::new([address].into())))
     }
 
     /// This client, sending one more header.
@@ -38,6 +39,11 @@ impl Client {
         let mut client = self.clone();
         client.headers.insert(name.parse::<HeaderName>().unwrap(), value.parse().unwrap());
         client
+    }
+
+    /// The same client, which goes to one replica only.
+    pub fn at(&self, address: SocketAddr) -> Self {
+        Self { headers: self.headers.clone(), ..Self::new_at(address) }
     }
 
     pub fn key(&self, secret: &str) -> Self {
@@ -89,7 +95,10 @@ impl Client {
     }
 
     pub(super) fn url(&self, scheme: &str, path: &str) -> String {
-        format!("{scheme}://{}{path}", self.address.lock().unwrap())
+        // Each request goes to the next replica.
+        let mut addresses = self.address.lock().unwrap();
+        addresses.rotate_left(1);
+        format!("{scheme}://{}{path}", addresses[0])
     }
 }
 

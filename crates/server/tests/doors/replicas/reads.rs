@@ -1,4 +1,4 @@
-//! Two servers on one database.
+//! What one server acknowledges, the next one knows.
 
 use futures_util::future::join_all;
 use serde_json::json;

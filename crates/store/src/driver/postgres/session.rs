@@ -1,0 +1,142 @@
+//! One connection to PostgreSQL, for as long as it holds.
+
+use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
+
+use futures_util::{FutureExt, TryStreamExt, future::maybe_done};
+use rustls_platform_verifier::ConfigVerifierExt;
+use tokio::runtime::Runtime;
+use tokio_postgres::{
+    Client, Config, NoTls, Statement, config::SslMode, error::Severity, types::Type,
+};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::{
+    bulk::{Batch, Plain},
+    values::{Column, read_row},
+};
+use crate::{
+    StoreError,
+    driver::{EachRow, Value},
+};
+
+/// For each reply.
+pub const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Session {
+    client: Client,
+    statements: HashMap<&'static str, Statement>,
+    /// The bulk form of each.
+    bulks: HashMap<&'static str, Statement>,
+    runtime: Runtime,
+}
+
+impl Session {
+    pub fn open(config: &Config) -> Result<Self, StoreError> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(StoreError::unreachable)?;
+        let client = if config.get_ssl_mode() == SslMode::Require {
+            let (client, connection) = runtime.block_on(wait(PATIENCE, config.connect(tls()?)))?;
+            runtime.spawn(connection);
+            client
+        } else {
+            let (client, connection) = runtime.block_on(wait(PATIENCE, config.connect(NoTls)))?;
+            runtime.spawn(connection);
+            client
+        };
+        Ok(Self { client, statements: HashMap::new(), bulks: HashMap::new(), runtime })
+    }
+
+    pub fn script(&self, sql: &str, patience: Duration) -> Result<(), StoreError> {
+        self.runtime.block_on(wait(patience, self.client.batch_execute(sql)))
+    }
+
+    fn prepare(&mut self, sql: &'static str) -> Result<Statement, StoreError> {
+        if !self.statements.contains_key(sql) {
+            let text = sql.replace('?', "$");
+            let statement = self.runtime.block_on(wait(PATIENCE, self.client.prepare(&text)))?;
+            self.statements.insert(sql, statement);
+        }
+        Ok(self.statements[sql].clone())
+    }
+
+    fn prepare_bulk(&mut self, sql: &'static str) -> Result<Statement, StoreError> {
+        if !self.bulks.contains_key(sql) {
+            let (single, plain) = (self.prepare(sql)?, Plain::of(sql).expect("no other is joined"));
+            let text = plain.in_bulk(single.params().iter().map(Type::name));
+            let statement = self.runtime.block_on(wait(PATIENCE, self.client.prepare(&text)))?;
+            self.bulks.insert(sql, statement);
+        }
+        Ok(self.bulks[sql].clone())
+    }
+
+    pub fn send(&mut self, batches: &[Batch]) -> Result<(), StoreError> {
+        let mut requests = Vec::new();
+        for Batch { sql, rows, .. } in batches {
+            let statement = if rows.len() > 1 { self.prepare_bulk(sql) } else { self.prepare(sql) };
+            requests.push((statement?, (0..rows[0].len()).map(|place| Column { rows, place })));
+        }
+        self.runtime.block_on(wait(PATIENCE, async {
+            for reply in queued(
+                requests.iter().map(|(it, values)| self.client.execute_raw(it, values.clone())),
+            ) {
+                reply.await?;
+            }
+            Ok(())
+        }))
+    }
+
+    /// Gives `each` the rows as they come.
+    pub fn rows(
+        &mut self,
+        sql: &'static str,
+        lists: &[Vec<Value>],
+        each: EachRow,
+    ) -> Result<(), StoreError> {
+        let statement = self.prepare(sql)?;
+        self.runtime.block_on(async {
+            for reply in queued(lists.iter().map(|it| self.client.query_raw(&statement, it))) {
+                let mut rows = pin!(wait(PATIENCE, reply).await?);
+                while let Some(row) = wait(PATIENCE, rows.try_next()).await? {
+                    each(read_row(&row).map_err(StoreError::damaged)?)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Sends all of `requests` before any reply is awaited.
+fn queued<T>(
+    requests: impl Iterator<Item = impl Future<Output = T>>,
+) -> Vec<impl Future<Output = T>> {
+    let replies = requests.map(|request| {
+        // A request is queued when it is first polled, so this fixes their order.
+        let mut reply = Box::pin(maybe_done(request));
+        reply.as_mut().now_or_never();
+        async move {
+            reply.as_mut().await;
+            reply.as_mut().take_output().expect("it is done")
+        }
+    });
+    replies.collect()
+}
+
+async fn wait<T>(
+    patience: Duration,
+    work: impl Future<Output = Result<T, tokio_postgres::Error>>,
+) -> Result<T, StoreError> {
+    let result = tokio::time::timeout(patience, work).await;
+    result.map_err(StoreError::unreachable)?.map_err(|error| {
+        match error.as_db_error().and_then(|error| error.parsed_severity()) {
+            Some(Severity::Error) => StoreError::Statement(Arc::new(error)),
+            _ => StoreError::unreachable(error),
+        }
+    })
+}
+
+/// TLS that checks the server's certificate and name against the system's roots.
+fn tls() -> Result<MakeRustlsConnect, StoreError> {
+    rustls::ClientConfig::with_platform_verifier()
+        .map(MakeRustlsConnect::new)
+        .map_err(StoreError::unreachable)
+}
