@@ -271,7 +271,7 @@ impl Fleet {
         fleet.maintain(|_| Ok(())).await?;
         fleet.settle_in().await?;
         fleet.folder_load_first().await?;
-        fleet.missions_follow();
+        fleet.missions_open();
         Ok(fleet)
     }
 

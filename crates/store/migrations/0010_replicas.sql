@@ -20,6 +20,9 @@ CREATE TABLE beacons (
 
 -- The epoch of the server that runs the call.
 ALTER TABLE open_calls ADD COLUMN owner INTEGER NOT NULL DEFAULT 0;
+-- Its answer and its steps so far, for the other replicas to show.
+ALTER TABLE open_calls ADD COLUMN reply BLOB;
+ALTER TABLE open_calls ADD COLUMN run TEXT;
 
 -- The digest of what a file held when a mission's task last read it.
 CREATE TABLE mission_reads (

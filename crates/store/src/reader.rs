@@ -84,7 +84,11 @@ impl<T: Send, F: Fn(&mut Tx, &mut Head) -> Result<T, StoreError> + Send> Read fo
 struct Follower(Box<dyn Connection>);
 
 impl Crew<Box<dyn Read>> for Follower {
-    fn work(&mut self, reads: &mut [Box<dyn Read>]) -> bool {
+    fn work(
+        &mut self,
+        reads: &mut Vec<Box<dyn Read>>,
+        _: &mut dyn FnMut(&mut Vec<Box<dyn Read>>),
+    ) -> bool {
         let (mut tx, mut head) = (Tx::new(&mut *self.0), None);
         let mut last = None;
         for read in reads {

@@ -6,7 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     StoreError,
-    driver::{Connection, Value},
+    driver::{Connection, EachRow, Value},
 };
 
 /// A command's access to the database.
@@ -51,23 +51,30 @@ impl<'a> Tx<'a> {
         values: Vec<Value>,
         read: impl FnMut(&mut Row) -> Result<T, StoreError>,
     ) -> Result<Vec<T>, StoreError> {
-        self.query_each(sql, &[values], read)
+        gather(|each| self.connection.query(sql, &values, each), read)
     }
 
-    /// The rows for each list of values, in one round trip.
-    pub(crate) fn query_each<T>(
+    /// As [`Connection::query_any`].
+    pub(crate) fn query_any<T>(
         &mut self,
         sql: &'static str,
-        lists: &[Vec<Value>],
-        mut read: impl FnMut(&mut Row) -> Result<T, StoreError>,
+        keys: impl IntoIterator<Item = Value>,
+        read: impl FnMut(&mut Row) -> Result<T, StoreError>,
     ) -> Result<Vec<T>, StoreError> {
-        let mut items = Vec::new();
-        self.connection.query(sql, lists, &mut |row| {
-            items.push(read(&mut Row(row.into_iter()))?);
-            Ok(())
-        })?;
-        Ok(items)
+        gather(|each| self.connection.query_any(sql, &Vec::from_iter(keys), each), read)
     }
+}
+
+fn gather<T>(
+    query: impl FnOnce(EachRow) -> Result<(), StoreError>,
+    mut read: impl FnMut(&mut Row) -> Result<T, StoreError>,
+) -> Result<Vec<T>, StoreError> {
+    let mut items = Vec::new();
+    query(&mut |row| {
+        items.push(read(&mut Row(row.into_iter()))?);
+        Ok(())
+    })?;
+    Ok(items)
 }
 
 /// A row, read column by column from the left.

@@ -63,8 +63,8 @@ impl Progress {
 
 /// Does a group of jobs, and leaves each ready to be answered.
 pub(crate) trait Crew<J>: 'static {
-    /// Returns whether the database was in order.
-    fn work(&mut self, jobs: &mut [J]) -> bool;
+    /// Returns whether the database was in order. `top_up` adds the jobs that have come meanwhile.
+    fn work(&mut self, jobs: &mut Vec<J>, top_up: &mut dyn FnMut(&mut Vec<J>)) -> bool;
 
     fn is_awaited(_: &J) -> bool {
         true
@@ -136,7 +136,16 @@ fn serve<J, C: Crew<J>>(mut crew: C, mut queue: mpsc::Receiver<Option<J>>, healt
             continue;
         }
         health.steps.fetch_add(1, Ordering::Release);
-        health.is_failing.store(!crew.work(&mut jobs), Ordering::Release);
+        let mut top_up = |jobs: &mut Vec<J>| {
+            while is_open
+                && jobs.len() < MAX_GROUP
+                && let Ok(job) = queue.try_recv()
+            {
+                is_open = job.is_some();
+                jobs.extend(job);
+            }
+        };
+        health.is_failing.store(!crew.work(&mut jobs, &mut top_up), Ordering::Release);
         health.steps.fetch_add(1, Ordering::Release);
         jobs.into_iter().for_each(C::answer);
     }

@@ -179,6 +179,8 @@ impl<B> Job<B> for Follow {
     }
 }
 
+type Jobs<V> = Vec<Box<dyn Job<<V as View>::Batch>>>;
+
 struct Committer<V> {
     connection: Box<dyn Connection>,
     view: V,
@@ -192,7 +194,11 @@ enum Failure {
 }
 
 impl<V: View> Committer<V> {
-    fn commit(&mut self, jobs: &mut [Box<dyn Job<V::Batch>>]) -> Result<(), Failure> {
+    fn commit(
+        &mut self,
+        jobs: &mut Jobs<V>,
+        top_up: &mut dyn FnMut(&mut Jobs<V>),
+    ) -> Result<(), Failure> {
         let connection = &mut *self.connection;
         let writes = jobs.iter().any(|job| job.writes());
         let began = if writes { connection.begin() } else { connection.begin_reading() };
@@ -203,6 +209,8 @@ impl<V: View> Committer<V> {
             connection.rollback();
             return Ok(());
         }
+        // The wait for the lock may have been long, and the next will be as long again.
+        top_up(jobs);
         let mut tx = Tx::new(connection);
         let began = self.view.begin(&mut tx).and_then(|batch| tx.spill().map(|()| batch));
         let mut batch = began.map_err(Failure::Database)?;
@@ -223,12 +231,17 @@ impl<V: View> Committer<V> {
 }
 
 impl<V: View> Crew<Box<dyn Job<V::Batch>>> for Committer<V> {
-    fn work(&mut self, jobs: &mut [Box<dyn Job<V::Batch>>]) -> bool {
-        let Err(failure) = self.commit(jobs) else { return true };
+    fn work(&mut self, jobs: &mut Jobs<V>, top_up: &mut dyn FnMut(&mut Jobs<V>)) -> bool {
+        let Err(failure) = self.commit(jobs, top_up) else { return true };
         self.connection.rollback();
         match &failure {
             Failure::Command(_) if jobs.len() > 1 => {
-                jobs.chunks_mut(1).fold(true, |_, job| self.work(job))
+                std::mem::take(jobs).into_iter().fold(true, |_, job| {
+                    let mut alone = vec![job];
+                    let is_in_order = self.work(&mut alone, &mut |_| ());
+                    jobs.append(&mut alone);
+                    is_in_order
+                })
             }
             Failure::Command(error) | Failure::Database(error) => {
                 jobs.iter_mut().for_each(|job| job.fail(error));

@@ -1800,6 +1800,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/replicas": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the servers that share the database */
+        get: operations["replica_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/search": {
         parameters: {
             query?: never;
@@ -5019,6 +5036,23 @@ export interface components {
             next?: string | null;
         };
         /** @description Part of a list. */
+        Page_Replica: {
+            items: {
+                id: string;
+                /** @description Where the other replicas reach it. */
+                address: string;
+                version: string;
+                joined_at: components["schemas"]["Timestamp"];
+                /** @description Whether it runs the sweeps, probes, webhook, missions and NATS. */
+                is_leader: boolean;
+                is_draining: boolean;
+                /** @description Whether it is the one that answered. */
+                is_this: boolean;
+            }[];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string | null;
+        };
+        /** @description Part of a list. */
         Page_SkillSummary: {
             items: {
                 /** @description The name, with a suffix if another skill has that name too. */
@@ -5509,6 +5543,19 @@ export interface components {
             to?: string | null;
             /** @description With `false`, the reply is 202 with the new execution. By default, `true`. */
             wait?: boolean | null;
+        };
+        /** @description A server that is running. */
+        Replica: {
+            id: string;
+            /** @description Where the other replicas reach it. */
+            address: string;
+            version: string;
+            joined_at: components["schemas"]["Timestamp"];
+            /** @description Whether it runs the sweeps, probes, webhook, missions and NATS. */
+            is_leader: boolean;
+            is_draining: boolean;
+            /** @description Whether it is the one that answered. */
+            is_this: boolean;
         };
         /** @description A new budget for the whole mission, with what it has spent. */
         Resumption: {
@@ -10198,6 +10245,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Redacted"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replica_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them, oldest first, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Replica"];
                 };
             };
             /** @description An error. */

@@ -9,6 +9,7 @@ mod admit;
 mod aim;
 mod grants;
 mod postings;
+mod progress;
 mod records;
 mod relay;
 mod running;

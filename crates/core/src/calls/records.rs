@@ -206,13 +206,16 @@ impl Fleet {
         let state = self.state();
         let so_far =
             state.calls.get(id).and_then(|it| state.kept(&it.live.transcript.get()?.reply()?));
+        let is_elsewhere = state.calls.get(id).is_some_and(|open| open.owner != state.epoch);
         let read = self.0.reader.read(move |tx| {
-            Ok((tx.call_bodies(id)?, tx.calls_below(root, id.number(), MAX_BELOW)?))
+            let shown = if is_elsewhere { tx.call_progress(id)? } else { Default::default() };
+            Ok((shown, tx.call_bodies(id)?, tx.calls_below(root, id.number(), MAX_BELOW)?))
         });
-        let ([request, response], below) = read.await?;
+        let ((shown, run), [request, response], below) = read.await?;
+        let response = response.or(shown);
         let mut execution = Execution::new(&call, outcome.as_ref());
         if call.run.is_some() {
-            execution.run = self.run_record(&call).await?.or(execution.run);
+            execution.run = self.run_record(&call).await?.or(run.map(Box::new)).or(execution.run);
         }
         below
             .iter()

@@ -379,6 +379,14 @@ impl State {
         outcome
     }
 
+    /// The JSON of one of our own records, as it is stored with a call.
+    pub fn kept_record(&self, text: String) -> String {
+        let redactor = self.redactor_for_storing(Stored::Calls);
+        let text =
+            redactor.map(|it| it.record_text(&text, &|_| false).into_owned()).unwrap_or(text);
+        scrub::own_keys(&text).into_owned()
+    }
+
     /// A body as it is stored, unless it is too large for that.
     pub fn kept(&self, body: &Bytes) -> Option<Bytes> {
         let text =

@@ -1,6 +1,9 @@
 //! The calls that are open, and the money that they hold.
 
-use std::sync::{Arc, OnceLock, atomic::AtomicBool};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, AtomicU64},
+};
 
 use bytes::Bytes;
 use fleetbook_model::{
@@ -67,6 +70,8 @@ pub(crate) struct Live {
     pub end: OnceLock<(Outcome, Option<Bytes>)>,
     /// For a built-in agent.
     pub run: OnceLock<Box<Mutex<RunLog>>>,
+    /// A digest of the progress that the other replicas have been shown.
+    pub shared: AtomicU64,
     /// Rung when the call starts or ends in the state.
     pub changed: Notify,
 }

@@ -65,16 +65,24 @@ impl Draft<'_, '_> {
     /// Ends a call if it is open, and all below it. If its task has seen the end, that is what
     /// counts, and not `ending`.
     pub fn call_end(&mut self, id: CallId, ending: &Ending) -> Result<(), Error> {
-        let Some(Open { call, live, .. }) = self.state.calls.get(id).cloned() else {
+        let Some(Open { call, live, owner }) = self.state.calls.get(id).cloned() else {
             return Ok(());
         };
-        let (outcome, response) = live.end.get().cloned().unwrap_or_else(|| {
+        let (outcome, mut response) = live.end.get().cloned().unwrap_or_else(|| {
             let reply = live.transcript.get().and_then(Transcript::reply);
             (
                 self.state.outcome(&call, &live, ending, self.now),
                 reply.and_then(|it| self.state.kept(&it)),
             )
         });
+        if owner != self.state.epoch {
+            let (reply, run) = self.tx.call_progress(id)?;
+            response = reply.map(Into::into);
+            // One that is still there stores all of them itself.
+            if let Some(mut run) = run.filter(|_| !self.state.cluster.has_epoch(owner)) {
+                self.steps_store(id, &mut run, false);
+            }
+        }
         self.state.calls.kept_bytes += response.as_ref().map_or(0, |it| it.len()) as i64;
         self.tx.outcome_insert(id, &outcome, response.map(Vec::from));
         self.state.calls.remove(&call);

@@ -5,7 +5,6 @@ use fleetbook_model::{
     flow::{PausedRun, RunRecord, StepState},
     journal::Facts,
     mail::ApprovalState,
-    redact::Stored,
     scrub,
 };
 use serde::Serialize;
@@ -85,10 +84,7 @@ impl Draft<'_, '_> {
     fn kept_text(&mut self, value: &impl Serialize) -> String {
         let text = serde_json::to_string(value).expect("it has only text keys");
         self.state.calls.kept_bytes += text.len() as i64;
-        let redactor = self.state.redactor_for_storing(Stored::Calls);
-        let text =
-            redactor.map(|it| it.record_text(&text, &|_| false).into_owned()).unwrap_or(text);
-        scrub::own_keys(&text).into_owned()
+        self.state.kept_record(text)
     }
 
     pub fn pause_delete(&mut self, id: CallId) {

@@ -30,7 +30,7 @@ use crate::{
 /// All that events tell of. The rest is left empty.
 pub(super) fn logged(tx: &mut Tx, old: &State, clocks: &Clocks) -> Result<State, StoreError> {
     let mut state = State { own: old.own, epoch: old.epoch, ..State::default() };
-    for stored in tx.agents([0..=i64::MAX])? {
+    for stored in tx.agents()? {
         agent_take(&mut state, old, stored, clocks, false);
     }
     tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
@@ -61,8 +61,8 @@ pub(super) fn named(
         board(tx, &mut state)?;
     }
     if has(Topic::Task) {
-        let numbers = subjects::<i64>(events, Topic::Task)?.into_iter().map(|it| it..=it);
-        tx.tasks(numbers)?.into_iter().for_each(|entry| state.board.put(entry));
+        let numbers = subjects(events, Topic::Task)?;
+        tx.tasks_at(&numbers)?.into_iter().for_each(|entry| state.board.put(entry));
     }
     for id in subjects::<String>(events, Topic::Note)? {
         let id = hex::decode(id).map_err(StoreError::damaged)?;
@@ -81,7 +81,7 @@ pub(super) fn named(
     // All go out before any comes in, since an id or a secret may have passed between rows.
     if has(Topic::Agent) {
         let numbers = subjects::<i64>(events, Topic::Agent)?;
-        let stored = tx.agents(numbers.iter().map(|it| *it..=*it))?;
+        let stored = tx.agents_at(&numbers)?;
         let is_kept = |it: &&StoredAgent| {
             let known = old.roster.at(it.agent.number).map(|entry| &entry.agent);
             known.is_some_and(|old| (old.uuid, &old.slug) == (it.agent.uuid, &it.agent.slug))
@@ -178,7 +178,7 @@ fn fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
 
 fn board(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
     (state.board, state.notes) = Default::default();
-    tx.tasks([0..=i64::MAX])?.into_iter().for_each(|entry| state.board.put(entry));
+    tx.tasks()?.into_iter().for_each(|entry| state.board.put(entry));
     tx.notes()?.into_iter().for_each(|note| state.notes.put(Arc::new(note)));
     Ok(())
 }

@@ -53,7 +53,6 @@ impl Fleet {
         let mission = self
             .write(caller, Ability::Call, move |draft| Ok(draft.mission_begin(&request)?))
             .await?;
-        self.missions_follow();
         Ok(self.state().mission_view(mission))
     }
 
@@ -205,7 +204,6 @@ impl Fleet {
             change(draft, &mission)
         });
         let mission = steer.await?;
-        self.missions_follow();
         Ok(self.state().mission_view(mission))
     }
 }

@@ -27,7 +27,19 @@ pub(crate) struct Dispatchers {
 type View = OnceCell<Arc<Tree>>;
 
 impl Fleet {
-    pub(crate) fn missions_follow(&self) {
+    /// Follows the missions and the lead until the server closes, wherever they are changed.
+    pub(crate) fn missions_open(&self) {
+        let (fleet, mut changes) = (self.clone(), self.0.shared.mission_bell.subscribe());
+        let Dispatchers { stop, tasks, .. } = &self.0.dispatchers;
+        changes.mark_changed();
+        tasks.spawn(stop.clone().run_until_cancelled_owned(async move {
+            while changes.changed().await.is_ok() {
+                fleet.missions_follow();
+            }
+        }));
+    }
+
+    fn missions_follow(&self) {
         let Dispatchers { at_work, stop, tasks, .. } = &self.0.dispatchers;
         let state = self.state();
         let Some(term) = state.term() else { return };

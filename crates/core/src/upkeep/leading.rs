@@ -81,7 +81,6 @@ impl Job for Sweeper {
             self.fleet.approvals_sweep().await?;
             self.fleet.calls_adopt().await?;
             self.fleet.runs_resume().await?;
-            self.fleet.missions_follow();
             self.fleet.health_sweep().await?;
             self.fleet.silence_sweep().await?;
         }

@@ -8,7 +8,7 @@ use super::{Job, Schedule};
 use crate::{Error, Fleet};
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(5);
-/// The flush is also how the other replicas learn of heartbeats.
+/// The flush is also how the other replicas learn of heartbeats, and of answers under way.
 const FLUSH_INTERVAL_WITH_PEERS: Duration = Duration::from_secs(1);
 
 /// Lets running time pass, but only while the database keeps up: an agent that is waiting for
@@ -98,6 +98,9 @@ impl Job for Flusher {
         if self.flush.take_if_due(&self.fleet) {
             self.fleet.0.shared.bells.forget_unused();
             self.fleet.last_seen_flush().await?;
+            if has_peers {
+                self.fleet.progress_share().await?;
+            }
         }
         Ok(())
     }

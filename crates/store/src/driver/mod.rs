@@ -85,13 +85,22 @@ pub(crate) trait Connection {
     /// Waits for every statement so far.
     fn flush(&mut self) -> Result<(), StoreError>;
 
-    /// Runs a query once for each list of values.
     fn query(
         &mut self,
         sql: &'static str,
-        lists: &[Vec<Value>],
+        values: &[Value],
         each: EachRow,
     ) -> Result<(), StoreError>;
+
+    /// The rows for each of `keys`, of a query whose one condition is `= ?1`.
+    fn query_any(
+        &mut self,
+        sql: &'static str,
+        keys: &[Value],
+        each: EachRow,
+    ) -> Result<(), StoreError> {
+        keys.chunks(1).try_for_each(|key| self.query(sql, key, each))
+    }
 
     /// Runs several statements that are written with SQLite's type names, for as long as they take.
     fn script(&mut self, sql: &str) -> Result<(), StoreError>;

@@ -107,17 +107,15 @@ impl Connection for Sqlite {
     fn query(
         &mut self,
         sql: &'static str,
-        lists: &[Vec<Value>],
+        values: &[Value],
         each: EachRow,
     ) -> Result<(), StoreError> {
         let mut statement = self.connection.prepare_cached(sql).map_err(classify)?;
         let columns = statement.column_count();
-        for values in lists {
-            let mut rows = statement.query(params_from_iter(values)).map_err(classify)?;
-            while let Some(row) = rows.next().map_err(classify)? {
-                let values = (0..columns).map(|index| value(row.get_ref_unwrap(index)));
-                each(values.collect::<Result<_, _>>()?)?;
-            }
+        let mut rows = statement.query(params_from_iter(values)).map_err(classify)?;
+        while let Some(row) = rows.next().map_err(classify)? {
+            let values = (0..columns).map(|index| value(row.get_ref_unwrap(index)));
+            each(values.collect::<Result<_, _>>()?)?;
         }
         Ok(())
     }

@@ -1,10 +1,9 @@
 //! Agents, their cards and their last-seen times.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeSet;
 
 use fleetbook_model::{agent::Agent, card::HeldCard, identity::AgentNumber, time::Timestamp};
 
-use super::numbered::bounds;
 use crate::{
     StoreError, Tx,
     driver::Value::{Bytes, Integer},
@@ -17,20 +16,26 @@ pub struct StoredAgent {
     pub last_seen_at: Option<Timestamp>,
 }
 
+macro_rules! agents {
+    ($condition:literal) => {
+        concat!(
+            "SELECT record, (SELECT record FROM cards WHERE agent = number), (SELECT at FROM last_seen WHERE agent = number)
+            FROM agents ", $condition, " ORDER BY number"
+        )
+    };
+}
+
 impl Tx<'_> {
-    pub fn agents(
-        &mut self,
-        ranges: impl IntoIterator<Item = RangeInclusive<i64>>,
-    ) -> Result<Vec<StoredAgent>, StoreError> {
-        let sql = "SELECT agents.record, cards.record, last_seen.at FROM agents
-            LEFT JOIN cards ON cards.agent = number LEFT JOIN last_seen ON last_seen.agent = number
-            WHERE number BETWEEN ?1 AND ?2 ORDER BY number";
-        self.query_each(sql, &bounds(ranges), |row| {
-            let mut agent: Agent = row.json()?;
-            agent.card = row.nullable(Row::json)?;
-            let flushed = row.nullable(Row::integer)?.map(Timestamp::from_millis);
-            Ok(StoredAgent { last_seen_at: flushed.max(agent.last_seen_at), agent })
-        })
+    pub fn agents(&mut self) -> Result<Vec<StoredAgent>, StoreError> {
+        self.query(agents!(""), Vec::new(), stored_agent)
+    }
+
+    pub fn agents_at(&mut self, numbers: &BTreeSet<i64>) -> Result<Vec<StoredAgent>, StoreError> {
+        self.query_any(
+            agents!("WHERE number = ?1"),
+            numbers.iter().copied().map(Integer),
+            stored_agent,
+        )
     }
 
     pub fn agent_put(&mut self, agent: &Agent) {
@@ -63,4 +68,11 @@ impl Tx<'_> {
             vec![Integer(agent.0), Integer(at.millis())],
         );
     }
+}
+
+fn stored_agent(row: &mut Row) -> Result<StoredAgent, StoreError> {
+    let mut agent: Agent = row.json()?;
+    agent.card = row.nullable(Row::json)?;
+    let flushed = row.nullable(Row::integer)?.map(Timestamp::from_millis);
+    Ok(StoredAgent { last_seen_at: flushed.max(agent.last_seen_at), agent })
 }

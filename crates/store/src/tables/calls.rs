@@ -2,12 +2,13 @@
 
 use fleetbook_model::{
     call::{Call, CallId, Outcome},
+    flow::RunRecord,
     identity::AgentId,
 };
 
 use crate::{
     StoreError, Tx,
-    driver::Value::{self, Bytes, Integer, Null},
+    driver::Value::{self, Bytes, Integer, Null, Text},
     transaction::{Row, json},
 };
 
@@ -69,6 +70,23 @@ impl Tx<'_> {
     pub fn call_owner_set(&mut self, id: CallId, owner: u32) {
         let values = vec![Integer(id.number()), Integer(owner.into())];
         self.write("UPDATE open_calls SET owner = ?2 WHERE number = ?1", values);
+    }
+
+    pub fn call_progress_set(&mut self, id: CallId, reply: Option<Vec<u8>>, run: Option<String>) {
+        let values = vec![Integer(id.number()), reply.map_or(Null, Bytes), run.map_or(Null, Text)];
+        self.write("UPDATE open_calls SET reply = ?2, run = ?3 WHERE number = ?1", values);
+    }
+
+    /// An open call's answer and steps, as far as they have been stored.
+    pub fn call_progress(
+        &mut self,
+        id: CallId,
+    ) -> Result<(Option<Vec<u8>>, Option<RunRecord>), StoreError> {
+        let sql = "SELECT reply, run FROM open_calls WHERE number = ?1";
+        let mut found = self.query(sql, vec![Integer(id.number())], |row| {
+            Ok((row.nullable(Row::bytes)?, row.nullable(Row::json)?))
+        })?;
+        Ok(found.pop().unwrap_or_default())
     }
 
     /// Each with its owner.

@@ -23,8 +23,8 @@ impl Tx<'_> {
     }
 
     pub fn keys_of(&mut self, ids: &[KeyId]) -> Result<Vec<StoredKey>, StoreError> {
-        let lists: Vec<_> = ids.iter().map(|id| vec![Text(id.to_string())]).collect();
-        self.query_each("SELECT record, digest FROM keys WHERE id = ?1", &lists, stored_key)
+        let ids = ids.iter().map(|id| Text(id.to_string()));
+        self.query_any("SELECT record, digest FROM keys WHERE id = ?1", ids, stored_key)
     }
 
     pub fn key_put(&mut self, StoredKey { key, digest }: &StoredKey) {

@@ -1,12 +1,6 @@
 //! Counting rows in the tables that keep only their newest. Their numbers rise, with gaps.
 
-use std::ops::RangeInclusive;
-
-use crate::{
-    StoreError, Tx,
-    driver::Value::{self, Integer},
-    transaction::Row,
-};
+use crate::{StoreError, Tx, driver::Value::Integer, transaction::Row};
 
 #[derive(Clone, Copy)]
 pub enum Numbered {
@@ -49,9 +43,4 @@ impl Tx<'_> {
     pub fn number_last(&mut self, table: Numbered) -> Result<i64, StoreError> {
         Ok(self.number_back(table, i64::MAX, 0)?.unwrap_or(0))
     }
-}
-
-/// The two ends of each range, for a `BETWEEN`.
-pub(super) fn bounds(ranges: impl IntoIterator<Item = RangeInclusive<i64>>) -> Vec<Vec<Value>> {
-    ranges.into_iter().map(|range| vec![Integer(*range.start()), Integer(*range.end())]).collect()
 }

@@ -1,32 +1,31 @@
 //! Tasks, their claims, and the edges that end at them.
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use fleetbook_model::board::{Entry, TaskNumber};
 
-use super::numbered::bounds;
 use crate::{
     StoreError, Tx,
     driver::Value::Integer,
     transaction::{Row, json},
 };
 
+macro_rules! tasks {
+    ($condition:literal) => {
+        concat!(
+            "SELECT number, record, (SELECT record FROM task_claims WHERE task = number), (SELECT record FROM task_edges WHERE task = number)
+            FROM tasks ", $condition, " ORDER BY number"
+        )
+    };
+}
+
 impl Tx<'_> {
-    pub fn tasks(
-        &mut self,
-        ranges: impl IntoIterator<Item = RangeInclusive<i64>>,
-    ) -> Result<Vec<Entry>, StoreError> {
-        let sql = "SELECT number, tasks.record, task_claims.record, task_edges.record FROM tasks
-            LEFT JOIN task_claims ON task_claims.task = number LEFT JOIN task_edges ON task_edges.task = number
-            WHERE number BETWEEN ?1 AND ?2 ORDER BY number";
-        self.query_each(sql, &bounds(ranges), |row| {
-            Ok(Entry {
-                number: TaskNumber(row.integer()?),
-                task: row.json()?,
-                holds: row.nullable(Row::json)?.unwrap_or_default(),
-                links: row.nullable(Row::json)?.unwrap_or_default(),
-            })
-        })
+    pub fn tasks(&mut self) -> Result<Vec<Entry>, StoreError> {
+        self.query(tasks!(""), Vec::new(), entry)
+    }
+
+    pub fn tasks_at(&mut self, numbers: &BTreeSet<i64>) -> Result<Vec<Entry>, StoreError> {
+        self.query_any(tasks!("WHERE number = ?1"), numbers.iter().copied().map(Integer), entry)
     }
 
     /// Stores the parts of `new` that are not `old`'s.
@@ -51,4 +50,13 @@ impl Tx<'_> {
             );
         }
     }
+}
+
+fn entry(row: &mut Row) -> Result<Entry, StoreError> {
+    Ok(Entry {
+        number: TaskNumber(row.integer()?),
+        task: row.json()?,
+        holds: row.nullable(Row::json)?.unwrap_or_default(),
+        links: row.nullable(Row::json)?.unwrap_or_default(),
+    })
 }

@@ -109,7 +109,7 @@ fn tables(format: i64) -> impl Iterator<Item = &'static str> {
 
 // Statements are cached by their text for good, and a command makes a few dozen of these.
 fn rows(connection: &mut dyn Connection, table: &str, each: EachRow) -> Result<(), StoreError> {
-    connection.query(format!("SELECT * FROM {table}").leak(), &[Vec::new()], each)
+    connection.query(format!("SELECT * FROM {table}").leak(), &[], each)
 }
 
 fn insertion(table: &str, columns: usize) -> &'static str {

@@ -32,7 +32,7 @@ async fn an_agent_comes_back_whole_whatever_its_id_holds() {
         Ok(())
     })
     .await;
-    let found = commit(&writer, |tx| tx.agents([0..=i64::MAX])).await;
+    let found = commit(&writer, |tx| tx.agents()).await;
     let found: Vec<_> = found.into_iter().map(|it| (it.agent, it.last_seen_at)).collect();
     assert_eq!(found, [(agent, Some(Timestamp::from_millis(9)))]);
 

@@ -46,6 +46,35 @@ async fn s8_a_grant_works_at_every_replica_until_another_one_stops_its_call() {
 }
 
 #[tokio::test]
+async fn an_answer_under_way_is_shown_by_another_replica_and_kept_if_that_cancels_it() {
+    let (mut app, mut mock) = (three().start().await, MockAgent::manual().await);
+    app.card_put(mock.card("owl", json!({}))).await;
+    let [first, second, _] = at_each(&app, &app.operator());
+    let streamed = json!({ "to": "owl", "text": "Who?", "stream": true });
+    let (mut stream, (id, outflow)) =
+        tokio::join!(first.stream_post("/v1/calls", streamed), async {
+            let incoming = mock.next().await;
+            let (id, outflow) = (
+                incoming.seen.header("x-fleetbook-call-id").unwrap().to_owned(),
+                incoming.stream(),
+            );
+            outflow.say("It is");
+            (id, outflow)
+        });
+    stream.next().await;
+    app.advance(millis(1000)).await;
+    let path = format!("/v1/executions/{id}");
+    assert_has(
+        &second.get(&path).await.expect(200),
+        json!({ "state": "running", "text": "It is" }),
+    );
+    let cancelled = second.post(&format!("{path}/cancel"), json!({})).await.expect(200);
+    assert_has(&cancelled, json!({ "state": "cancelled", "text": "It is" }));
+    app.advance(millis(50)).await;
+    outflow.hung_up().await;
+}
+
+#[tokio::test]
 async fn calls_at_once_at_every_replica_cannot_overrun_a_budget() {
     let (app, mock) = (three().start().await, MockAgent::manual().await);
     app.card_put(mock.card("owl", json!({ "budget": { "usdPerDay": 10 } }))).await;

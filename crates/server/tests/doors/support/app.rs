@@ -41,7 +41,7 @@ pub struct Setup {
     pub embeddings_url: Option<String>,
     pub no_reload: bool,
     pub is_shared: bool,
-    /// How many replicas run beside the first. `FLEETBOOK_TEST_PEERS` gives every test some.
+    /// How many replicas run beside the first.
     pub peers: usize,
     pub public_url: Option<&'static str>,
     pub other_hosts: Vec<String>,
@@ -147,8 +147,7 @@ impl TestApp {
 
     /// Starts a stopped server.
     pub async fn resume(&mut self) {
-        let given = std::env::var("FLEETBOOK_TEST_PEERS").map(|count| count.parse().unwrap());
-        let peers = self.setup.peers.max(given.unwrap_or(0));
+        let peers = self.setup.peers;
         for _ in 0..=peers {
             let run = self.run_start(peers > 0).await;
             self.runs.push(run);

@@ -33,9 +33,12 @@ const CLAIM_SHARED: &str =
     "BEGIN; SET LOCAL lock_timeout = '2s'; SELECT pg_advisory_lock_shared(1718379876, 2); COMMIT";
 const EXCLUDE: &str = "SET LOCAL lock_timeout = '2s'; SELECT pg_advisory_xact_lock(1718379876, 2);
     SET LOCAL lock_timeout = 0";
-/// Our promise of durability must not depend on how the database is configured. The timeout frees
-/// the write lock of a process that has frozen, if no replica does so first.
+/// The timeout frees the write lock of a process that has frozen, if no replica does so first. A plan
+/// that is made while a table is small is kept while it grows, so none may scan. Our promise of
+/// durability must not depend on how the database is configured.
 const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '60s';
+    SET enable_seqscan = off; SET jit = off;
+    SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals);
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub struct Postgres {
@@ -98,6 +101,20 @@ impl Postgres {
         }
     }
 
+    fn rows(
+        &mut self,
+        each: EachRow,
+        query: impl Fn(&mut Session, EachRow) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        self.flush()?;
+        let has_rows = Cell::new(false);
+        let mut take = |row| {
+            has_rows.set(true);
+            each(row)
+        };
+        self.run_or_reconnect(|session| query(session, &mut take), || !has_rows.get())
+    }
+
     fn transaction_begin(&mut self, sql: &str) -> Result<(), StoreError> {
         self.run_or_reconnect(|session| session.script(sql, PATIENCE), || true)?;
         self.is_in_transaction = true;
@@ -158,16 +175,19 @@ impl Connection for Postgres {
     fn query(
         &mut self,
         sql: &'static str,
-        lists: &[Vec<Value>],
+        values: &[Value],
         each: EachRow,
     ) -> Result<(), StoreError> {
-        self.flush()?;
-        let has_rows = Cell::new(false);
-        let mut take = |row| {
-            has_rows.set(true);
-            each(row)
-        };
-        self.run_or_reconnect(|session| session.rows(sql, lists, &mut take), || !has_rows.get())
+        self.rows(each, |session, each| session.rows(sql, values, each))
+    }
+
+    fn query_any(
+        &mut self,
+        sql: &'static str,
+        keys: &[Value],
+        each: EachRow,
+    ) -> Result<(), StoreError> {
+        self.rows(each, |session, each| session.rows_any(sql, keys, each))
     }
 
     fn script(&mut self, sql: &str) -> Result<(), StoreError> {

@@ -6,7 +6,7 @@ use futures_util::{FutureExt, TryStreamExt, future::maybe_done};
 use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::runtime::Runtime;
 use tokio_postgres::{
-    Client, Config, NoTls, Statement, config::SslMode, error::Severity, types::Type,
+    Client, Config, NoTls, RowStream, Statement, config::SslMode, error::Severity, types::Type,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -24,10 +24,14 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Session {
     client: Client,
-    statements: HashMap<&'static str, Statement>,
-    /// The bulk form of each.
-    bulks: HashMap<&'static str, Statement>,
+    statements: HashMap<(&'static str, Form), Statement>,
     runtime: Runtime,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Form {
+    Single,
+    Bulk,
 }
 
 impl Session {
@@ -43,30 +47,36 @@ impl Session {
             runtime.spawn(connection);
             client
         };
-        Ok(Self { client, statements: HashMap::new(), bulks: HashMap::new(), runtime })
+        Ok(Self { client, statements: HashMap::new(), runtime })
     }
 
     pub fn script(&self, sql: &str, patience: Duration) -> Result<(), StoreError> {
         self.runtime.block_on(wait(patience, self.client.batch_execute(sql)))
     }
 
-    fn prepare(&mut self, sql: &'static str) -> Result<Statement, StoreError> {
-        if !self.statements.contains_key(sql) {
-            let text = sql.replace('?', "$");
+    /// `text` is asked for only the first time.
+    fn prepared(
+        &mut self,
+        key: (&'static str, Form),
+        text: impl FnOnce(&mut Self) -> Result<String, StoreError>,
+    ) -> Result<Statement, StoreError> {
+        if !self.statements.contains_key(&key) {
+            let text = text(self)?.replace('?', "$");
             let statement = self.runtime.block_on(wait(PATIENCE, self.client.prepare(&text)))?;
-            self.statements.insert(sql, statement);
+            self.statements.insert(key, statement);
         }
-        Ok(self.statements[sql].clone())
+        Ok(self.statements[&key].clone())
+    }
+
+    fn prepare(&mut self, sql: &'static str) -> Result<Statement, StoreError> {
+        self.prepared((sql, Form::Single), |_| Ok(sql.to_owned()))
     }
 
     fn prepare_bulk(&mut self, sql: &'static str) -> Result<Statement, StoreError> {
-        if !self.bulks.contains_key(sql) {
-            let (single, plain) = (self.prepare(sql)?, Plain::of(sql).expect("no other is joined"));
-            let text = plain.in_bulk(single.params().iter().map(Type::name));
-            let statement = self.runtime.block_on(wait(PATIENCE, self.client.prepare(&text)))?;
-            self.bulks.insert(sql, statement);
-        }
-        Ok(self.bulks[sql].clone())
+        self.prepared((sql, Form::Bulk), |session| {
+            let plain = Plain::of(sql).expect("no other is joined");
+            Ok(plain.in_bulk(session.prepare(sql)?.params().iter().map(Type::name)))
+        })
     }
 
     pub fn send(&mut self, batches: &[Batch]) -> Result<(), StoreError> {
@@ -85,20 +95,37 @@ impl Session {
         }))
     }
 
-    /// Gives `each` the rows as they come.
     pub fn rows(
         &mut self,
         sql: &'static str,
-        lists: &[Vec<Value>],
+        values: &[Value],
         each: EachRow,
     ) -> Result<(), StoreError> {
         let statement = self.prepare(sql)?;
+        self.stream(self.client.query_raw(&statement, values), each)
+    }
+
+    pub fn rows_any(
+        &mut self,
+        sql: &'static str,
+        keys: &[Value],
+        each: EachRow,
+    ) -> Result<(), StoreError> {
+        let statement =
+            self.prepared((sql, Form::Bulk), |_| Ok(sql.replace("= ?1", "= ANY(?1)")))?;
+        self.stream(self.client.query_raw(&statement, [keys]), each)
+    }
+
+    /// Gives `each` the rows as they come.
+    fn stream(
+        &self,
+        request: impl Future<Output = Result<RowStream, tokio_postgres::Error>>,
+        each: EachRow,
+    ) -> Result<(), StoreError> {
         self.runtime.block_on(async {
-            for reply in queued(lists.iter().map(|it| self.client.query_raw(&statement, it))) {
-                let mut rows = pin!(wait(PATIENCE, reply).await?);
-                while let Some(row) = wait(PATIENCE, rows.try_next()).await? {
-                    each(read_row(&row).map_err(StoreError::damaged)?)?;
-                }
+            let mut rows = pin!(wait(PATIENCE, request).await?);
+            while let Some(row) = wait(PATIENCE, rows.try_next()).await? {
+                each(read_row(&row).map_err(StoreError::damaged)?)?;
             }
             Ok(())
         })
