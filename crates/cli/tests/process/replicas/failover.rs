@@ -6,7 +6,7 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use super::{Site, wait_for_replicas};
-use crate::support::{Api, Peer, text, wait_until};
+use crate::support::{Api, Peer, column, text, wait_until};
 
 fn order(more: Value) -> Value {
     json!({ "to": "owl", "text": "Who?", "wait": false, "terms": more })
@@ -50,6 +50,32 @@ async fn the_others_settle_a_frozen_leaders_calls_and_it_joins_again_when_it_wak
     owl.next().await.answer("Me").await;
     assert_eq!(state_of(&east.operator, &waiting).await, "finished");
     assert!(owl.has_no_more());
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL's programs; scripts/test runs it"]
+async fn a_replica_that_freezes_with_the_write_lock_is_cut_off_and_commits_nothing() {
+    let site = Site::start().await;
+    let (east, west) = (site.serve("east", "").await, site.serve("west", "").await);
+    let is_so = async |sql| wait_until(sql, async || site.postgres.sql(sql).await == "t").await;
+    // This keeps the write in its transaction until the replica has been stopped.
+    let hold = site.postgres.sql(
+        "BEGIN; LOCK agents; DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM counters WHERE name = 'go') \
+        LOOP PERFORM pg_sleep(0.01); END LOOP; END $$; COMMIT",
+    );
+    let write = async {
+        is_so("SELECT true FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation = 'agents'::regclass").await;
+        east.operator.send("POST", "/v1/agents", json!({ "id": "lost" })).await.unwrap().0
+    };
+    let (_, status, ()) = tokio::join!(hold, write, async {
+        is_so("SELECT true FROM pg_locks WHERE NOT granted AND locktype = 'relation'").await;
+        east.process.signal(Signal::SIGSTOP);
+        site.postgres.sql("INSERT INTO counters VALUES ('go', 0)").await;
+        west.operator.register("kept").await;
+        east.process.signal(Signal::SIGCONT);
+    });
+    assert_eq!(status, 503);
+    assert_eq!(column(&east.operator.list("agents").await.into(), "id"), ["kept"]);
 }
 
 #[tokio::test]

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
 use super::Firm;
-use crate::support::{assert_has, millis, seconds, text, wait_until};
+use crate::support::{Setup, assert_has, millis, seconds, text, wait_until};
 
 pub struct Receiver {
     pub url: String,
@@ -180,4 +180,17 @@ async fn a_webhook_that_is_removed_during_a_post_gets_no_other() {
     };
     tokio::join!(firm.app.advance(millis(50)), remove);
     assert_eq!(receiver.take().len(), 0);
+}
+
+#[tokio::test]
+async fn one_replica_posts_and_the_next_takes_over_when_it_has_gone() {
+    let mut firm = Firm::of(Setup { peers: 2, ..super::setup("") }).await;
+    let receiver = Receiver::start().await;
+    firm.operator.put("/v1/webhook", json!({ "url": receiver.url })).await.expect(200);
+    firm.app.advance(seconds(1)).await;
+    assert_eq!(receiver.take().len(), 1);
+    firm.overreach(90_000).await;
+    firm.app.stop_first().await;
+    firm.app.advance(seconds(1)).await;
+    assert_eq!(receiver.take().len(), 1);
 }

@@ -26,7 +26,7 @@ async fn the_budget_is_never_overrun_and_more_of_it_lets_the_mission_go_on() {
 #[tokio::test]
 async fn a_turn_writes_no_more_than_its_fiche_allows() {
     let coder = fiche("coder", "B", json!({ "budget": { "default_tokens": 1200 } }));
-    let extra = Extra { settings: "[missions]\nretries = 0", files: vec![coder] };
+    let extra = Extra { settings: "[missions]\nretries = 0", files: vec![coder], peers: 0 };
     let team = Team::with(extra, |turn| {
         (turn.name() == "work").then(|| Say::Tool("listFiles", json!({})))
     })

@@ -6,6 +6,7 @@ mod control;
 mod files;
 mod forbidden;
 mod journey;
+mod replicas;
 mod risk;
 mod routing;
 mod script;
@@ -42,6 +43,7 @@ struct Team {
 /// What a test's fleet folder has beside the team. `settings` follow the table of `shop`.
 #[derive(Default)]
 struct Extra {
+    peers: usize,
     settings: &'static str,
     files: Vec<(&'static str, String)>,
 }
@@ -97,7 +99,7 @@ impl Team {
         let mut files = Vec::from(SEATS.map(|id| fiche(id, "A", json!({}))));
         files.extend([fiche("coder", "B", json!({})), skill("manners", "")]);
         files.extend([("fleetbook.toml", settings)].into_iter().chain(extra.files));
-        let app = Setup { files, ..Setup::default() }.start().await;
+        let app = Setup { files, peers: extra.peers, ..Setup::default() }.start().await;
         let status = app.operator().get("/v1/fleet").await.expect(200);
         assert!(!column(&status["problems"], "severity").contains(&"error".into()), "{status}");
         let team = Self { operator: app.operator(), app, model, project };

@@ -52,7 +52,7 @@ async fn a_task_finds_its_agent_in_the_library_and_skills_in_that_agents_scope()
 async fn a_lead_takes_the_seat_that_it_extends_and_binds_the_workers() {
     let lead = "---\nid: lead\ntier: A\nextends: mission-planner\ndelegates: [writer]\nlimits: [Only docs.]\n---\nYou are <lead>.";
     let files = vec![("agents/lead.md", lead.to_owned()), fiche("writer", "B", json!({}))];
-    let team = Team::with(Extra { settings: "lead = \"lead\"", files }, |_| None).await;
+    let team = Team::with(Extra { settings: "lead = \"lead\"", files, peers: 0 }, |_| None).await;
     team.run("validated").await;
     let planner = team.model.turns("plan").remove(0);
     assert_eq!(planner.agent, "lead");

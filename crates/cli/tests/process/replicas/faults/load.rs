@@ -21,6 +21,8 @@ use super::{
 use crate::support::{Api, Peer, text, wait_until};
 
 const BEATERS: usize = 6;
+/// How many clients do each kind of work.
+const CLIENTS: usize = 3;
 const REST: Duration = Duration::from_millis(40);
 
 pub struct Load {
@@ -73,7 +75,7 @@ impl Load {
         let before = self.history.borrow().counts();
         let has_moved = async || {
             let now = self.history.borrow().counts();
-            now.iter().zip(before).all(|(now, before)| *now >= before + 3)
+            now.iter().zip(before).all(|(now, before)| *now >= before + 12)
         };
         wait_until("every kind of work to go on", has_moved).await;
     }
@@ -88,13 +90,14 @@ impl Load {
     }
 
     async fn repeat(&self, round: impl AsyncFn(&Self, usize)) {
-        let rounds = async {
-            for number in 0.. {
+        let client = async |first: usize| {
+            for number in (first..).step_by(CLIENTS) {
                 round(self, number).await;
-                sleep(REST).await;
+                let rest = REST.mul_f64(self.random.borrow_mut().random_range(0.0..2.0));
+                sleep(rest).await;
             }
         };
-        self.ends[0].run_until_cancelled(rounds).await;
+        self.ends[0].run_until_cancelled(join_all((0..CLIENTS).map(client))).await;
     }
 
     fn any(&self) -> &Api {
@@ -175,6 +178,8 @@ impl Load {
                 self.nats.publish_with_headers("agents.poster.outbox", headers, letter.into());
             sent.await.ok()?.await.ok()
         };
+        // It is never held up by a fault of ours, and must not fill its addressee's inbox.
+        sleep(3 * REST).await;
         if let Ok(Some(_)) = timeout(Duration::from_secs(1), publish).await {
             self.history.borrow_mut().letters.push(id);
         }
