@@ -7,6 +7,7 @@ use fleetbook_model::call::{Fault, Protocol};
 use fleetbook_outbound::{Agents, Guard, Sink, Target};
 use fleetbook_wire::{Labels, Prompt, Transcript, reply_text};
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
@@ -26,7 +27,7 @@ impl Mock {
     async fn start(replies: &[(u16, &str)]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mock = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
-        let head = "connection: close\r\nlocation: /there\r\nretry-after: 7";
+        let head = "connection: close\r\nlocation: /there/\r\nretry-after: 7";
         let written = |(status, body): &_| format!("HTTP/1.1 {status} X\r\n{head}\r\n\r\n{body}");
         let (replies, requests): (Vec<_>, _) =
             (replies.iter().map(written).collect(), mock.requests.clone());
@@ -79,7 +80,11 @@ fn target(protocol: Protocol, address: SocketAddr) -> Target {
 
 /// The reply, and how many pieces were passed on.
 async fn call(agents: &Agents, target: &Target, streams: bool) -> Result<(Bytes, usize), Fault> {
-    let (prompt, pieces) = (Prompt::of_text("hello", streams), Pieces::default());
+    send(agents, target, Prompt::of_text("hello", streams)).await
+}
+
+async fn send(agents: &Agents, target: &Target, prompt: Prompt) -> Result<(Bytes, usize), Fault> {
+    let pieces = Pieces::default();
     let [call, task, session, agent] = ["call", "task", "session", "slug"].map(String::from);
     let transcript = Transcript::new(&prompt, Labels { call, task, session, agent, created: 1 });
     sendable(agents.call(target, &prompt, &transcript, &pieces)).await?;
@@ -126,7 +131,9 @@ async fn each_kind_of_chat_reply_has_its_outcome_and_none_is_retried() {
         (false, 200, &"x".repeat((64 << 20) + 1), "over the limit of 64 MiB"),
         (false, 429, r#"{"error":{"message":"slow, hunter"}}"#, "answered 429: slow, [REDACTED]"),
         (false, 401, "bad key hun", "answered 401: Unauthorized"),
-        (false, 307, "", "answered 307: a redirect"),
+        (false, 400, r#"[{"error":{"message":"no"}}]"#, "answered 400: no"),
+        (false, 302, "", "answered 302: a redirect"),
+        (false, 307, "", "never followed; the URL may lack a `/`"),
     ] {
         let mock = Mock::start(&[(status, body), (200, COMPLETION)]).await;
         let outcome = outcome(&mock, Protocol::Chat, streams).await;
@@ -201,10 +208,13 @@ async fn each_kind_of_a2a_reply_has_its_outcome_and_none_is_retried() {
         let status = format!(r#"{{"state":"{state}","message":{{"parts":[{{"text":"why"}}]}}}}"#);
         format!(r#"data: {{"result":{{"task":{{"id":"far-task","status":{status}}}}}}}"#)
     };
+    let error = |code: i64| json!({ "error": { "code": code, "message": "no" } }).to_string();
     for (body, expected) in [
         (&*event("TASK_STATE_INPUT_REQUIRED"), "why in 0"),
         (&event("TASK_STATE_REJECTED"), "failed: its task was rejected: why"),
-        (&event("TASK_STATE_WORKING"), "ended before its answer did"),
+        (r#"data: {"result":{"task":{"status":{}}}}"#, "ended before its answer did"),
+        (&format!("{}\n\ndata: {}", event("TASK_STATE_WORKING"), error(-32602)), "failed: no"),
+        (&error(-32005), "answered 400: no"),
         (r#"{"result":{"message":{"parts":[{"text":"hi"}]}}}"#, "hi in 0"),
         (r#"{"error":{"code":-32602,"message":"no"}}"#, "answered 400: no"),
         (r#"{"error":{"code":-32603,"message":"no"}}"#, "failed: no"),
@@ -215,5 +225,72 @@ async fn each_kind_of_a2a_reply_has_its_outcome_and_none_is_retried() {
         assert!(outcome.contains(expected), "{outcome} is not {expected}");
         let requests = mock.requests.lock();
         assert!(requests.len() == 2 && requests[1].contains("SendStreamingMessage"));
+    }
+}
+
+#[tokio::test]
+async fn a_refused_parameter_is_mended_once() {
+    let whole = json!({ "choices": [{ "message": { "content": "hi" } }] }).to_string();
+    let limit = "'max_tokens' is not supported with this model. Use 'max_completion_tokens'.";
+    let body = json!({ "model": "m", "messages": [], "max_tokens": 9 }).to_string();
+    let prompt = || Prompt::read(Protocol::Chat, body.clone().into(), Some(true)).unwrap();
+    let mock = Mock::start(&[(400, limit), (422, "Unknown: stream_options"), (200, &whole)]).await;
+    send(&agents(), &target(Protocol::Chat, mock.address), prompt()).await.unwrap();
+    let last = mock.requests.lock().remove(2);
+    assert!(last.ends_with(r#"[],"max_completion_tokens":9,"stream":true}"#), "{last}");
+
+    let too_large = "'max_tokens' or 'max_completion_tokens' is too large.";
+    for (reply, sent) in [((400, limit), 2), ((400, too_large), 1), ((500, limit), 1)] {
+        let mock = Mock::start(&[reply; 3]).await;
+        let outcome = send(&agents(), &target(Protocol::Chat, mock.address), prompt()).await;
+        assert!(matches!(outcome, Err(Fault::Status { .. })), "{outcome:?}");
+        assert_eq!(mock.requests.lock().len(), sent);
+    }
+}
+
+const STREAMING_CARD: &str = r#"{"url":"/rpc","capabilities":{"streaming":true}}"#;
+
+/// A finished task of 0.3, with an artifact for each text.
+fn finished(texts: &[&str]) -> String {
+    let artifact = |text| json!({ "artifactId": text, "parts": [{ "text": text }] });
+    let task = json!({
+        "kind": "task", "id": "far", "status": { "state": "completed" },
+        "artifacts": texts.iter().map(artifact).collect::<Value>(),
+        "history": [{ "taskId": "far", "parts": [] }],
+    });
+    json!({ "result": task }).to_string()
+}
+
+#[tokio::test]
+async fn an_agent_that_calls_a_new_method_an_invalid_request_is_tried_in_the_old_version() {
+    let refusal = r#"{"error":{"code":-32600}}"#;
+    let mock = Mock::start(&[(404, ""), (200, refusal), (200, &finished(&["hi"]))]).await;
+    assert_eq!(outcome(&mock, Protocol::A2a, false).await, "hi in 0");
+    assert!(mock.requests.lock()[2].contains("message/send"));
+}
+
+#[tokio::test]
+async fn a_task_whose_stream_ends_early_is_asked_after() {
+    let working = r#"data: {"result":{"kind":"task","id":"far","status":{"state":"working"}}}"#;
+    for stream in [working.to_owned(), format!("{working}\n\ndata: {{\"cut")] {
+        let replies = [(200, STREAMING_CARD), (200, &stream), (200, &finished(&["hi"]))];
+        let mock = Mock::start(&replies).await;
+        assert_eq!(outcome(&mock, Protocol::A2a, false).await, "hi in 0");
+        assert!(mock.requests.lock()[2].contains("tasks/get"));
+    }
+}
+
+#[tokio::test]
+async fn a_task_that_is_continued_keeps_what_its_earlier_turns_made() {
+    let update = r#"data: {"result":{"taskId":"far","status":{"state":"completed"}}}"#;
+    let whole = finished(&["early", "late"]);
+    for (reply, expected) in [((200, &*whole), "early\n\nlate"), ((500, ""), "")] {
+        let mock = Mock::start(&[(200, STREAMING_CARD), (200, update), reply]).await;
+        let target =
+            Target { remote_task: Some("far".into()), ..target(Protocol::A2a, mock.address) };
+        let prompt = Prompt::saying(Protocol::A2a, "m", "more");
+        let (reply, _) = send(&agents(), &target, prompt).await.unwrap();
+        assert_eq!(reply_text(Protocol::A2a, &reply), expected);
+        assert!(!str::from_utf8(&reply).unwrap().contains("far"));
     }
 }

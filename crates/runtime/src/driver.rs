@@ -41,7 +41,7 @@ struct Driver<'a> {
 }
 
 pub async fn drive<'a>(run: &'a Run<'a>) -> Result<(), Fault> {
-    let refused = |detail| Fault::Status { status: 400, detail, retry_after: None };
+    let refused = |detail| Fault::refused(detail, None);
     let (flow, beginning) = run.begin().await.map_err(|error| match error {
         Error::Refused(refusal) => refused(refusal.to_string()),
         error => Fault::Failed(error.to_string()),

@@ -212,7 +212,12 @@ fn structured(step: RunStep, fields: &Fields, text: &str) -> Result<Value, Strin
 fn function(tool: &Tool) -> Value {
     let mut definition = tool.value(&tool.exposed);
     let description = definition["description"].as_str().unwrap_or_default().to_owned();
-    json!({ "name": tool.exposed, "description": description, "parameters": definition["inputSchema"].take() })
+    let mut parameters = definition["inputSchema"].take();
+    // MCP lets a tool with no arguments leave them out, and OpenAI refuses the whole request for that.
+    if parameters["properties"].is_null() {
+        parameters["properties"] = json!({});
+    }
+    json!({ "name": tool.exposed, "description": description, "parameters": parameters })
 }
 
 impl ToolCall {

@@ -57,6 +57,21 @@ pub fn of_frames<F: Into<Bytes> + 'static>(
     of_all_frames(frames.take_until(app.stop.clone().cancelled_owned()))
 }
 
+/// A call's stream, which ends by itself. While its agent is quiet, comments keep a proxy from
+/// closing it, which would cancel the call.
+pub fn of_call_frames<F: Into<Bytes> + 'static>(
+    frames: impl Stream<Item = F> + Send + 'static,
+) -> Response {
+    of_all_frames(kept_alive(frames.map(Into::<Bytes>::into), KEEP_ALIVE))
+}
+
+fn kept_alive(frames: impl Stream<Item = Bytes>, pause: Duration) -> impl Stream<Item = Bytes> {
+    stream::unfold(Box::pin(frames), move |mut frames| async move {
+        let next = tokio::time::timeout(pause, frames.next()).await;
+        Some((next.unwrap_or(Some(Bytes::from_static(b": still working\n\n")))?, frames))
+    })
+}
+
 /// For `frames` that end by themselves when the server stops.
 pub fn of_all_frames<F: Into<Bytes> + 'static>(
     frames: impl Stream<Item = F> + Send + 'static,
@@ -67,4 +82,17 @@ pub fn of_all_frames<F: Into<Bytes> + 'static>(
         (HeaderName::from_static("x-accel-buffering"), "no"),
     ];
     (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_quiet_stream_gets_comments_and_still_ends() {
+        let (first, pause) = (|| stream::iter([Bytes::from("a")]), Duration::from_millis(1));
+        let quiet = kept_alive(first().chain(stream::pending()), pause).take(2);
+        assert_eq!(quiet.collect::<Vec<_>>().await, ["a", ": still working\n\n"]);
+        assert_eq!(kept_alive(first(), pause).collect::<Vec<_>>().await, ["a"]);
+    }
 }

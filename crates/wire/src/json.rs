@@ -141,7 +141,20 @@ pub fn list<'a>(object: &'a mut Value, key: &str) -> &'a mut Vec<Value> {
 
 /// What an error says, in any of the shapes that servers give one.
 pub fn error_message(error: &Value) -> String {
+    let error = error.get(0).filter(|first| first.get("error").is_some()).unwrap_or(error);
     let places = [&error["error"]["message"], &error["error"], &error["message"], &error["detail"]];
     let message = places.into_iter().chain([error]).find_map(text);
     message.map_or_else(|| error.to_string(), str::to_owned)
+}
+
+/// The name or number of the cause in a reply's `error`: OpenAI's, JSON-RPC's or HTTP+JSON's.
+pub fn error_code(reply: &Value) -> Option<String> {
+    let error = &reply["error"];
+    let reason = items(&error["details"]).iter().find_map(|it| text(&it["reason"]));
+    // A positive number only repeats the status.
+    let number = || Some(error["code"].as_i64().filter(|code| *code < 0)?.to_string());
+    let is_name = |name: &&str| {
+        name.len() <= 64 && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
+    reason.or(text(&error["code"])).filter(is_name).map(str::to_owned).or_else(number)
 }

@@ -13,7 +13,7 @@ mod transcript;
 mod translate;
 mod usage;
 
-pub use json::{error_message, parse};
+pub use json::{error_code, error_message, parse};
 pub use labels::Labels;
 pub use prompt::Prompt;
 pub use transcript::{Transcript, reply_text};

@@ -118,6 +118,14 @@ impl Transcript {
         })
     }
 
+    /// Takes the artifacts and history of the whole task in a `StreamResponse`, and passes nothing on.
+    pub fn take_past(&self, event: Value) {
+        let Heard { reading, a2a, .. } = &mut *self.heard.lock();
+        if let Some((answer, _)) = a2a.as_deref_mut() {
+            answer.take_past(event, &self.labels, reading);
+        }
+    }
+
     /// Takes the next part of an answer of our own making. `more` are members for its chunk.
     pub fn take_choices(
         &self,

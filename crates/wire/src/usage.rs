@@ -17,7 +17,7 @@ pub fn note(reading: &mut Reading, holder: &Members) {
     let count = |keys: [&str; 4]| {
         keys.iter().find_map(|key| usage.read::<f64>(key)).unwrap_or_default() as u64
     };
-    let tokens = Usage {
+    let mut tokens = Usage {
         input_tokens: count(["prompt_tokens", "input_tokens", "promptTokens", "inputTokens"]),
         output_tokens: count([
             "completion_tokens",
@@ -26,6 +26,12 @@ pub fn note(reading: &mut Reading, holder: &Members) {
             "outputTokens",
         ]),
     };
+    // Some servers count reasoning, which they bill as output, only in the total.
+    if let (Some(input), Some(total)) =
+        (usage.read::<f64>("prompt_tokens"), usage.read::<f64>("total_tokens"))
+    {
+        tokens.output_tokens = tokens.output_tokens.max((total - input) as u64);
+    }
     // Servers that do not count say zero.
     if tokens != Usage::default() {
         reading.usage = Some(tokens);

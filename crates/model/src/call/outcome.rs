@@ -31,8 +31,9 @@ pub struct Outcome {
     /// What the budgets were debited. `None` if the agent certainly did nothing.
     pub charged: Option<Spend>,
     pub error: Option<String>,
-    /// The status that the agent refused it with, and when it said to try again.
+    /// The status and the code that the agent refused it with, and when it said to try again.
     pub status: Option<u16>,
+    pub code: Option<String>,
     pub retry_after: Option<String>,
     pub remote_task: Option<String>,
 }
@@ -47,13 +48,13 @@ impl Outcome {
         prices: &Prices,
         at: Timestamp,
     ) -> Self {
-        let (agent, mut status, mut retry_after) = (|| call.callee(), None, None);
+        let (agent, mut status, mut code, mut retry_after) = (|| call.callee(), None, None, None);
         let (state, error) = match ending {
             Ending::Answered => (CallState::Finished, None),
             Ending::Paused => (CallState::Paused, None),
             Ending::Fault(fault) => {
-                if let Fault::Status { status: given, retry_after: wait, .. } = fault {
-                    (status, retry_after) = (Some(*given), wait.clone());
+                if let Fault::Status { status: given, code: name, retry_after: wait, .. } = fault {
+                    (status, code, retry_after) = (Some(*given), name.clone(), wait.clone());
                 }
                 (CallState::Failed, Some(format!("{} {fault}", agent())))
             }
@@ -101,6 +102,7 @@ impl Outcome {
             charged,
             error: error.map(short),
             status,
+            code,
             retry_after,
             remote_task: remote_task.map(short).or_else(|| call.remote_task.clone()),
         }

@@ -60,15 +60,20 @@ pub enum Fault {
     /// It may have run.
     #[error("gave a reply that was cut short or not understood: {0}")]
     Garbled(String),
-    /// It answered with a status that is no success.
+    /// It answered with a status that is no success. `code` is its own name for the cause.
     #[error("answered {status}: {detail}")]
-    Status { status: u16, detail: String, retry_after: Option<String> },
+    Status { status: u16, code: Option<String>, detail: String, retry_after: Option<String> },
     /// It ran, and says that it failed.
     #[error("failed: {0}")]
     Failed(String),
 }
 
 impl Fault {
+    /// The request was refused as it stands, so nothing ran.
+    pub fn refused(detail: String, code: Option<String>) -> Self {
+        Self::Status { status: 400, code, detail, retry_after: None }
+    }
+
     pub fn is_unsent(&self) -> bool {
         matches!(self, Self::Unreachable(_) | Self::Full(_))
     }

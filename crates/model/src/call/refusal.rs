@@ -90,6 +90,7 @@ impl CallRefusal {
         known([
             ("execution", json!(id)),
             ("agent_status", json!(outcome.status)),
+            ("agent_code", json!(outcome.code)),
             ("retry_after", json!(outcome.retry_after)),
         ])
     }

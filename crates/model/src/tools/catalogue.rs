@@ -13,7 +13,7 @@ use serde_json::{
 use utoipa::ToSchema;
 
 use super::{
-    ServerSlug, digest,
+    ServerSlug, digest, legacy,
     names::{Names, is_safe},
 };
 use crate::{input, refusal::Refusal, search, text::diff};
@@ -47,6 +47,9 @@ pub struct Definition {
     pub has_headers: bool,
     #[serde(skip)]
     stems: OnceLock<Box<[HashSet<String>; 2]>>,
+    /// `rest` as a legacy client gets it, if that differs.
+    #[serde(skip)]
+    legacy: OnceLock<Option<Box<str>>>,
 }
 
 impl PartialEq for Definition {
@@ -181,7 +184,15 @@ impl Tool {
 
     /// Appends the offered definition as JSON, under `name`.
     pub fn write(&self, name: &str, json: &mut Vec<u8>) {
-        let rest = self.offered().map_or("{}", |it| it.rest.get());
+        Self::write_named(name, self.offered().map_or("{}", |it| it.rest.get()), json);
+    }
+
+    /// As [`Self::write`], for a client of a revision before 2026-07-28.
+    pub fn write_legacy(&self, name: &str, json: &mut Vec<u8>) {
+        Self::write_named(name, self.offered().map_or("{}", Definition::legacy), json);
+    }
+
+    fn write_named(name: &str, rest: &str, json: &mut Vec<u8>) {
         json.extend_from_slice(b"{\"name\":");
         serde_json::to_writer(&mut *json, name).expect("text serializes");
         json.extend((rest.len() > 2).then_some(b','));
@@ -296,8 +307,19 @@ impl Definition {
             digest: digest(value.clone()),
             rest,
             stems: OnceLock::new(),
+            legacy: OnceLock::new(),
         };
         Some((name.to_owned(), definition))
+    }
+
+    fn legacy(&self) -> &str {
+        let changed = self.legacy.get_or_init(|| {
+            let whole: Value = serde_json::from_str(self.rest.get()).ok()?;
+            let mut narrowed = whole.clone();
+            legacy::narrow(&mut narrowed);
+            (narrowed != whole).then(|| narrowed.to_string().into())
+        });
+        changed.as_deref().unwrap_or(self.rest.get())
     }
 
     fn value(&self, name: &str) -> Value {

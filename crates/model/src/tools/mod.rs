@@ -1,6 +1,7 @@
 //! The tool gateway: the MCP servers, the tools that they offer, and who may use which.
 
 mod catalogue;
+mod legacy;
 mod limits;
 mod names;
 mod pass;

@@ -19,6 +19,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// Asking after a task changes nothing, so it may be tried again.
 const POLL_TRIES: u32 = 3;
+const RECALL_PATIENCE: Duration = Duration::from_secs(5);
 
 pub async fn call(
     agents: &Agents,
@@ -52,29 +53,35 @@ async fn converse(
 ) -> Result<(), Fault> {
     let request = prompt
         .for_a2a(transcript.labels(), &target.context, target.remote_task.as_deref())
-        .map_err(|refusal| Fault::Status {
-            status: 400,
-            detail: refusal.to_string(),
-            retry_after: None,
-        })?;
+        .map_err(|refusal| Fault::refused(refusal.to_string(), None))?;
     // A stream names its task at once, so that it can be cancelled.
     let streams = route::find(agents, target).await?.streams.unwrap_or(prompt.streams());
     let method = if streams { Method::Stream } else { Method::Send };
     let Answer { first, rest } = ask(agents, target, method, request).await?;
     // The stream of a task that is continued may begin with the state in which it had stopped.
     let mut is_stale = target.remote_task.is_some() && first.get("task").is_some();
+    // Or else with an update, and then nothing in it tells of the earlier turns.
+    let lacks_past = ["statusUpdate", "artifactUpdate"].iter().any(|it| first.get(it).is_some());
     pass_on(transcript.take_event(first)?, sink).await;
-    match rest {
-        Some(mut events) => {
-            while std::mem::take(&mut is_stale) || !transcript.has_stopped() {
-                match events.next().await {
-                    Some(event) => pass_on(transcript.take_event(event?)?, sink).await,
-                    None if transcript.has_stopped() => break,
-                    None => return Err(http::cut_short()),
-                }
+    if let Some(mut events) = rest {
+        // A task outlives its stream, so one that is under way is then asked after.
+        let goes_on = || !transcript.has_stopped() && transcript.reading().remote_task.is_some();
+        while std::mem::take(&mut is_stale) || !transcript.has_stopped() {
+            match events.next().await {
+                None | Some(Err(Fault::Garbled(_))) if goes_on() => break,
+                Some(event) => pass_on(transcript.take_event(event?)?, sink).await,
+                None if transcript.has_stopped() => break,
+                None => return Err(http::cut_short()),
             }
         }
-        None => poll(agents, target, transcript, sink).await?,
+    }
+    poll(agents, target, transcript, sink).await?;
+    if let Some(id) = target.remote_task.as_ref().filter(|_| lacks_past) {
+        // The answer is whole without them, so it does not fail for their sake.
+        let asking = ask(agents, target, Method::Get, json!({ "id": id }));
+        if let Ok(Ok(answer)) = tokio::time::timeout(RECALL_PATIENCE, asking).await {
+            transcript.take_past(answer.first);
+        }
     }
     pass_on(transcript.close()?, sink).await;
     Ok(())

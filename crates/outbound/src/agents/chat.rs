@@ -1,7 +1,10 @@
 //! Calls an agent that speaks chat completions.
 
 use fleetbook_model::call::Fault;
-use fleetbook_wire::{Prompt, Transcript, chat::Changes};
+use fleetbook_wire::{
+    Prompt, Transcript,
+    chat::{self, Changes},
+};
 use futures_util::{StreamExt, stream::BoxStream};
 
 use super::{
@@ -18,16 +21,26 @@ pub async fn call(
     transcript: &Transcript,
     sink: &impl Sink,
 ) -> Result<(), Fault> {
-    let body = prompt.for_chat(&Changes {
+    let mut body = prompt.for_chat(&Changes {
         model: target.model.as_deref(),
         default_model: &transcript.labels().agent,
         extra: &target.extra,
     });
-    let headers = http::headers(http::accept(prompt.streams()), &target.headers)?;
-    let response = http::send(client, &url(&target.url), headers, Some(body)).await?;
-    if !response.status().is_success() {
-        return Err(Rejection::read(response).await.into());
-    }
+    let response = loop {
+        let headers = http::headers(http::accept(prompt.streams()), &target.headers)?;
+        let response = http::send(client, &url(&target.url), headers, Some(body.clone())).await?;
+        if response.status().is_success() {
+            break response;
+        }
+        // A request that is refused for a parameter has not run. Each is mended only once.
+        let fault = Fault::from(Rejection::read(response).await);
+        let mended = match &fault {
+            Fault::Status { status: 400 | 422, detail, .. } => chat::mended(&body, detail),
+            _ => None,
+        };
+        body = mended.ok_or(fault)?;
+    };
+    drop(body);
     match Reply::read(response).await? {
         Reply::Whole(body) => pass_on(transcript.take_completion(body)?, sink).await,
         Reply::Events(events) => follow(events, transcript, sink).await?,

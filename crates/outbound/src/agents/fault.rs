@@ -33,8 +33,9 @@ fn edited(fault: Fault, edit: impl Fn(String) -> String) -> Fault {
         Fault::Unreachable(text) => Fault::Unreachable(edit(text)),
         Fault::Garbled(text) => Fault::Garbled(edit(text)),
         Fault::Failed(text) => Fault::Failed(edit(text)),
-        Fault::Status { status, detail, retry_after } => {
-            Fault::Status { status, detail: edit(detail), retry_after: retry_after.map(edit) }
+        Fault::Status { status, code, detail, retry_after } => {
+            let (code, retry_after) = (code.map(&edit), retry_after.map(&edit));
+            Fault::Status { status, code, detail: edit(detail), retry_after }
         }
     }
 }

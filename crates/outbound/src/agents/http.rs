@@ -76,6 +76,8 @@ pub fn uri(url: &str) -> Option<Uri> {
 pub struct Rejection {
     status: StatusCode,
     retry_after: Option<String>,
+    /// It redirects as servers do to add a slash to a path.
+    wants_slash: bool,
     pub body: Bytes,
 }
 
@@ -84,24 +86,32 @@ impl Rejection {
         let status = response.status();
         let retry_after = response.headers().get(header::RETRY_AFTER);
         let retry_after = retry_after.and_then(|value| value.to_str().ok()).map(str::to_owned);
+        let location = response.headers().get(header::LOCATION);
+        let wants_slash = matches!(status.as_u16(), 307 | 308)
+            && location.is_some_and(|it| it.as_bytes().ends_with(b"/"));
         // These bodies may quote a part of our credential, or a URL.
         let body = match status.as_u16() {
             300..=399 | 401 | 403 => Bytes::new(),
             _ => Body::of(response, MAX_ERROR_MIB).rest(&[]).await.unwrap_or_default(),
         };
-        Self { status, retry_after, body }
+        Self { status, retry_after, wants_slash, body }
     }
 }
 
 impl From<Rejection> for Fault {
-    fn from(Rejection { status, retry_after, body }: Rejection) -> Self {
-        let detail = match fleetbook_wire::parse(&body) {
+    fn from(Rejection { status, retry_after, wants_slash, body }: Rejection) -> Self {
+        let reply = fleetbook_wire::parse(&body);
+        let code = reply.as_ref().ok().and_then(fleetbook_wire::error_code);
+        let detail = match reply {
             Ok(error) => fleetbook_wire::error_message(&error),
+            Err(_) if wants_slash => {
+                "a redirect, which is never followed; the URL may lack a `/` at its end".into()
+            }
             Err(_) if status.is_redirection() => "a redirect, which is never followed".into(),
             Err(_) if body.is_empty() => status.canonical_reason().unwrap_or_default().into(),
             Err(_) => String::from_utf8_lossy(&body).into_owned(),
         };
-        Self::Status { status: status.as_u16(), detail, retry_after }
+        Self::Status { status: status.as_u16(), code, detail, retry_after }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Calls agents, in either protocol. A request that may have been sent is never sent again.
+//! Calls agents, in either protocol. A request that may have run is never sent again.
 
 mod a2a;
 mod chat;

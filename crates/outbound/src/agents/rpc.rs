@@ -14,9 +14,10 @@ use super::{
 };
 use crate::client::Client;
 
-const INVALID_PARAMS: i64 = -32602;
-const METHOD_NOT_FOUND: i64 = -32601;
-const VERSION_NOT_SUPPORTED: i64 = -32009;
+/// Bad parameters, an operation or a media type that it lacks, and an extension that it requires.
+const REFUSALS: [i64; 4] = [-32602, -32004, -32005, -32008];
+/// An unknown version or method. The official servers of 0.2 call the latter an invalid request.
+const OTHER_VERSION: [i64; 3] = [-32009, -32601, -32600];
 
 pub struct Answer {
     /// The result, or a stream's first event.
@@ -61,8 +62,13 @@ pub async fn ask(
         Reply::Whole(body) => Ok(Answer { first: result(&body, dialect)?, rest: None }),
         Reply::Events(mut events) => {
             let first = events.next().await.ok_or_else(http::cut_short)??;
-            let rest =
-                events.map(move |data| result(data?.as_bytes(), dialect).map_err(|it| it.fault));
+            let rest = events.map(move |data| {
+                result(data?.as_bytes(), dialect).map_err(|failure| match failure.fault {
+                    // The agent has begun, so this is no refusal.
+                    Fault::Status { detail, .. } => Fault::Failed(detail),
+                    fault => fault,
+                })
+            });
             Ok(Answer { first: result(first.as_bytes(), dialect)?, rest: Some(rest.boxed()) })
         }
     }
@@ -105,7 +111,9 @@ fn result(body: &[u8], dialect: (Binding, Version)) -> Result<Value, Failure> {
     if !reply["error"].is_null() {
         let detail = fleetbook_wire::error_message(&reply["error"]);
         let fault = match reply["error"]["code"].as_i64() {
-            Some(INVALID_PARAMS) => Fault::Status { status: 400, detail, retry_after: None },
+            Some(code) if REFUSALS.contains(&code) => {
+                Fault::refused(detail, fleetbook_wire::error_code(&reply))
+            }
             _ => Fault::Failed(detail),
         };
         return Err(Failure { fault, is_version: is_version(&reply) });
@@ -121,5 +129,5 @@ fn result(body: &[u8], dialect: (Binding, Version)) -> Result<Value, Failure> {
 }
 
 fn is_version(reply: &Value) -> bool {
-    matches!(reply["error"]["code"].as_i64(), Some(METHOD_NOT_FOUND | VERSION_NOT_SUPPORTED))
+    reply["error"]["code"].as_i64().is_some_and(|code| OTHER_VERSION.contains(&code))
 }

@@ -1,10 +1,10 @@
 //! Lets a client of either era use a server of either era.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use fleetbook_model::call::Fault;
 use fleetbook_wire::mcp::{
-    message::{INVALID_PARAMS, MISSING_CAPABILITY, Message, NO_RESOURCE},
+    message::{INTERNAL, INVALID_PARAMS, MISSING_CAPABILITY, Message, NEEDS_VISIT, NO_RESOURCE},
     result,
     subscription::{self, ACKNOWLEDGED, Filter, LISTEN},
 };
@@ -34,7 +34,8 @@ pub async fn request(
     for _ in 0..bounds::INPUTS {
         match (once(upstream, &request, peer).await?, request.client.era) {
             (Response::Result { json, needs_input: true, .. }, Era::Legacy) => {
-                if let Some(refusal) = Box::pin(gather(&json, &mut request, peer)).await? {
+                let gathering = Box::pin(gather(upstream, &json, &mut request, peer));
+                if let Some(refusal) = gathering.await? {
                     return Ok(refusal);
                 }
             }
@@ -91,6 +92,9 @@ fn adapted(mut response: Response, request: &Request) -> Response {
         (Response::Error { code: code @ NO_RESOURCE, .. }, Era::Modern) if is_read => {
             *code = INVALID_PARAMS;
         }
+        (Response::Error { code: code @ (NO_RESOURCE | NEEDS_VISIT), .. }, Era::Modern) => {
+            *code = INTERNAL;
+        }
         (Response::Error { code: code @ INVALID_PARAMS, data: Some(data), .. }, Era::Legacy)
             if is_read && data.get("uri").is_some() =>
         {
@@ -104,6 +108,7 @@ fn adapted(mut response: Response, request: &Request) -> Response {
 /// Asks a legacy client for what a modern server needs, and adds it to the request. Returns the
 /// error that ends the request if the client does not give it.
 async fn gather(
+    upstream: &Upstream,
     result: &RawValue,
     request: &mut Request<'_>,
     peer: &impl Peer,
@@ -118,7 +123,12 @@ async fn gather(
     let needs: Needs = serde_json::from_str(result.get()).map_err(garbled)?;
     let mut responses = Map::new();
     for (name, asked) in needs.input_requests.unwrap_or_default() {
-        let asked = Invocation::deserialize(asked).map_err(garbled)?;
+        let mut asked = Invocation::deserialize(asked).map_err(garbled)?;
+        if asked.params.get("mode").is_some_and(|mode| mode == "url") {
+            // The legacy era requires it, and the modern one has none.
+            let id = upstream.server.next_id.fetch_add(1, Relaxed);
+            asked.params.entry("elicitationId").or_insert(id.to_string().into());
+        }
         let message =
             format!("The server needs `{}`, which this client cannot answer.", asked.method);
         let can_answer = request.client.can_answer(&asked.method);

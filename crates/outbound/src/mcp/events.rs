@@ -23,6 +23,9 @@ use crate::client::{Body, root_cause};
 
 /// For a stream that stays open.
 pub const ENDLESS_MIB: usize = usize::MAX >> 20;
+/// Before a stream that has ended is opened again, unless its server names a time.
+pub const USUAL_PAUSE: Duration = Duration::from_secs(1);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
 
 pub type Events = BoxStream<'static, Result<Sse, Fault>>;
@@ -52,10 +55,17 @@ pub fn read(response: Response<Incoming>, mebibytes: usize) -> Events {
 
 /// Skips the events that hold no message, such as those that only keep a stream alive.
 pub fn messages(events: &mut Events) -> impl Stream<Item = Result<Received, Fault>> + Send {
-    events.try_filter_map(|event| {
-        let read = |data: String| Some((Message::read(data.as_bytes()).ok()?, data.len()));
-        ready(Ok(event.data.and_then(read)))
-    })
+    events.try_filter_map(|event| ready(Ok(message(&event))))
+}
+
+pub fn message(event: &Sse) -> Option<Received> {
+    let data = event.data.as_ref()?;
+    Some((Message::read(data.as_bytes()).ok()?, data.len()))
+}
+
+/// How long the server wants us to wait before we connect again.
+pub fn pause(event: &Sse) -> Option<Duration> {
+    Some(Duration::from_millis(event.retry?).max(SHORTEST_PAUSE))
 }
 
 /// Reads a stream to its end, without which its connection could not be used again.

@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 use fleetbook_model::call::Fault;
 use fleetbook_wire::mcp::{
-    message::Message,
+    message::{CANCELLED, Message},
     revision::{CAPABILITIES_KEY, CLIENT_KEY, FLEETBOOK, LOG_LEVEL_KEY, MODERN, VERSION_KEY},
     subscription::{self, LISTEN},
 };
@@ -21,6 +21,7 @@ use super::{
     http::Reply,
     inbox::Received,
     link::{Link, Way},
+    resume,
 };
 
 const TOKEN_KEY: &str = "progressToken";
@@ -84,7 +85,10 @@ impl<'a> Exchange<'a> {
         mut all: events::Events,
         peer: &impl Peer,
     ) -> Result<Response, Fault> {
-        let response = self.follow(events::messages(&mut all), peer).await?;
+        let response = match self.era {
+            Era::Legacy => self.follow(resume::messages(self.link, &mut all), peer).await?,
+            Era::Modern => self.follow(events::messages(&mut all), peer).await?,
+        };
         self.link.spawn(events::drain(all));
         Ok(response)
     }
@@ -122,6 +126,9 @@ impl<'a> Exchange<'a> {
                     return response;
                 }
                 Message::Response(..) => {}
+                Message::Notification(it) if self.is_ended_by(&it) => {
+                    return Ok(Response::of(&json!({})));
+                }
                 Message::Notification(notification) => self.pass_on(notification, size, peer).await,
                 Message::Request(..) if asked.len() >= bounds::INPUTS => {
                     return Err(bounds::exceeded("what it asks", bounds::INPUTS, "requests"));
@@ -129,6 +136,11 @@ impl<'a> Exchange<'a> {
                 Message::Request(id, request) => asked.push(self.ask(id, request, peer)),
             }
         }
+    }
+
+    /// A modern server may end a subscription by cancelling it.
+    fn is_ended_by(&self, notification: &Invocation) -> bool {
+        self.era == Era::Modern && self.request.method == LISTEN && notification.method == CANCELLED
     }
 
     async fn ask(&self, id: Value, request: Invocation, peer: &impl Peer) {
@@ -151,7 +163,7 @@ impl<'a> Exchange<'a> {
         }
         match (notification.method.as_str(), self.meta(TOKEN_KEY)) {
             // It names one of the server's own requests, by an id that the client never saw.
-            ("notifications/cancelled", _) | ("notifications/progress", None) => return,
+            (CANCELLED, _) | ("notifications/progress", None) => return,
             ("notifications/progress", Some(token)) => {
                 notification.params.insert(TOKEN_KEY.into(), token.clone());
             }
@@ -184,8 +196,7 @@ impl Drop for Exchange<'_> {
     fn drop(&mut self) {
         if self.is_open {
             let params = json!({ "requestId": self.id });
-            self.link
-                .send_aside(Invocation::new("notifications/cancelled", params).write(None).into());
+            self.link.send_aside(Invocation::new(CANCELLED, params).write(None).into());
         }
     }
 }

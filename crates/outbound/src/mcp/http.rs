@@ -1,7 +1,6 @@
 //! Streamable HTTP: a POST for each message, and in the legacy era a session and a GET stream.
 
 use std::{
-    pin::pin,
     sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
     time::Duration,
 };
@@ -41,7 +40,6 @@ const EITHER: HeaderValue = HeaderValue::from_static("application/json, text/eve
 const END_PATIENCE: Duration = Duration::from_secs(5);
 /// How long a first request waits for the GET stream, on which the server may ask something.
 const LISTEN_PATIENCE: Duration = Duration::from_millis(250);
-const LISTEN_AGAIN: Duration = Duration::from_secs(1);
 
 pub struct Endpoint {
     uri: Uri,
@@ -145,9 +143,13 @@ impl Endpoint {
         Ok(())
     }
 
-    /// Opens a stream that stays open.
-    pub async fn get(&self, client: &Client) -> Result<Events, Fault> {
+    /// Opens a stream that stays open, or the rest of the one that had the event `after`.
+    pub async fn get(&self, client: &Client, after: Option<&str>) -> Result<Events, Fault> {
         let mut headers = self.headers();
+        if let Some(id) = after {
+            let unfit = |_| Fault::Garbled("an event's id is not fit for a header".into());
+            headers.insert("last-event-id", HeaderValue::from_bytes(id.as_bytes()).map_err(unfit)?);
+        }
         headers.insert(ACCEPT, http::accept(true));
         match self.send(client, headers, None).await? {
             it if !it.status().is_success() => Err(Rejection::read(it).await.into()),
@@ -223,26 +225,28 @@ pub async fn listen(link: Arc<Link>) {
     let (opened, is_opened) = oneshot::channel::<()>();
     Arc::clone(&link).spawn(async move {
         let Way::Http(endpoint) = &link.way else { return };
-        let (mut opened, mut was_open) = (Some(opened), false);
+        let (mut opened, mut was_open, mut pause) = (Some(opened), false, events::USUAL_PAUSE);
         loop {
-            let stream = endpoint.get(&link.server.http).await;
+            let stream = endpoint.get(&link.server.http, None).await;
             opened.take();
             match stream {
                 Ok(mut stream) => {
                     was_open = true;
-                    let mut messages = pin!(events::messages(&mut stream));
-                    while let Some(Ok((message, size))) = messages.next().await {
-                        link.receive(message, size);
+                    while let Some(Ok(event)) = stream.next().await {
+                        pause = events::pause(&event).unwrap_or(pause);
+                        if let Some((message, size)) = events::message(&event) {
+                            link.receive(message, size);
+                        }
                     }
                 }
                 // At first, it may only mean that the server has no route for a GET.
                 Err(Fault::Status { status: 400 | 404, .. }) if was_open => {
                     return lose_session(&link);
                 }
-                Err(_) if was_open => {}
+                Err(_) if was_open => pause = pause.max(events::USUAL_PAUSE),
                 Err(_) => return,
             }
-            sleep(LISTEN_AGAIN).await;
+            sleep(pause).await;
         }
     });
     let _ = timeout(LISTEN_PATIENCE, is_opened).await;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::OnceLock};
 
 use fleetbook_model::call::Fault;
 use fleetbook_wire::mcp::{
-    message::{Message, number},
+    message::{CANCELLED, Message, number},
     subscription::{self, ID_KEY},
 };
 use futures_util::{Stream, stream};
@@ -97,6 +97,7 @@ impl Inbox {
             }
             Message::Request(_, request) if request.method == "ping" => return Some(message),
             Message::Request(..) => None,
+            Message::Notification(it) if it.method == CANCELLED => it.params.get("requestId"),
             Message::Notification(it) => it.params.get("progressToken").or(it.meta(ID_KEY)),
         };
         if let Some(id) = named {

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, sync::atomic::Ordering::Relaxed};
 
 use fleetbook_model::call::Fault;
+use fleetbook_wire::mcp::message::INVALID_PARAMS;
 use serde_json::{Map, Value};
 
 use super::{
@@ -24,11 +25,17 @@ pub async fn tools(upstream: &Upstream) -> Result<Vec<Value>, Fault> {
 }
 
 async fn pages(upstream: &Upstream) -> Result<Vec<Value>, Fault> {
-    let (mut tools, mut cursors, mut cursor, mut size) = (Vec::new(), HashSet::new(), None, 0);
+    let (mut tools, mut cursors, mut size) = (Vec::new(), HashSet::new(), 0);
+    let mut cursor = None::<String>;
     for _ in 0..bounds::PAGES {
+        // An empty cursor is valid, but some servers end their list with one. Given it back, they
+        // refuse it, begin again or repeat it.
+        let may_be_over = cursor.as_deref() == Some("");
         let response = ask(upstream, "tools/list", cursor).await?;
-        if let Response::Result { json, .. } = &response {
-            size += json.get().len();
+        match &response {
+            Response::Result { json, .. } => size += json.get().len(),
+            Response::Error { code: INVALID_PARAMS, .. } if may_be_over => return Ok(tools),
+            Response::Error { .. } => {}
         }
         if size > bounds::STREAM_MIB << 20 {
             return Err(bounds::exceeded("its list", bounds::STREAM_MIB, "MiB"));
@@ -37,11 +44,15 @@ async fn pages(upstream: &Upstream) -> Result<Vec<Value>, Fault> {
         let Some(Value::Array(listed)) = page.get_mut("tools") else {
             return Err(Fault::Garbled("its list has no `tools`".into()));
         };
+        if may_be_over && listed.first().is_some_and(|first| tools.first() == Some(first)) {
+            return Ok(tools);
+        }
         tools.append(listed);
         if tools.len() > bounds::TOOLS {
             return Err(bounds::exceeded("its list", bounds::TOOLS, "tools"));
         }
-        let Some(next) = page["nextCursor"].as_str() else { return Ok(tools) };
+        let next = page["nextCursor"].as_str().filter(|next| !(may_be_over && next.is_empty()));
+        let Some(next) = next else { return Ok(tools) };
         if !cursors.insert(next.to_owned()) {
             return Err(Fault::Garbled("its list repeats a cursor".into()));
         }

@@ -17,6 +17,7 @@ mod inbox;
 mod lane;
 mod link;
 mod listing;
+mod resume;
 mod secrets;
 mod sse;
 mod stdio;

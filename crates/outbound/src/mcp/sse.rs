@@ -17,7 +17,7 @@ pub async fn open(
     url: &str,
     headers: &[(String, String)],
 ) -> Result<Arc<Link>, Fault> {
-    let mut stream = Endpoint::new(url, headers)?.get(&plan.server.http).await?;
+    let mut stream = Endpoint::new(url, headers)?.get(&plan.server.http, None).await?;
     let named = loop {
         match stream.try_next().await? {
             Some(event) if event.event.as_deref() == Some("endpoint") => break event.data,

@@ -252,3 +252,65 @@ async fn a_request_past_our_own_limit_is_no_fault_of_the_servers() {
     drop(held);
     call(&upstream, "later").await.unwrap();
 }
+
+#[tokio::test]
+async fn an_empty_cursor_that_leads_nowhere_ends_a_list() {
+    fn last(seen: &Seen, otherwise: Value) -> axum::response::Response {
+        match seen.body["params"].get("cursor") {
+            None => seen.reply(json!({ "tools": [{ "name": "a" }], "nextCursor": "" })),
+            Some(_) => Json(otherwise).into_response(),
+        }
+    }
+    let answers: [fn(&Seen) -> axum::response::Response; 3] = [
+        |seen| last(seen, json!({ "result": { "tools": [{ "name": "a" }], "nextCursor": "" } })),
+        |seen| last(seen, json!({ "result": { "tools": [], "nextCursor": "" } })),
+        |seen| last(seen, json!({ "error": { "code": -32602 } })),
+    ];
+    for answer in answers {
+        let (_mock, upstream) = Mock::start(Era::Legacy, answer).await;
+        assert_eq!(upstream.tools().await, Ok(vec![json!({ "name": "a" })]));
+    }
+}
+
+#[tokio::test]
+async fn a_stream_that_a_legacy_server_closes_is_resumed_and_its_request_is_not_sent_again() {
+    let (mock, upstream) = Mock::start(Era::Legacy, |seen| {
+        let after = seen.headers.get("last-event-id").map(|it| it.to_str().unwrap());
+        let frames = match after.and_then(|it| it.split_once('-')) {
+            None if seen.body["params"]["name"] == "lost" => "id: lost-0\nretry: 1\n\n".into(),
+            None => format!("id: a-{}\nretry: 1\ndata:\n\n", seen.body["id"]),
+            Some(("a", id)) => format!("id: b-{id}\n\nid: c-{id}\ndata: {{\"cut"),
+            Some(("b", id)) => event(json!({ "id": id, "result": { "ran": true } })),
+            Some(_) => return StatusCode::NOT_FOUND.into_response(),
+        };
+        events(stream::iter([frames]))
+    })
+    .await;
+    assert_eq!(call(&upstream, "slow").await, Ok(json!({ "ran": true })));
+    assert!(matches!(call(&upstream, "lost").await, Err(Fault::Garbled(_))));
+    assert_eq!(mock.seen("tools/call").len(), 2);
+}
+
+#[tokio::test]
+async fn each_era_is_asked_to_visit_a_url_in_terms_that_it_has() {
+    let (_mock, modern) = Mock::start(Era::Modern, |seen| {
+        let asked = json!({ "method": "elicitation/create", "params": { "mode": "url" } });
+        seen.reply(match seen.body["params"].get("inputResponses") {
+            Some(_) => json!({}),
+            None => json!({ "resultType": "input_required", "inputRequests": { "visit": asked } }),
+        })
+    })
+    .await;
+    let heard = Heard::default();
+    modern.request(request(json!({}), able_to(&["elicitation"])), &heard).await.unwrap();
+    assert!(heard.0.into_inner()[0].params["elicitationId"].is_string());
+
+    let (_mock, legacy) = Mock::start(Era::Legacy, |_| {
+        Json(json!({ "error": { "code": -32042, "message": "Go.", "data": 1 } })).into_response()
+    })
+    .await;
+    for (era, code) in [(Era::Legacy, -32042), (Era::Modern, -32603)] {
+        let request = request(json!({}), Client { era, ..Client::default() });
+        assert_eq!(value(legacy.request(request, &NoPeer).await.unwrap()), json!([code, "Go.", 1]));
+    }
+}

@@ -64,6 +64,7 @@ fn shake_hands(era: Era, session: usize, seen: &Seen) -> Option<Response> {
             let result = json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities });
             ([("mcp-session-id", session.to_string())], seen.reply(result)).into_response()
         }
+        ("GET", _) if seen.headers.contains_key("last-event-id") => return None,
         ("GET", _) => StatusCode::METHOD_NOT_ALLOWED.into_response(),
         _ if seen.method == "response" || seen.body.get("id").is_none() => {
             StatusCode::ACCEPTED.into_response()

@@ -1,10 +1,10 @@
-use std::process::Command;
+use std::{process::Command, time::Duration};
 
 use fleetbook_model::call::Fault;
-use fleetbook_outbound::mcp::{Address, Client, Lane, Upstream};
+use fleetbook_outbound::mcp::{Address, Client, Lane, NoPeer, Request, Upstream};
 use serde_json::{Value, json};
 
-use crate::{Heard, SECRET, call, request, until, upstream};
+use crate::{Heard, SECRET, call, request, until, upstream, value};
 
 fn script(text: &str, probe: &str, given: &str) -> Upstream {
     let args = ["-c", text, "server", probe].map(String::from).into();
@@ -96,4 +96,24 @@ async fn the_group_ends_even_if_none_of_our_code_runs_to_end_it() {
     };
     let pid = std::thread::spawn(abandon).join().unwrap();
     until(|| !runs(&pid)).await;
+}
+
+#[tokio::test]
+async fn a_subscription_ends_when_a_modern_program_cancels_it() {
+    let text = r#"while read -r line; do
+        id=${line#*\"id\":}; id=${id%%,*}
+        case $line in
+            *server/discover*) printf '{"id":%s,"result":%s}\n' "$id" "$GIVEN" ;;
+            *subscriptions/listen*)
+                printf '{"method":"notifications/cancelled","params":{"requestId":%s}}\n' "$id" ;;
+            *) printf '{"id":%s,"error":{}}\n' "$id" ;;
+        esac
+    done"#;
+    let capabilities = json!({ "tools": { "listChanged": true } });
+    let hello = json!({ "supportedVersions": ["2026-07-28"], "capabilities": capabilities });
+    let params = json!({ "notifications": { "toolsListChanged": true } });
+    let listen = Request { method: "subscriptions/listen", ..request(params, Client::default()) };
+    let upstream = script(text, "", &hello.to_string());
+    let ended = tokio::time::timeout(Duration::from_secs(30), upstream.request(listen, &NoPeer));
+    assert_eq!(ended.await.unwrap().map(value), Ok(json!({})));
 }

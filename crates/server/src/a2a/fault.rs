@@ -17,6 +17,12 @@ const PARSE: Kind = Kind(-32700, "INVALID_REQUEST");
 const INVALID_REQUEST: Kind = Kind(-32600, "INVALID_REQUEST");
 const INVALID_PARAMS: Kind = Kind(-32602, "INVALID_PARAMS");
 const UNSUPPORTED: Kind = Kind(-32004, "UNSUPPORTED_OPERATION");
+/// The refusals of an agent that reach the caller under their own names.
+const PASSED_ON: [Kind; 3] = [
+    UNSUPPORTED,
+    Kind(-32005, "CONTENT_TYPE_NOT_SUPPORTED"),
+    Kind(-32008, "EXTENSION_SUPPORT_REQUIRED"),
+];
 
 pub struct Fault(pub Failure);
 
@@ -52,6 +58,11 @@ impl Fault {
             // The protocol keeps -32007 for an agent whose card promises an extended one.
             "task_busy" | "task_over" | "no_extended_card" => UNSUPPORTED,
             "version_not_supported" => Kind(-32009, "VERSION_NOT_SUPPORTED"),
+            "agent_refused" => {
+                let (_, code) = self.0.facts.iter().find(|(name, _)| name == "agent_code")?;
+                let code = code.as_str()?;
+                PASSED_ON.into_iter().find(|it| code == it.1 || code.parse() == Ok(it.0))?
+            }
             _ => return None,
         })
     }
@@ -91,6 +102,7 @@ impl Fault {
 
     pub fn rest(&self) -> (StatusCode, Value) {
         let (status, name) = match self.named() {
+            Some(Kind(-32005, _)) => (StatusCode::BAD_REQUEST, "INVALID_ARGUMENT"),
             Some(Kind(-32009..=-32002, _)) => (StatusCode::BAD_REQUEST, "FAILED_PRECONDITION"),
             _ => (self.0.status, status_name(self.0.status)),
         };

@@ -38,7 +38,7 @@ pub async fn relay(
         stream::iter(events.into_iter().flatten())
     });
     let frames = events.map(move |event| calling::frame(&form.event(event)));
-    Ok(calling::marked(id, event_stream::of_all_frames(frames)))
+    Ok(calling::marked(id, event_stream::of_call_frames(frames)))
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Getting, listing, cancelling and subscribing to the caller's own tasks.
 
-use std::time::Duration;
+use std::{cmp::Reverse, time::Duration};
 
 use axum::response::Response;
 use fleetbook_model::{
@@ -54,13 +54,25 @@ pub async fn answer(exchange: Exchange, method: Method, params: Value) -> Result
     Ok(streams::follow(exchange, &execution, history, None))
 }
 
+/// When a task's status last changed, in milliseconds, and its execution's number.
+type Place = (i64, i64);
+
+fn place(execution: &Execution) -> Place {
+    (execution.ended_at.unwrap_or(execution.created_at).millis(), execution.number)
+}
+
+fn read_place(token: &str) -> Option<Place> {
+    let (time, number) = token.split_once('.')?;
+    time.parse().ok().zip(number.parse().ok())
+}
+
 struct Listing {
     context: Option<String>,
     state: Option<State>,
     since: Option<Timestamp>,
     size: usize,
-    /// The number of the last execution on the page before.
-    before: Option<i64>,
+    /// The place of the last task on the page before.
+    before: Option<Place>,
     history: Option<usize>,
     has_artifacts: bool,
 }
@@ -70,7 +82,7 @@ impl Listing {
         let mut params = params.object();
         let state = params.nullable("status", |it| parsed(it, "a task's state", State::read));
         let since = |it: &Field| parsed(it, "a time in ISO 8601", Timestamp::from_iso);
-        let token = |it: &Field| parsed(it, "a `nextPageToken`", |text| text.parse().ok());
+        let token = |it: &Field| parsed(it, "a `nextPageToken`", read_place);
         let size = params.nullable("pageSize", |it| it.integer(1..=MAX_PAGE) as usize);
         Self {
             context: params
@@ -97,12 +109,13 @@ fn parsed<T>(field: &Field, what: &str, parse: impl Fn(&str) -> Option<T>) -> Op
 
 async fn list(exchange: &Exchange, agent: AgentId, listing: Listing) -> Result<Response, Fault> {
     let Exchange { app, caller, form, .. } = exchange;
-    let all = app.fleet.a2a_task_list(caller, agent, listing.context).await?;
-    let is_recent =
-        |it: &&Execution| listing.since.is_none_or(|at| at <= it.ended_at.unwrap_or(it.created_at));
-    let (mut tasks, mut total, mut last, mut next) = (Vec::new(), 0, 0, None);
-    for &Execution { id, number, .. } in all.iter().filter(is_recent) {
-        let is_due = listing.before.is_none_or(|before| number < before);
+    let mut all = app.fleet.a2a_task_list(caller, agent, listing.context).await?;
+    all.retain(|it| listing.since.is_none_or(|at| at.millis() <= place(it).0));
+    all.sort_by_key(|it| Reverse(place(it)));
+    let (mut tasks, mut total, mut last, mut next) = (Vec::new(), 0, (0, 0), None);
+    for execution in &all {
+        let (id, place) = (execution.id, place(execution));
+        let is_due = listing.before.is_none_or(|before| place < before);
         let is_shown = is_due && tasks.len() < listing.size;
         if is_shown || listing.state.is_some() {
             let mut task = task::of(&app.fleet.execution_get(caller, id, Duration::ZERO).await?);
@@ -115,11 +128,11 @@ async fn list(exchange: &Exchange, agent: AgentId, listing: Listing) -> Result<R
                     members.shift_remove("artifacts");
                 }
                 tasks.push(convert::task(task, form.version()));
-                last = number;
+                last = place;
             }
         }
         if is_due && !is_shown {
-            next = Some(last.to_string());
+            next = Some(format!("{}.{}", last.0, last.1));
         }
         total += 1;
     }

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use fleetbook_core::{Caller, Error, ToolOrder, Wanted};
 use fleetbook_model::{call::Door, tools::Tool};
 use fleetbook_outbound::mcp::{Client, Era, Peer, Response};
+use fleetbook_wire::mcp::result;
 use serde_json::{Map, Value, json};
 
 use super::Output;
@@ -23,7 +24,7 @@ pub fn takes(name: &str) -> bool {
 }
 
 /// Appends the caller's tools to a JSON list that is still open.
-pub async fn list(app: &App, caller: &Caller, json: &mut Vec<u8>) -> Result<(), Error> {
+pub async fn list(app: &App, caller: &Caller, era: Era, json: &mut Vec<u8>) -> Result<(), Error> {
     let listing = app.fleet.tool_list(caller, None).await?;
     if listing.is_searched {
         for definition in search_pair() {
@@ -31,15 +32,18 @@ pub async fn list(app: &App, caller: &Caller, json: &mut Vec<u8>) -> Result<(), 
             json.extend(definition.to_string().bytes());
         }
     } else {
-        write_all(&listing.tools, |tool| &tool.exposed, json);
+        write_all(&listing.tools, |tool| &tool.exposed, era, json);
     }
     Ok(())
 }
 
-pub fn write_all(tools: &[Arc<Tool>], name: fn(&Tool) -> &str, json: &mut Vec<u8>) {
+pub fn write_all(tools: &[Arc<Tool>], name: fn(&Tool) -> &str, era: Era, json: &mut Vec<u8>) {
     for tool in tools {
         comma(json);
-        tool.write(name(tool), json);
+        match era {
+            Era::Modern => tool.write(name(tool), json),
+            Era::Legacy => tool.write_legacy(name(tool), json),
+        }
     }
 }
 
@@ -75,6 +79,14 @@ pub enum Answer {
 }
 
 impl Answer {
+    /// A server's answer to a call, as a client of `era` can read it.
+    pub fn relayed(mut response: Response, era: Era) -> Self {
+        if let (Response::Result { json, .. }, Era::Legacy) = (&mut response, era) {
+            *json = result::legacy(std::mem::take(json));
+        }
+        Self::Relayed(response)
+    }
+
     pub fn response(self, era: Era) -> Response {
         match self {
             Self::Relayed(response) => response,
@@ -106,10 +118,10 @@ pub async fn call(
         let arguments = params["arguments"].get_mut("arguments").map(Value::take);
         (name, params["arguments"]) = (inner, arguments.unwrap_or_default());
     }
-    let (wanted, patience) = (Wanted::Exposed(name), APPROVAL_PATIENCE);
+    let (wanted, patience, era) = (Wanted::Exposed(name), APPROVAL_PATIENCE, client.era);
     let order = ToolOrder { wanted, params, client, door: Door::Mcp, patience };
     let used = app.fleet.tool_use(caller, order, peer);
-    used.await.map_or_else(|error| Answer::Own(refused(error)), Answer::Relayed)
+    used.await.map_or_else(|error| Answer::Own(refused(error)), |it| Answer::relayed(it, era))
 }
 
 pub fn order(wanted: Wanted, params: Map<String, Value>, era: Era, door: Door) -> ToolOrder {

@@ -105,8 +105,12 @@ impl Exchange {
             reply.extend_from_slice(entry.definition.get().as_bytes());
         }
         let listed = match self.group {
-            None | Some(Group::Tools) => gateway::list(app, &self.caller, &mut reply).await,
-            Some(Group::Chronos) => chronos::tools::list(app, &self.caller, &mut reply).await,
+            None | Some(Group::Tools) => {
+                gateway::list(app, &self.caller, self.era, &mut reply).await
+            }
+            Some(Group::Chronos) => {
+                chronos::tools::list(app, &self.caller, self.era, &mut reply).await
+            }
             Some(Group::Board | Group::Fleet) => Ok(()),
         };
         listed.map_err(|error| RpcError::new(Code::Internal, Failure::from(error).detail))?;

@@ -69,6 +69,18 @@ impl Answer {
         }
         Ok(events)
     }
+
+    pub fn take_past(&mut self, mut event: Value, labels: &Labels, reading: &Reading) {
+        let Some(task) = self.response.get_mut("task") else { return };
+        inside(&mut event, "task", |whole| {
+            relabel(whole, "id", labels, reading.remote_task.as_deref());
+            for key in ["artifacts", "history"] {
+                if !items(&whole[key]).is_empty() {
+                    task[key] = whole[key].take();
+                }
+            }
+        });
+    }
 }
 
 /// The member that holds the event, and the one in there that names its task.

@@ -53,6 +53,9 @@ fn extend(whole: &mut Value, more: &Value) {
                     "tool_calls" => {
                         items(value).iter().for_each(|call| fold_call(json::list(whole, key), call))
                     }
+                    "content" if value.is_array() || whole[key].is_array() => {
+                        extend_parts(&mut whole[key], value)
+                    }
                     name if NAMES.contains(&name) && value != "" => whole[key] = value.clone(),
                     _ => extend(&mut whole[key], value),
                 }
@@ -60,6 +63,23 @@ fn extend(whole: &mut Value, more: &Value) {
         }
         (whole, more) => *whole = more.clone(),
     }
+}
+
+/// Some servers send parts while a model thinks, and plain text before and after.
+fn extend_parts(whole: &mut Value, more: &Value) {
+    let parts = |content| match content {
+        Value::Array(parts) => parts,
+        Value::String(text) if !text.is_empty() => vec![json!({ "type": "text", "text": text })],
+        _ => Vec::new(),
+    };
+    let mut all = parts(whole.take());
+    for part in parts(more.clone()) {
+        match (all.last_mut().and_then(|last| last.get_mut("text")), part["text"].as_str()) {
+            (Some(Value::String(text)), Some(more)) => text.push_str(more),
+            _ => all.push(part),
+        }
+    }
+    *whole = all.into();
 }
 
 fn fold_call(calls: &mut Vec<Value>, delta: &Value) {

@@ -11,8 +11,12 @@ pub const INVALID_PARAMS: i64 = -32602;
 pub const INTERNAL: i64 = -32603;
 /// What the legacy era says in place of [`INVALID_PARAMS`] when a resource does not exist.
 pub const NO_RESOURCE: i64 = -32002;
+/// Only 2025-11-25 has it: the user must first visit the URLs in its data.
+pub const NEEDS_VISIT: i64 = -32042;
 pub const HEADER_MISMATCH: i64 = -32020;
 pub const MISSING_CAPABILITY: i64 = -32021;
+
+pub const CANCELLED: &str = "notifications/cancelled";
 
 /// A request or a notification, without its envelope.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]

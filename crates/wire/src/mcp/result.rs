@@ -1,6 +1,6 @@
-//! Makes a result fit for a modern client, without reading more than its top level.
+//! Makes a result fit for a client of either era, without reading more than its top level.
 
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 
 use crate::json::{Members, Writer};
 
@@ -31,6 +31,29 @@ pub fn modern(method: &str, result: Box<RawValue>) -> Box<RawValue> {
     let theirs = theirs.filter(|(name, _)| ours.iter().all(|(own, _)| own != name));
     let mut object = Writer::with_capacity(result.get().len() + 64);
     for (name, value) in ours.iter().copied().chain(theirs) {
+        object.key(name).extend_from_slice(value.as_bytes());
+    }
+    serde_json::from_slice(&object.finish()).expect("members of an object make an object")
+}
+
+/// A legacy client takes only an object as a tool's structured content, so any other goes as text,
+/// unless the result has content already.
+pub fn legacy(result: Box<RawValue>) -> Box<RawValue> {
+    const STRUCTURED: &str = "structuredContent";
+    let members = Some(result.get()).filter(|text| text.contains(STRUCTURED)).map(Members::parse);
+    let Some(Ok(members)) = members else { return result };
+    if !members.0.iter().any(|(name, value)| name == STRUCTURED && !value.starts_with('{')) {
+        return result;
+    }
+    let mut object = Writer::with_capacity(result.get().len() + 64);
+    match members.read::<Vec<&RawValue>>("content").filter(|blocks| !blocks.is_empty()) {
+        Some(blocks) => object.member("content", blocks),
+        None => {
+            let block = members.get(STRUCTURED).map(|text| json!({ "type": "text", "text": text }));
+            object.member("content", Vec::from_iter(block));
+        }
+    }
+    for (name, value) in members.0.iter().filter(|(it, _)| it != STRUCTURED && it != "content") {
         object.key(name).extend_from_slice(value.as_bytes());
     }
     serde_json::from_slice(&object.finish()).expect("members of an object make an object")

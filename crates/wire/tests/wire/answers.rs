@@ -126,3 +126,24 @@ fn a_task_is_told_as_text() {
         }
     }
 }
+
+#[test]
+fn reasoning_that_is_only_in_the_total_counts_as_output() {
+    for (total, output_tokens) in [(112, 102), (12, 2), (0, 2)] {
+        let mut chunk = delta(0, json!({}));
+        chunk["usage"] =
+            json!({ "prompt_tokens": 10, "completion_tokens": 2, "total_tokens": total });
+        let usage = stream(Chat, Chat, &[chunk]).0.reading().usage;
+        assert_eq!(usage, Some(Usage { input_tokens: 10, output_tokens }));
+    }
+}
+
+#[test]
+fn content_that_changes_between_text_and_parts_is_all_kept() {
+    let thought = json!({ "type": "thinking", "thinking": [] });
+    let text = |text| json!({ "type": "text", "text": text });
+    let contents = [json!("a"), json!([thought]), json!([text("b")]), json!("c"), json!("")];
+    let chunks = contents.map(|content| delta(0, json!({ "content": content })));
+    let whole = reply(&stream(Chat, Chat, &chunks).0);
+    assert_eq!(whole["choices"][0]["message"]["content"], json!([text("a"), thought, text("bc")]));
+}

@@ -48,3 +48,15 @@ fn a_modern_result_has_a_type_and_is_never_cached_in_public() {
     let unfinished = r#"{"resultType":"input_required"}"#;
     assert_eq!(modern("resources/read", unfinished), unfinished);
 }
+
+#[test]
+fn a_legacy_result_has_structured_content_only_if_that_is_an_object() {
+    for (given, expected) in [
+        (r#"{ "structuredContent": {} }"#, r#"{ "structuredContent": {} }"#),
+        (r#"{"structuredContent":null,"isError":true}"#, r#"{"content":[],"isError":true}"#),
+        (r#"{"structuredContent":0}"#, r#"{"content":[{"type":"text","text":"0"}]}"#),
+        (r#"{"content":[{"a":1e400}],"structuredContent":0}"#, r#"{"content":[{"a":1e400}]}"#),
+    ] {
+        assert_eq!(result::legacy(RawValue::from_string(given.into()).unwrap()).get(), expected);
+    }
+}

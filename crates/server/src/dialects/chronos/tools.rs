@@ -15,8 +15,9 @@ use crate::{
     },
 };
 
-pub async fn list(app: &App, caller: &Caller, json: &mut Vec<u8>) -> Result<(), Error> {
-    gateway::write_all(&app.fleet.tool_list(caller, None).await?.tools, |tool| &tool.dotted, json);
+pub async fn list(app: &App, caller: &Caller, era: Era, json: &mut Vec<u8>) -> Result<(), Error> {
+    let tools = app.fleet.tool_list(caller, None).await?.tools;
+    gateway::write_all(&tools, |tool| &tool.dotted, era, json);
     Ok(())
 }
 
@@ -48,7 +49,7 @@ pub async fn call(
     let order = gateway::order(Wanted::Dotted(name), params, era, Door::Chronos);
     let Failure { code, detail, facts, .. } =
         match app.fleet.tool_use(&caller, order, &NoPeer).await {
-            Ok(response) => return Ok(Answer::Relayed(response)),
+            Ok(response) => return Ok(Answer::relayed(response, era)),
             Err(error) => error.into(),
         };
     let (number, cause) = match code {

@@ -102,7 +102,11 @@ impl Relayed {
             return Response::error(INVALID_PARAMS, "`name` must be a string.");
         };
         let used = self.act(Wanted::Dotted(format!("{}.{name}", self.slug)), params, peer).await;
-        used.unwrap_or_else(|error| gateway::refused(error).response(self.client.era))
+        let era = self.client.era;
+        match used {
+            Ok(response) => gateway::Answer::relayed(response, era).response(era),
+            Err(error) => gateway::refused(error).response(era),
+        }
     }
 
     async fn list(&self, request: &Invocation) -> Result<Response, Error> {
@@ -110,7 +114,7 @@ impl Relayed {
             return Ok(Response::error(INVALID_PARAMS, ONE_PAGE));
         }
         let mut json = br#"{"tools":["#.to_vec();
-        gateway::write_all(&self.tools().await?, Tool::name, &mut json);
+        gateway::write_all(&self.tools().await?, Tool::name, self.client.era, &mut json);
         json.extend_from_slice(b"]}");
         Ok(self.own("tools/list", serde_json::from_slice(&json).expect("definitions are JSON")))
     }

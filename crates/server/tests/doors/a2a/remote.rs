@@ -1,6 +1,9 @@
 //! Tasks whose agent speaks A2A itself.
 
-use axum::{Json, http::Method};
+use axum::{
+    Json,
+    http::{Method, StatusCode},
+};
 use serde_json::{Value, json};
 
 use super::{continuing, naming, reason, saying, speaker, state};
@@ -156,4 +159,22 @@ async fn a_bare_message_and_a_task_that_the_agent_gave_up_are_answers() {
 
     let (reply, _) = pair.exchange("SendMessage", saying("hi"), remote("REJECTED")).await;
     assert_eq!((state(&reply["task"]), reason(&reply["task"])), ("REJECTED", "well"));
+}
+
+#[tokio::test]
+async fn an_agents_refusal_keeps_its_name_and_costs_nothing() {
+    let mut pair = Pair::start().await;
+    let by_reason = json!({ "code": 400, "details": [{ "reason": "EXTENSION_SUPPORT_REQUIRED" }] });
+    for (status, error, expected) in [
+        (StatusCode::OK, json!({ "code": -32005 }), "200 -32005 agent_refused"),
+        (StatusCode::BAD_REQUEST, by_reason, "200 -32008 agent_refused"),
+        (StatusCode::OK, json!({ "code": -32602 }), "400 -32602 agent_refused"),
+    ] {
+        let refusal = (status, Json(json!({ "error": error })));
+        let refusing = async { pair.agent.next().await.respond(refusal) };
+        let (reply, ()) = tokio::join!(pair.caller.a2a("SendMessage", saying("hi")), refusing);
+        assert_eq!(reply.a2a_error(), expected);
+        let path = format!("/v1/executions/{}", reply.header("x-fleetbook-call-id"));
+        assert_eq!(pair.caller.get(&path).await.expect(200)["charged"], Value::Null);
+    }
 }

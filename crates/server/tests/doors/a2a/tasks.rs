@@ -194,3 +194,15 @@ async fn a_task_exists_only_for_its_own_key_and_agent() {
     }
     assert_eq!(state(&caller.a2a_result("GetTask", naming(&task)).await), "WORKING");
 }
+
+#[tokio::test]
+async fn a_list_begins_with_the_task_whose_status_changed_last() {
+    let (mut app, _agent, caller) = with_chat(MockAgent::manual().await).await;
+    let (older, newer) = (caller.a2a_begin("one").await, caller.a2a_begin("two").await);
+    app.advance(std::time::Duration::from_millis(50)).await;
+    caller.a2a_result("CancelTask", naming(&older)).await;
+    let first = caller.a2a_result("ListTasks", json!({ "pageSize": 1 })).await;
+    let rest = caller.a2a_result("ListTasks", json!({ "pageToken": first["nextPageToken"] })).await;
+    assert_eq!(column(&first["tasks"], "id"), [text(&older["id"])]);
+    assert_eq!(column(&rest["tasks"], "id"), [text(&newer["id"])]);
+}

@@ -90,10 +90,11 @@ async fn an_agents_400_or_429_reaches_the_caller_and_its_other_failures_are_502(
         (200, "502 agent_failed"),
     ] {
         let code = StatusCode::from_u16(status).unwrap();
-        let response =
-            (code, [("retry-after", "7")], Json(json!({ "error": { "message": "no" } })));
+        let error = json!({ "error": { "message": "no", "code": "too_long" } });
+        let response = (code, [("retry-after", "7")], Json(error));
         let reply = desk.served(desk.shop(), ask("owl"), |it| it.respond(response)).await;
         assert_eq!(reply.outcome(), expected, "{status}");
+        assert_eq!(reply.body["agent_code"] == "too_long", ![200, 401].contains(&status));
         assert!(status != 429 || reply.header("retry-after") == "7");
         assert_eq!(desk.ended(&text(&reply.body["execution"])).await["state"], "failed");
     }

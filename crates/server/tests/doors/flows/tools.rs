@@ -29,6 +29,10 @@ async fn an_agent_step_uses_its_own_tools_through_the_gate_until_the_model_is_do
         &studio.asked()[0]["tools"][0]["function"],
         json!({ "name": "sums__add", "description": "Does add." }),
     );
+    assert_eq!(
+        studio.asked()[0]["tools"][0]["function"]["parameters"],
+        json!({ "type": "object", "properties": {} })
+    );
     assert_eq!(sums.calls().len(), 1);
     assert_has(
         &studio.list("/v1/tool-calls").await[0],

@@ -3,9 +3,12 @@
 use serde_json::json;
 
 use super::{Shed, call, rpc};
-use crate::support::{
-    assert_has, column, items,
-    tool_server::{MockTools, tool},
+use crate::{
+    mcp::request,
+    support::{
+        assert_has, column, items,
+        tool_server::{MockTools, tool},
+    },
 };
 
 #[tokio::test]
@@ -55,4 +58,32 @@ async fn each_tool_has_a_safe_name_of_its_own_and_a_malformed_one_spoils_no_list
         let result = shed.operator.tool_result(exposed, json!({})).await;
         assert_eq!(result["content"][0]["text"], format!("{name} {{}}"));
     }
+}
+
+#[tokio::test]
+async fn only_a_legacy_client_gets_schemas_and_results_narrowed_to_what_it_can_read() {
+    let definition = json!({
+        "name": "add", "outputSchema": { "type": "array" },
+        "inputSchema": { "type": "object", "properties": { "a": true, "b": false }, "required": null },
+    });
+    let shed = Shed::of(MockTools::modern([definition.clone()]).await, "", json!({})).await;
+    let result = json!({ "content": [], "structuredContent": [1] });
+    let calling = |name| json!({ "name": name, "arguments": { "result": result } });
+
+    let input = json!({ "type": "object", "properties": { "a": {}, "b": { "not": {} } } });
+    let as_text = json!({ "content": [{ "type": "text", "text": "[1]" }] });
+    for (path, name) in [("/mcp/tools", "sums__add"), ("/mcp/servers/sums", "add")] {
+        let listed = shed.operator.post(path, request("tools/list", json!({}))).await.expect(200);
+        assert_eq!(listed["result"]["tools"], json!([{ "name": name, "inputSchema": input }]));
+        let called = shed.operator.post(path, request("tools/call", calling(name))).await;
+        assert_eq!(called.expect(200)["result"], as_text);
+    }
+
+    let listed = rpc(&shed.operator, true, "tools/list", json!({})).await;
+    let last = items(&listed["tools"]).last().unwrap();
+    assert_eq!(last["outputSchema"], definition["outputSchema"]);
+    let modern = rpc(&shed.operator, true, "tools/call", calling("sums__add")).await;
+    assert_eq!(modern["structuredContent"], json!([1]));
+    let native = call(&shed.operator, "sums.add", json!({ "result": result })).await;
+    assert_eq!(native.expect(200)["result"], result);
 }
