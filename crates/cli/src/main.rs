@@ -15,6 +15,7 @@ mod connect;
 mod data_folder;
 mod demo;
 mod export;
+mod flags;
 mod flows;
 mod gate;
 mod import;

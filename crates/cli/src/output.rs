@@ -51,3 +51,7 @@ pub fn note(message: &str) {
 pub fn error(error: &anyhow::Error) {
     note(&format!("error: {error:#}"));
 }
+
+pub fn print_line(line: &str) -> anyhow::Result<()> {
+    print(&(text::line(line) + "\n"))
+}

@@ -138,3 +138,9 @@ pub fn holdings(status: &FolderStatus) -> Vec<String> {
     facts.extend((status.skills > 0).then(|| counted(status.skills, "skill")));
     facts
 }
+
+/// Others' text of many lines, set in so that none of them can pose as a heading.
+pub fn indented(words: &str) -> String {
+    let lines = words.lines().map(|each| line(&each.replace('\t', "    ")));
+    lines.map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect()
+}

@@ -22,6 +22,7 @@ mod index;
 mod library;
 mod mirror;
 mod missions;
+mod paging;
 mod plan;
 mod redaction;
 mod retry;
@@ -38,8 +39,7 @@ mod watch;
 
 pub use access::{Caller, Credential, Idempotency, KeyPage, Preparation, SignInEnd, SignInStart};
 pub use board::{
-    BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Window,
-    Worker,
+    BoardAgentFilter, BoardStats, Claimed, Enrolled, NoteHit, NoteReading, TaskChanged, Worker,
 };
 pub use broker::{ApprovalFilter, Bounce, Mailbox, Subscription, WebhookSecret, WebhookStatus};
 pub use calls::{Answer, CallTotals, OpenCall, Order, Pieces};
@@ -50,8 +50,8 @@ pub use fleetbook_store::{
 pub use flows::{FlowSave, GivenModel};
 pub use folder::FolderStatus;
 pub use gate::{AuditOrder, CardLine, Explanation, Recorded};
-pub use library::Page;
 pub use missions::{Desk, TurnEnd, Underway};
+pub use paging::{Page, Window};
 pub use redaction::Veil;
 pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
 pub use runs::{Acted, Beginning, Engine, Run, RunStep, Said};

@@ -49,7 +49,7 @@ impl Fleet {
         let (findings, after) = rehearse.await?;
         let (mut errors, states) = (findings?.problems, [before, Arc::new(after)]);
         errors.retain(|problem| problem.severity == Severity::Error);
-        let (revision, both) = (states[0].revision.as_ref().map(|it| it.number), states.clone());
+        let (revision, both) = (states[0].revision_number(), states.clone());
         let compare = spawn_blocking(move || {
             both[0].with_cast(|before| both[1].with_cast(|after| Plan::between(before, after)))
         });

@@ -10,6 +10,7 @@ use fleetbook_model::{
     mail::Message,
     redact::{Recipient, Redactor, Span, Stored},
     refusal::Refusal,
+    scrub,
 };
 use serde_json::{Value, value::RawValue};
 
@@ -94,6 +95,25 @@ impl State {
             }
         }
         execution
+    }
+
+    /// The JSON of one of our own records, as it is stored with a call.
+    pub fn kept_record(&self, text: String) -> String {
+        let redactor = self.redactor_for_storing(Stored::Calls);
+        let text =
+            redactor.map(|it| it.record_text(&text, &|_| false).into_owned()).unwrap_or(text);
+        scrub::own_keys(&text).into_owned()
+    }
+
+    /// A body as it is stored, unless it is too large for that.
+    pub fn kept(&self, body: &Bytes) -> Option<Bytes> {
+        let text =
+            str::from_utf8(body).ok().filter(|text| text.len() <= Call::MAX_KEPT_MIB << 20)?;
+        let clean = match scrub::own_keys(text) {
+            Cow::Borrowed(_) => body.clone(),
+            Cow::Owned(clean) => clean.into(),
+        };
+        Some(redacted_body(self.redactor_for_storing(Stored::Calls).as_ref(), clean))
     }
 }
 

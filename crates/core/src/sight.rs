@@ -147,6 +147,13 @@ impl State {
         }
         Ok(())
     }
+
+    /// The agent that `name` is the id, the UUID or the slug of. One that merely registered under
+    /// such an id does not hide one that has a card, and none hides one that was handed the name.
+    pub fn named(&self, name: &str) -> Option<&Agent> {
+        let found = self.roster.named(name).map(|entry| &*entry.agent);
+        found.min_by_key(|agent| (agent.inherited_name() != Some(name), agent.card.is_none()))
+    }
 }
 
 impl Draft<'_, '_> {

@@ -54,6 +54,10 @@ impl State {
         static DEFAULTS: LazyLock<Settings> = LazyLock::new(Settings::default);
         self.revision.as_ref().map_or(&DEFAULTS, |revision| &revision.settings)
     }
+
+    pub fn revision_number(&self) -> Option<i64> {
+        self.revision.as_ref().map(|revision| revision.number)
+    }
 }
 
 /// A part of the state that is copied only when it is changed. Each command copies the state, and

@@ -54,12 +54,11 @@ impl Feed {
 
     /// What is woken by each commit.
     pub fn subscribe(&self) -> Result<watch::Receiver<()>, Refusal> {
-        if self.watchers() >= MAX_WATCHERS {
-            return Err(Refusal::LimitReached {
-                what: "open event streams and waiting claims",
-                limit: MAX_WATCHERS,
-            });
-        }
+        Refusal::check_limit(
+            "open event streams and waiting claims",
+            self.watchers(),
+            MAX_WATCHERS,
+        )?;
         Ok(self.signal.subscribe())
     }
 

@@ -1,6 +1,6 @@
 //! An agent's blast radius: what it has done since some time, and who has taken that in.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -34,6 +34,9 @@ pub struct Radius {
     pub is_partial: bool,
     /// Where the audit log begins, if retention has dropped entries that may be later than `since`.
     pub recorded_from: Option<Timestamp>,
+    /// How many acts, findings and notes have been taken.
+    #[serde(skip)]
+    counts: [usize; 3],
 }
 
 words! {
@@ -99,8 +102,9 @@ impl Consumer {
     }
 }
 
+/// Each sort is taken newest first, until its `take_` method breaks.
 impl Radius {
-    pub const MAX_EFFECTS: usize = 10_000;
+    const MAX_EFFECTS: usize = 10_000;
 
     pub fn new(agent: AgentId, since: Timestamp) -> Self {
         Self {
@@ -112,6 +116,7 @@ impl Radius {
             refused: 0,
             is_partial: false,
             recorded_from: None,
+            counts: [0; 3],
         }
     }
 
@@ -123,10 +128,10 @@ impl Radius {
         Sought { groups: vec![served.chain(own).collect()], since: Some(self.since), until }
     }
 
-    pub fn take_entry(&mut self, entry: Entry, family: &[AgentId]) {
+    pub fn take_entry(&mut self, entry: Entry, family: &[AgentId]) -> ControlFlow<()> {
         let Entry { number, at, kind, actor, facts, .. } = entry;
         if let Some(by) = family.iter().find(|id| kind == "approval.approved" && ***id == actor) {
-            return self.effects.push(Effect {
+            return self.take(Effect {
                 kind: EffectKind::Approval,
                 at,
                 by: by.clone(),
@@ -141,7 +146,9 @@ impl Radius {
                     .collect(),
             });
         }
-        let Facts { agent, to, act: Some(act), verdict, .. } = &facts else { return };
+        let Facts { agent, to, act: Some(act), verdict, .. } = &facts else {
+            return ControlFlow::Continue(());
+        };
         let is_own = agent.iter().chain(facts.chain.iter().flatten()).any(|id| *id == self.agent);
         let served = to.as_ref().filter(|to| family.contains(to));
         let (name, call) = (act.names.first(), facts.call.map(|id| id.to_string()));
@@ -154,7 +161,7 @@ impl Radius {
                     agent.as_ref().map_or((PartyKind::Key, &*actor), |id| (PartyKind::Agent, id));
                 (EffectKind::Answer, served, call, one(asker.0, asker.1))
             }
-            _ if !is_own => return,
+            _ if !is_own => return ControlFlow::Continue(()),
             ("call.started", Some(to)) => {
                 (EffectKind::Call, agent.as_ref(), call, one(PartyKind::Agent, to))
             }
@@ -175,25 +182,21 @@ impl Radius {
                 (EffectKind::Message, agent.as_ref(), facts.subject.clone(), all.collect())
             }
             _ => {
-                return self.refused +=
+                self.refused +=
                     usize::from(verdict.as_ref().is_none_or(|it| it.ruling != Ruling::Allow));
+                return ControlFlow::Continue(());
             }
         };
-        let Some(by) = by.cloned() else { return };
+        let Some(by) = by.cloned() else { return ControlFlow::Continue(()) };
         let (what, amount_usd) = (name.to_owned(), act.amount_usd.filter(|_| is_own));
-        self.effects.push(Effect {
-            kind,
-            at,
-            by,
-            what,
-            number: Some(number),
-            id,
-            amount_usd,
-            consumers,
-        });
+        self.take(Effect { kind, at, by, what, number: Some(number), id, amount_usd, consumers })
     }
 
-    pub fn take_finding(&mut self, finding: Finding, task: Option<&board::Entry>) {
+    pub fn take_finding(
+        &mut self,
+        finding: Finding,
+        task: Option<&board::Entry>,
+    ) -> ControlFlow<()> {
         let workers = task.into_iter().flat_map(|it| {
             it.holds.iter().map(|hold| &hold.claim.agent).chain([&it.task.created_by])
         });
@@ -201,7 +204,7 @@ impl Radius {
             uptake: Uptake::Likely,
             ..Consumer::new(PartyKind::Agent, id)
         };
-        self.effects.push(Effect {
+        self.take(Effect {
             kind: EffectKind::Finding,
             at: finding.created_at,
             consumers: workers.map(likely).collect(),
@@ -210,11 +213,16 @@ impl Radius {
             number: None,
             id: Some(finding.task_id.to_string()),
             amount_usd: None,
-        });
+        })
     }
 
-    pub fn take_note(&mut self, note: &Note, by: &AgentId, readers: Vec<Consumer>) {
-        self.effects.push(Effect {
+    pub fn take_note(
+        &mut self,
+        note: &Note,
+        by: &AgentId,
+        readers: Vec<Consumer>,
+    ) -> ControlFlow<()> {
+        self.take(Effect {
             kind: EffectKind::Note,
             at: note.updated_at,
             by: by.clone(),
@@ -223,7 +231,23 @@ impl Radius {
             id: Some(note.id.clone()),
             amount_usd: None,
             consumers: readers,
-        });
+        })
+    }
+
+    fn take(&mut self, effect: Effect) -> ControlFlow<()> {
+        let [acts, findings, notes] = &mut self.counts;
+        let count = match effect.kind {
+            EffectKind::Finding => findings,
+            EffectKind::Note => notes,
+            _ => acts,
+        };
+        if *count == Self::MAX_EFFECTS {
+            self.is_partial = true;
+            return ControlFlow::Break(());
+        }
+        *count += 1;
+        self.effects.push(effect);
+        ControlFlow::Continue(())
     }
 
     /// Sorts and sums. Nobody is a consumer of its own work.
@@ -245,5 +269,32 @@ impl Radius {
         self.reached.sort_by_key(|it| std::cmp::Reverse(it.effects));
         self.effects.sort_by_key(|it| std::cmp::Reverse((it.at, it.number)));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_sort_has_its_own_limit_and_only_an_effect_past_it_makes_a_radius_partial() {
+        let (by, at) = (AgentId::from("a"), Timestamp::from_millis(0));
+        let effect = |kind| Effect {
+            kind,
+            at,
+            by: by.clone(),
+            what: String::new(),
+            number: None,
+            id: None,
+            amount_usd: None,
+            consumers: Vec::new(),
+        };
+        let mut radius = Radius::new(by.clone(), at);
+        for kind in [EffectKind::Call, EffectKind::Finding, EffectKind::Note] {
+            assert!((0..10_000).all(|_| radius.take(effect(kind)).is_continue()));
+        }
+        assert!(!radius.is_partial);
+        assert!(radius.take(effect(EffectKind::Tool)).is_break());
+        assert_eq!((radius.is_partial, radius.effects.len()), (true, 30_000));
     }
 }

@@ -142,6 +142,11 @@ impl Refusal {
         Self::Invalid(vec![Issue::at(&[field], Severity::Error, message.into())])
     }
 
+    /// Refuses one more of `what`, of which there are `count`.
+    pub fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
+        if count < limit { Ok(()) } else { Err(Self::LimitReached { what, limit }) }
+    }
+
     /// The refusal's class, and a stable name that programs can match on.
     pub fn code(&self) -> (RefusalClass, &'static str) {
         use RefusalClass::{Conflict, Forbidden, Gone, Invalid, NotFound, Unauthenticated};

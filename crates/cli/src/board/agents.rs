@@ -6,8 +6,11 @@ use fleetbook_server::api::{AgentArchived, AgentMerged, IdleArchived};
 use reqwest::Method;
 use serde_json::json;
 
-use super::{Options, fields::print_line, session::Session};
-use crate::{output, text};
+use super::{Options, session::Session};
+use crate::{
+    output::{self, print_line},
+    text,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -8,11 +8,12 @@ use fleetbook_model::board::request::{ClaimRelease, ClaimTerms, Patience, Scope}
 use fleetbook_server::api::ClaimNext;
 
 use super::{
-    fields::{Metadata, given, print_id, print_line, short},
+    fields::{Metadata, given, print_id, short},
     session::Session,
     task_views::claim_text,
     tasks::OnTask,
 };
+use crate::output::print_line;
 
 /// The longest that the server lets one request wait.
 const MAX_WAIT_SECONDS: u64 = 300;

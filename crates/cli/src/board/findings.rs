@@ -8,11 +8,15 @@ use fleetbook_model::{
 
 use super::{
     Arguments,
-    fields::{given, indented, moment, parameter, print_id, short, with_tags},
+    fields::{given, print_id, short, with_tags},
     session::Limit,
     tasks::OnTask,
 };
-use crate::{output, text};
+use crate::{
+    flags::{moment, parameter},
+    output,
+    text::{self, indented},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -11,7 +11,7 @@ mod task_views;
 pub mod tasks;
 
 use clap::{Args, Subcommand};
-pub use fields::{any_of, indented, moment, parameter, print_line, short};
+pub use fields::short;
 
 use crate::session;
 pub use crate::session::Options;

@@ -11,12 +11,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    fields::{Metadata, indented, json_text, moment, parameter, short, with_tags},
+    fields::{Metadata, json_text, short, with_tags},
     session::{Limit, Session},
 };
 use crate::{
+    flags::{moment, parameter},
     output, table,
-    text::{self, optional},
+    text::{self, indented, optional},
 };
 
 #[derive(clap::Args)]

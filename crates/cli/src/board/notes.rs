@@ -12,9 +12,10 @@ use reqwest::Method;
 
 use super::{
     Arguments,
-    fields::{Metadata, given, print_id, print_line, short},
+    fields::{Metadata, given, print_id, short},
     note_views,
 };
+use crate::output::print_line;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

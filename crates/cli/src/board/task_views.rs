@@ -7,13 +7,14 @@ use fleetbook_model::{
 };
 
 use super::{
-    fields::{Metadata, indented, json_text, moment, parameter, short, with_tags},
+    fields::{Metadata, json_text, short, with_tags},
     session::{Limit, Query, Session},
     tasks::OnTask,
 };
 use crate::{
+    flags::{moment, parameter},
     output, table,
-    text::{self, optional, section},
+    text::{self, indented, optional, section},
     words,
 };
 

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use super::{
     Arguments, claims,
-    fields::{Metadata, given, print_id, print_line, short},
+    fields::{Metadata, given, print_id, short},
     session::Session,
     task_views,
 };
-use crate::{client::Request, text, words};
+use crate::{client::Request, output::print_line, text, words};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

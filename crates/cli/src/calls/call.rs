@@ -16,9 +16,8 @@ use sse_stream::SseByteStream;
 
 use super::{run_views, terms::Terms, wording};
 use crate::{
-    board::print_line,
     client::{Client, ClientError},
-    output::{self, Pipe},
+    output::{self, Pipe, print_line},
     session::Plain,
     text,
 };

@@ -8,8 +8,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::{
-    board::print_line,
     gate::confirm,
+    output::print_line,
     session::{Limit, Plain},
     table, text,
 };

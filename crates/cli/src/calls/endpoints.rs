@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::wording;
 use crate::{
-    board::print_line,
     client::{Client, ClientError},
     gate::confirm,
+    output::print_line,
     session::Plain,
     text,
 };

@@ -4,10 +4,9 @@ use fleetbook_model::call::{CallId, Comparison, Execution, Step};
 
 use super::{run_views, wording};
 use crate::{
-    board::indented,
     client::Listing,
     table,
-    text::{self, optional, section},
+    text::{self, indented, optional, section},
 };
 
 /// How many calls of a tree are drawn.

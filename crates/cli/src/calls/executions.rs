@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::{call::print_handle, execution_views as views, span::Span, wording};
 use crate::{
-    board::{any_of, parameter, print_line},
-    output,
+    flags::{any_of, parameter},
+    output::{self, print_line},
     session::{Limit, Plain},
     tools, words,
 };

@@ -3,7 +3,7 @@
 use fleetbook_model::view::{AgentDetail, AgentSummary};
 use serde_json::{Value, json};
 
-use crate::{board::print_line, session::Plain};
+use crate::{output::print_line, session::Plain};
 
 #[derive(clap::Args)]
 pub struct Arguments {

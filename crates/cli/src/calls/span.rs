@@ -2,7 +2,7 @@
 
 use fleetbook_model::time::Timestamp;
 
-use crate::board::moment;
+use crate::flags::moment;
 
 #[derive(clap::Args)]
 pub struct Span {

@@ -8,8 +8,9 @@ use serde_json::{Number, json};
 
 use super::wording;
 use crate::{
-    board::{parameter, print_line},
+    flags::parameter,
     gate::dollars,
+    output::print_line,
     session::{Limit, Options, Plain},
     table,
     text::optional,

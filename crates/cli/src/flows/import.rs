@@ -14,8 +14,7 @@ use serde_json::{Value, json};
 
 use super::{files, views};
 use crate::{
-    board::print_line,
-    output,
+    output::{self, print_line},
     session::{Plain, Session},
     text,
 };

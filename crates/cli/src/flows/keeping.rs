@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 
 use super::{import, views};
 use crate::{
-    board::print_line,
     client::Request,
-    output,
+    output::{self, print_line},
     session::{Limit, Plain, Session},
 };
 

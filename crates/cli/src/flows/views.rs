@@ -1,6 +1,9 @@
 //! Flows, laid out for people.
 
-use fleetbook_model::flow::{FlowProblem, FlowSummary, FlowView, VersionView};
+use fleetbook_model::{
+    flow::{FlowProblem, FlowSummary, FlowView, VersionView},
+    input,
+};
 use serde_json::Value;
 
 use crate::{
@@ -77,7 +80,7 @@ fn standing(flow: &FlowSummary) -> String {
 fn step(id: &str, step: &Value) -> String {
     let cases = step["cases"].as_array().into_iter().flatten().map(|case| &case["next"]);
     let leads = cases.chain(["to", "do", "next", "else"].map(|field| &step[field]));
-    let ids = leads.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    let ids = leads.flat_map(input::members);
     let next = text::list(ids.filter_map(Value::as_str));
     let (kind, arrow) =
         (optional(step["type"].as_str()), if next.is_empty() { "" } else { " -> " });

@@ -8,10 +8,12 @@ use fleetbook_model::{
 
 use super::{confirm, wording};
 use crate::{
-    board::{any_of, indented, parameter, print_line},
-    output,
+    flags::{any_of, parameter},
+    output::{self, print_line},
     session::{Limit, Plain, Session},
-    table, text, words,
+    table,
+    text::{self, indented},
+    words,
 };
 
 #[derive(clap::Args)]

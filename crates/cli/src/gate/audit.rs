@@ -10,9 +10,9 @@ use fleetbook_model::{
 
 use super::wording;
 use crate::{
-    board::{moment, parameter, print_line},
     client::{Client, Connection},
-    output::{self, Pipe},
+    flags::{moment, parameter},
+    output::{self, Pipe, print_line},
     session::{Limit, Plain, Query},
     table, text,
 };

@@ -14,9 +14,8 @@ use sse_stream::SseByteStream;
 
 use super::wording;
 use crate::{
-    board::print_line,
     client::{Client, ClientError, Connection},
-    output::{self, Pipe},
+    output::{self, Pipe, print_line},
     session::Options,
     text,
 };

@@ -5,7 +5,12 @@ use humantime::format_duration;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{board::indented, output, session::Plain, table, text};
+use crate::{
+    output,
+    session::Plain,
+    table,
+    text::{self, indented},
+};
 
 /// The reply, with each rule as the names and values that `policy.toml` would give it.
 #[derive(Deserialize)]

@@ -7,9 +7,9 @@ use fleetbook_model::{
 };
 
 use crate::{
-    board::{moment, print_line},
     client::Request,
-    output,
+    flags::moment,
+    output::{self, print_line},
     session::{Plain, Session},
     table, text,
 };

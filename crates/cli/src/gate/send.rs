@@ -3,7 +3,10 @@
 use fleetbook_model::mail::{Outcome, Receipt};
 
 use super::{letter::Letter, wording};
-use crate::{board::print_line, output, session::Options};
+use crate::{
+    output::{self, print_line},
+    session::Options,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {

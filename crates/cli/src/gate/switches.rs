@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::{confirm, radius};
 use crate::{
-    board::{moment, print_line},
     client::ClientError,
     data_folder::DataFolder,
-    output,
+    flags::moment,
+    output::{self, print_line},
     session::{Limit, Plain, Session},
     table, text,
 };

@@ -9,9 +9,8 @@ use reqwest::Method;
 
 use super::confirm;
 use crate::{
-    board::print_line,
     client::{Client, Connection},
-    output,
+    output::{self, print_line},
     session::Plain,
     text,
 };

@@ -3,7 +3,7 @@
 use fleetbook_model::{gate::Act, identity::AgentId};
 use serde_json::Value;
 
-use crate::{board::indented, text};
+use crate::text::{self, indented};
 
 /// Who gets a message, or is asked about one.
 pub fn recipients(agents: &[AgentId], has_human: bool) -> String {

@@ -7,7 +7,12 @@ use fleetbook_model::mission::{MissionDiff, MissionState, MissionView};
 use serde_json::json;
 
 use super::views;
-use crate::{board::print_line, gate::confirm, output, session::Session, text};
+use crate::{
+    gate::confirm,
+    output::{self, print_line},
+    session::Session,
+    text,
+};
 
 pub async fn diff(session: &Session, id: i64) -> anyhow::Result<()> {
     let (MissionView { mission, .. }, read) = read(session, id).await?;

@@ -3,10 +3,9 @@
 use fleetbook_model::mission::MemoryEntry;
 
 use crate::{
-    board::{indented, print_line},
-    output,
+    output::{self, print_line},
     session::{Limit, Plain},
-    text,
+    text::{self, indented},
 };
 
 #[derive(clap::Subcommand)]

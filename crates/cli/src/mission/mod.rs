@@ -12,9 +12,8 @@ use fleetbook_model::mission::MissionView;
 use serde_json::{Number, Value, json};
 
 use crate::{
-    board::print_line,
     gate::{confirm, dollars},
-    output,
+    output::{self, print_line},
     session::{Limit, Plain, Session},
 };
 

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Budget, follow, views};
 use crate::{
-    board::print_line,
     client::{Client, ClientError},
-    output,
+    output::{self, print_line},
     session::Plain,
     words,
 };

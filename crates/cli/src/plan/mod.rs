@@ -10,7 +10,7 @@ use fleetbook_formats::folder::{Files, Root};
 use fleetbook_model::{plan::Plan, time::Timestamp};
 use serde_json::json;
 
-use crate::{board::moment, output, session::Plain, text};
+use crate::{flags::moment, output, session::Plain, text};
 
 const WIDENS: u8 = 2;
 
@@ -38,7 +38,7 @@ pub async fn run(
     let files = match Files::documents(&Root::fleet(&folder)?) {
         Ok(files) => files,
         Err(problems) => {
-            output::note(text::problem_reports(&problems).trim_end());
+            text::problem_reports(&problems).lines().for_each(output::note);
             bail!("there is no plan, since some of {} cannot be read", folder.display());
         }
     };

@@ -6,7 +6,7 @@ use fleetbook_model::{
 };
 
 use crate::{
-    board::{moment, parameter},
+    flags::{moment, parameter},
     output,
     session::Plain,
     table, words,

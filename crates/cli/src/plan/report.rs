@@ -96,8 +96,7 @@ pub fn terminal(plan: &Plan) -> String {
 /// All that the files say stands in fenced blocks, on lines that begin with a sign. So none of it
 /// can close its fence, mention anyone, or become a link.
 pub fn markdown(plan: &Plan) -> String {
-    let lines: Vec<_> =
-        plan.errors.iter().map(|it| format!("{}:{}: {}", it.path, it.line, it.message)).collect();
+    let lines: Vec<_> = plan.errors.iter().map(|it| it.brief()).collect();
     let errors = Section { title: "Errors", sign: '!', count: lines.len(), lines };
     let mut report = format!("### Fleetbook plan\n\n{}\n", summary(plan));
     for section in Some(errors).filter(|it| it.count > 0).into_iter().chain(sections(plan)) {

@@ -9,13 +9,14 @@ use tokio::process::Command;
 use super::{Holder, Identity};
 
 /// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
-const WITHHELD: [&str; 9] = [
+const WITHHELD: [&str; 10] = [
     "FLEETBOOK_DATA",
     "FLEETBOOK_DATABASE",
     "FLEETBOOK_MASTER_KEY",
     "FLEETBOOK_PREVIOUS_MASTER_KEY",
     "FLEETBOOK_EMBEDDINGS_KEY",
     "FLEETBOOK_MODEL_KEY",
+    "FLEETBOOK_NATS",
     "FLEETBOOK_OPERATOR_KEY",
     "VERITAS_ADMIN_KEY",
     "VERITAS_API_KEYS",

@@ -117,5 +117,5 @@ Then try, in another terminal:
 
 fn shell_path(path: &Path) -> String {
     let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+    text::shell_word(&path.to_string_lossy())
 }

@@ -6,11 +6,10 @@ use fleetbook_model::tools::ToolView;
 use serde_json::{Value, json};
 
 use crate::{
-    board::{indented, print_line},
     gate::confirm,
-    output,
+    output::{self, print_line},
     session::Plain,
-    text,
+    text::{self, indented},
 };
 
 #[derive(clap::Args)]

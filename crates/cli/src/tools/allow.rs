@@ -18,7 +18,13 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::folder::Folder;
-use crate::{board::print_line, client::Client, gate::confirm, output, session::Plain, text};
+use crate::{
+    client::Client,
+    gate::confirm,
+    output::{self, print_line},
+    session::Plain,
+    text,
+};
 
 /// How long to wait for a server that has only just been added.
 const START_PATIENCE: Duration = Duration::from_secs(10);

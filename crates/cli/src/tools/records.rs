@@ -3,13 +3,13 @@
 use fleetbook_model::tools::{ToolCall, ToolCallState, ToolCallView};
 
 use crate::{
-    board::{any_of, indented, parameter},
     calls::{endpoints::if_allowed, span::Span, wording::duration},
     client::Client,
+    flags::{any_of, parameter},
     output,
     session::{Limit, Plain},
     table,
-    text::{self, optional},
+    text::{self, indented, optional},
     words,
 };
 

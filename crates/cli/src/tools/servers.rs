@@ -10,10 +10,9 @@ use serde_json::{Value, json};
 
 use super::{accept, import, server_views as views};
 use crate::{
-    board::print_line,
     calls::credentials::secrets_read,
     gate::confirm,
-    output,
+    output::{self, print_line},
     session::{Limit, Plain},
     text,
 };

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::records;
 use crate::{
-    board::parameter,
+    flags::parameter,
     output,
     session::{Limit, Plain},
     table,

@@ -70,3 +70,12 @@ async fn the_log_and_redact_follow_the_policy() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_file_that_a_plan_cannot_read_is_reported_on_lines_of_its_own() {
+    let home = Home::new();
+    home.write("next/big.json", format!("{{ \"id\": \"{}\" }}", "a".repeat(1 << 20)));
+    let outcome = home.run("plan next").await;
+    outcome.expect(1);
+    assert_contains(&outcome.stderr, "larger than the limit of 1 MiB\n --> big.json");
+}

@@ -75,6 +75,7 @@ async fn the_servers_secrets_are_kept_from_the_program() {
     for name in [
         "FLEETBOOK_KEY",
         "FLEETBOOK_DATABASE",
+        "FLEETBOOK_NATS",
         "FLEETBOOK_OPERATOR_KEY",
         "VERITAS_ADMIN_KEY",
         "VERITAS_API_KEYS",

@@ -219,12 +219,11 @@ impl Draft<'_, '_> {
             keys.get(parent)
                 .filter(|parent| parent.key.is_live(self.now))
                 .ok_or(Refusal::KeyInvalid)?;
-            if keys.child_count(parent) >= Key::MAX_CHILDREN {
-                return Err(Refusal::LimitReached {
-                    what: "keys made under one key",
-                    limit: Key::MAX_CHILDREN,
-                });
-            }
+            Refusal::check_limit(
+                "keys made under one key",
+                keys.child_count(parent),
+                Key::MAX_CHILDREN,
+            )?;
         }
         self.key_put(EventKind::KeyIssued, StoredKey { key: key.clone(), digest: secret.digest() });
         Ok(IssuedKey { key, secret })

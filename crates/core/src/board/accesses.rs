@@ -8,8 +8,7 @@ use fleetbook_model::{
     refusal::Refusal,
 };
 
-use super::Window;
-use crate::{Caller, Error, Fleet, Page};
+use crate::{Caller, Error, Fleet, Page, Window};
 
 const KEPT: i64 = 1_000_000;
 /// How far back a list looks for entries that its caller may see.

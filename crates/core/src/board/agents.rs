@@ -15,8 +15,8 @@ use fleetbook_model::{
     view::Sighting,
 };
 
-use super::{Window, Worker};
-use crate::{Caller, Error, Fleet, Page, draft::Draft, roster::Entry};
+use super::Worker;
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, roster::Entry};
 
 pub struct Enrolled {
     pub is_new: bool,

@@ -9,8 +9,8 @@ use fleetbook_model::{
 };
 use fleetbook_store::tables::FindingKey;
 
-use super::{Window, Worker, fresh_id};
-use crate::{Caller, Error, Fleet, Page, draft::Draft};
+use super::{Worker, fresh_id};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft};
 
 /// How many one query reads, so that a long list holds up no other reading.
 const AT_ONCE: usize = 1000;

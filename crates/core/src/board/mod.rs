@@ -18,7 +18,7 @@ mod worker;
 pub use agents::{BoardAgentFilter, Enrolled};
 pub use claims::Claimed;
 pub use notes::{NoteHit, NoteReading};
-pub use queries::{BoardStats, Window};
+pub use queries::BoardStats;
 pub use tasks::TaskChanged;
 pub use worker::Worker;
 

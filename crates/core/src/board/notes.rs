@@ -18,8 +18,8 @@ use fleetbook_model::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Window, Worker, fresh_id};
-use crate::{Caller, Error, Fleet, Page, state::State};
+use super::{Worker, fresh_id};
+use crate::{Caller, Error, Fleet, Page, Window, state::State};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct NoteReading {

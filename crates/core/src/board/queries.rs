@@ -1,6 +1,6 @@
 //! Reading tasks.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::collections::BTreeMap;
 
 use fleetbook_model::{
     access::Ability,
@@ -10,15 +10,7 @@ use fleetbook_model::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Caller, Fleet, Page, state::State};
-
-/// Which part of a list is asked for.
-#[derive(Debug, Clone, Default)]
-pub struct Window {
-    /// The `next` of the page before.
-    pub cursor: Option<String>,
-    pub limit: usize,
-}
+use crate::{Caller, Fleet, Page, Window, state::State};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct BoardStats {
@@ -32,39 +24,6 @@ pub struct BoardStats {
     pub stale_notes: usize,
     /// How many notes have each tag.
     pub tags: BTreeMap<String, usize>,
-}
-
-impl Window {
-    pub(crate) fn start<T: FromStr>(&self) -> Result<Option<T>, Refusal> {
-        let cursor = self.cursor.as_deref().map(str::parse).transpose();
-        cursor.map_err(|_| Refusal::invalid("cursor", "must be one that this list gave"))
-    }
-
-    /// The first of `items`, each of which comes with the cursor that follows it.
-    pub(crate) fn page<C: ToString, T, U>(
-        &self,
-        mut items: impl Iterator<Item = (C, T)>,
-        show: impl Fn(T) -> U,
-    ) -> Page<U> {
-        let mut last = None;
-        let shown = items.by_ref().take(self.limit).map(|(cursor, item)| {
-            last = Some(cursor);
-            show(item)
-        });
-        let shown = shown.collect();
-        Page { items: shown, next: items.next().and(last).map(|cursor| cursor.to_string()) }
-    }
-
-    /// A page of a list whose order has no key, so that its cursor counts the items before it.
-    pub fn page_by_place<T, U>(
-        &self,
-        items: impl Iterator<Item = T>,
-        is_wanted: impl Fn(&T) -> bool,
-        show: impl Fn(T) -> U,
-    ) -> Result<Page<U>, Refusal> {
-        let rest = (1_usize..).zip(items).skip(self.start()?.unwrap_or(0));
-        Ok(self.page(rest.filter(|(_, item)| is_wanted(item)), show))
-    }
 }
 
 impl Fleet {

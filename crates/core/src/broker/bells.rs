@@ -15,9 +15,7 @@ impl Bells {
     pub fn listen(&self, inbox: Inbox) -> Result<watch::Receiver<()>, Refusal> {
         let mut bells = self.0.lock();
         let bell = bells.entry(inbox).or_default();
-        if bell.receiver_count() >= MAX_WAITING {
-            return Err(Refusal::LimitReached { what: "waits on one inbox", limit: MAX_WAITING });
-        }
+        Refusal::check_limit("waits on one inbox", bell.receiver_count(), MAX_WAITING)?;
         Ok(bell.subscribe())
     }
 

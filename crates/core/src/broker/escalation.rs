@@ -70,9 +70,7 @@ impl State {
             ),
             (self.post.pending.len(), Approval::MAX_PENDING, "pending approvals"),
         ] {
-            if count >= limit {
-                return Err(Refusal::LimitReached { what, limit });
-            }
+            Refusal::check_limit(what, count, limit)?;
         }
         Ok(manager.map_or(Ok(()), |_| self.check_room(&Routing::one(manager)))?)
     }
@@ -154,6 +152,13 @@ impl Draft<'_, '_> {
         self.mission_decided(approval)?;
         let refused = approval.call.filter(|_| approval.state != ApprovalState::Approved);
         refused.map_or(Ok(()), |call| self.call_end(call, &Ending::Refused(approval.end())))
+    }
+
+    /// Ends the approval, if it is pending, with no decision.
+    pub fn approval_expire(&mut self, id: i64, why: &str) -> Result<(), Error> {
+        let Some(pending) = self.state().post.pending.get(&id) else { return Ok(()) };
+        let why = Some(why.to_owned());
+        self.settle(&pending.outline().settled(ApprovalState::Expired, None, why, self.now))
     }
 
     fn approval_turn(&mut self, id: i64) -> Result<(), Error> {

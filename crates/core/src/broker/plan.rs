@@ -150,7 +150,7 @@ impl State {
         let facts = Facts {
             agent: envelope.sender.map(|agent| agent.id.clone()),
             subject: letter.id.clone(),
-            revision: self.revision.as_ref().map(|revision| revision.number),
+            revision: self.revision_number(),
             to: envelope.addressee.map(|agent| agent.id.clone()),
             priority: Some(letter.priority),
             act: Some(plan.act.clone()),

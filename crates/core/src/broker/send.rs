@@ -4,7 +4,6 @@ use fleetbook_model::{
     access::Ability,
     agent::Agent,
     budget::Spend,
-    call::usage::Tally,
     gate::{Permit, Verdict},
     journal::Facts,
     mail::{Inbox, Letter, MailRefusal, Message, Outcome, Posted, Receipt, Routing},
@@ -49,20 +48,6 @@ impl Fleet {
     ) -> Result<(), Error> {
         let facts = Facts { excerpt: Some(scrub::excerpt(request)), ..Facts::default() };
         self.refusal_record(caller, "message.refused", cause, facts).await
-    }
-
-    /// A refused command leaves nothing behind, so its entry is a write of its own.
-    pub(crate) async fn refusal_record(
-        &self,
-        caller: &Caller,
-        kind: &'static str,
-        cause: &str,
-        facts: Facts,
-    ) -> Result<(), Error> {
-        let (agent, detail) = (caller.actor().agent().cloned(), Some(scrub::excerpt(cause)));
-        let facts = Facts { agent, detail, ..facts };
-        let record = move |draft: &mut Draft| Ok(draft.journal(kind, facts.clone()));
-        self.write(&caller.anew(), Ability::RosterRead, record).await.map(drop)
     }
 }
 
@@ -132,9 +117,7 @@ impl Draft<'_, '_> {
         self.message_put(&posted, is_id_given);
         if let (Some(sender), Some(usd)) = (envelope.sender, posted.message.amount_usd) {
             let accounts = self.state().gate().under(envelope.grant()).accounts([sender]);
-            self.accounts_settle(&accounts, Spend::default(), Spend { usd, tokens: 0 });
-            let tally = Tally { amount_usd: Some(usd), ..Tally::default() };
-            self.tally(sender.id.clone(), sender.team().map(str::to_owned), tally);
+            self.amount_spend(Some(sender), &accounts, Spend { usd, tokens: 0 });
         }
         Ok(posted.receipt(Outcome::Delivered))
     }

@@ -13,6 +13,22 @@ impl Fleet {
         self.leftovers_settle().await?;
         let window = self.state().policy().limits.replay_window;
         let cutoff = Timestamp::from_millis(self.now().millis() - window.as_millis() as i64);
+        self.approvals_prune(cutoff).await?;
+        self.messages_prune(cutoff).await
+    }
+
+    /// A paused run needs its approval until it goes on, however long a switch holds it.
+    async fn approvals_prune(&self, cutoff: Timestamp) -> Result<(), Error> {
+        let mut settled = self.0.reader.read(move |tx| tx.approvals_settled(cutoff)).await?;
+        settled.retain(|id| !self.state().calls.pauses.awaits(*id));
+        let prune = self.maintain_each(settled, AT_ONCE, |draft, id| {
+            draft.tx.approval_delete(*id);
+            Ok(())
+        });
+        prune.await
+    }
+
+    async fn messages_prune(&self, cutoff: Timestamp) -> Result<(), Error> {
         loop {
             // A message that waits nowhere is never delivered again, so the reader's word holds.
             let spent =
@@ -22,7 +38,7 @@ impl Fleet {
             }
             let prune = self.maintain(move |draft| {
                 spent.iter().for_each(|number| draft.tx.message_delete(*number));
-                draft.tx.approvals_prune(cutoff);
+
                 Ok(())
             });
             prune.await?;

@@ -6,66 +6,22 @@ use bytes::Bytes;
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
-    call::{Call, CallId, CallRefusal, Door, Grant, Start, Terms, Trace},
-    card::{Card, Runtime},
-    gate::{Act, Approver, Chart, Permit, Ruling, Verdict},
+    call::{Call, CallId, CallRefusal, Grant, Start},
+    card::Runtime,
+    gate::{Ruling, Verdict},
     identity::AgentId,
     input,
     journal::Facts,
     key::KeyKind,
     mail::{Approval, Letter, MailRefusal},
-    mission::Assignment,
     refusal::Refusal,
     scrub,
 };
-use fleetbook_wire::Prompt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Live, OpenCall, aim::Aim, tasks::Interrupted};
+use super::{Live, OpenCall, Order, aim::Aim, tasks::Interrupted};
 use crate::{Caller, Error, Fleet, draft::Draft, runs::Reply, state::State};
-
-/// What a door asks for.
-pub struct Order {
-    /// An agent's id, UUID or slug, `capability:NAME` or `model:NAME`.
-    pub to: String,
-    pub prompt: Prompt,
-    pub door: Door,
-    pub terms: Terms,
-    pub session: Option<String>,
-    pub trace: Option<Trace>,
-    /// Whether the call goes on with nobody waiting for it.
-    pub is_detached: bool,
-    pub replay_of: Option<CallId>,
-    /// For a flow: whether its draft runs, and whether a stream also tells of its steps.
-    pub is_draft: bool,
-    pub wants_steps: bool,
-    /// The step that asks a model. Only the engine sets it.
-    pub step: Option<String>,
-    /// The turn that it is. Only a dispatcher sets it.
-    pub assignment: Option<Assignment>,
-}
-
-impl Order {
-    pub fn new(to: impl Into<String>, prompt: Prompt, door: Door) -> Self {
-        let (to, terms, session) =
-            (to.into(), Terms::default(), prompt.context().map(str::to_owned));
-        Self {
-            to,
-            prompt,
-            door,
-            terms,
-            session,
-            trace: None,
-            is_detached: false,
-            replay_of: None,
-            is_draft: false,
-            wants_steps: false,
-            step: None,
-            assignment: None,
-        }
-    }
-}
 
 /// An order, with all that can be worked out before it waits for the one writer.
 struct Ticket {
@@ -162,7 +118,7 @@ impl State {
             to: call.model.is_none().then(|| call.agent.clone()),
             call: Some(call.id),
             parent: call.parent,
-            revision: self.revision.as_ref().map(|revision| revision.number),
+            revision: self.revision_number(),
             act: Some(call.act.clone()),
             verdict: Some(verdict),
             approval: call.approval,
@@ -301,80 +257,5 @@ impl Draft<'_, '_> {
         self.call_insert(&call, ticket.request.as_deref());
         self.call_put(call, live);
         Ok(Admission::Open(id))
-    }
-
-    /// The only way to a call that runs.
-    pub(crate) fn call_start(
-        &mut self,
-        permit: Permit<Call>,
-        verdict: Verdict,
-        card: &Card,
-        start: Start,
-    ) -> Call {
-        let (call, state) = (permit.spend(), self.state());
-        let detail = start.approved_by.as_ref().map(|by| format!("approved by `{by}`"));
-        let spec =
-            call.model.as_ref().and_then(|it| self.shared.models(state).find(&it.name)).cloned();
-        let credentials =
-            spec.as_deref().map_or_else(|| state.vault.ids_for(card), |it| state.vault.ids_for(it));
-        let facts = Facts { detail, credentials, ..state.call_facts(&call, verdict) };
-        self.journal("call.started", facts);
-        match (spec, card.endpoint_for(call.protocol)) {
-            (Some(spec), _) => self.credentials_bind(&*spec, &spec.url),
-            (None, Some((_, url))) => self.credentials_bind(card, url),
-            (None, None) => {}
-        }
-        Call { start: Some(start), ..call }
-    }
-
-    /// Judges a call again that `approver` has approved, and starts it. If the gate denies it all the
-    /// same, this returns why.
-    pub fn call_approve(
-        &mut self,
-        approval: &Approval,
-        act: Act,
-        approver: Approver,
-        by: &str,
-    ) -> Option<String> {
-        let state = self.state().clone();
-        let open = approval.call.and_then(|id| state.calls.get(id));
-        let Some((open, callee, card)) = open.and_then(|open| {
-            let callee = state.same_agent(&open.call.agent, open.call.agent_uuid).ok()?;
-            Some((open, callee, callee.card()?))
-        }) else {
-            return Some("the agent that it calls has been removed".to_owned());
-        };
-        let key = open.call.key.map(|id| state.keys.get(id).filter(|it| it.key.is_live(self.now)));
-        if key.is_some_and(|key| key.is_none()) {
-            return Some("the key that it was made with has ended".to_owned());
-        }
-        let (asker, above) = (state.agent(&approval.agent), approval.grant.as_ref());
-        let (gate, usual) = (state.gate().under(above), &state.settings().calls);
-        let act = match open.call.model {
-            Some(_) => act,
-            None => Act { reserves: open.call.terms.declared(callee, card, usual).reserves, ..act },
-        };
-        let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now)
-            .within(key.flatten().map(|stored| &stored.key));
-        let call = Call { act: act.clone(), grant, ..Call::clone(&open.call) };
-        match gate.admit(call, &act, asker, Some(approver), self.now) {
-            (verdict, Ok(permit)) => {
-                let (accounts, approved_by) = (gate.payers(&act, asker), Some(by.to_owned()));
-                let call = self.call_start(
-                    permit,
-                    verdict,
-                    card,
-                    Start { at: self.now, accounts, approved_by },
-                );
-                self.tx.call_update(&call);
-                self.call_put(call, &open.live);
-                None
-            }
-            (verdict, Err(call)) => {
-                let cause = verdict.cause();
-                self.journal("call.denied", state.call_facts(&call, verdict));
-                Some(cause)
-            }
-        }
     }
 }

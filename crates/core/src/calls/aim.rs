@@ -27,13 +27,6 @@ pub(super) struct Aim<'a> {
 }
 
 impl State {
-    /// The agent that `name` is the id, the UUID or the slug of. One that merely registered under
-    /// such an id does not hide one that has a card, and none hides one that was handed the name.
-    pub fn named(&self, name: &str) -> Option<&Agent> {
-        let found = self.roster.named(name).map(|entry| &*entry.agent);
-        found.min_by_key(|agent| (agent.inherited_name() != Some(name), agent.card.is_none()))
-    }
-
     fn callee(
         &self,
         actor: Actor,

@@ -7,22 +7,26 @@
 mod activity;
 mod admit;
 mod aim;
+mod ending;
 mod grants;
+mod order;
 mod postings;
 mod progress;
 mod records;
 mod relay;
 mod running;
 mod spending;
+mod starting;
 mod table;
 mod target;
 mod tasks;
 mod telemetry;
 mod upkeep;
+mod waiting;
 
 pub(crate) use admit::Admission;
-pub use admit::Order;
 pub(crate) use grants::GrantKey;
+pub use order::Order;
 pub(crate) use postings::{Posted, Postings};
 pub(crate) use relay::Relay;
 pub use running::{Answer, OpenCall, Pieces};

@@ -1,26 +1,20 @@
 //! Runs a call that has been admitted, and sees to it that every call ends.
 
-use std::{
-    borrow::Cow,
-    sync::{Arc, atomic::Ordering},
-};
+use std::sync::{Arc, atomic::Ordering};
 
 use bytes::Bytes;
 use fleetbook_model::{
-    call::{
-        Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol, Reading,
-    },
+    call::{Call, CallId, CallRefusal, CallState, Ending, Execution, Fault, Outcome, Protocol},
     flow::RunRecord,
-    redact::{Redactor, Stored},
+    redact::Redactor,
     refusal::Refusal,
-    scrub,
     time::Timestamp,
 };
 use fleetbook_outbound::Target;
 use fleetbook_wire::{Labels, Prompt, Transcript};
 use tokio::sync::mpsc;
 
-use super::{Live, Relay, records::with_bodies};
+use super::{Live, Relay, ending::LEFT, records::with_bodies};
 use crate::{
     Caller, Error, Fleet,
     redaction::{redact_text, redacted_body},
@@ -309,92 +303,5 @@ impl Drop for OpenCall {
             let fleet = self.fleet.clone();
             runtime.spawn(async move { fleet.0.agents.cancel(&target, &task).await });
         }
-    }
-}
-
-const LEFT: &str = "its caller went away";
-
-impl Fleet {
-    /// Queues the end of the call that `live` belongs to, if it is open by then.
-    pub(super) fn call_settle(&self, live: &Arc<Live>) {
-        let live = Arc::clone(live);
-        self.maintain_later(move |draft| {
-            let Some(id) = live.call.lock().as_ref().map(|call| call.id) else { return Ok(()) };
-            if draft.state().calls.served(id, &live).is_some() {
-                return draft.call_end(id, &Ending::Cancelled(LEFT.to_owned()));
-            }
-            // Another replica that ended it did not have its steps.
-            if let Some(log) = live.run.get().filter(|_| draft.state().has_peers())
-                && draft.tx.run(id)?.is_none()
-            {
-                draft.steps_store(id, &mut log.lock().record, false);
-            }
-            Ok(())
-        });
-    }
-
-    /// Returns once the call has its outcome on disk.
-    pub(super) async fn call_wait(&self, id: CallId) {
-        while let Some(live) = self.live_of(id) {
-            self.call_wait_while(&live, |state| state.calls.served(id, &live).is_some()).await;
-        }
-    }
-
-    fn live_of(&self, id: CallId) -> Option<Arc<Live>> {
-        self.state().calls.get(id).map(|open| Arc::clone(&open.live))
-    }
-
-    async fn call_wait_while(&self, live: &Live, holds: impl Fn(&State) -> bool) {
-        loop {
-            let changed = live.changed.notified();
-            if !holds(&self.0.shared.state.load()) {
-                return;
-            }
-            changed.await;
-        }
-    }
-}
-
-impl State {
-    /// An agent that does not say which model it used is priced by its card's.
-    pub fn outcome(&self, call: &Call, live: &Live, ending: &Ending, now: Timestamp) -> Outcome {
-        let is_elsewhere = self.calls.get(call.id).is_some_and(|open| open.owner != self.epoch);
-        let is_sent = *ending == Ending::Unknown || (is_elsewhere && call.start.is_some());
-        let reading =
-            live.transcript.get().map(Transcript::reading).or(is_sent.then(Default::default));
-        let reading = reading.map(|mut reading| {
-            if call.run.is_some() {
-                let totals = live.run.get().map(|log| log.lock().record.totals());
-                let (usage, cost_usd) = totals.unwrap_or_default();
-                return Reading { usage, cost_usd, ..Reading::default() };
-            }
-            let card = self.roster.get(&call.agent).and_then(|entry| entry.agent.card());
-            let own = card.and_then(|it| it.own_model());
-            let asked = call.model.as_ref().map(|it| &it.model);
-            reading.model = reading.model.or_else(|| asked.or(own).cloned());
-            reading
-        });
-        let mut outcome = Outcome::new(call, ending, reading, &self.settings().prices, now);
-        redact_text(self.redactor_for_storing(Stored::Calls).as_ref(), &mut outcome.error);
-        outcome
-    }
-
-    /// The JSON of one of our own records, as it is stored with a call.
-    pub fn kept_record(&self, text: String) -> String {
-        let redactor = self.redactor_for_storing(Stored::Calls);
-        let text =
-            redactor.map(|it| it.record_text(&text, &|_| false).into_owned()).unwrap_or(text);
-        scrub::own_keys(&text).into_owned()
-    }
-
-    /// A body as it is stored, unless it is too large for that.
-    pub fn kept(&self, body: &Bytes) -> Option<Bytes> {
-        let text =
-            str::from_utf8(body).ok().filter(|text| text.len() <= Call::MAX_KEPT_MIB << 20)?;
-        let clean = match scrub::own_keys(text) {
-            Cow::Borrowed(_) => body.clone(),
-            Cow::Owned(clean) => clean.into(),
-        };
-        Some(redacted_body(self.redactor_for_storing(Stored::Calls).as_ref(), clean))
     }
 }

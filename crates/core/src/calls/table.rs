@@ -7,7 +7,7 @@ use std::sync::{
 
 use bytes::Bytes;
 use fleetbook_model::{
-    budget::Ledger,
+    budget::{Account, Ledger, Spend},
     call::{
         Call, CallId, Outcome,
         usage::{Spender, Tally},
@@ -143,6 +143,16 @@ impl Calls {
 
     pub fn children(&self, parent: CallId) -> Vec<Open> {
         self.by_parent.get(&parent).filter_map(|number| self.open.get(number)).cloned().collect()
+    }
+
+    /// The calls that hold some of what `account` has.
+    pub fn holding(&self, account: &Account) -> Vec<CallId> {
+        let calls = self.iter().map(|open| &open.call);
+        calls
+            .filter(|call| call.start.as_ref().is_some_and(|it| it.accounts.contains(account)))
+            .filter(|call| call.act.spend().is_some_and(|held| held != Spend::default()))
+            .map(|call| call.id)
+            .collect()
     }
 
     pub fn served_by(&self, agent: &AgentId) -> usize {

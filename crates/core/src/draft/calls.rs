@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fleetbook_model::{
+    agent::Agent,
     budget::{Account, AccountScope, Spend},
     call::{
         Call, CallId, CallState, Ending,
@@ -11,7 +12,7 @@ use fleetbook_model::{
     gate::{Chart, Ruling},
     identity::AgentId,
     journal::Facts,
-    mail::{ApprovalState, Notice, Routing},
+    mail::{Notice, Routing},
 };
 use fleetbook_wire::Transcript;
 use serde_json::json;
@@ -111,11 +112,8 @@ impl Draft<'_, '_> {
     pub fn approvals_withdraw(&mut self, call: CallId) -> Result<(), Error> {
         let pending = self.state.post.pending.values();
         let moot = pending.filter(|it| [it.call, it.under].contains(&Some(call)));
-        for approval in moot.cloned().collect::<Vec<_>>() {
-            let why = Some("its call has ended".to_owned());
-            self.settle(&approval.outline().settled(ApprovalState::Expired, None, why, self.now))?;
-        }
-        Ok(())
+        let ids: Vec<_> = moot.map(|it| it.id).collect();
+        ids.into_iter().try_for_each(|id| self.approval_expire(id, "its call has ended"))
     }
 
     /// Ends the calls that could not be made now, and those of agents whose leases have ended.
@@ -176,6 +174,17 @@ impl Draft<'_, '_> {
         if spend != Spend::default() {
             self.takings.accounts.extend_from_slice(accounts);
         }
+    }
+
+    /// Debits an amount that `agent` has committed with no call, and counts it in its usage.
+    pub fn amount_spend(&mut self, agent: Option<&Agent>, accounts: &[Account], spend: Spend) {
+        self.accounts_settle(accounts, Spend::default(), spend);
+        agent.into_iter().for_each(|agent| self.amount_count(agent.id.clone(), spend));
+    }
+
+    pub fn amount_count(&mut self, agent: AgentId, spend: Spend) {
+        let team = self.state.team_of(&agent).map(str::to_owned);
+        self.tally(agent, team, Tally { amount_usd: Some(spend.usd), ..Tally::default() });
     }
 
     pub fn tally(&mut self, agent: AgentId, team: Option<String>, tally: Tally) {

@@ -53,12 +53,7 @@ impl Draft<'_, '_> {
     pub fn mission_task_add(&mut self, id: i64, mut task: MissionTask) -> Result<(), Refusal> {
         let Underway { mission, tasks } = self.state.missions.require(id)?.clone();
         if matches!(task.duty, Duty::Work | Duty::Advice) {
-            if tasks.len() >= Mission::MAX_TASKS {
-                return Err(Refusal::LimitReached {
-                    what: "tasks in a mission",
-                    limit: Mission::MAX_TASKS,
-                });
-            }
+            Refusal::check_limit("tasks in a mission", tasks.len(), Mission::MAX_TASKS)?;
             let before = task.depends_on.iter().map(|it| (EdgeType::Blocks, *it));
             let links = before.chain(task.parent.map(|it| (EdgeType::ParentChild, it)));
             let links: Vec<_> = links

@@ -4,7 +4,6 @@ use fleetbook_model::{
     call::{Call, CallId, CallState, Outcome},
     flow::{PausedRun, RunRecord, StepState},
     journal::Facts,
-    mail::ApprovalState,
     scrub,
 };
 use serde::Serialize;
@@ -102,10 +101,7 @@ impl Draft<'_, '_> {
             let error = Some(format!("cancelled while it was paused, since {why}"));
             self.tx.outcome_update(id, &Outcome { state: CallState::Cancelled, error, ..outcome });
         }
-        if let Some(approval) = self.state.post.pending.get(&paused.pause.approval).cloned() {
-            let why = Some("its run has been cancelled".to_owned());
-            self.settle(&approval.outline().settled(ApprovalState::Expired, None, why, self.now))?;
-        }
+        self.approval_expire(paused.pause.approval, "its run has been cancelled")?;
         self.run_wind_up(&paused.call, CallState::Cancelled)?;
         Ok(true)
     }

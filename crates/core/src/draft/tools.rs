@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     budget::{Account, Spend},
-    call::usage::Tally,
     event::EventKind,
-    gate::Chart,
     journal::Facts,
     mail::{Notice, Routing},
-    tools::{Catalogue, Pass, Server, ToolCall},
+    tools::{Catalogue, Pass, Server},
 };
 use serde_json::json;
 
@@ -78,13 +76,6 @@ impl Draft<'_, '_> {
         self.tx.pass_delete(digest);
         self.share(Item::Pass(digest.to_owned()));
         self.state.servers.passes.remove(digest);
-    }
-
-    /// Counts the amount of a call that has run.
-    pub fn tool_amount_count(&mut self, call: &ToolCall, spend: Spend) {
-        let Some(agent) = call.agent.clone() else { return };
-        let team = self.state.agent(&agent).and_then(|it| it.team()).map(str::to_owned);
-        self.tally(agent, team, Tally { amount_usd: Some(spend.usd), ..Tally::default() });
     }
 
     /// Takes back what a tool call was debited.

@@ -63,7 +63,7 @@ impl FolderStatus {
             folder: paths(false).next(),
             scans: paths(true).collect(),
             reloads: parts.reloads,
-            revision: state.revision.as_ref().map(|revision| revision.number),
+            revision: state.revision_number(),
             applied_at: state.revision.as_ref().map(|revision| revision.applied_at),
             cards: state
                 .roster

@@ -1,4 +1,4 @@
-//! Reading the audit log, checking its chain, and keeping it within its limit.
+//! Reading the audit log, recording refusals in it, checking its chain, and keeping it within its limit.
 
 use std::{borrow::Cow, ops::RangeInclusive};
 
@@ -6,11 +6,12 @@ use fleetbook_model::{
     access::Ability,
     journal::{self, Entry, Facts, Filter, Link, Verification},
     policy::Limits,
+    scrub,
     time::Timestamp,
 };
 use fleetbook_store::StoreError;
 
-use crate::{Caller, Error, Fleet, Page, Veil, Window};
+use crate::{Caller, Error, Fleet, Page, Veil, Window, draft::Draft};
 
 const AT_ONCE: i64 = 2000;
 /// How many entries one page reads, so a page may be short and still have a next.
@@ -136,5 +137,19 @@ impl Fleet {
             prune.await?;
         }
         Ok(())
+    }
+
+    /// A refused command leaves nothing behind, so its entry is a write of its own.
+    pub(crate) async fn refusal_record(
+        &self,
+        caller: &Caller,
+        kind: &'static str,
+        cause: &str,
+        facts: Facts,
+    ) -> Result<(), Error> {
+        let (agent, detail) = (caller.actor().agent().cloned(), Some(scrub::excerpt(cause)));
+        let facts = Facts { agent, detail, ..facts };
+        let record = move |draft: &mut Draft| Ok(draft.journal(kind, facts.clone()));
+        self.write(&caller.anew(), Ability::RosterRead, record).await.map(drop)
     }
 }

@@ -16,7 +16,7 @@ use fleetbook_model::{
 };
 use serde_json::json;
 
-use super::{AuditOrder, Recorded};
+use super::{AuditOrder, Recorded, walk::Walk};
 use crate::{Error, Fleet, draft::Draft, state::State, upkeep::Job};
 
 pub(crate) struct Breakers {
@@ -37,8 +37,8 @@ impl Breakers {
     }
 
     async fn count_acts(&mut self, state: &State) -> Result<(), Error> {
-        let mut walk = self.fleet.audit_walk(Sought::default(), AuditOrder::OldestFirst).await?;
-        walk.left = self.counted + 1..state.journal.number + 1;
+        let numbers = self.counted + 1..state.journal.number + 1;
+        let mut walk = Walk::new(&self.fleet, numbers, Sought::default(), AuditOrder::OldestFirst);
         while let Some(links) = walk.next().await? {
             for link in links {
                 self.counted = link.head.number;

@@ -1,13 +1,16 @@
 //! Gathers an agent's blast radius from the audit log, the inboxes and the board.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap, HashSet},
+};
 
 use fleetbook_model::{
     access::{Ability, Actor},
     gate::Chart,
     identity::AgentId,
     mail::Inbox,
-    notes::AccessFilter,
+    notes::{AccessFilter, Note},
     radius::{Consumer, EffectKind, PartyKind, Radius, Uptake},
     time::Timestamp,
 };
@@ -16,6 +19,7 @@ use super::{AuditOrder, Recorded};
 use crate::{Caller, Error, Fleet, state::State};
 
 const FINDINGS_AT_ONCE: i64 = 50_000;
+const ROWS_AT_ONCE: i64 = 5000;
 
 /// One question about one agent.
 struct Inquiry<'a> {
@@ -72,12 +76,10 @@ impl Inquiry<'_> {
         while let Some(links) = walk.next().await? {
             for link in links {
                 let Recorded { entry, .. } = Recorded::read(link)?;
-                if self.spans(entry.at) && entry.facts.is_shown_to(self.actor) {
-                    self.radius.take_entry(entry, &self.family);
-                }
-                if self.radius.effects.len() > Radius::MAX_EFFECTS {
-                    self.radius.effects.pop();
-                    self.radius.is_partial = true;
+                if self.spans(entry.at)
+                    && entry.facts.is_shown_to(self.actor)
+                    && self.radius.take_entry(entry, &self.family).is_break()
+                {
                     return Ok(());
                 }
             }
@@ -86,26 +88,35 @@ impl Inquiry<'_> {
     }
 
     async fn mark_unread(&mut self) -> Result<(), Error> {
-        let mut waiting: HashMap<Inbox, HashSet<i64>> = HashMap::new();
+        let mut sent: HashMap<Inbox, BTreeMap<i64, &mut Consumer>> = HashMap::new();
         for effect in self.radius.effects.iter_mut().filter(|it| it.kind == EffectKind::Message) {
+            let Some(number) = effect.number else { continue };
             for consumer in &mut effect.consumers {
-                let inbox = Inbox::of(self.state.agent(&consumer.name.as_str().into()));
-                if self.state.post.count(inbox) > 0 && !waiting.contains_key(&inbox) {
-                    let read =
-                        self.fleet.0.reader.read(move |tx| tx.deliveries(inbox, 0, i64::MAX));
-                    waiting.insert(inbox, read.await?.into_iter().map(|it| it.0).collect());
+                let agent = self.state.agent(&consumer.name.as_str().into());
+                // An agent that has been removed has no inbox.
+                if agent.is_some() || consumer.kind == PartyKind::Operators {
+                    sent.entry(Inbox::of(agent)).or_default().insert(number, consumer);
                 }
-                if waiting.get(&inbox).zip(effect.number).is_some_and(|(all, it)| all.contains(&it))
-                {
+            }
+        }
+        sent.retain(|inbox, _| self.state.post.count(*inbox) > 0);
+        for (inbox, mut consumers) in sent {
+            while let Some(after) = consumers.keys().next().map(|first| first - 1) {
+                let read =
+                    self.fleet.0.reader.read(move |tx| tx.deliveries(inbox, after, ROWS_AT_ONCE));
+                let waiting = read.await?;
+                let Some(&(last, _)) = waiting.last() else { break };
+                for consumer in waiting.iter().filter_map(|(number, _)| consumers.remove(number)) {
                     consumer.uptake = Uptake::Waiting;
                 }
+                consumers = consumers.split_off(&(last + 1));
             }
         }
         Ok(())
     }
 
     async fn add_findings(&mut self) -> Result<(), Error> {
-        let (reader, since, mut count) = (&self.fleet.0.reader, self.radius.since, 0);
+        let (reader, since) = (&self.fleet.0.reader, self.radius.since);
         let mut before =
             reader.read(|tx| tx.findings_before(i64::MAX, 1)).await?.pop().map_or(0, |it| it.0 + 1);
         while before > 1 {
@@ -114,16 +125,12 @@ impl Inquiry<'_> {
             for finding in
                 reader.read(move |tx| tx.findings_by(&family, rows.clone(), since)).await?
             {
-                if !self.spans(finding.created_at) {
-                    continue;
-                }
-                if count == Radius::MAX_EFFECTS {
-                    self.radius.is_partial = true;
+                let task = self.state.board.get(&finding.task_id);
+                if self.spans(finding.created_at)
+                    && self.radius.take_finding(finding, task).is_break()
+                {
                     return Ok(());
                 }
-                let task = self.state.board.get(&finding.task_id);
-                self.radius.take_finding(finding, task);
-                count += 1;
             }
         }
         Ok(())
@@ -132,32 +139,39 @@ impl Inquiry<'_> {
     /// A note keeps who has changed it and when it last changed, but not which of them did that.
     async fn add_notes(&mut self) -> Result<(), Error> {
         let (state, now, since) = (self.state, self.fleet.now(), self.radius.since);
-        let mut count = 0;
-        for note in state.notes.all().values().filter(|it| since <= it.updated_at) {
+        let mut notes: Vec<_> =
+            state.notes.all().values().filter(|it| since <= it.updated_at).collect();
+        notes.sort_by_key(|it| Reverse(it.updated_at));
+        for note in notes {
             let by =
                 note.contributors.iter().chain([&note.author]).find(|id| self.family.contains(id));
             let is_before = self.until.is_none_or(|until| note.created_at < until);
             let Some(by) = by.filter(|_| is_before && state.shows(note, self.actor, now)) else {
                 continue;
             };
-            if count == Radius::MAX_EFFECTS {
-                self.radius.is_partial = true;
+            let readers = self.readers(note).await?;
+            if self.radius.take_note(note, by, readers).is_break() {
                 break;
             }
-            let filter =
-                AccessFilter { agent_id: None, doc_id: Some(note.id.clone()), after: Some(since) };
-            let read =
-                self.fleet.0.reader.read(move |tx| tx.accesses(&filter, (i64::MAX, 0), i64::MAX));
-            let readers = read.await?.into_iter().map(|access| {
-                let is_agent = state.agent(&access.agent_id).is_some();
-                Consumer::new(
-                    if is_agent { PartyKind::Agent } else { PartyKind::Key },
-                    &access.agent_id,
-                )
-            });
-            self.radius.take_note(note, by, readers.collect());
-            count += 1;
         }
         Ok(())
+    }
+
+    async fn readers(&self, note: &Note) -> Result<Vec<Consumer>, Error> {
+        let (mut before, mut names) = ((i64::MAX, 0), HashSet::new());
+        loop {
+            let (doc_id, after) = (Some(note.id.clone()), Some(self.radius.since));
+            let filter = AccessFilter { agent_id: None, doc_id, after };
+            let read =
+                self.fleet.0.reader.read(move |tx| tx.accesses(&filter, before, ROWS_AT_ONCE));
+            let accesses = read.await?;
+            names.extend(accesses.iter().map(|it| it.agent_id.clone()));
+            match accesses.get(ROWS_AT_ONCE as usize - 1) {
+                Some(last) => before = (last.timestamp.micros(), last.id),
+                None => break,
+            }
+        }
+        let kind = |id: &AgentId| self.state.agent(id).map_or(PartyKind::Key, |_| PartyKind::Agent);
+        Ok(names.iter().map(|id| Consumer::new(kind(id), id)).collect())
     }
 }

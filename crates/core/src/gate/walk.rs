@@ -33,25 +33,23 @@ pub(crate) struct Walk<'a> {
 }
 
 impl Fleet {
+    /// Through all that the log holds.
     pub(crate) async fn audit_walk(
         &self,
         sought: Sought,
         order: AuditOrder,
     ) -> Result<Walk<'_>, StoreError> {
         let (first, last) = self.0.reader.read(|tx| tx.journal_span()).await?.into_inner();
-        let sifted = (0..if sought.is_anything() { i64::MAX } else { 0 }, HashSet::new());
-        Ok(Walk {
-            fleet: self,
-            sought: sought.into(),
-            order,
-            left: first..last + 1,
-            sifted,
-            count: 0,
-        })
+        Ok(Walk::new(self, first..last + 1, sought, order))
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub fn new(fleet: &'a Fleet, numbers: Range<i64>, sought: Sought, order: AuditOrder) -> Self {
+        let sifted = (0..if sought.is_anything() { i64::MAX } else { 0 }, HashSet::new());
+        Self { fleet, sought: sought.into(), order, left: numbers, sifted, count: 0 }
+    }
+
     /// The entries of the next block that may match, in the walk's order.
     pub async fn next(&mut self) -> Result<Option<Vec<Link>>, StoreError> {
         while !self.left.is_empty() {

@@ -102,7 +102,7 @@ impl Fleet {
             }
         }
         let checks = facts.verdict.as_ref().map(Verdict::findings).unwrap_or_default();
-        let current_revision = state.revision.as_ref().map(|revision| revision.number);
+        let current_revision = state.revision_number();
         Explanation { number, kind, facts, checks, card_lines, current_revision }
     }
 }

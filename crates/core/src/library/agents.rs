@@ -10,8 +10,8 @@ use fleetbook_model::{
     refusal::Refusal,
 };
 
-use super::{Page, page};
-use crate::{Caller, Error, Fleet, draft::Draft, state::State};
+use super::page;
+use crate::{Caller, Error, Fleet, Page, draft::Draft, state::State};
 
 impl Fleet {
     pub fn library_list(

@@ -7,8 +7,8 @@ use std::{borrow::Borrow, ops::Bound, sync::Arc};
 
 use fleetbook_model::{card::HeldCard, identity::AgentId, library::Skill};
 use imbl::OrdMap;
-use serde::Serialize;
-use utoipa::ToSchema;
+
+use crate::Page;
 
 #[derive(Clone, Default)]
 pub(crate) struct Library {
@@ -17,20 +17,6 @@ pub(crate) struct Library {
 }
 
 pub(crate) type Shelf<K, V> = OrdMap<K, Arc<V>>;
-
-/// Part of a list.
-#[derive(Serialize, ToSchema)]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    /// The cursor of the next page, if there is one.
-    pub next: Option<String>,
-}
-
-impl<T> Default for Page<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), next: None }
-    }
-}
 
 /// The first `limit` records past the id `after` that `show` makes something of.
 fn page<K: Ord + Borrow<str>, V, T>(

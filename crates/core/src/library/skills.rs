@@ -6,8 +6,8 @@ use fleetbook_model::{
     refusal::Refusal,
 };
 
-use super::{Page, page};
-use crate::{Caller, Error, Fleet};
+use super::page;
+use crate::{Caller, Error, Fleet, Page};
 
 impl Fleet {
     pub fn skill_list(

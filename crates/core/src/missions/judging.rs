@@ -74,7 +74,7 @@ impl Draft<'_, '_> {
             agent: Some(to.clone()),
             detail: Some(task.key.clone()),
             approval: task.leave,
-            revision: state.revision.as_ref().map(|it| it.number),
+            revision: state.revision_number(),
             act: Some(act.clone()),
             verdict: Some(verdict),
             ..facts(id)
@@ -214,9 +214,7 @@ impl Draft<'_, '_> {
             (task.children.len(), MissionTask::MAX_CHILDREN, "subtasks of a task"),
             (depth, MissionTask::MAX_DEPTH, "levels of subtasks"),
         ] {
-            if count >= limit {
-                return Err(Refusal::LimitReached { what, limit });
-            }
+            Refusal::check_limit(what, count, limit)?;
         }
         // It gets no more than the one that delegates it has.
         let own = state.sandbox(task, by);

@@ -7,6 +7,7 @@
 //! What agents write goes to a layer in the database, over the project's tree. A task's layer joins
 //! the mission's once it has been reviewed, and that reaches the tree only when the user accepts it.
 
+mod accept;
 mod control;
 mod crew;
 mod desk;
@@ -14,7 +15,9 @@ mod dispatchers;
 mod files;
 mod judging;
 mod memory;
+mod moves;
 mod reading;
+mod start;
 mod table;
 mod tools;
 mod turns;

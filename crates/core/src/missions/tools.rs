@@ -11,7 +11,6 @@ use fleetbook_model::{
     text::{TextId, abridged},
 };
 use fleetbook_store::tables::Layer;
-use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{Underway, files::unusable};
@@ -103,6 +102,7 @@ impl Fleet {
         used
     }
 
+    /// Each write checks the grant again, so nothing lands after the turn has ended.
     async fn turn_use(
         &self,
         caller: &Caller,
@@ -114,20 +114,22 @@ impl Fleet {
         Ok(match tool {
             MissionTool::Delegate(to, brief) => {
                 let (child, _) = self
-                    .turn_write(caller, move |it| {
+                    .write(caller, Ability::ToolUse, move |it| {
                         Ok(it.task_delegate(id, number, &agent, &to, &brief)?)
                     })
                     .await?;
                 self.subtask_wait(caller, id, child).await
             }
             MissionTool::ProposeMemory(text) => {
-                self.turn_write(caller, move |it| Ok(it.memory_propose(id, &agent, &text)?))
-                    .await?;
+                self.write(caller, Ability::ToolUse, move |it| {
+                    Ok(it.memory_propose(id, &agent, &text)?)
+                })
+                .await?;
                 json!({ "proposed": true })
             }
             MissionTool::RequestValidation(action, risk) => {
                 json!(
-                    self.turn_write(caller, move |it| Ok(
+                    self.write(caller, Ability::ToolUse, move |it| Ok(
                         it.task_validate(id, number, &agent, &action, risk)?
                     ))
                     .await?
@@ -135,7 +137,7 @@ impl Fleet {
             }
             MissionTool::RequireSkill(skill) => {
                 let wanted = skill.clone();
-                self.turn_write(caller, move |it| {
+                self.write(caller, Ability::ToolUse, move |it| {
                     Ok(it.skill_hydrate(id, number, &agent, &wanted)?)
                 })
                 .await?;
@@ -189,15 +191,6 @@ impl Fleet {
         })
     }
 
-    /// The grant is checked again in the write, so nothing lands after the turn has ended.
-    async fn turn_write<T: Serialize + DeserializeOwned + Send + 'static>(
-        &self,
-        caller: &Caller,
-        command: impl Fn(&mut Draft) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.write(caller, Ability::ToolUse, command).await
-    }
-
     async fn file_change(
         &self,
         caller: &Caller,
@@ -216,7 +209,7 @@ impl Fleet {
             (json!({ "changed": path }), Layer { mission: id, task: Some(number) });
         let [was, is] = [&held, &after].map(|it| TextId::of(it.as_deref().unwrap_or_default()));
         let changes = [(Change { path, before, after }, held)];
-        let write = self.turn_write(caller, move |draft| {
+        let write = self.write(caller, Ability::ToolUse, move |draft| {
             // It knows its own change, but no other that came before it.
             let path = &changes[0].0.path;
             if draft.tx.reading(layer, path)? == Some(was) {

@@ -18,7 +18,6 @@ use crate::{Caller, Error, Fleet, OpenCall, Order, draft::Draft, state::State};
 
 /// What a model's template may add to a request, in tokens.
 const OVERHEAD: u64 = 512;
-const RECHECK: Duration = Duration::from_millis(10);
 
 pub enum TurnEnd {
     Answered(AgentId, String),
@@ -154,16 +153,21 @@ impl Fleet {
             return self.call_open(caller, order()).await;
         };
         let account = Mission::account(id);
-        let totals = || self.state().calls.ledger.totals(&account);
         loop {
-            let before = totals();
+            let before = self.state().calls.ledger.totals(&account);
             let opened = self.call_open(caller, order()).await;
-            let is_short = matches!(&opened, Err(Error::Refused(Refusal::Mail(MailRefusal::Denied { verdict, .. })))
-                if verdict.objections.iter().all(|it| it.check == Check::Budget && it.detail.contains(&account.to_string())));
-            let after = totals();
-            if !is_short {
-                return opened;
-            } else if before == after && after[1] == Default::default() {
+            match &opened {
+                Err(Error::Refused(Refusal::Mail(MailRefusal::Denied { verdict, .. })))
+                    if verdict.is_mission_short() => {}
+                _ => return opened,
+            }
+            let (after, holders) = {
+                let calls = &self.state().calls;
+                (calls.ledger.totals(&account), calls.holding(&account))
+            };
+            if before != after {
+                continue;
+            } else if holders.is_empty() {
                 let why = "its budget does not cover the next request; resume it with a larger one";
                 let hold = self.maintain(move |draft| {
                     // The turn may have begun before the budget was raised.
@@ -175,9 +179,7 @@ impl Fleet {
                 hold.await?;
                 return opened;
             }
-            while before == after && totals() == after {
-                tokio::time::sleep(RECHECK).await;
-            }
+            self.calls_wait_any(holders).await;
         }
     }
 }

@@ -282,7 +282,7 @@ impl Draft<'_, '_> {
             agent: self.actor().agent().cloned(),
             call: self.under().map(|call| call.id),
             subject: Some(step.to_owned()),
-            revision: self.state().revision.as_ref().map(|revision| revision.number),
+            revision: self.state().revision_number(),
             ..Facts::default()
         }
     }

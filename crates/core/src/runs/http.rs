@@ -74,7 +74,7 @@ impl Draft<'_, '_> {
                 );
                 self.credentials_bind(&**request, &request.url);
                 if let Some(spend) = act.spend() {
-                    self.accounts_settle(&gate.accounts(agent), Default::default(), spend);
+                    self.amount_spend(agent, &gate.accounts(agent), spend);
                 }
                 Ok(Acted::Done(permit))
             }

@@ -12,15 +12,17 @@ mod http;
 mod pauses;
 mod run;
 mod step;
+mod table;
 
 use std::pin::Pin;
 
 pub use acts::{Acted, Said};
 use fleetbook_model::call::Fault;
-pub(crate) use pauses::{Pauses, Reply};
+pub(crate) use pauses::Reply;
 pub(crate) use run::RunLog;
 pub use run::{Beginning, Run};
 pub use step::RunStep;
+pub(crate) use table::Pauses;
 
 use crate::Desk;
 

@@ -13,23 +13,13 @@ use fleetbook_model::{
     time::Timestamp,
 };
 use fleetbook_wire::Prompt;
-use imbl::OrdMap;
-use uuid::Uuid;
 
 use crate::{
     Error, Fleet, OpenCall, Order,
     calls::{Admission, Live},
     draft::Draft,
-    index::Index,
     state::State,
 };
-
-#[derive(Clone, Default)]
-pub(crate) struct Pauses {
-    by_call: OrdMap<i64, Arc<PausedRun>>,
-    by_conversation: Index<Uuid, i64>,
-    by_approval: Index<i64, i64>,
-}
 
 /// A message that reads as a decision.
 pub(crate) struct Reply {
@@ -38,51 +28,11 @@ pub(crate) struct Reply {
     is_explicit: bool,
 }
 
-impl Pauses {
-    pub fn get(&self, id: CallId) -> Option<&Arc<PausedRun>> {
-        self.by_call.get(&id.number()).filter(|paused| paused.call.id == id)
-    }
-
-    fn of(&self, conversation: Uuid) -> impl Iterator<Item = &Arc<PausedRun>> {
-        self.by_conversation.get(&conversation).filter_map(|it| self.by_call.get(it))
-    }
-
-    /// The calls in which the runs that `run` has called are paused.
-    pub fn below(&self, run: CallId) -> Vec<CallId> {
-        let calls = self.by_call.values().map(|it| &it.call);
-        calls
-            .filter(|it| it.run.as_ref().is_some_and(|it| it.above == Some(run)))
-            .map(|it| it.id)
-            .collect()
-    }
-
-    pub fn awaits(&self, approval: i64) -> bool {
-        self.by_approval.set(&approval).is_some()
-    }
-
-    pub fn put(&mut self, paused: PausedRun) {
-        let number = paused.call.id.number();
-        paused.call.run.iter().for_each(|it| self.by_conversation.insert(it.conversation, number));
-        self.by_approval.insert(paused.pause.approval, number);
-        self.by_call.insert(number, paused.into());
-    }
-
-    pub fn remove(&mut self, id: CallId) {
-        let Some(paused) = self.by_call.remove(&id.number()) else { return };
-        paused
-            .call
-            .run
-            .iter()
-            .for_each(|it| self.by_conversation.remove(&it.conversation, &id.number()));
-        self.by_approval.remove(&paused.pause.approval, &id.number());
-    }
-}
-
 impl Fleet {
     /// Lets each run go on whose approval has been decided.
     pub(crate) async fn runs_resume(&self) -> Result<(), Error> {
         let state = self.state();
-        for paused in state.calls.pauses.by_call.values() {
+        for paused in state.calls.pauses.iter() {
             if !state.post.pending.contains_key(&paused.pause.approval) {
                 self.run_resume(paused.call.id).await?;
             }

@@ -293,7 +293,7 @@ impl State {
             agent: call.agent.clone(),
             call: call.call,
             approval: call.approval,
-            revision: self.revision.as_ref().map(|revision| revision.number),
+            revision: self.revision_number(),
             act: Some(act),
             verdict: Some(verdict),
             ..Facts::default()

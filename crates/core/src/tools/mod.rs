@@ -4,6 +4,7 @@
 //! between an agent and its list.
 
 mod admit;
+mod ending;
 mod inspection;
 mod keeper;
 mod link;

@@ -218,12 +218,11 @@ impl Draft<'_, '_> {
     }
 
     fn credential_new(&self) -> Result<HeldCredential, Refusal> {
-        if self.state().vault.by_id.len() >= HeldCredential::MAX_COUNT {
-            return Err(Refusal::LimitReached {
-                what: "credentials",
-                limit: HeldCredential::MAX_COUNT,
-            });
-        }
+        Refusal::check_limit(
+            "credentials",
+            self.state().vault.by_id.len(),
+            HeldCredential::MAX_COUNT,
+        )?;
         Ok(HeldCredential {
             id: CredentialId(uuid::Uuid::new_v4()),
             name: String::new(),

@@ -26,10 +26,7 @@ pub fn read(folder: &Path, path: &str) -> Result<(Note, Vec<String>), String> {
     let shown = file.display().to_string();
     let text = source::text(&file, MAX_FILE_MIB).map_err(|(_, it)| format!("{shown}: {it}"))?;
     let source = Source { path: shown, text };
-    let placed = |fault| {
-        let problem = source.error(fault);
-        format!("{}:{}: {}", problem.path, problem.line, problem.message)
-    };
+    let placed = |fault| source.error(fault).brief();
     let modified = file.metadata().and_then(|metadata| metadata.modified()).unwrap_or(UNIX_EPOCH);
     let millis = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
     let saved_at = Timestamp::from_millis(millis.try_into().unwrap_or(i64::MAX));

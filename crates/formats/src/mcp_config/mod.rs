@@ -7,19 +7,17 @@ mod variables;
 
 use std::path::{self, Path, PathBuf};
 
-use fleetbook_model::{
-    declaration::FileProblem,
-    input::{self, Field},
-};
-pub use plan::{Fate, Fleet, Line, NewCredential, Plan};
-pub use variables::Lookup;
+use entry::Entry;
+use fleetbook_model::input::{self, Field};
 
 use crate::{
     document::Page,
     source::{self, Source},
     syntax::json,
 };
-use entry::Entry;
+
+pub use plan::{Fate, Fleet, Line, NewCredential, Plan};
+pub use variables::Lookup;
 
 /// Claude Code keeps much else in the same file.
 const MAX_FILE_MIB: usize = 256;
@@ -34,13 +32,13 @@ impl ClientConfig {
         let text = source::text(file, MAX_FILE_MIB)
             .map_err(|(_, cause)| format!("cannot read {path}: {cause}"))?;
         let source = Source { path: path.clone(), text };
-        let placed = |it: FileProblem| format!("{}:{}: {}", it.path, it.line, it.message);
-        let parsed = json::parse(&source).map_err(|fault| placed(source.error(fault)))?;
+
+        let parsed = json::parse(&source).map_err(|fault| source.error(fault).brief())?;
         let (value, page) =
             (parsed.document.value, Page { source, outline: parsed.document.outline });
         let (entries, issues) = input::read(&value, |root| entries(root, project(file)));
         match (issues.first(), entries.flatten()) {
-            (Some(issue), _) => Err(placed(page.problem(issue))),
+            (Some(issue), _) => Err(page.problem(issue).brief()),
             (None, Some(entries)) => Ok(Self(entries)),
             (None, None) => Err(format!("{path} has neither `mcpServers` nor `servers`")),
         }

@@ -69,8 +69,7 @@ pub struct NewCredential {
 impl ClientConfig {
     /// It fails if `fleetbook.toml` has an error, or would have one.
     pub fn plan(&self, mut fleet: Fleet, lookup: Lookup) -> Result<Plan, String> {
-        let declared = settings(fleet.settings)
-            .map_err(|it| format!("{}:{}: {}", it.path, it.line, it.message))?;
+        let declared = settings(fleet.settings).map_err(|it| it.brief())?;
         fleet.servers.extend(declared.servers.into_iter().map(|(slug, it)| (slug, (*it).clone())));
         let mut plan = Plan { lines: Vec::new(), credentials: Vec::new(), tables: String::new() };
         let mut used = HashSet::new();

@@ -26,7 +26,7 @@ pub use task::{Task, TaskId, TaskStatus, TaskType};
 
 use serde_json::{Map, Value};
 
-use crate::{Word, refusal::Refusal, time::Timestamp};
+use crate::{Word, input::members, refusal::Refusal, time::Timestamp};
 
 /// An id of this length is taken as it is. A shorter one is the start of an id.
 pub const FULL_ID_LENGTH: usize = 36;
@@ -127,9 +127,4 @@ impl MetadataMatch {
             .iter()
             .all(|(key, wanted)| metadata.get(key).is_some_and(|own| members(own).contains(wanted)))
     }
-}
-
-/// The items of a list, or else the value itself.
-fn members(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

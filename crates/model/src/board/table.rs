@@ -88,9 +88,7 @@ impl Board {
         if self.get(&task.id).is_some() {
             return Err(BoardRefusal::TaskExists(task.id).into());
         }
-        if self.entries.len() >= Self::MAX_TASKS {
-            return Err(Refusal::LimitReached { what: "tasks", limit: Self::MAX_TASKS });
-        }
+        Refusal::check_limit("tasks", self.entries.len(), Self::MAX_TASKS)?;
         let mut number = TaskNumber(task.created_at.micros());
         while self.entries.contains_key(&number) {
             number.0 += 1;

@@ -59,3 +59,10 @@ pub struct SkippedFile {
     pub path: String,
     pub reason: String,
 }
+
+impl FileProblem {
+    /// On one line, without the source.
+    pub fn brief(&self) -> String {
+        format!("{}:{}: {}", self.path, self.line, self.message)
+    }
+}

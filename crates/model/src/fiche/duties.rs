@@ -7,7 +7,7 @@ use crate::{
     card::{Card, Format, tools::switches},
     discovery::{fold_case, is_same_name},
     identity::AgentId,
-    input::{self, Field},
+    input::{self, Field, members},
     library::{Skill, SkillSummary},
     mission::mentions,
 };
@@ -61,10 +61,7 @@ pub(super) fn get<'a>(card: &'a Card, key: &str) -> &'a Value {
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array()
-        .map_or(std::slice::from_ref(list), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
+    members(list).iter().filter_map(Value::as_str)
 }
 
 /// Refuses a binding that would otherwise be no binding.

@@ -73,7 +73,7 @@ impl<'a> Gate<'a> {
                     left.usd,
                     left.tokens
                 );
-                verdict.object(Check::Budget, detail, None);
+                verdict.object_for_mission(detail);
             }
         }
         for account in self.payers(act, actor) {

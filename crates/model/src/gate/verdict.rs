@@ -40,6 +40,9 @@ pub struct Objection {
     /// A JSON pointer to the part of the agent's card that is responsible.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub card_field: Option<String>,
+    /// Whether the budget of the act's mission raises it.
+    #[serde(skip)]
+    is_of_mission: bool,
 }
 
 /// What one check found.
@@ -65,7 +68,17 @@ impl Check {
 impl Verdict {
     pub(crate) fn object(&mut self, check: Check, detail: String, card_field: Option<String>) {
         self.ruling = self.ruling.max(check.ruling());
-        self.objections.push(Objection { check, detail, card_field });
+        self.objections.push(Objection { check, detail, card_field, is_of_mission: false });
+    }
+
+    pub(super) fn object_for_mission(&mut self, detail: String) {
+        self.object(Check::Budget, detail, None);
+        self.objections.last_mut().into_iter().for_each(|it| it.is_of_mission = true);
+    }
+
+    /// Whether nothing but its mission's budget stands in the act's way.
+    pub fn is_mission_short(&self) -> bool {
+        matches!(&*self.objections, [only] if only.is_of_mission)
     }
 
     /// Puts down to the grant each objection that the card `alone` does not raise.

@@ -5,7 +5,12 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{MAX_RULES, Pattern, Policy, arguments::is_ambiguous, one_or_more};
-use crate::{authority::RiskTier, gate::Act, input::Field, money::Money};
+use crate::{
+    authority::RiskTier,
+    gate::Act,
+    input::{Field, members},
+    money::Money,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ActRule {
@@ -69,7 +74,7 @@ impl ActRule {
             act.unreadable.push(format!("an amount, in `amount_usd` or at `{first}`"));
         }
         for (pointer, value) in found(&self.modifies) {
-            let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let names = members(value);
             let names: Option<Vec<_>> = names.iter().map(Value::as_str).collect();
             match names.filter(|all| all.len() <= Act::MAX_RESOURCES && all.iter().all(is_short)) {
                 Some(names) => act.modifies.extend(names.into_iter().map(str::to_owned)),

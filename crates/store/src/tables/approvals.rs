@@ -53,7 +53,13 @@ impl Tx<'_> {
         self.query(sql, vec![Integer(before), Integer(limit as i64)], Row::json)
     }
 
-    pub fn approvals_prune(&mut self, cutoff: Timestamp) {
-        self.write("DELETE FROM approvals WHERE settled_at < ?1", vec![Integer(cutoff.micros())]);
+    /// The ids of those that were settled before `cutoff`.
+    pub fn approvals_settled(&mut self, cutoff: Timestamp) -> Result<Vec<i64>, StoreError> {
+        let sql = "SELECT number FROM approvals WHERE settled_at < ?1";
+        self.query(sql, vec![Integer(cutoff.micros())], Row::integer)
+    }
+
+    pub fn approval_delete(&mut self, id: i64) {
+        self.write("DELETE FROM approvals WHERE number = ?1", vec![Integer(id)]);
     }
 }

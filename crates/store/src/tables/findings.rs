@@ -1,6 +1,6 @@
 //! Findings.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use fleetbook_model::{
     board::{Finding, FindingPlace},
@@ -11,7 +11,7 @@ use fleetbook_model::{
 use crate::{
     StoreError, Tx,
     driver::Value::{Bytes, Integer, Null},
-    transaction::json,
+    transaction::{Row, json},
 };
 
 /// What findings are looked up under.
@@ -88,10 +88,7 @@ impl Tx<'_> {
         limit: usize,
     ) -> Result<Vec<(i64, Finding)>, StoreError> {
         let sql = "SELECT number, agent, record FROM findings WHERE number < ?1 ORDER BY number DESC LIMIT ?2";
-        self.query(sql, vec![Integer(before), Integer(limit as i64)], |row| {
-            let (number, agent) = (row.integer()?, row.id()?.as_str().into());
-            Ok((number, Finding { agent, ..row.json()? }))
-        })
+        self.query(sql, vec![Integer(before), Integer(limit as i64)], numbered)
     }
 
     /// Those among `rows` that any of `agents` has posted since then, the last stored first.
@@ -101,19 +98,24 @@ impl Tx<'_> {
         rows: Range<i64>,
         since: Timestamp,
     ) -> Result<Vec<Finding>, StoreError> {
-        let sql = "SELECT number, agent FROM findings WHERE number >= ?1 AND number < ?2 AND at >= ?3 ORDER BY number DESC";
+        let sql =
+            "SELECT number, agent FROM findings WHERE number >= ?1 AND number < ?2 AND at >= ?3";
         let values = vec![Integer(rows.start), Integer(rows.end), Integer(since.micros())];
-        let mut found = Vec::new();
-        for (number, agent) in self.query(sql, values, |row| Ok((row.integer()?, row.id()?)))? {
-            if agents.iter().any(|id| **id == agent) {
-                found.extend(self.findings_before(number + 1, 1)?.pop().map(|it| it.1));
-            }
-        }
-        Ok(found)
+        let posted = self.query(sql, values, |row| Ok((row.integer()?, row.id()?)))?;
+        let own = posted.iter().filter(|(_, agent)| agents.iter().any(|id| **id == *agent));
+        let sql = "SELECT number, agent, record FROM findings WHERE number = ?1";
+        let mut found = self.query_any(sql, own.map(|(number, _)| Integer(*number)), numbered)?;
+        found.sort_unstable_by_key(|(number, _)| Reverse(*number));
+        Ok(found.into_iter().map(|(_, finding)| finding).collect())
     }
 
     pub fn findings_reattribute(&mut self, from: &AgentId, to: &AgentId) {
         let ids = vec![Bytes(from.as_bytes().into()), Bytes(to.as_bytes().into())];
         self.write("UPDATE findings SET agent = ?2 WHERE agent = ?1", ids);
     }
+}
+
+fn numbered(row: &mut Row) -> Result<(i64, Finding), StoreError> {
+    let (number, agent) = (row.integer()?, row.id()?.as_str().into());
+    Ok((number, Finding { agent, ..row.json()? }))
 }

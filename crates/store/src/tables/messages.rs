@@ -63,13 +63,20 @@ impl Tx<'_> {
         cutoff: Timestamp,
         limit: i64,
     ) -> Result<Vec<i64>, StoreError> {
+        let sql = "SELECT number FROM messages WHERE at >= ?1 ORDER BY number LIMIT 1";
+        let young = self.query(sql, vec![Integer(cutoff.micros())], Row::integer)?.pop();
+        let young = young.unwrap_or(i64::MAX);
+        // No index leads from a message to its inboxes, so those are read only if a message is old.
+        let sql = "SELECT number FROM messages ORDER BY number LIMIT 1";
+        if self.query(sql, Vec::new(), Row::integer)?.pop().is_none_or(|first| first >= young) {
+            return Ok(Vec::new());
+        }
         self.query(
-            "SELECT number FROM messages
-                WHERE number < COALESCE((SELECT number FROM messages WHERE at >= ?1 ORDER BY number LIMIT 1), ?3)
-                EXCEPT SELECT number FROM deliveries
+            "SELECT number FROM messages WHERE number < ?1
+                EXCEPT SELECT number FROM deliveries WHERE number < ?1
                 EXCEPT SELECT number FROM approvals WHERE settled_at IS NULL
                 ORDER BY number LIMIT ?2",
-            vec![Integer(cutoff.micros()), Integer(limit), Integer(i64::MAX)],
+            vec![Integer(young), Integer(limit)],
             Row::integer,
         )
     }

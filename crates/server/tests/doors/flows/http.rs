@@ -79,3 +79,16 @@ async fn policy_can_deny_a_request_or_hold_it_for_a_person() {
         [&json!({ "q": "second" })]
     );
 }
+
+#[tokio::test]
+async fn the_amount_of_a_request_counts_in_its_flows_usage() {
+    let policy = "[[acts]]\nmatch = \"http.post\"\namount = \"/body/total\"";
+    let (studio, shop) =
+        (Studio::of(MockAgent::echo().await, "", policy).await, MockAgent::echo().await);
+    let step = json!({ "type": "http", "method": "POST", "url": shop.url, "body": { "total": 7 } });
+    studio.flow(json!({ "a": step })).await;
+    let paused = ask(&studio.shop, "owl", "hi").await.expect(200);
+    decide(&studio.operator, &paused, json!({ "approve": true })).await.expect(200);
+    assert_eq!(studio.continuation(&paused).await["state"], "finished");
+    assert_has(&studio.list("/v1/usage?agent=owl").await[0], json!({ "amount_usd": 7 }));
+}

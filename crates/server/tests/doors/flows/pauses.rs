@@ -194,19 +194,25 @@ async fn a_run_goes_on_within_the_limits_of_the_agent_that_began_it() {
 }
 
 #[tokio::test]
-async fn a_frozen_flow_goes_on_when_it_is_thawed() {
-    let mut studio = Studio::echo().await;
+async fn a_frozen_flow_keeps_its_approval_until_it_is_thawed_and_goes_on() {
+    let policy = "[limits]\nreplay_window = \"1h\"";
+    let mut studio = Studio::of(MockAgent::echo().await, "", policy).await;
     studio.flow(asking("operator")).await;
     let (paused, stop) =
         (chat(&studio.shop, "tea").await.expect(200), json!({ "scope": "agent", "target": "owl" }));
     assert!(studio.operator.post("/v1/switches", stop.clone()).await.status < 300);
-    decide(&studio.operator, &paused, json!({ "approve": true })).await.expect(200);
+    let decided = decide(&studio.operator, &paused, json!({ "approve": true })).await.expect(200);
+    let approval = format!("/v1/approvals/{}", decided["id"]);
     studio.app.restart().await;
-    studio.app.advance(seconds(1)).await;
+    studio.app.clock.jump(seconds(3600));
+    studio.app.advance(seconds(31)).await;
     assert_eq!(studio.list("/v1/executions").await.len(), 1);
+    studio.operator.get(&approval).await.expect(200);
     assert!(studio.operator.post("/v1/switches/resume", stop).await.status < 300);
     studio.app.advance(seconds(1)).await;
     assert_eq!(studio.continuation(&paused).await["text"], "Sent: Draft tea.");
+    studio.app.advance(seconds(31)).await;
+    studio.operator.get(&approval).await.expect(404);
 }
 
 #[tokio::test]

@@ -1,10 +1,11 @@
 //! Events: the ordered record of every change of state.
 
-use std::{fmt, str::FromStr};
+mod cursor;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::cursor::{EventCursor, NotACursor};
 use crate::{
     access::{Ability, Actor, Role},
     board::{
@@ -259,56 +260,5 @@ impl EventKind {
     /// All teams share the board.
     pub fn is_of_board(self) -> bool {
         matches!(self.topic(), Topic::Task | Topic::Note | Topic::Log | Topic::Board)
-    }
-}
-
-/// A place in the event log, written `EPOCH-NUMBER`.
-///
-/// Numbers have no gaps. The epoch is drawn by the server run that wrote the event, so after a
-/// backup is restored, an old cursor cannot be mistaken for a new event with the same number.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct EventCursor {
-    pub epoch: u32,
-    pub number: i64,
-}
-
-impl utoipa::PartialSchema for EventCursor {
-    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
-        String::schema()
-    }
-}
-
-impl ToSchema for EventCursor {}
-
-impl fmt::Display for EventCursor {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:08x}-{}", self.epoch, self.number)
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("expected a cursor from an event or from a list's `events_cursor`")]
-pub struct NotACursor;
-
-impl FromStr for EventCursor {
-    type Err = NotACursor;
-
-    fn from_str(text: &str) -> Result<Self, NotACursor> {
-        let (epoch, number) = text.split_once('-').ok_or(NotACursor)?;
-        let epoch = u32::from_str_radix(epoch, 16).map_err(|_| NotACursor)?;
-        let number = number.parse().ok().filter(|number| *number >= 0).ok_or(NotACursor)?;
-        Ok(Self { epoch, number })
-    }
-}
-
-impl Serialize for EventCursor {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for EventCursor {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
