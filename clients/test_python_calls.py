@@ -127,7 +127,7 @@ class Calls(ClientTest):
 
 
 class Example(ClientTest):
-    """The README's tour, with its agents on free ports."""
+    """The desk of examples/README.md, with its agents on free ports."""
 
     def setUp(self) -> None:
         super().setUp()

@@ -1,4 +1,4 @@
-//! The example fleet, which the README's commands run on.
+//! The example fleet, which the commands in `examples/README.md` run on.
 
 use std::{fs, path::Path};
 
