@@ -23,7 +23,7 @@ x-replica: &replica
   stop_grace_period: 30s
   init: true
   environment:
-    FLEETBOOK_DATABASE: postgres://fleetbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/fleetbook
+    FLEETBOOK_DATABASE: postgres://fleetbook:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/fleetbook?sslmode=disable
     FLEETBOOK_NATS: nats://fleetbook:${NATS_PASSWORD:?set it in .env}@nats:4222
     FLEETBOOK_MASTER_KEY: ${FLEETBOOK_MASTER_KEY:?set it in .env, to 64 hex digits}
     FLEETBOOK_OPERATOR_KEY: ${FLEETBOOK_OPERATOR_KEY:?set it in .env}

@@ -158,8 +158,13 @@ impl DataFolder {
         self.read_if_there(PREVIOUS_MASTER_KEY)
     }
 
-    /// It is kept, since the database's earlier backups open under no other.
+    /// Every one is kept, since the database's backups of its time open under no other.
     pub fn previous_master_key_retire(&self) -> anyhow::Result<()> {
+        if self.previous_master_key()?.is_some() {
+            let mut names = (1..).map(|number: u32| format!("{RETIRED_MASTER_KEY}.{number}"));
+            let free = names.find(|name| !self.0.join(name).exists()).expect("they do not end");
+            self.rename(RETIRED_MASTER_KEY, &free)?;
+        }
         self.rename(PREVIOUS_MASTER_KEY, RETIRED_MASTER_KEY)
     }
 

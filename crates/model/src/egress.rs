@@ -101,9 +101,9 @@ fn admit_v6(ip: Ipv6Addr) -> Result<(), Barred> {
 mod tests {
     use super::{Barred::*, *};
 
-    /// G1. These addresses are only classified, never dialled.
+    /// These addresses are only classified, never dialled.
     #[test]
-    fn addresses_are_judged_in_every_form_that_reaches_them() {
+    fn g1_addresses_are_judged_in_every_form_that_reaches_them() {
         for (listener, target, expected) in [
             ("127.0.0.1:3001", "127.0.0.1:11434", None),
             ("127.0.0.1:3001", "127.0.0.2:3001", None),

@@ -46,6 +46,7 @@ pub mod radius;
 pub mod redact;
 pub mod refusal;
 pub mod report;
+pub mod restore;
 pub mod scrub;
 pub mod search;
 pub mod settings;

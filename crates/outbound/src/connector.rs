@@ -77,3 +77,24 @@ pub(crate) async fn connect_at(
     let tls = task::spawn_blocking(|| TLS.clone()).await??;
     HttpsConnector::from((tcp, tls)).oneshot(uri).await
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn g1_a_name_whose_answer_changes_is_judged_at_each_connection() {
+        let [agent, own] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let guard = Guard { listener: own.local_addr().unwrap() };
+        let dial = |answer: &TcpListener| {
+            let uri = Uri::from_static("http://agent.test");
+            connect_at(guard, uri, vec![answer.local_addr().unwrap()])
+        };
+        assert!(dial(&agent).await.is_ok());
+        assert!(dial(&own).await.is_err_and(|it| it.to_string().contains("never dials")));
+        own.set_nonblocking(true).unwrap();
+        assert!(own.accept().is_err(), "it was dialled");
+    }
+}

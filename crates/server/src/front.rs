@@ -69,6 +69,7 @@ impl Front {
         let started = Instant::now();
         drop_trailing_slash(request.uri_mut());
         let (method, uri) = (request.method().clone(), request.uri().clone());
+        let had_token = request.headers().contains_key(header::AUTHORIZATION);
         let admitted = self.app.site.admit(request.headers());
         let (door, mut response) = match (veritas::below_base(uri.path()), admitted) {
             (Some(rest), admitted) => {
@@ -85,7 +86,7 @@ impl Front {
             .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
         let (status, elapsed) = (response.status(), started.elapsed());
         if status == StatusCode::UNAUTHORIZED
-            && let Some(challenge) = oauth::challenge(&self.app, uri.path())
+            && let Some(challenge) = oauth::challenge(&self.app, uri.path(), had_token)
         {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
         }

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use crate::{
     failure::Failure,
     front::{App, Shared},
-    mcp,
 };
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
@@ -37,14 +36,17 @@ async fn metadata(State(app): State<Shared>, uri: Uri) -> Result<Json<Value>, Fa
 }
 
 /// The `WWW-Authenticate` for a 401 at `path`, if tokens are accepted.
-pub fn challenge(app: &App, path: &str) -> Option<HeaderValue> {
+pub fn challenge(app: &App, path: &str, had_token: bool) -> Option<HeaderValue> {
     let sso = app.fleet.sso_settings().ok()?;
-    // An MCP client expects the resource to be the URL that it connects to.
-    let is_resource = mcp::Route::of(path).is_some() && !path.contains(['"', '\\']);
+    // A client must discard metadata whose resource is not the URL that it asked for.
+    let is_resource = path != "/" && !path.contains(['"', '\\']);
     let (url, below) = (app.site.url(), if is_resource { path } else { "" });
     let mut challenge = format!("Bearer resource_metadata=\"{url}{METADATA}{below}\"");
     if !sso.token_scopes.is_empty() {
         challenge += &format!(", scope=\"{}\"", sso.token_scopes.join(" "));
+    }
+    if had_token {
+        challenge += ", error=\"invalid_token\"";
     }
     challenge.try_into().ok()
 }

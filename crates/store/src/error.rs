@@ -38,6 +38,10 @@ pub enum StoreError {
     BadUrl(#[source] Cause),
     #[error("this user may not read and write the table `{0}`")]
     Forbidden(String),
+    #[error(
+        "its encoding is {0}, which cannot hold all text; restore a backup of it to one in UTF8"
+    )]
+    Encoding(String),
     #[error("it is under another master key than this server's")]
     OtherMasterKey,
     #[error("its master key cannot change while other replicas run; stop them first")]

@@ -75,3 +75,28 @@ impl Tx<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{driver, testing::TestDatabase};
+
+    #[test]
+    fn d3_each_format_is_upgraded_to_the_next_with_its_rows() {
+        let database = TestDatabase::default();
+        let connection = &mut *driver::connect(&database.location()).unwrap();
+        for format in 1..=KNOWN {
+            run(connection, format).unwrap();
+            let mut tx = Tx::new(connection);
+            assert_eq!(tx.format().unwrap(), format);
+            assert!(tables(format).all(|table| tx.has_table(table).unwrap()));
+            let has_calls = tx.has_table("open_calls").unwrap();
+            database.script(&format!("INSERT INTO last_seen VALUES ({format}, 0)"));
+            if has_calls {
+                database.script(&format!("INSERT INTO open_calls (number) VALUES ({format})"));
+            }
+        }
+        assert_eq!(database.integers("SELECT COUNT(*) FROM last_seen"), [KNOWN]);
+        assert_eq!(database.integers("SELECT owner FROM open_calls WHERE number < 10"), [0; 5]);
+    }
+}

@@ -1,17 +1,19 @@
 //! What the program is told, and what is kept from it.
 
-use std::{io::Write, path::PathBuf};
+use std::{env, io::Write, path::PathBuf};
 
 use anyhow::Context;
+use fleetbook_model::sso::VARIABLE_PREFIX;
 use tempfile::{NamedTempFile, TempDir};
 use tokio::process::Command;
 
 use super::{Holder, Identity};
 
 /// The server's secrets and the way to its operator key, which the shell that starts an agent may hold.
-const WITHHELD: [&str; 10] = [
+const WITHHELD: [&str; 11] = [
     "FLEETBOOK_DATA",
     "FLEETBOOK_DATABASE",
+    "FLEETBOOK_MOVE_TO",
     "FLEETBOOK_MASTER_KEY",
     "FLEETBOOK_PREVIOUS_MASTER_KEY",
     "FLEETBOOK_EMBEDDINGS_KEY",
@@ -39,6 +41,11 @@ impl Handover {
     pub fn give(&self, program: &mut Command) {
         for name in WITHHELD {
             program.env_remove(name);
+        }
+        for (name, _) in env::vars_os() {
+            if name.as_encoded_bytes().starts_with(VARIABLE_PREFIX.as_bytes()) {
+                program.env_remove(name);
+            }
         }
         program
             .env("FLEETBOOK_URL", &self.identity.url)

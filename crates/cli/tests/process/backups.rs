@@ -4,7 +4,7 @@ use std::{cell::Cell, fs, os::unix::fs::PermissionsExt};
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Outcome, Server, assert_contains, column, text, wait_until};
+use crate::support::{Api, Home, Outcome, Server, assert_contains, column, text, wait_until};
 
 /// A command that is given the home's database, as its server is.
 async fn run(home: &Home, line: &str) -> Outcome {
@@ -82,6 +82,39 @@ async fn w2_a_running_server_takes_a_restore_and_tells_old_cursors_to_list_again
     server.operator.wait_for("otter", "unconfirmed").await;
     server.stop().await;
     assert_eq!(ids(&home.serve("").await).await, ["otter", "mink", "stoat", "vole"]);
+}
+
+#[tokio::test]
+async fn s8_a_restore_lets_nobody_in_again_and_lifts_no_switch() {
+    let home = Home::new();
+    let server = home.serve("").await;
+    let operator = &server.operator;
+    let post =
+        async |api: &Api, path: &str, body| api.ok("POST", &format!("/v1/{path}"), body).await;
+    let holder = |issued: &Value| operator.key(&text(&issued["secret"]));
+    let leaked = post(operator, "keys", json!({ "name": "leaked", "role": "operator" })).await;
+    let below = post(&holder(&leaked), "spawns", json!({})).await;
+    let mink = post(operator, "keys", json!({ "name": "mink", "role": "agent" })).await;
+    let vole = post(operator, "keys", json!({ "name": "vole", "role": "agent" })).await;
+    let token = json!({ "token": post(operator, "enrolments", json!({ "agent": "vole" })).await["secret"] });
+    run(&home, "backup saved").await.expect(0);
+
+    post(operator, "enrol", token.clone()).await;
+    for path in [&format!("keys/{}", text(&leaked["key"]["id"])), "agents/mink"] {
+        operator.ok("DELETE", &format!("/v1/{path}"), Value::Null).await;
+    }
+    post(operator, "agents/vole/key/rotation", json!({ "overlap_seconds": 900 })).await;
+    post(operator, "switches", json!({ "scope": "agent", "target": "vole" })).await;
+    run(&home, "restore saved --replace").await.expect(0);
+
+    for (issued, status) in [(&leaked, 401), (&below, 401), (&mink, 200), (&vole, 200)] {
+        assert_eq!(holder(issued).status("/v1/agents").await, status, "{}", issued["key"]);
+    }
+    let keys = operator.list("keys").await;
+    assert!(keys.iter().any(|it| it["id"] == vole["key"]["id"] && it["expires_at"].is_string()));
+    assert_eq!(operator.send("POST", "/v1/enrol", token).await.unwrap().0, 401);
+    let letter = json!({ "subtype": "note" });
+    assert_eq!(holder(&vole).send("POST", "/v1/messages", letter).await.unwrap().0, 403);
 }
 
 #[tokio::test]

@@ -29,6 +29,7 @@ mod messages;
 mod missions;
 mod nats;
 mod oversight;
+mod promises;
 mod replicas;
 mod roster;
 mod run;

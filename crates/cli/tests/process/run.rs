@@ -75,6 +75,8 @@ async fn the_servers_secrets_are_kept_from_the_program() {
     for name in [
         "FLEETBOOK_KEY",
         "FLEETBOOK_DATABASE",
+        "FLEETBOOK_MOVE_TO",
+        "FLEETBOOK_SSO_SECRET",
         "FLEETBOOK_NATS",
         "FLEETBOOK_OPERATOR_KEY",
         "VERITAS_ADMIN_KEY",

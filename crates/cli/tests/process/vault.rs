@@ -69,6 +69,7 @@ async fn the_data_folders_key_is_rotated_wherever_an_earlier_try_stopped() {
         (&after_new_key, "--rotate-master-key", "1 secret"),
         (&after_commit, "", "0 secrets"),
     ];
+    let first = fs::read(file("master.key")).unwrap();
     for (crash, flag, moved) in crashes {
         server.kill().await;
         crash();
@@ -78,6 +79,8 @@ async fn the_data_folders_key_is_rotated_wherever_an_earlier_try_stopped() {
         let [new, old] = ["master.key", "master.key.retired"].map(|it| fs::read(file(it)).unwrap());
         assert!(new != old && !file("master.key.previous").exists());
     }
+    assert_eq!(fs::read(file("master.key.retired.1")).unwrap(), first);
+    assert!(file("master.key.retired.2").exists());
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fleetbook_model::{
     agent::Agent,
-    call::usage::Spender,
+    call::usage::{Spender, Tally},
     gate::{Chart, Scope, Switch, SwitchKey},
     identity::AgentId,
     journal::Facts,
@@ -12,12 +12,16 @@ use fleetbook_model::{
     money::Money,
     policy::Meter,
     sieve::Sought,
-    time::Day,
+    time::{Day, Timestamp},
 };
+use fleetbook_store::tables::StoredCall;
 use serde_json::json;
 
 use super::{AuditOrder, Recorded, walk::Walk};
 use crate::{Error, Fleet, draft::Draft, state::State, upkeep::Job};
+
+const TRIPPED: &str = "breaker.tripped";
+const CALLS_AT_ONCE: usize = 1000;
 
 pub(crate) struct Breakers {
     fleet: Fleet,
@@ -34,6 +38,53 @@ impl Breakers {
     pub fn new(fleet: Fleet) -> Self {
         let counted = fleet.state().journal.number;
         Self { fleet, meter: Meter::default(), counted, costs: None, tripped: Vec::new() }
+    }
+
+    /// Counts again from what is stored, so that no restart, new leader or edit forgets anything.
+    async fn recall(&self, state: &State) -> Result<Meter, Error> {
+        let (mut meter, now) = (Meter::new(&state.policy().breakers), self.fleet.now());
+        // An agent that was resumed started from nothing.
+        let mut trips = HashMap::<AgentId, Timestamp>::new();
+        let mut walk = self.fleet.audit_walk(Sought::default(), AuditOrder::NewestFirst).await?;
+        walk.left.end = state.journal.number + 1;
+        'log: while let Some(links) = walk.next().await? {
+            // An entry that was tampered with must not keep the breakers from working.
+            for Recorded { entry, .. } in links.into_iter().flat_map(Recorded::read) {
+                if !meter.reaches(entry.at, now) {
+                    break 'log;
+                }
+                let owner = entry.facts.agent.as_ref().and_then(|id| state.watched(id));
+                let Some(owner) = owner.filter(|it| !trips.contains_key(&it.id)) else { continue };
+                if entry.kind == TRIPPED {
+                    trips.insert(owner.id.clone(), entry.at);
+                }
+                meter.recall_entry(&owner.id, &entry);
+            }
+        }
+        let mut before = meter.counts_money().then_some(state.journal.number + 1);
+        while let Some(number) = before {
+            let read =
+                self.fleet.0.reader.read(move |tx| tx.calls_before(None, number, CALLS_AT_ONCE));
+            let calls = read.await?;
+            before = calls
+                .last()
+                .filter(|it| meter.reaches(it.call.at, now))
+                .map(|it| it.call.id.number());
+            // One that ends after `state` is counted as it ends.
+            for StoredCall { call, outcome } in
+                calls.iter().filter(|it| state.calls.get(it.call.id).is_none())
+            {
+                let (Some(outcome), Some(owner)) = (outcome, state.watched(&call.agent)) else {
+                    continue;
+                };
+                if let Some(cost) = Tally::of_call(call, outcome).cost_usd
+                    && trips.get(&owner.id).is_none_or(|at| *at < outcome.at)
+                {
+                    meter.recall_spending(&owner.id, cost, outcome.at);
+                }
+            }
+        }
+        Ok(meter.recalled())
     }
 
     async fn count_acts(&mut self, state: &State) -> Result<(), Error> {
@@ -77,9 +128,14 @@ impl Job for Breakers {
         let state = self.fleet.state();
         let breakers = &state.policy().breakers;
         if breakers.is_empty() {
-            (self.counted, self.costs) = (state.journal.number, None);
+            (self.meter, self.counted) = (Meter::default(), state.journal.number);
         } else {
-            self.meter.follow(breakers, self.fleet.now());
+            // A restore takes the log back.
+            if !self.meter.is_of(breakers) || self.counted > state.journal.number {
+                self.meter = self.recall(&state).await?;
+                (self.counted, self.costs) = (state.journal.number, None);
+            }
+            self.meter.slide(self.fleet.now());
             self.count_costs(&state);
         }
         if self.counted < state.journal.number {
@@ -120,7 +176,7 @@ impl Draft<'_, '_> {
         });
         let text = format!("`{id}` is frozen, since {why}.");
         self.notify(
-            Notice::new("breaker.tripped", json!({ "text": text, "subject": id })),
+            Notice::new(TRIPPED, json!({ "text": text, "subject": id })),
             &Routing { has_human: true, ..state.gate().watchers(agent) },
             Facts { agent: Some(id.clone()), ..Facts::default() },
         );

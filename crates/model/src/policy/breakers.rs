@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::{DAY, MAX_RULES, Pattern};
 use crate::{
-    identity::AgentId, input::Field, journal::Entry, money::Money, settings::duration,
+    gate::Check, identity::AgentId, input::Field, journal::Entry, money::Money, settings::duration,
     time::Timestamp,
 };
 
@@ -51,8 +51,15 @@ impl Breaker {
         })
     }
 
-    fn limit(&self, measure: Measure) -> Option<u64> {
+    fn limit(&self, agent: &AgentId, measure: Measure) -> Option<u64> {
         match measure {
+            _ if self
+                .agents
+                .as_ref()
+                .is_some_and(|all| !all.iter().any(|it| it.matches(agent))) =>
+            {
+                None
+            }
             Measure::Repeats(_) => self.repeats,
             Measure::Acts => self.acts,
             Measure::Micros => self.usd.map(Money::micros),
@@ -75,6 +82,11 @@ struct Window {
 }
 
 impl Window {
+    fn add(&mut self, at: Timestamp, amount: u64) {
+        self.recent.push_back((at, amount));
+        self.sum = self.sum.saturating_add(amount);
+    }
+
     /// What the clock has been set back past is dropped too.
     fn slide(&mut self, now: Timestamp, span: Duration) {
         let is_out =
@@ -94,11 +106,26 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// Starts afresh if the breakers have changed, and forgets what has left its window.
-    pub fn follow(&mut self, breakers: &[Breaker], now: Timestamp) {
-        if self.breakers != breakers {
-            *self = Self { breakers: breakers.to_vec(), ..Self::default() };
-        }
+    pub fn new(breakers: &[Breaker]) -> Self {
+        Self { breakers: breakers.to_vec(), ..Self::default() }
+    }
+
+    pub fn is_of(&self, breakers: &[Breaker]) -> bool {
+        self.breakers == breakers
+    }
+
+    /// Whether what was done `at` still counts.
+    pub fn reaches(&self, at: Timestamp, now: Timestamp) -> bool {
+        self.breakers.iter().any(|it| now.since(at) < it.window)
+    }
+
+    pub fn counts_money(&self) -> bool {
+        self.breakers.iter().any(|it| it.usd.is_some())
+    }
+
+    /// Forgets what has left its window.
+    pub fn slide(&mut self, now: Timestamp) {
+        let breakers = &self.breakers;
         self.windows.retain(|_, own| {
             own.retain(|(index, _), window| {
                 window.slide(now, breakers[*index].window);
@@ -108,24 +135,51 @@ impl Meter {
         });
     }
 
+    pub fn count_entry(&mut self, agent: &AgentId, entry: &Entry) -> Option<String> {
+        let name = entry.facts.act.as_ref()?.names.first().map_or("", String::as_str);
+        let mut measures = self.measures(entry).into_iter();
+        measures.find_map(|(measure, amount)| self.count(agent, measure, amount, entry.at, name))
+    }
+
+    /// Takes in an act from before this meter was made. It trips nothing; the agent's next may.
+    pub fn recall_entry(&mut self, agent: &AgentId, entry: &Entry) {
+        // What a stopped agent tries does not count.
+        let mut objections = entry.facts.verdict.iter().flat_map(|it| &it.objections);
+        if !objections.any(|it| it.check == Check::Stop) {
+            for (measure, amount) in self.measures(entry) {
+                self.recall(agent, measure, amount, entry.at);
+            }
+        }
+    }
+
+    pub fn recall_spending(&mut self, agent: &AgentId, usd: Money, at: Timestamp) {
+        self.recall(agent, Measure::Micros, usd.micros(), at);
+    }
+
+    /// Puts what was recalled, in any order, in that of time.
+    pub fn recalled(mut self) -> Self {
+        for window in self.windows.values_mut().flat_map(HashMap::values_mut) {
+            window.recent.make_contiguous().sort_unstable();
+        }
+        self
+    }
+
+    fn recall(&mut self, agent: &AgentId, measure: Measure, amount: u64, at: Timestamp) {
+        for (index, breaker) in self.breakers.iter().enumerate() {
+            if breaker.limit(agent, measure).is_some() {
+                let own = self.windows.entry(agent.clone()).or_default();
+                own.entry((index, measure)).or_default().add(at, amount);
+            }
+        }
+    }
+
     /// A refused act counts as an act, since that is how most loops look.
-    pub fn count_entry(
-        &mut self,
-        agent: &AgentId,
-        Entry { at, kind, facts, .. }: &Entry,
-    ) -> Option<String> {
-        let act = facts.act.as_ref()?;
-        let spent = act.amount_usd.filter(|_| Entry::is_of_deed(kind));
-        let same = self.hasher.hash_one((
-            &act.names,
-            &facts.to,
-            &facts.excerpt,
-            act.amount_usd.map(Money::micros),
-        ));
-        let name = act.names.first().map_or("", String::as_str);
-        (self.count(agent, Measure::Repeats(same), 1, *at, name))
-            .or_else(|| self.count(agent, Measure::Acts, 1, *at, name))
-            .or_else(|| self.count_spending(agent, spent?, *at))
+    fn measures(&self, Entry { kind, facts, .. }: &Entry) -> Vec<(Measure, u64)> {
+        let Some(act) = &facts.act else { return Vec::new() };
+        let micros = act.amount_usd.map(Money::micros);
+        let same = self.hasher.hash_one((&act.names, &facts.to, &facts.excerpt, micros));
+        let spent = micros.filter(|_| Entry::is_of_deed(kind)).map(|it| (Measure::Micros, it));
+        [(Measure::Repeats(same), 1), (Measure::Acts, 1)].into_iter().chain(spent).collect()
     }
 
     pub fn count_spending(&mut self, agent: &AgentId, usd: Money, at: Timestamp) -> Option<String> {
@@ -141,14 +195,11 @@ impl Meter {
         name: &str,
     ) -> Option<String> {
         for (index, breaker) in self.breakers.iter().enumerate() {
-            let is_watched =
-                breaker.agents.as_ref().is_none_or(|all| all.iter().any(|it| it.matches(agent)));
-            let Some(limit) = breaker.limit(measure).filter(|_| is_watched) else { continue };
+            let Some(limit) = breaker.limit(agent, measure) else { continue };
             let own = self.windows.entry(agent.clone()).or_default();
             let window = own.entry((index, measure)).or_default();
             window.slide(at, breaker.window);
-            window.recent.push_back((at, amount));
-            window.sum = window.sum.saturating_add(amount);
+            window.add(at, amount);
             if window.sum > limit {
                 // Once it is resumed, it starts from nothing.
                 self.windows.remove(agent);

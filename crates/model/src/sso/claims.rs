@@ -147,12 +147,16 @@ impl Claims {
             self.0["email_verified"] == false || self.0["email_verified"] == "false";
         let email = self.text("email").filter(|_| !is_unverified);
         let name = email.or(self.text("preferred_username")).unwrap_or(subject);
-        Ok(Vouched {
-            kind,
-            name: abridged(name, AgentId::MAX_LENGTH),
-            identity: Identity { subject: subject.into(), client: client.map(Into::into), groups },
-            expires_at,
-        })
+        let name = abridged(name, AgentId::MAX_LENGTH);
+        let identity = Identity { subject: subject.into(), client: client.map(Into::into), groups };
+        // OpenID Connect Core, 5.6.2. Groups that did not come must not slip past a rule for them.
+        let are_elsewhere =
+            !self.has_groups(sso) && self.0["_claim_names"].get(&sso.groups_claim).is_some();
+        if are_elsewhere && sso.turns_on_groups(&identity, kind) {
+            let cause = "the provider left its groups out, as some do when there are many";
+            return Err(SsoRefusal::Unmapped.because(cause).of(&name));
+        }
+        Ok(Vouched { kind, name, identity, expires_at })
     }
 
     fn groups(&self, sso: &SsoSettings) -> Option<&Value> {

@@ -13,5 +13,5 @@ pub use allowance::Allowance;
 pub use claims::{Claims, Identity, Vouched};
 pub use refusal::{SsoFault, SsoRefusal};
 pub use rules::Rights;
-pub use settings::{ClientSecret, SsoSettings, is_protected};
+pub use settings::{ClientSecret, SsoSettings, VARIABLE_PREFIX, is_protected};
 pub use sign_in::{PendingSignIn, ProviderReply, page_or_home};

@@ -52,8 +52,14 @@ impl Rule {
         Self { group, subject, client, rights }
     }
 
-    fn matches(&self, identity: &Identity) -> bool {
-        self.group.as_ref().is_none_or(|group| identity.groups.contains(group))
+    pub fn has_group(&self) -> bool {
+        self.group.is_some()
+    }
+
+    /// Only a token can be an agent.
+    pub fn admits(&self, identity: &Identity, kind: KeyKind) -> bool {
+        (kind == KeyKind::Token || matches!(self.rights, Rights::Role { .. }))
+            && self.group.as_ref().is_none_or(|group| identity.groups.contains(group))
             && self.subject.as_ref().is_none_or(|subject| *subject == identity.subject)
             && (self.client.is_none() || self.client == identity.client)
     }
@@ -72,11 +78,12 @@ fn read_role(field: &Field) -> Role {
 
 impl Rights {
     /// The first rule that matches decides the role, and each matching rule for that same role adds
-    /// its teams. Only a token can be an agent.
+    /// its teams.
     pub(super) fn under(rules: &[Rule], identity: &Identity, kind: KeyKind) -> Option<Self> {
-        let mut matching = (rules.iter().filter(|rule| rule.matches(identity)))
+        let mut matching = rules
+            .iter()
+            .filter(|rule| rule.admits(identity, kind))
             .map(|rule| &rule.rights)
-            .filter(|rights| kind == KeyKind::Token || matches!(rights, Self::Role { .. }))
             .peekable();
         let &Self::Role { role, .. } = *matching.peek()? else { return matching.next().cloned() };
         let scopes = matching.filter_map(|rights| match rights {

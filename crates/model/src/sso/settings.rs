@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{Rights, SsoFault, SsoRefusal, Vouched, rules::Rule};
+use super::{Identity, Rights, SsoFault, SsoRefusal, Vouched, rules::Rule};
 use crate::{
     card::Card,
     egress,
@@ -21,7 +21,7 @@ use crate::{
 const SESSION_MS: RangeInclusive<i64> = 60 * 1000..=30 * 24 * 60 * 60 * 1000;
 const DEFAULT_SESSION: Duration = Duration::from_secs(12 * 60 * 60);
 /// So that no file can have another of the server's secrets sent to an issuer.
-const VARIABLE_PREFIX: &str = "FLEETBOOK_SSO_";
+pub const VARIABLE_PREFIX: &str = "FLEETBOOK_SSO_";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SsoSettings {
@@ -84,6 +84,11 @@ impl SsoSettings {
                 format!("no rule matches the subject `{subject}`, in the groups {groups:?}");
             SsoRefusal::Unmapped.because(cause).of(name)
         })
+    }
+
+    /// Whether a rule for a group comes before any that `identity` is known to match.
+    pub(super) fn turns_on_groups(&self, identity: &Identity, kind: KeyKind) -> bool {
+        self.rules.iter().take_while(|rule| !rule.admits(identity, kind)).any(Rule::has_group)
     }
 
     /// Whether what was verified and read under `other` would be so under these settings too.

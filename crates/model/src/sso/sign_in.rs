@@ -50,6 +50,14 @@ impl PendingSignIn {
 }
 
 impl ProviderReply {
+    /// RFC 9207: a provider that `names_itself` in its replies does so in every one.
+    pub fn check_named(&self, names_itself: bool) -> Result<(), SsoFault> {
+        if names_itself && self.iss.is_none() {
+            return Err(SsoRefusal::Issuer.because("the reply names no issuer"));
+        }
+        Ok(())
+    }
+
     pub fn code(&self, sso: &SsoSettings) -> Result<&str, SsoFault> {
         if let Some(other) = self.iss.as_ref().filter(|issuer| **issuer != sso.issuer) {
             return Err(SsoRefusal::Issuer.because(format!("the reply is from {other:?}")));

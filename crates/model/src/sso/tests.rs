@@ -60,6 +60,19 @@ fn groups_are_found_by_a_name_or_a_pointer_and_an_unverified_address_names_nobod
     }
 }
 
+#[test]
+fn groups_that_are_held_elsewhere_slip_past_no_rule() {
+    let (limited, all) = (
+        json!({ "group": "temps", "role": "viewer" }),
+        json!({ "subject": "17", "role": "operator" }),
+    );
+    let claims = Claims(json!({ "sub": "17", "_claim_names": { "groups": "src1" } }));
+    for (rules, is_let_in) in [([&limited, &all], false), ([&all, &limited], true)] {
+        let sso = read(json!({ "rules": rules })).unwrap();
+        assert_eq!(claims.person(&sso, Timestamp::from_millis(0)).is_ok(), is_let_in);
+    }
+}
+
 proptest! {
     #[test]
     fn nobody_gets_a_role_over_a_team_unless_one_of_their_rules_gives_both(

@@ -47,7 +47,12 @@ impl Setup {
         format!(
             r#"# Written by `fleetbook nats config`. It holds every password.
 listen: "{host}:{port}"
-jetstream {{ store_dir: {store} }}
+jetstream {{
+  sync_interval: always
+  # Version 2.9 lacks that setting, and refuses it unless it is used as a variable. The last line wins.
+  store_dir: $sync_interval
+  store_dir: {store}
+}}
 accounts {{
   FLEETBOOK {{
     jetstream: enabled

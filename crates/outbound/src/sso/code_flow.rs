@@ -4,7 +4,7 @@ use std::{sync::Arc, time::SystemTime};
 
 use fleetbook_model::{
     key::KeySecret,
-    sso::{Claims, PendingSignIn, SsoFault, SsoRefusal, SsoSettings},
+    sso::{Claims, PendingSignIn, ProviderReply, SsoFault, SsoRefusal, SsoSettings},
     time::Timestamp,
 };
 use hyper::{
@@ -18,12 +18,13 @@ use openidconnect::{
     Scope, TokenResponse, UserInfoUrl,
     core::{
         CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreErrorResponseType,
-        CoreIdToken, CoreIdTokenVerifier, CoreProviderMetadata,
+        CoreIdToken, CoreIdTokenVerifier,
     },
 };
 
 use super::{
     Jwt, Provider,
+    discovery::Document,
     jwt::ALGORITHMS,
     transport::{check_protected, unavailable},
 };
@@ -64,11 +65,16 @@ impl CodeFlow<'_> {
         Ok(url.into())
     }
 
-    /// Trades `code` for what the provider says of the person.
-    pub async fn redeem(&self, code: &str, secret: Option<KeySecret>) -> Result<Claims, SsoFault> {
+    /// Trades the code in `reply` for what the provider says of the person.
+    pub async fn redeem(
+        &self,
+        reply: &ProviderReply,
+        secret: Option<KeySecret>,
+    ) -> Result<Claims, SsoFault> {
         const STEP: &str = "the token endpoint";
         let metadata = self.provider.held(self.now).await?;
-        let client = self.client(&metadata, secret)?;
+        reply.check_named(metadata.additional_metadata().names_itself == Some(true))?;
+        let (client, code) = (self.client(&metadata, secret)?, reply.code(self.sso)?);
         let request = client.exchange_code(AuthorizationCode::new(code.to_owned()));
         let request = request.map_err(|error| unavailable(STEP, &error))?;
         let reply = request.set_pkce_verifier(self.verifier());
@@ -96,11 +102,7 @@ impl CodeFlow<'_> {
         Ok(claims)
     }
 
-    fn verified(
-        &self,
-        token: &CoreIdToken,
-        metadata: &CoreProviderMetadata,
-    ) -> Result<Claims, SsoFault> {
+    fn verified(&self, token: &CoreIdToken, metadata: &Document) -> Result<Claims, SsoFault> {
         let now = SystemTime::UNIX_EPOCH + self.now.since(Timestamp::from_millis(0));
         let (issuer, keys) = (metadata.issuer().clone(), metadata.jwks().clone());
         let verifier = CoreIdTokenVerifier::new_public_client(self.client_id(), issuer, keys)
@@ -136,11 +138,7 @@ impl CodeFlow<'_> {
         serde_json::from_slice(reply.body()).map_err(|_| DialError::Reply("JSON"))
     }
 
-    fn client(
-        &self,
-        metadata: &CoreProviderMetadata,
-        secret: Option<KeySecret>,
-    ) -> Result<Client, SsoFault> {
+    fn client(&self, metadata: &Document, secret: Option<KeySecret>) -> Result<Client, SsoFault> {
         let methods = metadata.token_endpoint_auth_methods_supported();
         let takes_basic =
             methods.is_none_or(|all| all.contains(&CoreClientAuthMethod::ClientSecretBasic));

@@ -7,7 +7,8 @@ use fleetbook_model::{
     sso::{SsoFault, SsoRefusal},
     time::Timestamp,
 };
-use openidconnect::{IssuerUrl, core::CoreProviderMetadata};
+use openidconnect::{AdditionalProviderMetadata, IssuerUrl, ProviderMetadata, core};
+use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::{
@@ -21,7 +22,30 @@ const REST: Duration = Duration::from_secs(10);
 /// For how long a key that the provider has withdrawn may still be trusted, while it is up.
 const KEYS_LIFE: Duration = Duration::from_secs(5 * 60);
 
-pub(super) type Metadata = Arc<CoreProviderMetadata>;
+pub(super) type Metadata = Arc<Document>;
+
+pub(super) type Document = ProviderMetadata<
+    Extensions,
+    core::CoreAuthDisplay,
+    core::CoreClientAuthMethod,
+    core::CoreClaimName,
+    core::CoreClaimType,
+    core::CoreGrantType,
+    core::CoreJweContentEncryptionAlgorithm,
+    core::CoreJweKeyManagementAlgorithm,
+    core::CoreJsonWebKey,
+    core::CoreResponseMode,
+    core::CoreResponseType,
+    core::CoreSubjectIdentifierType,
+>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Extensions {
+    #[serde(rename = "authorization_response_iss_parameter_supported")]
+    pub names_itself: Option<bool>,
+}
+
+impl AdditionalProviderMetadata for Extensions {}
 
 type Attempt = (Timestamp, Result<Metadata, SsoFault>);
 
@@ -103,7 +127,7 @@ impl Provider {
     async fn fetch(&self) -> Result<Metadata, SsoFault> {
         let issuer = IssuerUrl::new(self.issuer.clone());
         let issuer = issuer.map_err(|error| unavailable("the issuer", &error))?;
-        let metadata = CoreProviderMetadata::discover_async(issuer, &self.transport).await;
+        let metadata = Document::discover_async(issuer, &self.transport).await;
         metadata.map(Arc::new).map_err(|error| unavailable("discovery", &error))
     }
 }

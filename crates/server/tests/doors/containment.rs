@@ -266,5 +266,33 @@ async fn a_breaker_counts_what_an_agent_commits_and_what_its_answers_cost() {
         app.operator().post("/v1/calls", json!({ "to": "spender", "text": "t" })).await.expect(200);
         app.operator().get("/v1/usage").await.expect(200);
         assert_eq!(standing(&mut app, "spender").await, expected);
+        app.restart().await;
+        app.advance(millis(50)).await;
     }
+}
+
+#[tokio::test]
+async fn a_breakers_count_outlasts_a_restart_and_an_edit_but_not_a_resumption() {
+    let mut app = with_breaker("acts = 3").await;
+    let looper = app.hire(json!({ "id": "looper" })).await;
+    let act = async |app: &mut TestApp, times| {
+        app.advance(millis(50)).await;
+        for _ in 0..times {
+            send(&looper, json!({ "subtype": "ping" })).await;
+        }
+        standing(app, "looper").await
+    };
+    act(&mut app, 2).await;
+    app.restart().await;
+    assert_eq!(act(&mut app, 1).await, "active");
+    std::fs::write(app.file("policy.toml"), "[[breakers]]\nwindow = \"9s\"\nacts = 3").unwrap();
+    app.apply().await;
+    assert_eq!(act(&mut app, 1).await, "frozen");
+
+    act(&mut app, 4).await;
+    let key = json!({ "scope": "agent", "target": "looper" });
+    app.operator().post("/v1/switches/resume", key).await.expect(200);
+    app.restart().await;
+    assert_eq!(act(&mut app, 3).await, "active");
+    assert_eq!(act(&mut app, 1).await, "frozen");
 }

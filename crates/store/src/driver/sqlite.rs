@@ -2,6 +2,8 @@
 
 use std::{
     fs::{File, TryLockError},
+    io,
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -28,11 +30,22 @@ pub struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self, StoreError> {
+        // SQLite would let every user read a new file, and gives its logs the same mode. If it cannot
+        // be made, opening it says why.
+        let _ = File::options().write(true).create_new(true).mode(0o600).open(path);
         let connection = rusqlite::Connection::open(path).map_err(classify)?;
         connection.busy_timeout(Duration::from_secs(5)).map_err(classify)?;
         connection.execute_batch(PRAGMAS).map_err(classify)?;
+        // Where WAL cannot be had, SQLite keeps another mode without an error.
+        let mode =
+            connection.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0));
+        if mode.map_err(classify)? != "wal" {
+            return Err(StoreError::unreachable(io::Error::other("its file system cannot do WAL")));
+        }
         connection.set_prepared_statement_cache_capacity(256);
-        Ok(Self { connection, path: Some(path.to_owned()), lock: None })
+        // A link to it must lead to the same lock.
+        let path = path.canonicalize().map_err(StoreError::unreachable)?;
+        Ok(Self { connection, path: Some(path), lock: None })
     }
 
     /// One file, with no log beside it. Whoever writes it syncs it.
@@ -160,7 +173,14 @@ fn value(stored: ValueRef) -> Result<Value, StoreError> {
 
 fn classify(error: rusqlite::Error) -> StoreError {
     match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::CannotOpen) => StoreError::unreachable(error),
+        Some(
+            ErrorCode::DatabaseBusy
+            | ErrorCode::CannotOpen
+            | ErrorCode::DiskFull
+            | ErrorCode::SystemIoFailure
+            | ErrorCode::ReadOnly
+            | ErrorCode::OutOfMemory,
+        ) => StoreError::unreachable(error),
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => StoreError::damaged(error),
         _ => StoreError::Statement(Arc::new(error)),
     }
@@ -168,11 +188,13 @@ fn classify(error: rusqlite::Error) -> StoreError {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     use super::*;
 
     /// Killing a process cannot show that a commit survives power loss; these settings do.
     #[test]
-    fn commits_are_synced_on_a_version_without_the_wal_reset_race() {
+    fn d1_commits_are_synced_on_a_version_without_the_wal_reset_race() {
         let folder = tempfile::tempdir().unwrap();
         let sqlite = Sqlite::open(&folder.path().join("test.db")).unwrap();
         let synchronous =
@@ -180,5 +202,31 @@ mod tests {
         let journal = sqlite.connection.pragma_query_value(None, "journal_mode", |row| row.get(0));
         assert_eq!((synchronous, journal), (Ok(2), Ok("wal".to_owned())));
         assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
+    }
+
+    #[test]
+    fn d2_a_full_disk_is_blamed_on_no_statement() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut sqlite = Sqlite::open(&folder.path().join("test.db")).unwrap();
+        sqlite.script("CREATE TABLE a (b BLOB); PRAGMA max_page_count = 4").unwrap();
+        let mut insert = || sqlite.execute("INSERT INTO a VALUES (zeroblob(99999))", Vec::new());
+        assert!(matches!(insert(), Err(StoreError::Unreachable(_))));
+    }
+
+    #[test]
+    fn a_database_is_its_owners_alone_and_has_one_lock_under_any_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, log, link] = ["test.db", "test.db-wal", "link"].map(|it| folder.path().join(it));
+        let mut first = Sqlite::open(&path).unwrap();
+        first.claim(Sharing::Sole).unwrap();
+        first.script("CREATE TABLE a (b BLOB)").unwrap();
+        for file in [&path, &log] {
+            assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        }
+        symlink(&path, &link).unwrap();
+        assert!(matches!(
+            Sqlite::open(&link).unwrap().claim(Sharing::Sole),
+            Err(StoreError::InUse)
+        ));
     }
 }

@@ -25,8 +25,14 @@ impl Tx<'_> {
         Ok(!self.query(sql, vec![Text(name.into())], Row::text)?.is_empty())
     }
 
-    /// Refuses a user who could not do all that a server does, and data in a newer format.
+    /// Refuses a user who could not do all that a server does, a database that could not hold all
+    /// text, and data in a newer format.
     pub fn privileges_check(&mut self) -> Result<(), StoreError> {
+        let sql = "SELECT name FROM current_setting('server_encoding') AS name
+            WHERE name NOT IN ('UTF8', 'SQL_ASCII')";
+        if let Some(encoding) = self.ask_postgres(sql, Vec::new())?.pop() {
+            return Err(StoreError::Encoding(encoding));
+        }
         let sql = "SELECT name FROM unnest(string_to_array(?1, ' ')) AS name,
             unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS needed
             WHERE NOT has_table_privilege(to_regclass(name), needed) LIMIT 1";

@@ -8,7 +8,7 @@ mod copy;
 
 use std::{io, path::Path};
 
-use fleetbook_model::{event::EventCursor, key::KeyKind};
+use fleetbook_model::{event::EventCursor, restore};
 use uuid::Uuid;
 
 use self::copy::copy;
@@ -17,7 +17,7 @@ use crate::{
     Location, Sharing, StoreError, Tx,
     driver::{self, Connection},
     migrations,
-    tables::Commit,
+    tables::{Commit, StoredKey},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -52,8 +52,8 @@ pub fn is_in_use(database: &Location) -> Result<bool, StoreError> {
     }
 }
 
-/// Makes `database` hold what `backup` does. Servers that are running load it, and keep the keys that
-/// they were started with.
+/// Makes `database` hold what `backup` does, but for the keys that have ended and the switches that have
+/// been set since. Servers that are running load it.
 pub fn restore(
     mut backup: Backup,
     database: &Location,
@@ -61,22 +61,27 @@ pub fn restore(
 ) -> Result<(), TransferError> {
     let mut to = target(database, migrations::KNOWN, replaces)?;
     let mut tx = Tx::new(&mut *to);
-    let (mut kept, head) = (tx.keys()?, tx.commit_head()?);
-    kept.retain(|it| matches!(it.key.kind, KeyKind::Local | KeyKind::First | KeyKind::Environment));
+    let (held_keys, held_switches, head) = (keys(&mut tx)?, tx.switches()?, tx.commit_head()?);
     let copied = copy(&mut backup.connection, &mut *to, migrations::KNOWN)?;
     if let Some(table) = copied.difference(&backup.contents) {
         return Err(TransferError::Damaged(table));
     }
-    to.script("DELETE FROM commits; DELETE FROM cluster")?;
+    let saved_keys = keys(&mut Tx::new(&mut *to))?;
+    to.script("DELETE FROM commits; DELETE FROM cluster; DELETE FROM keys")?;
     let mut tx = Tx::new(&mut *to);
-    let restored = tx.keys()?;
-    kept.retain(|it| restored.iter().all(|other| other.digest != it.digest));
-    kept.iter().for_each(|stored| tx.key_put(stored));
+    for (digest, key) in restore::keys(saved_keys, held_keys) {
+        tx.key_put(&StoredKey { key, digest });
+    }
+    restore::switches(tx.switches()?, held_switches).for_each(|switch| tx.switch_put(&switch));
     // The gap tells every server that the history which it knows has gone.
     let cursor = EventCursor { epoch: Uuid::new_v4().as_fields().0, number: head.number + 2 };
     tx.commit_append(Commit { cursor, record: None });
     tx.spill()?;
     Ok(to.commit()?)
+}
+
+fn keys(tx: &mut Tx) -> Result<restore::Keys, StoreError> {
+    Ok(tx.keys()?.into_iter().map(|stored| (stored.digest, stored.key)).collect())
 }
 
 /// Copies a SQLite database that no server is using to an empty PostgreSQL one.

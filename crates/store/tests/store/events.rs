@@ -58,9 +58,8 @@ async fn events_are_read_in_order_from_any_cursor() {
     assert_eq!(three_after(&reader, cursor(10)).await, Some(vec![]));
 }
 
-/// W2
 #[tokio::test]
-async fn a_cursor_that_is_pruned_ahead_or_from_another_history_is_not_held() {
+async fn w2_a_cursor_that_is_pruned_ahead_or_from_another_history_is_not_held() {
     let database = TestDatabase::default();
     let (writer, reader) = log(&database).await;
     assert!(commit(&writer, |tx| tx.events_prune(6, 3)).await, "two are left to drop");

@@ -20,9 +20,8 @@ async fn data_survives_closing_and_opening() {
     assert_eq!(commit(&open(&database).await.unwrap(), |tx| tx.spawn_position()).await, 7);
 }
 
-/// D3
 #[tokio::test]
-async fn data_from_a_newer_version_is_refused_untouched() {
+async fn d3_data_from_a_newer_version_is_refused_untouched() {
     let database = TestDatabase::default();
     database.script(
         "CREATE TABLE migrations (format INTEGER PRIMARY KEY); INSERT INTO migrations VALUES (900)",

@@ -67,6 +67,12 @@ async fn a_start_that_cannot_work_says_why_in_one_line_and_touches_nothing() {
     refused(&[(key, &other), ("FLEETBOOK_PREVIOUS_MASTER_KEY", &ours)], "while other replicas run")
         .await;
 
+    site.postgres.sql("CREATE DATABASE postgres_1 ENCODING LATIN1 TEMPLATE template0").await;
+    refused(&[(database, &format!("{url}_1"))], "its encoding is LATIN1").await;
+    site.postgres.sql("ALTER ROLE guest SET default_transaction_read_only = on").await;
+    refused(&[(database, &guest)], "does not allow writes").await;
+    refused(&[(database, &format!("{url}?sslmode=verify-full"))], "`sslmode=disable`").await;
+
     site.postgres
         .sql("DELETE FROM migrations WHERE format = (SELECT MAX(format) FROM migrations)")
         .await;
@@ -104,4 +110,32 @@ async fn d3_a_move_from_sqlite_keeps_everything_and_leaves_its_source_alone() {
     assert_eq!(join_all(lists.map(|it| new.operator.list(it))).await, before);
     assert_eq!(column(&new.operator.list("agents").await.into(), "id"), ["zero\u{0}é", "otter"]);
     home.run("backup stale.db").await.expect_error(1, "uses PostgreSQL");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL's programs; scripts/test runs it"]
+async fn tls_checks_the_certificate_and_its_name() {
+    let mut site = Site::start().await;
+    let [own, other] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+    site.postgres.certify(&own.cert.pem(), &own.signing_key.serialize_pem()).await;
+    site.home.write("own.crt", own.cert.pem());
+    site.home.write("other.crt", other.cert.pem());
+    let url = site.postgres.url() + "?sslmode=verify-full&sslrootcert=";
+    let command = |url: String| {
+        let mut command = site.command("east", "");
+        command.env("FLEETBOOK_DATABASE", url);
+        command
+    };
+    for (url, cause) in [
+        (format!("{url}other.crt"), "TLS failed"),
+        (format!("{url}own.crt&hostaddr=127.0.0.1").replacen("127.0.0.1", "db.test", 1), "name"),
+        (format!("{url}none.crt"), "`sslrootcert` none.crt"),
+    ] {
+        Outcome::of(&mut command(url)).await.expect_error(1, cause);
+    }
+    let _server = site.home.served(Process::start(&mut command(url + "own.crt")), "east").await;
+    let sql = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+        WHERE application_name LIKE 'fleetbook%'";
+    assert_eq!(site.postgres.sql(sql).await, "t");
 }

@@ -1,8 +1,9 @@
 //! A PostgreSQL server of the test's own, which it may crash. Its programs must be on the PATH.
 
 use std::{
+    fs::{self, Permissions},
     net::TcpListener,
-    os::unix::fs::{MetadataExt, chown},
+    os::unix::fs::{MetadataExt, PermissionsExt, chown},
 };
 
 use nix::sys::signal::Signal;
@@ -53,6 +54,20 @@ impl Postgres {
     pub async fn sql(&self, sql: &str) -> String {
         let mut psql = Command::new("psql");
         Outcome::of(psql.args([&self.url(), "-XAtc", sql])).await.expect(0).trim().to_owned()
+    }
+
+    /// Starts it again, with TLS under this certificate and key.
+    pub async fn certify(&mut self, certificate: &str, key: &str) {
+        let owner = self.folder.path().metadata().unwrap();
+        for (name, text) in [("server.crt", certificate), ("server.key", key)] {
+            let path = self.folder.path().join("data").join(name);
+            fs::write(&path, text).unwrap();
+            fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
+            chown(&path, Some(owner.uid()), Some(owner.gid())).unwrap();
+        }
+        self.sql("ALTER SYSTEM SET ssl = on").await;
+        self.server.take().unwrap().end_with(Signal::SIGINT).await;
+        self.resume().await;
     }
 
     /// It must recover from its log at the next start.

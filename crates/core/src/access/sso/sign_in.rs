@@ -88,11 +88,13 @@ impl Fleet {
         callback: &str,
         reply: &ProviderReply,
     ) -> Result<Vouched, SsoFault> {
-        let (provider, code, now) = (&self.provider(sso), reply.code(sso)?, self.now());
+        // A reply with no code must use up no turn.
+        reply.code(sso)?;
+        let (provider, now) = (&self.provider(sso), self.now());
         let secret = self.client_secret(sso).map_err(|why| SsoRefusal::Unavailable.because(why))?;
         self.0.sso.redemptions.lock().take(MAX_REDEMPTIONS, now).ok_or(SsoRefusal::Busy)?;
         let claims =
-            CodeFlow { provider, sso, pending, callback, now }.redeem(code, secret).await?;
+            CodeFlow { provider, sso, pending, callback, now }.redeem(reply, secret).await?;
         let person = claims.person(sso, self.now())?;
         sso.rights(&person).map(|_| person)
     }

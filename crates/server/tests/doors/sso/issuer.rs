@@ -37,6 +37,8 @@ pub struct Books {
     /// The one that it publishes.
     pub key: SigningKey,
     pub is_down: bool,
+    /// Whether it says that its replies have `iss`.
+    pub names_itself: bool,
     pub user_info: Value,
     /// The paths that were asked for.
     pub asked: Vec<String>,
@@ -78,6 +80,7 @@ impl Issuer {
         let books = Arc::new(Mutex::new(Books {
             key: SigningKey::new("first"),
             is_down: false,
+            names_itself: false,
             user_info: json!({ "sub": "ada" }),
             asked: Vec::new(),
             codes: HashMap::new(),
@@ -121,6 +124,7 @@ async fn answer(
             "token_endpoint": format!("{url}/token"),
             "userinfo_endpoint": format!("{url}/me"),
             "jwks_uri": format!("{url}/keys"),
+            "authorization_response_iss_parameter_supported": books.names_itself,
             "response_types_supported": ["code"],
             "subject_types_supported": ["public"],
             "id_token_signing_alg_values_supported": ["ES256"],

@@ -143,6 +143,17 @@ async fn a_reply_with_an_error_or_from_another_issuer_is_refused_and_recorded() 
 }
 
 #[tokio::test]
+async fn a_provider_that_names_itself_in_replies_must_do_so_in_each() {
+    let firm = Firm::start().await;
+    firm.issuer.books().names_itself = true;
+    let visit = firm.visit("").await;
+    let callback = firm.callback(&visit, json!({}));
+    assert_eq!(ending(&visit.browser.get(&callback).await), "/#sso_error=token_issuer");
+    let named = format!("{callback}&iss={}", firm.issuer.url);
+    assert_eq!(ending(&visit.browser.get(&named).await), "/");
+}
+
+#[tokio::test]
 async fn a_wrong_or_missing_client_secret_is_explained_in_the_audit_log() {
     let firm = Firm::start().await;
     let operator = firm.app.operator();

@@ -55,7 +55,7 @@ async fn a_token_gets_a_role_over_teams_or_is_one_agent() {
 }
 
 #[tokio::test]
-async fn a_wrong_token_is_refused_and_recorded() {
+async fn g4_a_wrong_token_is_refused_and_recorded() {
     let firm = Firm::start().await;
     let sound = firm.claims(SITE, json!({}));
     let unmarked = |changes| firm.issuer.sign("JWT", &firm.claims(SITE, changes));
@@ -143,12 +143,12 @@ async fn a_token_ends_at_its_expiry_and_so_does_its_call() {
 async fn a_401_leads_to_the_metadata_of_the_resource_that_was_asked_for() {
     let firm = Firm::with(&format!("token_scopes = ['fleet']\n{RULES}"), Setup::default()).await;
     let stranger = firm.app.anonymous();
-    for (path, resource) in
-        [("/mcp", "/mcp"), ("/mcp/servers/git", "/mcp/servers/git"), ("/v1/agents", "")]
-    {
+    let late = firm.bearer(json!({ "exp": firm.now() })).get("/v1/agents").await;
+    assert!(late.header("www-authenticate").ends_with(r#", error="invalid_token""#));
+    for resource in ["/mcp", "/mcp/servers/git", "/v1/agents"] {
         let metadata = format!("/.well-known/oauth-protected-resource{resource}");
         assert_eq!(
-            stranger.post(path, json!({})).await.header("www-authenticate"),
+            stranger.post(resource, json!({})).await.header("www-authenticate"),
             format!(r#"Bearer resource_metadata="{SITE}{metadata}", scope="fleet""#),
         );
         let document = stranger.get(&metadata).await.expect(200);

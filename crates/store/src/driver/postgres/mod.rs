@@ -3,15 +3,15 @@
 
 mod bulk;
 mod session;
+mod target;
 mod values;
 
-use std::{cell::Cell, sync::Arc, time::Duration};
-
-use tokio_postgres::Config;
+use std::{cell::Cell, time::Duration};
 
 use self::{
     bulk::Queue,
     session::{PATIENCE, Session},
+    target::Target,
 };
 use super::{Connection, EachRow, Sharing, Value};
 use crate::StoreError;
@@ -35,14 +35,17 @@ const EXCLUDE: &str = "SET LOCAL lock_timeout = '2s'; SELECT pg_advisory_xact_lo
     SET LOCAL lock_timeout = 0";
 /// The timeout frees the write lock of a process that has frozen, if no replica does so first. A plan
 /// that is made while a table is small is kept while it grows, so none may scan. Our promise of
-/// durability must not depend on how the database is configured.
+/// durability must not depend on how the database is configured, and no timeout that is set there may
+/// cut a migration or a backup short, or end the session that holds our claim.
 const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '60s';
     SET enable_seqscan = off; SET jit = off;
+    SELECT set_config(name, '0', false) FROM pg_settings
+        WHERE name IN ('statement_timeout', 'lock_timeout', 'transaction_timeout', 'idle_session_timeout');
     SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals);
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub struct Postgres {
-    config: Config,
+    target: Target,
     /// What each new session claims.
     sharing: Option<Sharing>,
     /// `None` after the connection broke. The next transaction or lone query makes a new one.
@@ -53,9 +56,8 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn connect(url: &str) -> Result<Self, StoreError> {
-        let config = url.parse().map_err(|error| StoreError::BadUrl(Arc::new(error)))?;
         let mut postgres = Self {
-            config,
+            target: Target::read(url)?,
             sharing: None,
             session: None,
             is_in_transaction: false,
@@ -66,7 +68,7 @@ impl Postgres {
     }
 
     fn session_open(&self) -> Result<Session, StoreError> {
-        let session = Session::open(&self.config)?;
+        let session = Session::open(&self.target)?;
         session.script(SETTINGS, PATIENCE)?;
         self.sharing.into_iter().try_for_each(|sharing| claim(&session, sharing))?;
         Ok(session)
@@ -128,7 +130,7 @@ fn claim(session: &Session, sharing: Sharing) -> Result<(), StoreError> {
 
 fn lock(session: &Session, sql: &str) -> Result<(), StoreError> {
     session.script(sql, PATIENCE).map_err(|error| match error {
-        StoreError::Statement(_) => StoreError::InUse,
+        StoreError::Busy => StoreError::InUse,
         other => other,
     })
 }
@@ -153,13 +155,7 @@ impl Connection for Postgres {
     }
 
     fn begin(&mut self) -> Result<(), StoreError> {
-        self.transaction_begin(BEGIN).map_err(|error| match error {
-            StoreError::Statement(_) => {
-                self.rollback();
-                StoreError::Busy
-            }
-            other => other,
-        })
+        self.transaction_begin(BEGIN).inspect_err(|_| self.rollback())
     }
 
     fn execute(&mut self, sql: &'static str, values: Vec<Value>) -> Result<(), StoreError> {
@@ -209,5 +205,26 @@ impl Connection for Postgres {
         self.is_in_transaction = false;
         // Closing a connection that cannot roll back has the same effect.
         self.session = self.session.take().filter(|it| it.script("ROLLBACK", PATIENCE).is_ok());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Tx, transaction::Row};
+
+    #[test]
+    #[ignore = "needs FLEETBOOK_TEST_POSTGRES; scripts/test runs it"]
+    fn the_databases_own_timeouts_do_not_apply_and_errors_are_told_apart_by_their_codes() {
+        let url = std::env::var("FLEETBOOK_TEST_POSTGRES").unwrap();
+        let separator = if url.contains('?') { '&' } else { '?' };
+        let url = format!("{url}{separator}options=-cstatement_timeout%3D7s");
+        let mut postgres = Postgres::connect(&url).unwrap();
+        let sql = "SELECT current_setting('statement_timeout')";
+        assert_eq!(Tx::new(&mut postgres).query(sql, Vec::new(), Row::text).unwrap(), ["0"]);
+        let mut raise = |name| postgres.script(&format!("DO 'BEGIN RAISE {name}; END'"));
+        assert!(matches!(raise("disk_full"), Err(StoreError::Unreachable(_))));
+        assert!(matches!(raise("lock_not_available"), Err(StoreError::Busy)));
+        assert!(matches!(raise("insufficient_privilege"), Err(StoreError::Statement(_))));
     }
 }

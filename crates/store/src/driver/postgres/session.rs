@@ -3,20 +3,22 @@
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, TryStreamExt, future::maybe_done};
-use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::runtime::Runtime;
 use tokio_postgres::{
-    Client, Config, NoTls, RowStream, Statement, config::SslMode, error::Severity, types::Type,
+    Client, NoTls, RowStream, Statement,
+    error::{Severity, SqlState},
+    types::Type,
 };
-use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
     bulk::{Batch, Plain},
+    target::Target,
     values::{Column, read_row},
 };
 use crate::{
     StoreError,
     driver::{EachRow, Value},
+    error::Cause,
 };
 
 /// For each reply.
@@ -35,11 +37,13 @@ enum Form {
 }
 
 impl Session {
-    pub fn open(config: &Config) -> Result<Self, StoreError> {
+    pub fn open(target: &Target) -> Result<Self, StoreError> {
+        let config = &target.config;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(StoreError::unreachable)?;
-        let client = if config.get_ssl_mode() == SslMode::Require {
-            let (client, connection) = runtime.block_on(wait(PATIENCE, config.connect(tls()?)))?;
+        let client = if let Some(tls) = target.tls()? {
+            let opened = runtime.block_on(wait(PATIENCE, config.connect(tls)));
+            let (client, connection) = opened.map_err(advised)?;
             runtime.spawn(connection);
             client
         } else {
@@ -153,17 +157,32 @@ async fn wait<T>(
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, StoreError> {
     let result = tokio::time::timeout(patience, work).await;
-    result.map_err(StoreError::unreachable)?.map_err(|error| {
-        match error.as_db_error().and_then(|error| error.parsed_severity()) {
-            Some(Severity::Error) => StoreError::Statement(Arc::new(error)),
-            _ => StoreError::unreachable(error),
-        }
-    })
+    result.map_err(StoreError::unreachable)?.map_err(classify)
 }
 
-/// TLS that checks the server's certificate and name against the system's roots.
-fn tls() -> Result<MakeRustlsConnect, StoreError> {
-    rustls::ClientConfig::with_platform_verifier()
-        .map(MakeRustlsConnect::new)
-        .map_err(StoreError::unreachable)
+fn classify(error: tokio_postgres::Error) -> StoreError {
+    let refusal = error.as_db_error().filter(|it| it.parsed_severity() == Some(Severity::Error));
+    // The classes 53 and 58 are those of a full disk, of too little memory and of I/O errors.
+    let is_of_server = |code: &SqlState| matches!(code.code().get(..2), Some("53" | "58"));
+    match refusal.map(|refusal| refusal.code()) {
+        Some(code) if *code == SqlState::LOCK_NOT_AVAILABLE => StoreError::Busy,
+        Some(code) if !is_of_server(code) => StoreError::Statement(Arc::new(error)),
+        _ => StoreError::unreachable(error),
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "TLS failed (in the URL, `sslrootcert=FILE` names a private authority, and `sslmode=disable` does without)"
+)]
+struct TlsFailed(#[source] Cause);
+
+/// The driver tells a failed handshake apart only in words.
+fn advised(error: StoreError) -> StoreError {
+    match error {
+        StoreError::Unreachable(cause) if cause.to_string().contains("TLS") => {
+            StoreError::unreachable(TlsFailed(cause))
+        }
+        other => other,
+    }
 }
