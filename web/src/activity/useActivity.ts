@@ -3,7 +3,7 @@ import { useLive } from "../live/useLive";
 import { useMay } from "../session/roles";
 import { useChoice } from "../ui/address";
 
-export const SPANS = { "15m": 15, "1h": 60, "24h": 1440, "7d": 10_080 };
+const SPANS = { "15m": 15, "1h": 60, "24h": 1440, "7d": 10_080 };
 export const SPAN_NAMES = ["15m", "1h", "24h", "7d"] as const;
 
 const POLL_MS = 5000;

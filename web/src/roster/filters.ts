@@ -11,9 +11,9 @@ export interface Filters extends Record<Facet, string> {
 }
 
 export const FACETS = ["capability", "role", "team"] as const;
-export type Facet = (typeof FACETS)[number];
+type Facet = (typeof FACETS)[number];
 
-export interface FilteredRoster {
+interface FilteredRoster {
   matches: RosterEntry[];
   /** How many agents each status would show, given the other filters. */
   statusCounts: Record<Status, number>;

@@ -25,7 +25,7 @@ import { usePath } from "../ui/address";
 
 export type LoadPage = () => Promise<{ default: ComponentType<{ id: string }> }>;
 
-export interface PageEntry {
+interface PageEntry {
   /** The first part of its path. The server must list it as one of the dashboard's. */
   page: string;
   label: string;

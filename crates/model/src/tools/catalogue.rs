@@ -2,21 +2,18 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{
-    Value,
-    value::{RawValue, to_raw_value},
-};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
-    ServerSlug, digest, legacy,
+    Definition, ServerSlug,
     names::{Names, is_safe},
 };
-use crate::{input, refusal::Refusal, search, text::diff};
+use crate::{refusal::Refusal, text::diff};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
@@ -35,27 +32,6 @@ pub struct Tool {
     /// What the server lists now, if that is not what is pinned.
     changed: Option<Definition>,
     is_listed: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Definition {
-    pub digest: String,
-    /// Every member but the name.
-    rest: Box<RawValue>,
-    pub is_read_only: bool,
-    /// Whether some of its arguments are also sent as headers.
-    pub has_headers: bool,
-    #[serde(skip)]
-    stems: OnceLock<Box<[HashSet<String>; 2]>>,
-    /// `rest` as a legacy client gets it, if that differs.
-    #[serde(skip)]
-    legacy: OnceLock<Option<Box<str>>>,
-}
-
-impl PartialEq for Definition {
-    fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
-    }
 }
 
 words! {
@@ -224,38 +200,6 @@ impl Tool {
         }
     }
 
-    /// The tools that have any word of `query`, best first. A rare word, or one in a name, counts for more.
-    pub fn search(tools: Vec<Arc<Self>>, query: &str) -> Vec<Arc<Self>> {
-        let mut scores = vec![0.0; tools.len()];
-        for stem in search::words::of_query(query).iter().map(|word| search::words::stem(word)) {
-            let weights: Vec<_> = tools.iter().map(|tool| tool.weight(&stem)).collect();
-            let rarity = (tools.len() as f64
-                / weights.iter().filter(|it| **it > 0.0).count().max(1) as f64)
-                .ln_1p();
-            scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
-        }
-        let mut found: Vec<_> =
-            scores.into_iter().zip(tools).filter(|(score, _)| *score > 0.0).collect();
-        found.sort_by(|(left, _), (right, _)| right.total_cmp(left));
-        found.into_iter().map(|(_, tool)| tool).collect()
-    }
-
-    fn weight(&self, stem: &str) -> f64 {
-        let Some(definition) = self.offered() else { return 0.0 };
-        let [name, prose] = &**definition.stems.get_or_init(|| {
-            let value = definition.value("");
-            let prose = ["title", "description"]
-                .map(|key| value[key].as_str().unwrap_or_default())
-                .join(" ");
-            Box::new([&self.dotted, &prose].map(|text| {
-                let mut stems = HashSet::new();
-                search::words::split(text, |word| stems.extend([search::words::stem(word)]));
-                stems
-            }))
-        });
-        f64::from(2 * u8::from(name.contains(stem)) + u8::from(prose.contains(stem)))
-    }
-
     fn listed(&self) -> Option<&Definition> {
         self.changed.as_ref().or(self.offered())
     }
@@ -279,59 +223,6 @@ impl Tool {
         }))
     }
 }
-
-impl Definition {
-    /// A strict client refuses a whole list for one malformed tool, so those are left out.
-    fn read(value: Value) -> Option<(String, Self)> {
-        let is_absent_or = |key, fits: fn(&Value) -> bool| value.get(key).is_none_or(fits);
-        let name = value["name"].as_str().filter(|name| {
-            (1..=Tool::MAX_NAME).contains(&name.len())
-                && !name.contains(|it: char| it.is_control() || it == '*')
-        })?;
-        let is_sound = value["inputSchema"]["type"] == "object"
-            && ["title", "description"]
-                .iter()
-                .all(|key| is_absent_or(key, |it| it.is_string() || it.is_null()))
-            && ["annotations", "outputSchema"]
-                .iter()
-                .all(|key| is_absent_or(key, |it| it.is_object() || it.is_null()))
-            && input::is_storable("", &value);
-        let mut rest = value.as_object().filter(|_| is_sound)?.clone();
-        rest.retain(|key, member| {
-            key != "name" && !(member.is_null() && OPTIONAL.contains(&&**key))
-        });
-        let rest = to_raw_value(&rest).ok()?;
-        let definition = Self {
-            is_read_only: value["annotations"]["readOnlyHint"] == true,
-            has_headers: rest.get().contains("x-mcp-header"),
-            digest: digest(value.clone()),
-            rest,
-            stems: OnceLock::new(),
-            legacy: OnceLock::new(),
-        };
-        Some((name.to_owned(), definition))
-    }
-
-    fn legacy(&self) -> &str {
-        let changed = self.legacy.get_or_init(|| {
-            let whole: Value = serde_json::from_str(self.rest.get()).ok()?;
-            let mut narrowed = whole.clone();
-            legacy::narrow(&mut narrowed);
-            (narrowed != whole).then(|| narrowed.to_string().into())
-        });
-        changed.as_deref().unwrap_or(self.rest.get())
-    }
-
-    fn value(&self, name: &str) -> Value {
-        let mut members: serde_json::Map<_, _> =
-            serde_json::from_str(self.rest.get()).unwrap_or_default();
-        members.shift_insert(0, "name".to_owned(), name.into());
-        members.into()
-    }
-}
-
-/// Some servers write `null` for these, which no revision allows.
-const OPTIONAL: [&str; 4] = ["title", "description", "annotations", "outputSchema"];
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = ToolAcceptance)]

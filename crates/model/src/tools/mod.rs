@@ -1,16 +1,19 @@
 //! The tool gateway: the MCP servers, the tools that they offer, and who may use which.
 
 mod catalogue;
+mod definition;
 mod legacy;
 mod limits;
 mod names;
 mod pass;
+mod ranking;
 mod reach;
 mod record;
 mod refusal;
 mod server;
 
-pub use catalogue::{Acceptance, Catalogue, Definition, Tool, ToolState, ToolView};
+pub use catalogue::{Acceptance, Catalogue, Tool, ToolState, ToolView};
+pub use definition::Definition;
 pub use limits::{Breaker, Bucket};
 pub use pass::{Leave, Pass};
 pub use reach::Reach;

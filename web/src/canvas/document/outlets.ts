@@ -1,7 +1,7 @@
 import { asFields, asList, asText, asTexts, oneOrList, type Step, withField } from "./flow";
 
 /** A way out of a step, and the steps that it leads to. */
-export interface Outlet {
+interface Outlet {
   /** As a problem would name it: `next`, `cases[0].next`. */
   field: string;
   /** Empty for the only outlet of a step that does not branch. */

@@ -21,7 +21,7 @@ import { asText, asTexts, type Fields, type Step } from "./flow";
 
 export const GROUPS = ["Think", "Act", "Steer", "Basics"] as const;
 
-export interface StepType {
+interface StepType {
   title: string;
   about: string;
   icon: LucideIcon;

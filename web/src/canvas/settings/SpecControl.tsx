@@ -26,7 +26,7 @@ const PLAIN_CONTROLS = {
   credential: CredentialPicker,
 };
 
-export type ControlSpec = Exclude<
+type ControlSpec = Exclude<
   FieldSpec,
   { kind: "switch" | "shapes" | "map" | "arguments" | "list" | "group" }
 >;

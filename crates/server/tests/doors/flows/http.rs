@@ -82,7 +82,7 @@ async fn policy_can_deny_a_request_or_hold_it_for_a_person() {
 
 #[tokio::test]
 async fn the_amount_of_a_request_counts_in_its_flows_usage() {
-    let policy = "[[acts]]\nmatch = \"http.post\"\namount = \"/body/total\"";
+    let policy = "[[acts]]\nmatch = \"http.post\"\nrisk = \"high\"\namount = \"/body/total\"";
     let (studio, shop) =
         (Studio::of(MockAgent::echo().await, "", policy).await, MockAgent::echo().await);
     let step = json!({ "type": "http", "method": "POST", "url": shop.url, "body": { "total": 7 } });

@@ -33,7 +33,8 @@ async fn one_replica_dispatches_and_the_next_takes_over_when_it_has_gone() {
     assert!(write().await.text.contains("has changed since you read it"));
     read().await.expect(200);
     write().await.expect(200);
-    Say::Json(json!({ "kind": "done", "outputs": [] })).to(call);
+    Say::Json(json!({ "kind": "done", "outputs": [{ "kind": "report", "content": "Done." }] }))
+        .to(call);
     team.ends(&mission, "validated").await;
     team.accept(&mission).await.expect(200);
     assert_eq!(team.read("docs/guide.md").unwrap(), "The guide.\n");
