@@ -6,7 +6,7 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 const SCRIPT = "</pre><script>alert(2)</script>";
 const SCRIPT_URL = "javascript:alert(3)";
 
-test("the page comes with a strict content policy", async ({ page, server }) => {
+test("S5: the page comes with a strict content policy", async ({ page, server }) => {
   const response = await page.goto(server.origin);
   expect(response?.headers()["content-security-policy"]?.split("; ")).toEqual([
     "default-src 'none'",
@@ -22,7 +22,7 @@ test("the page comes with a strict content policy", async ({ page, server }) => 
 });
 
 // The `dashboard` fixture also fails this test if the policy had to block anything.
-test("what an agent says of itself is only ever text", async ({ page, server, dashboard }) => {
+test("S5: what an agent says of itself is only ever text", async ({ page, server, dashboard }) => {
   const dialogs: string[] = [];
   page.on("dialog", (dialog) => {
     dialogs.push(dialog.message());
