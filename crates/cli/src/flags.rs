@@ -29,3 +29,14 @@ pub fn any_of(name: &'static str, values: &[impl ToString]) -> (&'static str, Op
     let values: Vec<_> = values.iter().map(ToString::to_string).collect();
     (name, (!values.is_empty()).then(|| values.join(",")))
 }
+
+#[derive(clap::Args)]
+pub struct Span {
+    /// Only from this time on, or from this long ago, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    pub since: Option<Timestamp>,
+
+    /// Only before this time, or before this long ago
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    pub until: Option<Timestamp>,
+}

@@ -7,9 +7,9 @@ use fleetbook_model::call::{CallState, Comparison, Execution};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{call::print_handle, execution_views as views, span::Span, wording};
+use super::{call::print_handle, execution_views as views, wording};
 use crate::{
-    flags::{any_of, parameter},
+    flags::{Span, any_of, parameter},
     output::{self, print_line},
     session::{Limit, Plain},
     tools, words,

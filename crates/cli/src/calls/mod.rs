@@ -7,7 +7,6 @@ mod execution_views;
 pub mod executions;
 mod run_views;
 pub mod slug;
-pub mod span;
 pub mod spending;
 mod terms;
 pub mod wording;

@@ -3,15 +3,12 @@
 use std::io::{IsTerminal, stdout};
 
 use anyhow::{Context, bail};
-use fleetbook_model::{
-    journal::{Entry, Verification},
-    time::Timestamp,
-};
+use fleetbook_model::journal::{Entry, Verification};
 
 use super::wording;
 use crate::{
     client::{Client, Connection},
-    flags::{moment, parameter},
+    flags::{Span, parameter},
     output::{self, Pipe, print_line},
     session::{Limit, Plain, Query},
     table, text,
@@ -73,13 +70,8 @@ struct Filter {
     #[arg(long, value_name = "NAME")]
     actor: Option<String>,
 
-    /// Only from this time on, or from this long ago, such as 2h
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    since: Option<Timestamp>,
-
-    /// Only before this time, or before this long ago
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    until: Option<Timestamp>,
+    #[command(flatten)]
+    span: Span,
 
     /// Only acts outside their agent's declared capabilities
     #[arg(long)]
@@ -93,8 +85,8 @@ impl Filter {
             parameter("agent", self.agent),
             parameter("subject", self.subject),
             parameter("actor", self.actor),
-            parameter("since", self.since),
-            parameter("until", self.until),
+            parameter("since", self.span.since),
+            parameter("until", self.span.until),
             parameter("flagged", Some(self.flagged)),
         ]
     }

@@ -3,9 +3,9 @@
 use fleetbook_model::tools::{ToolCall, ToolCallState, ToolCallView};
 
 use crate::{
-    calls::{endpoints::if_allowed, span::Span, wording::duration},
+    calls::{endpoints::if_allowed, wording::duration},
     client::Client,
-    flags::{any_of, parameter},
+    flags::{Span, any_of, parameter},
     output,
     session::{Limit, Plain},
     table,

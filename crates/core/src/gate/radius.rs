@@ -88,15 +88,13 @@ impl Inquiry<'_> {
     }
 
     async fn mark_unread(&mut self) -> Result<(), Error> {
-        let mut sent: HashMap<Inbox, BTreeMap<i64, &mut Consumer>> = HashMap::new();
+        let mut sent: HashMap<Inbox, BTreeMap<i64, Vec<&mut Consumer>>> = HashMap::new();
         for effect in self.radius.effects.iter_mut().filter(|it| it.kind == EffectKind::Message) {
             let Some(number) = effect.number else { continue };
             for consumer in &mut effect.consumers {
-                let agent = self.state.agent(&consumer.name.as_str().into());
-                // An agent that has been removed has no inbox.
-                if agent.is_some() || consumer.kind == PartyKind::Operators {
-                    sent.entry(Inbox::of(agent)).or_default().insert(number, consumer);
-                }
+                // What a removed agent left unread has gone to the operators' inbox.
+                let inbox = Inbox::of(self.state.agent(&consumer.name.as_str().into()));
+                sent.entry(inbox).or_default().entry(number).or_default().push(consumer);
             }
         }
         sent.retain(|inbox, _| self.state.post.count(*inbox) > 0);
@@ -106,7 +104,9 @@ impl Inquiry<'_> {
                     self.fleet.0.reader.read(move |tx| tx.deliveries(inbox, after, ROWS_AT_ONCE));
                 let waiting = read.await?;
                 let Some(&(last, _)) = waiting.last() else { break };
-                for consumer in waiting.iter().filter_map(|(number, _)| consumers.remove(number)) {
+                for consumer in
+                    waiting.iter().filter_map(|(number, _)| consumers.remove(number)).flatten()
+                {
                     consumer.uptake = Uptake::Waiting;
                 }
                 consumers = consumers.split_off(&(last + 1));

@@ -16,6 +16,7 @@ mod shape;
 mod template;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod views;
 
 pub use condition::Test;

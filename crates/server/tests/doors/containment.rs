@@ -296,3 +296,15 @@ async fn a_breakers_count_outlasts_a_restart_and_an_edit_but_not_a_resumption() 
     assert_eq!(act(&mut app, 3).await, "active");
     assert_eq!(act(&mut app, 1).await, "frozen");
 }
+
+#[tokio::test]
+async fn mail_that_a_removed_agent_never_read_is_not_counted_as_taken_in() {
+    let mut app = TestApp::start().await;
+    let rogue = app.hire(json!({ "id": "rogue" })).await;
+    app.register("temp").await;
+    assert_eq!(send(&rogue, json!({ "to": "temp", "subtype": "hint" })).await, 202);
+    assert!(app.operator().delete("/v1/agents/temp").await.status < 300);
+    app.advance(seconds(31)).await;
+    let found = radius(&app, "rogue", START).await;
+    assert_eq!(effects(&found), ["rogue message hint: agent temp waiting"]);
+}
