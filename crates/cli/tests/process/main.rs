@@ -42,6 +42,7 @@ mod switches;
 mod terminal;
 mod tls;
 mod tools;
+mod tour;
 mod traces;
 mod vault;
 mod watch;

@@ -6,6 +6,7 @@ mod kinds;
 mod lithos;
 mod mcp_config;
 mod readers;
+mod reference;
 mod repair;
 mod walk;
 mod writers;

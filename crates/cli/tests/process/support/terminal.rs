@@ -1,6 +1,6 @@
 //! A command at a terminal of its own.
 
-use std::process::ExitStatus;
+use std::{env, path::Path, process::ExitStatus};
 
 use pty_process::{Command, Pty, Size};
 use tokio::{
@@ -18,11 +18,22 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(home: &Home, columns: u16, line: &str) -> Self {
+        let command = Command::new(PROGRAM).args(shlex::split(line).unwrap());
+        Self::open(columns, command.env_clear().envs(home.environment()))
+    }
+
+    /// A shell in the home folder, with `fleetbook` on its path. It stops at the first failure.
+    pub fn shell(home: &Home, script: &str) -> Self {
+        let folder = Path::new(PROGRAM).parent().unwrap().display();
+        let command = Command::new("sh").args(["-ec", script]).current_dir(home.path(""));
+        let command = command.env_clear().envs(home.environment());
+        Self::open(120, command.env("PATH", format!("{folder}:{}", env::var("PATH").unwrap())))
+    }
+
+    fn open(columns: u16, command: Command) -> Self {
         let (pty, pts) = pty_process::open().unwrap();
         pty.resize(Size::new(24, columns)).unwrap();
-        let command = Command::new(PROGRAM).args(shlex::split(line).unwrap()).kill_on_drop(true);
-        let child = command.env_clear().envs(home.environment()).spawn(pts).unwrap();
-        Self { pty, child, shown: Vec::new() }
+        Self { pty, child: command.kill_on_drop(true).spawn(pts).unwrap(), shown: Vec::new() }
     }
 
     pub async fn wait_for(&mut self, part: &str) {

@@ -1,6 +1,7 @@
 //! The MCP door.
 
 mod call_tools;
+mod contract;
 mod fleet_tools;
 mod legacy;
 mod messages;
