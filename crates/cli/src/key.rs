@@ -76,7 +76,7 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Revoke a key, and every key made under it
+    /// Revoke a key, with its sessions and the keys of its instances and sub-agents
     Revoke {
         /// The key's id, or its name if only one live key has it; a person's name ends all their sessions and tokens
         key: String,

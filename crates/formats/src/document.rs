@@ -43,8 +43,8 @@ impl Page {
         };
         let mut outline = &self.outline;
         for step in issue.path.iter().chain(&unknown_key) {
-            match outline.children.iter().find(|(place, _)| place == step) {
-                Some((_, child)) => outline = child,
+            match outline.child(step) {
+                Some(child) => outline = child,
                 None => break,
             }
         }
@@ -56,7 +56,7 @@ impl Page {
     pub fn line_of(&self, pointer: &str) -> Option<usize> {
         let found = pointer.split('/').skip(1).try_fold(&self.outline, |outline, name| {
             let step = name.parse().map_or_else(|_| Step::Key(name.to_owned()), Step::Index);
-            outline.children.iter().find(|(place, _)| *place == step).map(|(_, child)| child)
+            outline.child(&step)
         })?;
         Some(
             self.source.text.bytes().take(found.span.start).filter(|byte| *byte == b'\n').count()
@@ -84,6 +84,10 @@ impl Page {
 }
 
 impl Outline {
+    pub fn child(&self, step: &Step) -> Option<&Self> {
+        self.children.iter().find(|(place, _)| place == step).map(|(_, child)| child)
+    }
+
     fn last_start(&self) -> usize {
         self.children.iter().map(|(_, child)| child.last_start()).fold(self.span.start, usize::max)
     }

@@ -142,7 +142,7 @@ impl Agent {
     }
 
     pub fn is_of_tier_a(&self) -> bool {
-        self.card().is_some_and(|card| matches!(card.tier.as_deref(), Some("A" | "a")))
+        self.card().is_some_and(Card::is_of_tier_a)
     }
 
     /// The name that it has taken over, by which callers' cards and policy know it.

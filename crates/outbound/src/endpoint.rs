@@ -91,7 +91,8 @@ impl Endpoint {
             reply.rest(&[]).await.map_err(DialError::Unreachable)
         };
         let reply = within(patience, exchange).await?;
-        serde_json::from_slice(&reply).map_err(|_| DialError::Reply("JSON of the expected shape"))
+        fleetbook_model::input::decode(&reply)
+            .map_err(|_| DialError::Reply("JSON of the expected shape"))
     }
 
     async fn send(&self, mut headers: HeaderMap, body: String) -> Result<Body, DialError> {

@@ -94,7 +94,7 @@ impl Transcript {
         let chunk = chat::Answer::read_chunk(&text, reading)?;
         let (answer, teller) =
             chat.get_or_insert_with(|| (chat::Answer::empty(&self.labels), Default::default()));
-        answer.fold(&chunk);
+        answer.fold(&chunk)?;
         Ok(match self.protocol {
             Protocol::A2a => self.pieces(teller.tell(&chunk, &self.labels)),
             Protocol::Chat if !self.is_wanted(&chunk) => Vec::new(),

@@ -34,7 +34,9 @@ const ENVIRONMENT: &str = "Other variables:
   VERITAS_ADMIN_KEY        an operator key
   VERITAS_API_KEYS         a comma list of name:key:role
   HEARTBEAT_TIMEOUT_MS     as --heartbeat-timeout-ms
-  STALE_CHECK_INTERVAL_MS  as --sweep-interval-ms";
+  STALE_CHECK_INTERVAL_MS  as --sweep-interval-ms
+  AGENT_HEALTH_POLL_INTERVAL_MS
+                           as --probe-interval-ms";
 
 #[derive(clap::Args)]
 // Help that is pasted into a report must not show the values of variables, such as a database's password.

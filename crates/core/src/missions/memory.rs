@@ -19,6 +19,9 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<MemoryEntry>, Error> {
         self.read(caller, Ability::FleetRead)?;
+        if scope.is_empty() {
+            return Err(Refusal::invalid("scope", "is required").into());
+        }
         let (before, limit) = (window.start()?.unwrap_or(i64::MAX), window.limit + 1);
         let found = self.0.reader.read(move |tx| tx.memories_before(&scope, before, limit)).await?;
         Ok(window.page(found.into_iter().map(|it| (it.number, it)), |it| it))

@@ -142,6 +142,9 @@ impl Run<'_> {
                 parts.push(self.fleet.text(text).await? + &Duties::prose(&held.card));
             }
         }
+        if self.call.grant.mission.is_none() {
+            parts.extend(cards.iter().find_map(|held| Duties::output_format(&held.card)));
+        }
         parts.retain(|part| !part.is_empty());
         let mut card = cards.first().map(|held| Card::clone(&held.card)).unwrap_or_default();
         card.model = cards.iter().find_map(|held| held.card.model.clone());

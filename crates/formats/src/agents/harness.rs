@@ -4,7 +4,7 @@
 use fleetbook_model::{
     card::{Card, Format, tools},
     declaration::FilePlace,
-    fiche,
+    fiche::{self, Tier},
     identity::AgentId,
 };
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ pub fn card(
     place: &FilePlace,
     body: Option<String>,
 ) -> (Value, Option<String>) {
-    let tier = fiche::tier(&value).filter(|_| format == Format::Fiche);
+    let tier = tier(&value, format, place);
     let mut fields = Fields::new(value);
     let instructions = body.or_else(|| fields.text("developer_instructions", usize::MAX));
     let (name, stem) = (fields.line("name"), fields::stem(place));
@@ -58,6 +58,17 @@ pub fn card(
         "disallowedTools": disallowed,
     });
     (fields.into_card(format, card), instructions)
+}
+
+/// A Claude Code agent in the fleet's own library is of Tier B, unless it names another.
+fn tier(value: &Value, format: Format, place: &FilePlace) -> Option<Tier> {
+    match format {
+        Format::Fiche => fiche::tier(value),
+        Format::Claude if place.is_in_library() && !place.is_scanned => {
+            (value["tier"].is_null() || fiche::tier(value) == Some(Tier::B)).then_some(Tier::B)
+        }
+        _ => None,
+    }
 }
 
 /// Whether `name` is what people type to call the agent, rather than a title.

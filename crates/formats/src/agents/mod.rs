@@ -5,6 +5,7 @@ mod fields;
 mod flow;
 mod harness;
 mod kind;
+mod sentences;
 mod skill;
 
 use std::sync::Arc;
@@ -164,9 +165,13 @@ impl Reader {
         &mut self,
         kind: Kind,
         place: &FilePlace,
-        value: Value,
+        mut value: Value,
         body: Option<String>,
     ) -> Option<(Content, Option<Text>)> {
+        let is_json = Syntax::of(place.file_name()) == Some(Syntax::Json);
+        if matches!(kind, Kind::Card | Kind::Foreign(Format::Fiche)) && !is_json {
+            sentences::mend(&mut value, &self.page);
+        }
         let (format, (value, body)) = match kind {
             Kind::Settings => {
                 return Some((Content::Settings(self.read(&value, Settings::read)?.into()), None));

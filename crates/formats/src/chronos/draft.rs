@@ -125,7 +125,7 @@ impl<'a> Draft<'a> {
         match value {
             Value::Array(items) => items.clone(),
             _ if !is_set(value) => Vec::new(),
-            _ => serde_json::from_str(&text(value)).unwrap_or_else(|_| {
+            _ => fleetbook_model::input::decode(text(value).as_bytes()).unwrap_or_else(|_| {
                 self.error("a setting that should be a list is none, and was left out");
                 Vec::new()
             }),

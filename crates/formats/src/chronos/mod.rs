@@ -97,7 +97,7 @@ pub fn convert(value: &Value, map: &BTreeMap<String, String>) -> Converted {
 
 fn canvas(value: &Value) -> Option<Cow<'_, Value>> {
     let canvas = match value["flowData"].as_str() {
-        Some(text) => Cow::Owned(serde_json::from_str(text).ok()?),
+        Some(text) => Cow::Owned(fleetbook_model::input::parse(text).ok()?),
         None => Cow::Borrowed(value),
     };
     (canvas["nodes"].is_array() && canvas["edges"].is_array()).then_some(canvas)

@@ -1,5 +1,6 @@
 //! Texts and JSON with variables in them.
 
+use fleetbook_model::input;
 use serde_json::Value;
 
 use super::{draft::Draft, html, inputs::text};
@@ -29,7 +30,7 @@ impl Draft<'_> {
         }
         let source = html::plain(&text(value));
         let is_nested = source.starts_with(['[', '{']) && !source.starts_with("{{");
-        let nested = is_nested.then(|| serde_json::from_str(&quote_variables(&source)).ok());
+        let nested = is_nested.then(|| input::parse(&quote_variables(&source)).ok());
         let mut value = nested.flatten().unwrap_or(Value::String(source));
         self.translate(&mut value);
         value
@@ -120,7 +121,7 @@ impl Draft<'_> {
 
 /// Reads JSON as loosely as it is read there.
 pub fn json(text: &str) -> Option<Value> {
-    jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?
+    crate::syntax::json::loose(text)
 }
 
 /// The name in the `{{ }}` that `text` starts with, and the length of the whole.

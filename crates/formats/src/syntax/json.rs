@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use fleetbook_model::input::Step;
+use fleetbook_model::input::{self, Step, Untrusted};
 use jsonc_parser::{ParseOptions, ast, common::Ranged};
+use serde_json::Value;
 
 use crate::{
     document::{Document, Outline},
@@ -18,21 +19,28 @@ pub struct Parsed {
 
 /// Parses JSON, with the comments and trailing commas that people write by hand.
 pub fn parse(source: &Source) -> Result<Parsed, Fault> {
-    let (text, loose) = (&*source.text, ParseOptions::default());
-    let (value, mut slip) = match serde_json::from_str(text) {
+    let text = &*source.text;
+    let (value, mut slip) = match input::parse(text) {
         Ok(value) => (value, None),
         Err(error) => {
             let fault = fault(source, &error);
-            match jsonc_parser::parse_to_serde_value(text, &loose) {
-                Ok(Some(value)) => (value, Some(fault)),
-                _ => return Err(fault),
+            match loose(text) {
+                Some(value) => (value, Some(fault)),
+                None => return Err(fault),
             }
         }
     };
-    let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &loose);
+    let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &ParseOptions::default());
     let outline =
         tree.ok().and_then(|tree| tree.value).map(|it| outline(&it, it.start(), &mut slip));
     Ok(Parsed { document: Document { value, outline: outline.unwrap_or_default() }, slip })
+}
+
+/// The value alone, with no word of what is not strict.
+pub fn loose(text: &str) -> Option<Value> {
+    let found: Option<Untrusted> =
+        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok()?;
+    found.map(|it| it.0)
 }
 
 fn fault(source: &Source, error: &serde_json::Error) -> Fault {

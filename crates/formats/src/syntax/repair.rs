@@ -59,8 +59,8 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
     let mut buried = Vec::new();
     for Entry { key, span } in entries {
         let written = &text[span.clone()];
-        let value = match value_of(written, key, count) {
-            Ok(value) => value,
+        let (value, below) = match value_of(text, span.clone(), key, count) {
+            Ok(found) => found,
             Err(Some(limit)) => return Err(Fault { span, ..limit }),
             Err(None) => {
                 let message =
@@ -70,8 +70,9 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
                 buried.extend(
                     written.lines().skip(1).filter(|line| key_of(line.trim_start()) == Some(TOOLS)),
                 );
-                value_of(&reindented(written), key, count)
-                    .unwrap_or_else(|_| as_written(written, key))
+                let mended = reindented(written);
+                let found = value_of(&mended, 0..mended.len(), key, count);
+                (found.map_or_else(|_| as_written(written, key), |(value, _)| value), Vec::new())
             }
         };
         match members.get_mut(key) {
@@ -81,7 +82,7 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Repaired, Fault> {
             }
             None => {
                 members.insert(key.to_owned(), value);
-                children.push((Step::Key(key.to_owned()), Outline { span, children: Vec::new() }));
+                children.push((Step::Key(key.to_owned()), Outline { span, children: below }));
             }
         }
     }
@@ -134,11 +135,19 @@ fn key_of(line: &str) -> Option<&str> {
     (is_word && (is_spaced || is_known)).then_some(key)
 }
 
-/// The value of one of `count` entries, if it is strict YAML by itself. The error is set if it
-/// passes a limit.
-fn value_of(entry: &str, key: &str, count: usize) -> Result<Value, Option<Fault>> {
-    match yaml::parse_piece(entry, 0..entry.len(), count).map(|document| document.value) {
-        Ok(Value::Object(mut members)) if members.len() == 1 => members.remove(key).ok_or(None),
+/// The value of one of `count` entries and where its parts stand, if it is strict YAML by itself.
+/// The error is set if it passes a limit.
+fn value_of(
+    text: &str,
+    entry: Range<usize>,
+    key: &str,
+    count: usize,
+) -> Result<(Value, Vec<(Step, Outline)>), Option<Fault>> {
+    match yaml::parse_piece(text, entry, count) {
+        Ok(Document { value: Value::Object(mut members), mut outline }) if members.len() == 1 => {
+            let below = outline.children.pop().map(|(_, member)| member.children);
+            Ok((members.remove(key).ok_or(None)?, below.unwrap_or_default()))
+        }
         Err(Failure::Limit(fault)) => Err(Some(fault)),
         _ => Err(None),
     }

@@ -52,7 +52,7 @@ pub fn extended(name: &str, text: &str, inherited: &[String], tools: &[String]) 
 
 fn value(syntax: Syntax, text: &str) -> Option<Value> {
     match syntax {
-        Syntax::Json => jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?,
+        Syntax::Json => crate::syntax::json::loose(text),
         _ => Some(yaml::parse(text, yaml_part(syntax, text)?).ok()?.value),
     }
 }

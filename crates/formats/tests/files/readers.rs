@@ -1,6 +1,8 @@
 //! Each format, as its own tool's users write it.
 
 use expect_test::expect;
+use fleetbook_formats::folder::{Files, Root};
+use fleetbook_model::fiche::Duties;
 
 use crate::{card, check};
 
@@ -190,5 +192,74 @@ fn a_file_as_editors_and_windows_save_it_reads_as_a_clean_one() {
                 String::from_utf8_lossy(&bytes)
             );
         }
+    }
+}
+
+#[test]
+fn a_sentence_with_a_colon_stays_a_sentence_with_its_quotes() {
+    let lists = r#"limits:
+  - Plan: the work
+  - Never:
+  - 42
+escalate_when:
+  - Mentions: "refund"
+  - "wire money": always
+  - Words: ["drop table", haste]
+  - Unsure: ask
+"#;
+    for (path, text) in [
+        ("agents/a.md", format!("---\nid: a\ntier: B\n{lists}---")),
+        ("agents/a.md", format!("---\nid: a\ntier: B\nname: not: strict\n{lists}---")),
+        ("a.yaml", format!("id: a\norg: {{}}\n{lists}")),
+    ] {
+        let card = crate::card(path, &text);
+        expect![[r#"
+            Limits:
+            - Plan: the work
+            - Never:
+            - 42
+
+            Ask a person first when:
+            - Mentions: "refund"
+            - "wire money": always
+            - Words: "drop table", haste
+            - Unsure: ask"#]]
+        .assert_eq(Duties::prose(&card).trim_start());
+        let duties = Duties::of([&card]);
+        for phrase in ["refund", "wire money", "drop table"] {
+            assert_eq!(duties.escalation(&format!("Please {phrase} now")), Some(phrase), "{text}");
+        }
+        assert_eq!(duties.escalation("Please ask in haste"), None);
+    }
+}
+
+#[test]
+fn a_claude_code_agent_in_the_fleets_library_is_of_tier_b_and_writes_only_if_its_tools_do() {
+    let file = |more| format!("---\nname: a\ndescription: b\n{more}\n---\nGo.");
+    for (path, more, tier, writes) in [
+        ("library/agents/a.md", "", Some("B"), true),
+        ("library/agents/a.md", "tools: Read, Edit", Some("B"), true),
+        ("library/agents/a.md", "tools: Read, Grep", Some("B"), false),
+        ("library/agents/a.md", "disallowedTools: Write, Edit", Some("B"), false),
+        ("library/agents/a.md", "tier: premium", None, true),
+        (".claude/agents/a.md", "", None, true),
+    ] {
+        let card = crate::card(path, file(more));
+        let found = (card.tier.as_deref(), Duties::of([&card]).permissions.fs_write);
+        assert_eq!(found, (tier, writes), "{path}: {more}");
+    }
+    let project = crate::folder(&[("library/agents/a.md", file(""))]);
+    let scanned = Files::alone(&[Root::scan(project.path()).unwrap()], drop);
+    assert_eq!(scanned.cards.values().next().unwrap().card.tier, None);
+}
+
+#[test]
+fn a_fiche_of_tier_a_wins_a_clash_of_ids() {
+    let plain = "---\nname: router\ndescription: Another.\n---";
+    for path in ["fiches/router.md", "fiches/other.md", "library/router.md"] {
+        let folder = crate::folder(&[("agents/router.md", plain), (path, FICHE)]);
+        let (verdict, cards) = crate::load(folder.path());
+        assert_eq!((cards.len(), &*cards[0].id), (2, "router"), "{verdict:?}");
+        assert!(cards[0].is_of_tier_a(), "{path}");
     }
 }

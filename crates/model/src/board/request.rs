@@ -92,6 +92,7 @@ pub struct ClaimRelease {
 
 /// Which of the ready or blocked tasks are meant.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = TaskScope)]
 pub struct Scope {
     /// Only tasks with this `metadata.project`.
     pub project: Option<String>,

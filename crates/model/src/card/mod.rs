@@ -217,6 +217,10 @@ impl Card {
         without_defaults(json!(self), &json!(Self::default()))
     }
 
+    pub fn is_of_tier_a(&self) -> bool {
+        matches!(self.tier.as_deref(), Some("A" | "a"))
+    }
+
     /// The part of the card that only describes. A field that is not listed here is left out, so
     /// a new or unknown one has no effect from a scanned folder until someone decides that it may.
     pub fn described(&self) -> Self {

@@ -123,6 +123,7 @@ impl<'a> Judge<'a> {
             Some(Claim {
                 wanted: &held.declared().id,
                 place: held.place()?,
+                is_of_tier_a: held.declared().is_of_tier_a(),
                 held: self.id_before(held),
             })
         });

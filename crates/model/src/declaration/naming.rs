@@ -9,6 +9,7 @@ use super::FilePlace;
 pub struct Claim<'a> {
     pub wanted: &'a str,
     pub place: &'a FilePlace,
+    pub is_of_tier_a: bool,
     /// The id that this file had, when it wanted what it wants now.
     pub held: Option<&'a str>,
 }
@@ -16,14 +17,15 @@ pub struct Claim<'a> {
 /// An id for each claim, in their order. The result does not depend on that order.
 ///
 /// A file keeps the id that it had. Otherwise the plain id goes to the fleet folder before a
-/// scanned one, the roster before the library, and a file that is named after it before another.
-/// The rest get a suffix made from their path.
+/// scanned one, Tier A before any other, the roster before the library, and a file that is named
+/// after it before another. The rest get a suffix made from their path.
 pub fn assign(claims: &[Claim], is_reserved: impl Fn(&str) -> bool) -> Vec<String> {
     let mut order: Vec<usize> = (0..claims.len()).collect();
     order.sort_by_cached_key(|&index| {
-        let Claim { wanted, place, .. } = claims[index];
+        let Claim { wanted, place, is_of_tier_a, .. } = claims[index];
         let is_namesake = place.file_name().split('.').next() == Some(wanted);
-        (place.is_scanned, place.is_in_library(), !is_namesake, place.relative(), &place.path)
+        let rank = (place.is_scanned, !is_of_tier_a, place.is_in_library(), !is_namesake);
+        (rank, place.relative(), &place.path)
     });
     let mut taken = HashSet::new();
     let mut take = |id: &str| (!is_reserved(id) && taken.insert(id.to_owned())).then(|| id.into());

@@ -29,6 +29,7 @@ pub fn resolve(
     let claims = offered.iter().map(|skill| Claim {
         wanted: &skill.about.name,
         place: &skill.place,
+        is_of_tier_a: false,
         held: before.get(&(&skill.place.path, &skill.about.name)).copied(),
     });
     let ids = naming::assign(&claims.collect::<Vec<_>>(), |_| false);

@@ -60,6 +60,20 @@ pub(super) fn get<'a>(card: &'a Card, key: &str) -> &'a Value {
     own.unwrap_or(&card.other).get(key).unwrap_or(&Value::Null)
 }
 
+fn is_from(card: &Card, format: Format) -> bool {
+    card.original.as_ref().is_some_and(|it| it.format == format)
+}
+
+/// Whether `card` is that of a Claude Code agent whose tools let it change no file.
+fn only_reads(card: &Card) -> bool {
+    let has = |tool: &str| {
+        let is_named = |it: &String| it == "*" || it.split('(').next() == Some(tool);
+        card.tools.as_ref().is_none_or(|all| all.iter().any(is_named))
+            && !card.disallowed_tools.iter().any(is_named)
+    };
+    is_from(card, Format::Claude) && !has("Write") && !has("Edit")
+}
+
 fn texts(list: &Value) -> impl Iterator<Item = &str> {
     members(list).iter().filter_map(Value::as_str)
 }
@@ -102,7 +116,7 @@ impl Duties {
             };
             let Permissions { fs_write, shell, network } = duties.permissions;
             duties.permissions = Permissions {
-                fs_write: fs_write && may("fs_write"),
+                fs_write: fs_write && may("fs_write") && !only_reads(card),
                 shell: shell && may("shell"),
                 network: network && may("network"),
             };
@@ -122,13 +136,27 @@ impl Duties {
         duties
     }
 
-    /// What a fiche says in its lists, as Markdown.
+    /// The keys whose items are sentences.
+    pub fn prose_keys() -> [&'static str; 5] {
+        PROSE.map(|(key, _)| key)
+    }
+
+    /// What a fiche says in its `role` and its lists, as Markdown.
     pub fn prose(card: &Card) -> String {
         let section = |(key, heading): (&str, &str)| {
             let items: String = texts(get(card, key)).map(|item| format!("\n- {item}")).collect();
             if items.is_empty() { items } else { format!("\n\n{heading}:{items}") }
         };
-        PROSE.map(section).concat()
+        // A fiche's `role` is kept as its description, unless it has both.
+        let description = card.description.as_deref().filter(|_| is_from(card, Format::Fiche));
+        let role = get(card, "role").as_str().or(description);
+        role.map(|role| format!("\n\nRole: {role}")).unwrap_or_default()
+            + &PROSE.map(section).concat()
+    }
+
+    /// What `card` says of the form of its answers. In a mission, the turn says that.
+    pub fn output_format(card: &Card) -> Option<String> {
+        get(card, "output_format").as_str().map(|format| format!("Output format: {format}"))
     }
 
     pub fn requires(&self, skill: &str) -> bool {

@@ -10,8 +10,8 @@ mod parse;
 use std::{cell::RefCell, ops::RangeInclusive};
 
 pub use issue::{Issue, IssueKind, Measure, Severity, Step};
-pub use parse::parse;
 pub(crate) use parse::{MAX_DEPTH, RESERVED_KEY_PREFIX, depth, has_reserved_key, is_storable};
+pub use parse::{Untrusted, check_keys, decode, parse};
 use serde_json::{Map, Value};
 
 use crate::{Word, refusal::Refusal};

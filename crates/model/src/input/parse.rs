@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 /// Well below the 128 levels at which JSON readers give up, ours and our clients', so that a value
@@ -11,11 +11,44 @@ pub(crate) const MAX_DEPTH: usize = 64;
 /// Under such a key, `serde_json`'s own reader takes text for more JSON, and counts its depth anew.
 pub(crate) const RESERVED_KEY_PREFIX: &str = "$serde_json::private::";
 
-/// Use this for anything that a caller sent, never `serde_json::from_str`.
+/// Use this or [`decode`] for anything that came from outside, never `serde_json::from_str`.
 pub fn parse(text: &str) -> Result<Value, serde_json::Error> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let value = Level(0).deserialize(&mut deserializer)?;
     deserializer.end().map(|()| value)
+}
+
+/// Reads outside text into a type, which may borrow from it and have a `Value` in it.
+pub fn decode<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, serde_json::Error> {
+    check_keys(text)?;
+    serde_json::from_slice(text)
+}
+
+/// Refuses JSON that has a reserved key, however it is spelt. No tree is built.
+pub fn check_keys(text: &[u8]) -> Result<(), serde_json::Error> {
+    // A quote after a backslash starts no key, so no text is read twice.
+    let starts = (1..text.len()).filter(|&at| text[at] == b'"' && text[at - 1] != b'\\');
+    let mut suspects = (starts.map(|at| &text[at..]))
+        .filter(|rest| rest.starts_with(b"\"$") || rest.starts_with(b"\"\\u0024"));
+    let is_reserved = |rest: &[u8]| {
+        let mut strings = serde_json::Deserializer::from_slice(rest).into_iter::<String>();
+        strings.next().and_then(Result::ok).is_some_and(|it| it.starts_with(RESERVED_KEY_PREFIX))
+            && rest[strings.byte_offset()..].trim_ascii_start().starts_with(b":")
+    };
+    if suspects.any(is_reserved) { Err(reserved()) } else { Ok(()) }
+}
+
+fn reserved<E: Error>() -> E {
+    E::custom(format_args!("keys that start with `{RESERVED_KEY_PREFIX}` are reserved"))
+}
+
+/// A value from the reader of another syntax, under the rules of [`parse`].
+pub struct Untrusted(pub Value);
+
+impl<'de> Deserialize<'de> for Untrusted {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Level(0).deserialize(deserializer).map(Self)
+    }
 }
 
 /// Whether a member that did not come through [`parse`] would have passed it.
@@ -105,9 +138,7 @@ impl<'de> Visitor<'de> for Level {
         let (inside, mut members) = (self.inside()?, Map::new());
         while let Some(key) = access.next_key::<String>()? {
             if key.starts_with(RESERVED_KEY_PREFIX) {
-                return Err(A::Error::custom(format_args!(
-                    "keys that start with `{RESERVED_KEY_PREFIX}` are reserved"
-                )));
+                return Err(reserved());
             }
             members.insert(key, access.next_value_seed(inside)?);
         }
@@ -117,7 +148,20 @@ impl<'de> Visitor<'de> for Level {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{check_keys, parse};
+
+    #[test]
+    fn a_reserved_key_is_found_however_it_is_spelt_and_only_as_a_key() {
+        for (text, is_refused) in [
+            (r#"[{"$serde_json::private::RawValue" : "1"}]"#, true),
+            (r#"{"a\\":{"\u0024serde\u005fjson::private::RawValue":"1"}}"#, true),
+            (r#"{"$ref":"$serde_json::private::RawValue"}"#, false),
+            (r#"["{\"$serde_json::private::RawValue\":1}"]"#, false),
+        ] {
+            let found = (check_keys(text.as_bytes()).is_err(), parse(text).is_err());
+            assert_eq!(found, (is_refused, is_refused), "{text}");
+        }
+    }
 
     #[test]
     fn every_kind_of_value_comes_back_as_it_was_written() {

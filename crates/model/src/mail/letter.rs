@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{Notice, Priority};
@@ -17,6 +17,8 @@ use crate::{
     refusal::Refusal,
     scrub,
 };
+
+const ENVELOPE: &str = "envelope";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Letter {
@@ -49,6 +51,30 @@ pub struct Letter {
 
 impl Letter {
     pub fn read(body: &Value) -> Result<Self, Refusal> {
+        match body.as_object().filter(|fields| fields.contains_key(ENVELOPE)) {
+            Some(fields) => Self::read_bare(&Self::unwrapped(fields.clone())?.into()),
+            None => Self::read_bare(body),
+        }
+    }
+
+    /// `fields`, with those of their `envelope`, which is Principal Broker's form. Nothing in it is
+    /// dropped, since it may be what the gate must see.
+    pub fn unwrapped(mut fields: Map<String, Value>) -> Result<Map<String, Value>, Refusal> {
+        let envelope = match fields.shift_remove(ENVELOPE) {
+            None => Map::new(),
+            Some(Value::Object(envelope)) if !envelope.contains_key(ENVELOPE) => envelope,
+            Some(_) => return Err(Refusal::invalid(ENVELOPE, "must be an object of its fields")),
+        };
+        for (name, value) in envelope {
+            let name = if name == "message_id" { "id".to_owned() } else { name };
+            if *fields.entry(&name).or_insert_with(|| value.clone()) != value {
+                return Err(Refusal::invalid(&name, "differs from the one in `envelope`"));
+            }
+        }
+        Ok(fields)
+    }
+
+    fn read_bare(body: &Value) -> Result<Self, Refusal> {
         input::read_request(body, |field| {
             let name = |name: &Field| name.text(1..=200);
             let mut object = field.object();

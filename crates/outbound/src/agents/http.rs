@@ -17,6 +17,7 @@ use crate::client::{Body, Client, JSON, NO_URL, root_cause};
 
 const MAX_REPLY_MIB: usize = 64;
 const MAX_ERROR_MIB: usize = 1;
+const BOM: &[u8] = "\u{feff}".as_bytes();
 const EVENTS: HeaderValue = HeaderValue::from_static("text/event-stream");
 /// How a body is framed and encoded is the client's business.
 const OURS: [HeaderName; 3] =
@@ -120,16 +121,17 @@ impl Reply {
     pub async fn read(response: Response<Incoming>) -> Result<Self, Fault> {
         let mut body = Body::of(response, MAX_REPLY_MIB);
         let start = loop {
-            match body.next().await.map_err(Fault::Garbled)? {
-                Some(data) if data.trim_ascii_start().is_empty() => {}
-                Some(data) => break data,
-                None => return Err(Fault::Garbled("it is empty".into())),
+            let data = body.next().await.map_err(Fault::Garbled)?;
+            let data = data.ok_or_else(|| Fault::Garbled("it is empty".into()))?;
+            // By the byte, since a byte order mark may come in pieces.
+            let is_padding = |byte: &u8| byte.is_ascii_whitespace() || BOM.contains(byte);
+            if let Some(at) = data.iter().position(|byte| !is_padding(byte)) {
+                break data.slice(at..);
             }
         };
         // A comment, or the fields `data`, `event`, `id` and `retry`.
-        let first = start.iter().find(|byte| byte.is_ascii_graphic());
-        match first {
-            Some(b':' | b'd' | b'e' | b'i' | b'r') => Ok(Self::Events(events(start, body))),
+        match start[0] {
+            b':' | b'd' | b'e' | b'i' | b'r' => Ok(Self::Events(events(start, body))),
             _ => body.rest(&start).await.map(Self::Whole).map_err(Fault::Garbled),
         }
     }

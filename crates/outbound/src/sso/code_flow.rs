@@ -135,7 +135,7 @@ impl CodeFlow<'_> {
         if !reply.status().is_success() {
             return Err(DialError::Status(reply.status()));
         }
-        serde_json::from_slice(reply.body()).map_err(|_| DialError::Reply("JSON"))
+        fleetbook_model::input::decode(reply.body()).map_err(|_| DialError::Reply("JSON"))
     }
 
     fn client(&self, metadata: &Document, secret: Option<KeySecret>) -> Result<Client, SsoFault> {

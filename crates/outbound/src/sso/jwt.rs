@@ -84,5 +84,5 @@ impl<'a> Jwt<'a> {
 }
 
 fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
-    serde_json::from_slice(&URL_SAFE_NO_PAD.decode(part).ok()?).ok()
+    fleetbook_model::input::decode(&URL_SAFE_NO_PAD.decode(part).ok()?).ok()
 }

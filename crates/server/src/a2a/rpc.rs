@@ -5,7 +5,7 @@ use axum::{
     extract::{Request, State},
     response::Response,
 };
-use fleetbook_model::text::abridged;
+use fleetbook_model::{input, text::abridged};
 use fleetbook_wire::a2a::{Method, Version};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
@@ -59,7 +59,7 @@ async fn answer(app: Shared, request: Request, form: &mut Form) -> Result<Respon
 fn envelope(body: &[u8]) -> Result<Envelope<'_>, Fault> {
     let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
     // Serde would also read a list as one.
-    let read = text.starts_with(b"{").then(|| serde_json::from_slice(text).ok()).flatten();
+    let read = text.starts_with(b"{").then(|| input::decode(text).ok()).flatten();
     read.ok_or_else(|| request::json(body).map_or_else(Fault, |_| invalid()))
 }
 

@@ -73,6 +73,7 @@ fn board(body: &[u8]) -> Result<BoardImport, Failure> {
     let malformed = |cause: &dyn std::fmt::Display| {
         Failure::bad_request("malformed_json", format!("The body is not a board: {cause}."))
     };
+    fleetbook_model::input::check_keys(body).map_err(|cause| malformed(&cause))?;
     let mut json = serde_json::Deserializer::from_slice(body);
     let import = serde_path_to_error::deserialize(&mut json).map_err(|cause| malformed(&cause))?;
     json.end().map_err(|cause| malformed(&cause))?;

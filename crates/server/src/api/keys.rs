@@ -38,7 +38,10 @@ pub async fn key_create(Writing { app, caller, body }: Writing) -> Answer<Issued
     created(app.fleet.key_create(&caller, &body).await?)
 }
 
-/// Revoke a key, and every key made under it
+/// Revoke a key
+///
+/// Its sessions end too, and the keys of its instances and sub-agents. Keys and tokens that it made
+/// for agents and callers stay.
 #[utoipa::path(delete, path = "/v1/keys/{id}", tag = "keys", params(("id" = KeyId, Path)), responses((status = OK, description = "The revoked key.", body = Key)))]
 pub async fn key_revoke(
     Segments(id): Segments<KeyId>,
@@ -76,15 +79,15 @@ pub async fn enrolment_create(Writing { app, caller, body }: Writing) -> Answer<
 }
 
 #[derive(ToSchema)]
-pub struct Enrolment {
+pub struct EnrolmentToken {
     token: String,
 }
 
 /// Trade an enrolment token for the agent's key
-#[utoipa::path(post, path = "/v1/enrol", tag = "keys", security(()), request_body = Enrolment, responses((status = CREATED, description = "The key, with the secret that is shown this once.", body = IssuedKey)))]
+#[utoipa::path(post, path = "/v1/enrol", tag = "keys", security(()), request_body = EnrolmentToken, responses((status = CREATED, description = "The key, with the secret that is shown this once.", body = IssuedKey)))]
 pub async fn enrol(State(app): State<Shared>, body: Body) -> Answer<IssuedKey> {
     let body = request::json(&request::body_bytes(body).await?)?;
-    let Enrolment { token } = input::read_request(&body, |body| Enrolment {
+    let EnrolmentToken { token } = input::read_request(&body, |body| EnrolmentToken {
         token: body.object().required("token", |token| token.trimmed(1..=1000)),
     })?;
     created(app.fleet.enrol(&token.as_str().into()).await?)

@@ -44,6 +44,7 @@ pub(crate) use problem::method_not_allowed;
 pub(crate) use query::{Query, comma_list};
 pub use redaction::Redacted;
 pub use search::SearchResults;
+use serde_json::{Value, json};
 pub use session::SignInLink;
 use utoipa::{
     OpenApi, PartialSchema, ToSchema,
@@ -131,7 +132,29 @@ pub fn openapi_json() -> String {
             }
         }
     }
-    document.to_pretty_json().expect("the document serializes") + "\n"
+    let mut document = json!(document);
+    add_what_is_taken(&mut document);
+    format!("{document:#}\n")
+}
+
+/// Says what the annotations cannot: that an optional parameter of a query may be empty, and that
+/// an unsigned number may be larger than a signed one.
+fn add_what_is_taken(part: &mut Value) {
+    let is_text = |schema: &Value| *schema == json!({ "type": "string" });
+    let takes_any = is_text(&part["schema"]) || is_text(&part["schema"]["items"]);
+    if part["in"] == "query" && part["required"] != true && !takes_any {
+        part["allowEmptyValue"] = true.into();
+    }
+    if let Some(format @ ("int32" | "int64")) = part["format"].as_str()
+        && part["minimum"].is_u64()
+    {
+        part["format"] = format!("u{format}").into();
+    }
+    match part {
+        Value::Array(items) => items.iter_mut().for_each(add_what_is_taken),
+        Value::Object(members) => members.values_mut().for_each(add_what_is_taken),
+        _ => {}
+    }
 }
 
 fn add_problem(operation: &mut Operation) {

@@ -79,7 +79,7 @@ pub fn page_size(asked: Option<NonZeroUsize>) -> usize {
 #[into_params(parameter_in = Query)]
 pub struct Paging<Cursor: ToSchema> {
     /// 100 by default. A page never holds more than 1,000.
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<u64>, minimum = 1)]
     pub limit: Option<NonZeroUsize>,
     /// The `next` of the page before.
     #[param(value_type = Option<String>)]

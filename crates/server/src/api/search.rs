@@ -23,10 +23,9 @@ const DEFAULT_LIMIT: Option<NonZeroUsize> = NonZeroUsize::new(20);
 #[into_params(parameter_in = Query)]
 pub struct SearchQuery {
     /// A few words, or a whole task, in at most 2,000 characters.
-    #[param(required = true)]
     q: String,
     /// 20 by default, and never more than 1,000.
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<u64>, minimum = 1)]
     limit: Option<NonZeroUsize>,
     /// Any of these. By default, `agent` and `library`.
     #[serde(deserialize_with = "comma_list")]

@@ -62,7 +62,7 @@ pub async fn reply(app: &Shared, route: Route, parts: &Parts, body: &Bytes) -> O
         return None;
     }
     let peers = app.fleet.peers();
-    let outline: Outline = serde_json::from_slice(body).unwrap_or_default();
+    let outline: Outline = fleetbook_model::input::decode(body).unwrap_or_default();
     let named = match route {
         Route::SseMessage => sse::session_id(&parts.uri).ok(),
         Route::Relay => headers::session(&parts.headers).or(outline.handle()),

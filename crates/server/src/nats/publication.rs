@@ -1,6 +1,6 @@
 //! What an agent may publish to its outbox.
 
-use fleetbook_model::refusal::Refusal;
+use fleetbook_model::{input, mail::Letter, refusal::Refusal};
 use serde_json::{Map, Value};
 
 pub enum Publication {
@@ -12,7 +12,7 @@ pub enum Publication {
 impl Publication {
     /// A letter that has no id gets `spare_id`, so that a redelivery of it is a duplicate.
     pub fn read(body: &[u8], spare_id: &str) -> Result<Self, Refusal> {
-        let mut fields: Map<String, Value> = serde_json::from_slice(body)
+        let mut fields: Map<String, Value> = input::decode(body)
             .map_err(|error| Refusal::invalid("body", format!("must be a JSON object: {error}")))?;
         if let Some(numbers) = fields.remove("acknowledge") {
             let numbers = serde_json::from_value(numbers).ok().filter(|_| fields.is_empty());
@@ -20,18 +20,7 @@ impl Publication {
                 Refusal::invalid("acknowledge", "must be a list of numbers, and the only field")
             });
         }
-        let envelope = match fields.remove("envelope") {
-            None => Map::new(),
-            Some(Value::Object(envelope)) => envelope,
-            Some(_) => return Err(Refusal::invalid("envelope", "must be an object")),
-        };
-        // Principal Broker's form. Nothing in it is dropped, since it may be what the gate must see.
-        for (name, value) in envelope {
-            let name = if name == "message_id" { "id".to_owned() } else { name };
-            if *fields.entry(&name).or_insert_with(|| value.clone()) != value {
-                return Err(Refusal::invalid(&name, "differs from the one in `envelope`"));
-            }
-        }
+        let mut fields = Letter::unwrapped(fields)?;
         if fields.get("id").is_none_or(Value::is_null) {
             fields.insert("id".to_owned(), spare_id.into());
         }
@@ -59,6 +48,7 @@ mod tests {
             (r#"{"envelope":1}"#, "must be an object"),
             (r#"{"acknowledge":[1,2]}"#, "[1, 2]"),
             (r#"{"acknowledge":[1],"subtype":"a"}"#, "the only field"),
+            (r#"{"id":{"$serde_json::private::RawValue":"7"}}"#, "are reserved"),
             ("[]", "must be a JSON object"),
         ] {
             let read = match Publication::read(body.as_bytes(), "spare") {

@@ -17,6 +17,7 @@ mod discovery;
 mod events;
 mod flows;
 mod folder;
+mod fuzz;
 mod gate;
 mod idempotency;
 mod imports;

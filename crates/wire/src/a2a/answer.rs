@@ -1,5 +1,7 @@
 //! An A2A agent's answer, as far as it has come, under the ids that the caller knows.
 
+use std::collections::{HashMap, HashSet};
+
 use fleetbook_model::call::{Fault, Reading};
 use serde_json::{Value, json};
 
@@ -16,7 +18,11 @@ pub struct Answer {
     pub response: Value,
     /// Whether the latest event was one that ends an answer.
     pub has_stopped: bool,
+    places: Places,
 }
+
+/// Where each artifact is in the task's list, by its id. Some agents make one for each token.
+type Places = HashMap<Value, usize>;
 
 impl Answer {
     /// Folds one `StreamResponse`. Returns the events to pass on, in which a task comes first and
@@ -43,6 +49,7 @@ impl Answer {
                 _ => ("task", labels.new_task(State::Working)),
             };
             self.response = Value::from_iter([(first, whole)]);
+            self.places = places(&self.response["task"]);
             events.push(self.response.clone());
             if first == kind {
                 return Ok(events);
@@ -52,17 +59,18 @@ impl Answer {
         match kind {
             "task" => {
                 events.extend(changes(task, &inner, labels));
+                self.places = places(&inner);
                 *task = inner;
             }
             // The official servers end a task's stream at a message.
             "message" => {
                 let status = json!({ "state": State::Completed.name(), "message": inner });
                 let update = labels.update(json!({ "status": status }));
-                fold(task, &update);
+                fold(task, &mut self.places, &update);
                 events.push(json!({ "statusUpdate": update }));
             }
             _ => {
-                fold(task, &inner);
+                fold(task, &mut self.places, &inner);
                 event[kind] = inner;
                 events.push(event);
             }
@@ -80,6 +88,7 @@ impl Answer {
                 }
             }
         });
+        self.places = places(task);
     }
 }
 
@@ -123,7 +132,12 @@ fn relabel(inner: &mut Value, id_key: &str, labels: &Labels, remote: Option<&str
     each(inner, "history", message);
 }
 
-fn fold(task: &mut Value, update: &Value) {
+fn places(task: &Value) -> Places {
+    let all = items(&task["artifacts"]).iter().enumerate().filter(|(_, it)| it.is_object());
+    all.map(|(place, it)| (it["artifactId"].clone(), place)).collect()
+}
+
+fn fold(task: &mut Value, places: &mut Places, update: &Value) {
     if update["status"].is_object() {
         if let Some(earlier) = json::remove(&mut task["status"], "message") {
             json::list(task, "history").push(earlier);
@@ -134,9 +148,8 @@ fn fold(task: &mut Value, update: &Value) {
     let artifact = &update["artifact"];
     if artifact.is_object() {
         let all = json::list(task, "artifacts");
-        let is_same =
-            |it: &&mut Value| it.is_object() && it["artifactId"] == artifact["artifactId"];
-        match all.iter_mut().rfind(is_same) {
+        let place = *places.entry(artifact["artifactId"].clone()).or_insert(all.len());
+        match all.get_mut(place) {
             Some(known) if update["append"] == true => {
                 json::list(known, "parts").extend_from_slice(items(&artifact["parts"]));
                 merge_metadata(known, artifact);
@@ -157,7 +170,8 @@ fn merge_metadata(into: &mut Value, from: &Value) {
 
 /// The updates that lead from one state of a task to the next.
 fn changes(old: &Value, new: &Value, labels: &Labels) -> Vec<Value> {
-    let fresh = items(&new["artifacts"]).iter().filter(|it| !items(&old["artifacts"]).contains(it));
+    let known: HashSet<_> = items(&old["artifacts"]).iter().collect();
+    let fresh = items(&new["artifacts"]).iter().filter(|it| !known.contains(it));
     let mut events: Vec<_> = fresh
         .map(|it| json!({ "artifactUpdate": labels.update(json!({ "artifact": it })) }))
         .collect();

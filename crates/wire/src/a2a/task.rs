@@ -1,5 +1,7 @@
 //! The task that a caller sees of an execution.
 
+use std::collections::{HashMap, HashSet};
+
 use fleetbook_model::call::{CallState, Execution};
 use serde_json::{Value, json};
 
@@ -95,9 +97,11 @@ pub fn ending(task: &Value, state: State, why: &str) -> Value {
 /// The events that lead from one snapshot of a task to the next.
 pub fn updates(old: &Value, new: &Value) -> Vec<Value> {
     let mut events = Vec::new();
-    let known = items(&old["artifacts"]);
+    let earlier = items(&old["artifacts"]);
+    let known: HashSet<_> = earlier.iter().collect();
+    let by_id: HashMap<_, _> = earlier.iter().map(|it| (&it["artifactId"], it)).collect();
     for artifact in items(&new["artifacts"]).iter().filter(|it| !known.contains(it)) {
-        let before = known.iter().rfind(|it| it["artifactId"] == artifact["artifactId"]);
+        let before = by_id.get(&artifact["artifactId"]);
         let more = before.and_then(|it| growth(items(&it["parts"]), items(&artifact["parts"])));
         let mut update = json!({ "artifact": artifact, "append": more.is_some() });
         if let Some(parts) = more {

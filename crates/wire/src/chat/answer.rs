@@ -36,9 +36,10 @@ impl Answer {
         json::parse(text.as_bytes())
     }
 
-    pub fn fold(&mut self, chunk: &Value) {
-        if let Self::Folded(completion) = self {
-            merge::fold(completion, chunk);
+    pub fn fold(&mut self, chunk: &Value) -> Result<(), Fault> {
+        match self {
+            Self::Folded(completion) => merge::fold(completion, chunk),
+            Self::Whole(_) => Ok(()),
         }
     }
 

@@ -1,28 +1,39 @@
 //! Folds chunks into a completion, and splits a completion into chunks.
 
+use fleetbook_model::call::Fault;
 use serde_json::{Value, json};
 
 use crate::json::{self, items};
 
 /// Some servers repeat these in every delta, where other text continues.
 const NAMES: [&str; 6] = ["role", "id", "type", "name", "format", "finish_reason"];
+/// Of choices, and of one choice's tool calls. Each delta costs a search among them.
+const MAX_ITEMS: usize = 1000;
 
 /// Adds `chunk` to `completion`. Both are objects.
-pub fn fold(completion: &mut Value, chunk: &Value) {
+pub fn fold(completion: &mut Value, chunk: &Value) -> Result<(), Fault> {
     for (key, value) in members(chunk) {
         match key.as_str() {
             "object" => {}
             "choices" => {
-                let deltas = items(value).iter().filter(|delta| delta.is_object());
-                deltas.for_each(|delta| fold_choice(json::list(completion, key), delta));
+                let mut deltas = items(value).iter().filter(|delta| delta.is_object());
+                deltas.try_for_each(|delta| fold_choice(json::list(completion, key), delta))?;
             }
             _ if value == "" => {}
             _ => completion[key] = value.clone(),
         }
     }
+    Ok(())
 }
 
-fn fold_choice(choices: &mut Vec<Value>, delta: &Value) {
+fn within_limit(all: &[Value], what: &str) -> Result<(), Fault> {
+    match all.len() > MAX_ITEMS {
+        true => Err(Fault::Garbled(format!("it is over the limit of {MAX_ITEMS} {what}"))),
+        false => Ok(()),
+    }
+}
+
+fn fold_choice(choices: &mut Vec<Value>, delta: &Value) -> Result<(), Fault> {
     let index = delta["index"].as_u64().unwrap_or_default();
     let place = choices.partition_point(|choice| choice["index"].as_u64() < Some(index));
     if choices.get(place).is_none_or(|choice| choice["index"] != index) {
@@ -35,15 +46,16 @@ fn fold_choice(choices: &mut Vec<Value>, delta: &Value) {
             "index" => {}
             // Some servers send the message so far beside each delta.
             "message" if delta["delta"].is_object() => {}
-            "delta" => extend(&mut choice["message"], value),
-            "logprobs" => extend(&mut choice[key], value),
+            "delta" => extend(&mut choice["message"], value)?,
+            "logprobs" => extend(&mut choice[key], value)?,
             _ if value == "" => {}
             _ => choice[key] = value.clone(),
         }
     }
+    within_limit(choices, "choices")
 }
 
-fn extend(whole: &mut Value, more: &Value) {
+fn extend(whole: &mut Value, more: &Value) -> Result<(), Fault> {
     match (whole, more) {
         (Value::String(whole), Value::String(more)) => whole.push_str(more),
         (Value::Array(whole), Value::Array(more)) => whole.extend_from_slice(more),
@@ -51,18 +63,20 @@ fn extend(whole: &mut Value, more: &Value) {
             for (key, value) in members(more) {
                 match key.as_str() {
                     "tool_calls" => {
-                        items(value).iter().for_each(|call| fold_call(json::list(whole, key), call))
+                        let mut calls = items(value).iter();
+                        calls.try_for_each(|call| fold_call(json::list(whole, key), call))?;
                     }
                     "content" if value.is_array() || whole[key].is_array() => {
                         extend_parts(&mut whole[key], value)
                     }
                     name if NAMES.contains(&name) && value != "" => whole[key] = value.clone(),
-                    _ => extend(&mut whole[key], value),
+                    _ => extend(&mut whole[key], value)?,
                 }
             }
         }
         (whole, more) => *whole = more.clone(),
     }
+    Ok(())
 }
 
 /// Some servers send parts while a model thinks, and plain text before and after.
@@ -82,16 +96,17 @@ fn extend_parts(whole: &mut Value, more: &Value) {
     *whole = all.into();
 }
 
-fn fold_call(calls: &mut Vec<Value>, delta: &Value) {
+fn fold_call(calls: &mut Vec<Value>, delta: &Value) -> Result<(), Fault> {
     // Some servers number no call, or all alike, and tell them apart by id.
     let is_same = |call: &&mut Value| {
         call["index"] == delta["index"]
             && json::text(&delta["id"]).is_none_or(|id| call["id"] == id)
     };
     match calls.iter_mut().rfind(is_same) {
-        Some(call) => extend(call, delta),
+        Some(call) => extend(call, delta)?,
         None => calls.push(delta.clone()),
     }
+    within_limit(calls, "tool calls")
 }
 
 /// The completion as an agent would have given it whole.

@@ -1,6 +1,6 @@
 //! What a server sends to a client. A result stays as it was written.
 
-use fleetbook_model::call::Fault;
+use fleetbook_model::{call::Fault, input};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
 
@@ -89,9 +89,9 @@ impl Response {
     fn of_result(json: &RawValue) -> Result<Self, Fault> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Flags<'a> {
+        struct Flags {
             is_error: Option<bool>,
-            result_type: Option<&'a str>,
+            result_type: Option<String>,
         }
         if !json.get().starts_with('{') {
             return Err(Fault::Garbled("its result is not an object".into()));
@@ -100,7 +100,7 @@ impl Response {
         Ok(Self::Result {
             json: json.to_owned(),
             is_error: flags.is_error == Some(true),
-            needs_input: flags.result_type == Some("input_required"),
+            needs_input: flags.result_type.as_deref() == Some("input_required"),
         })
     }
 
@@ -133,8 +133,12 @@ impl Message {
             result: Option<&'a RawValue>,
             error: Option<Value>,
         }
+        // Serde would also read a list as one.
+        if !bytes.trim_ascii_start().starts_with(b"{") {
+            return Err(not_json("it does not start with `{`"));
+        }
         let Envelope { id, method, params, result, error } =
-            serde_json::from_slice(bytes).map_err(not_json)?;
+            input::decode(bytes).map_err(not_json)?;
         if let Some(method) = method {
             let invocation = Invocation { method, params: params.unwrap_or_default() };
             return Ok(match id {

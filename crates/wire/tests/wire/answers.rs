@@ -147,3 +147,30 @@ fn content_that_changes_between_text_and_parts_is_all_kept() {
     let whole = reply(&stream(Chat, Chat, &chunks).0);
     assert_eq!(whole["choices"][0]["message"]["content"], json!([text("a"), thought, text("bc")]));
 }
+
+#[test]
+fn a_stream_has_a_limit_on_its_choices_and_its_tool_calls() {
+    let numbered = || (0..1001).rev().map(|index| json!({ "index": index })).collect::<Value>();
+    for (chunk, what) in [
+        (json!({ "choices": numbered() }), "1000 choices"),
+        (delta(0, json!({ "tool_calls": numbered() })), "1000 tool calls"),
+    ] {
+        let transcript = Transcript::new(&prompt(Chat, &json!({ "messages": [] }), true), labels());
+        assert!(transcript.take_chunk(chunk.to_string()).unwrap_err().to_string().contains(what));
+    }
+}
+
+#[test]
+fn an_artifact_is_continued_after_many_others_and_after_a_new_snapshot() {
+    let say = |id: &str, append| artifact(id, json!({ "text": "a" }), append);
+    let mut events: Vec<_> = (0..500).map(|id| say(&id.to_string(), false)).collect();
+    events.push(say("0", true));
+    let sizes = |events: &[Value]| {
+        let all = reply(&stream(A2a, A2a, events).0)["task"]["artifacts"].take();
+        [all.as_array().unwrap().len(), all[0]["parts"].as_array().unwrap().len()]
+    };
+    assert_eq!(sizes(&events), [500, 2]);
+    let only = json!({ "artifactId": "7", "parts": [] });
+    events.extend([json!({ "task": { "status": {}, "artifacts": [only] } }), say("7", true)]);
+    assert_eq!(sizes(&events), [1, 1]);
+}

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Get a flow's draft as a file
-#[utoipa::path(get, path = "/v1/flows/{id}/file", tag = "flows", params(("id" = String, Path)), responses((status = OK, description = "What a file in `flows/` would hold.", body = String, content_type = "application/yaml")))]
+#[utoipa::path(get, path = "/v1/flows/{id}/file", tag = "flows", params(("id" = String, Path)), responses((status = OK, description = "What a file in `flows/` would hold.", body = Object, content_type = "application/yaml")))]
 pub async fn flow_file(
     Segments(id): Segments<String>,
     Asking { app, caller }: Asking,

@@ -9,6 +9,10 @@ use fleetbook_model::{
     access::Ability,
     mail::{Letter, Receipt},
 };
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{ObjectBuilder, Ref, RefOr, Schema, schema::AnyOfBuilder},
+};
 
 use crate::{
     api::extract::{Answer, Asking, Reply, Segments, Writing, ok},
@@ -16,11 +20,31 @@ use crate::{
     request,
 };
 
+/// The schema of a letter in either of its forms.
+pub struct Sending;
+
+impl PartialSchema for Sending {
+    fn schema() -> RefOr<Schema> {
+        let about = "Any of a letter's fields, where `message_id` means `id`.";
+        let envelope = ObjectBuilder::new().description(Some(about));
+        let wrapped = ObjectBuilder::new().property("envelope", envelope).required("envelope");
+        let forms = AnyOfBuilder::new().item(Ref::from_schema_name(Letter::name())).item(wrapped);
+        Schema::AnyOf(forms.build()).into()
+    }
+}
+
+impl ToSchema for Sending {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        schemas.push((Letter::name().into(), Letter::schema()));
+        Letter::schemas(schemas);
+    }
+}
+
 /// Send a message
 ///
 /// It is judged against its sender's card, routed, and recorded before the reply. One that is
 /// denied gets 403, with the gate's `objections` and the `number` of the verdict.
-#[utoipa::path(post, path = "/v1/messages", tag = "messages", request_body = Letter, responses((status = ACCEPTED, description = "It is in its inboxes, waits for approval, or was sent before.", body = Receipt)))]
+#[utoipa::path(post, path = "/v1/messages", tag = "messages", request_body = Sending, responses((status = ACCEPTED, description = "It is in its inboxes, waits for approval, or was sent before.", body = Receipt)))]
 pub async fn message_send(State(app): State<Shared>, request: Request) -> Answer<Receipt> {
     let Writing { caller, body, .. } = Writing::unparsed(request, &app, |caller| {
         caller.actor().require(Ability::Mail)?;
@@ -54,7 +78,7 @@ pub async fn why(
 /// Explain what would become of a message
 ///
 /// Nothing is sent or recorded.
-#[utoipa::path(post, path = "/v1/why", tag = "messages", request_body = Letter, responses((status = OK, description = "The checks made, the rule that matched, and the card's lines.", body = Explanation)))]
+#[utoipa::path(post, path = "/v1/why", tag = "messages", request_body = Sending, responses((status = OK, description = "The checks made, the rule that matched, and the card's lines.", body = Explanation)))]
 pub async fn why_if(Writing { app, caller, body }: Writing) -> Answer<Explanation> {
     ok(app.fleet.why_if(&caller, &body).await?)
 }

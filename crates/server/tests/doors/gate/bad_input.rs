@@ -73,3 +73,24 @@ async fn extreme_cursors_and_numbers_break_nothing() {
         assert_eq!(firm.lead.acknowledge(&json!(number)).await, json!([]));
     }
 }
+
+#[tokio::test]
+async fn a_letter_in_an_envelope_is_judged_whole() {
+    let firm = Firm::start().await;
+    let wrapped =
+        |id, dollars: u32| json!({ "envelope": with(trade(dollars), json!({ "message_id": id })) });
+    for (letter, outcome) in [
+        (wrapped("a", 5), "delivered"),
+        (with(trade(5), json!({ "id": "a" })), "duplicate"),
+        (wrapped("b", 800), "escalated"),
+    ] {
+        firm.trader.post("/v1/why", letter.clone()).await.expect(200);
+        assert_eq!(firm.trader.sent(letter).await["outcome"], outcome);
+    }
+    for (letter, cause) in [
+        (with(wrapped("c", 800), json!({ "amount_usd": 5 })), "differs"),
+        (json!({ "envelope": wrapped("d", 5) }), "must be an object"),
+    ] {
+        assert!(text(&firm.trader.mail(letter).await.expect(400)["detail"]).contains(cause));
+    }
+}

@@ -106,3 +106,30 @@ async fn a_subtask_is_judged_and_reviewed_and_gets_no_more_than_its_parent() {
     );
     assert_eq!(team.diff(&mission).await["files"], json!(["src/note"]));
 }
+
+#[tokio::test]
+async fn a_claude_code_agent_in_the_library_takes_tasks() {
+    let plain = "---\nname: scribe\ndescription: Writes.\n---\nYou are <scribe>.".to_owned();
+    let extra = Extra { files: vec![("library/agents/scribe.md", plain)], ..Extra::default() };
+    let team = Team::with(extra, |turn| {
+        (turn.name() == "plan").then(|| plan([task("a", json!({ "agent": "scribe" }))]))
+    })
+    .await;
+    team.run("validated").await;
+    assert_eq!(team.model.agents("work"), ["scribe"]);
+}
+
+#[tokio::test]
+async fn a_fiche_is_told_its_role_and_outside_a_mission_its_output_format() {
+    let coder = fiche("coder", "B", json!({ "role": "Writes code.", "output_format": "verse" }));
+    let extra = Extra { files: vec![coder], ..Extra::default() };
+    let team = Team::with(extra, |_| None).await;
+    team.run("validated").await;
+    let context = json!({ "task": { "id": "a", "turn": "work" } }).to_string();
+    team.operator.post("/v1/calls", json!({ "to": "coder", "text": context })).await.expect(200);
+    crate::support::wait_until("both turns", async || team.model.turns("work").len() == 2).await;
+    let told = team.model.turns("work").into_iter().map(|turn| {
+        ["Role: Writes code.", "Output format: verse"].map(|words| turn.system.contains(words))
+    });
+    assert_eq!(told.collect::<Vec<_>>(), [[true, false], [true, true]]);
+}
