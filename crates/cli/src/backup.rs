@@ -16,7 +16,7 @@ use crate::{
     data_folder::DataFolder,
     output,
     serve::{self, master_key},
-    text::counted,
+    text::{counted, now},
 };
 
 const KEY_NOTE: &str = "FLEETBOOK_MASTER_KEY, or master.key in the data folder";
@@ -118,8 +118,9 @@ pub async fn restore(arguments: RestoreArguments) -> anyhow::Result<()> {
              {KEY_NOTE}; give that key, or stop them first"
         );
     }
-    let restore =
-        spawn_blocking(move || transfer::restore(backup, &database, replace).map_err(advised));
+    let restore = spawn_blocking(move || {
+        transfer::restore(backup, &database, replace, now()).map_err(advised)
+    });
     restore.await?.with_context(|| format!("nothing was restored to {place}"))?;
     // A server on SQLite looks for a restore at each sweep, and when it is asked how it is.
     if let Some(url) = data.server_url() {

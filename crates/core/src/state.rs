@@ -47,6 +47,7 @@ pub(crate) struct State {
     /// `None` until a fleet folder has been loaded.
     pub revision: Option<Arc<Revision>>,
     pub spawn_position: usize,
+    pub fence_base: i64,
 }
 
 impl State {

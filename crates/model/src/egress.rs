@@ -1,10 +1,15 @@
 //! Which addresses Fleetbook may connect to.
 //!
-//! Loopback and private ranges are allowed, since agents and models live there. Link-local
-//! addresses and the clouds' metadata services never are, in any of the forms that reach them.
+//! Loopback and private ranges are allowed, since agents and models live there, unless the operator
+//! names the ranges to keep to. Link-local addresses and the clouds' metadata services never are,
+//! in any of the forms that reach them.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    str::FromStr,
+};
 
+use ipnet::IpNet;
 use url::Url;
 
 /// The metadata services outside the link-local range: Alibaba's, Oracle's and Azure's.
@@ -28,13 +33,41 @@ pub enum Barred {
     NoHost,
     #[error("this server's own address")]
     Ourselves,
+    #[error("an address outside `--dial-only`")]
+    OutOfRange,
+}
+
+/// Addresses that the operator lets the server dial.
+#[derive(Debug, Clone, Copy)]
+pub struct AddressRange(IpNet);
+
+impl FromStr for AddressRange {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let range = (text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)))
+            .map_err(|_| "expected an address or a CIDR range, such as 10.0.0.0/8")?;
+        if range.addr().to_canonical() != range.addr() {
+            return Err("write an IPv4 range in its IPv4 form".to_owned());
+        }
+        if range.trunc() != range {
+            return Err(format!(
+                "write {} for the range, or {} alone",
+                range.trunc(),
+                range.addr()
+            ));
+        }
+        Ok(Self(range))
+    }
 }
 
 /// Judges a connection to `target` from a server that listens on `listener`. `is_local` says
-/// whether an address belongs to this machine.
+/// whether an address belongs to this machine. `ranges`, if there are any, only narrow what is allowed.
 pub fn admit(
     target: SocketAddr,
     listener: SocketAddr,
+    ranges: &[AddressRange],
     is_local: impl Fn(IpAddr) -> bool,
 ) -> Result<(), Barred> {
     let ip = target.ip().to_canonical();
@@ -48,6 +81,9 @@ pub fn admit(
     };
     if target.port() == listener.port() && is_listened_on() {
         return Err(Barred::Ourselves);
+    }
+    if !ranges.is_empty() && !ranges.iter().any(|range| range.0.contains(&ip)) {
+        return Err(Barred::OutOfRange);
     }
     Ok(())
 }
@@ -129,8 +165,46 @@ mod tests {
             ("0.0.0.0:3001", "10.0.0.6:3001", None),
         ] {
             let is_local = |ip: IpAddr| ip.to_string() == "10.0.0.5";
-            let verdict = admit(target.parse().unwrap(), listener.parse().unwrap(), is_local);
+            let verdict = admit(target.parse().unwrap(), listener.parse().unwrap(), &[], is_local);
             assert_eq!(verdict.err(), expected, "{target} from {listener}");
+        }
+    }
+
+    /// These too are only classified.
+    #[test]
+    fn g1_the_operators_ranges_narrow_and_never_widen() {
+        for (ranges, target, expected) in [
+            ("10.1.0.0/16, fd12::/16", "10.1.255.255:80", None),
+            ("10.1.0.0/16, fd12::/16", "[fd12::1]:80", None),
+            ("10.1.0.0/16", "[::ffff:10.1.0.1]:80", None),
+            ("10.1.0.7", "10.1.0.7:80", None),
+            ("10.1.0.7", "10.1.0.8:80", Some(OutOfRange)),
+            ("10.1.0.0/16", "10.2.0.0:80", Some(OutOfRange)),
+            ("10.1.0.0/16", "127.0.0.1:80", Some(OutOfRange)),
+            ("10.1.0.0/16", "[2002:a01:1::]:80", Some(OutOfRange)),
+            ("::/0", "[::ffff:10.1.0.1]:80", Some(OutOfRange)),
+            ("0.0.0.0/0", "[::1]:80", Some(OutOfRange)),
+            ("169.254.0.0/16", "169.254.169.254:80", Some(Metadata)),
+            ("::/0", "[fe80::1]:80", Some(Metadata)),
+            ("127.0.0.0/8", "127.0.0.1:3001", Some(Ourselves)),
+        ] {
+            let ranges = Vec::from_iter(ranges.split(',').map(|range| range.parse().unwrap()));
+            let listener = "127.0.0.1:3001".parse().unwrap();
+            let verdict = admit(target.parse().unwrap(), listener, &ranges, |_| false);
+            assert_eq!(verdict.err(), expected, "{target} in {ranges:?}");
+        }
+    }
+
+    #[test]
+    fn a_range_that_is_unclear_is_refused() {
+        for (text, cause) in [
+            ("", "CIDR"),
+            ("agents.test", "CIDR"),
+            ("10.0.0.0/33", "CIDR"),
+            ("10.0.0.5/8", "write 10.0.0.0/8 for the range, or 10.0.0.5 alone"),
+            ("::ffff:10.0.0.0/104", "IPv4 form"),
+        ] {
+            assert!(text.parse::<AddressRange>().unwrap_err().contains(cause), "{text}");
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use crate::{
     gate::Switch,
     key::{Key, KeyDigest, KeyKind},
+    time::Timestamp,
 };
 
 pub type Keys = HashMap<KeyDigest, Key>;
@@ -55,6 +56,20 @@ pub fn keys(saved: Keys, held: Keys) -> Keys {
     keys
 }
 
+/// What a database's claims have used up: each fence is `base` and an event's number.
+#[derive(Debug, Clone, Copy)]
+pub struct Fences {
+    pub base: i64,
+    pub last_event: i64,
+}
+
+/// The base that puts every later fence above those of both databases. An empty one knows nothing of
+/// the lost one's, but there are fewer events than microseconds, so no fence has overtaken the time.
+pub fn fence_base(saved: Fences, held: Fences, now: Timestamp) -> i64 {
+    let highest = |it: Fences| it.base + it.last_event;
+    highest(saved).max(highest(held)).max(now.micros()) - saved.last_event
+}
+
 /// Every switch of either, each in its stricter form.
 pub fn switches(saved: Vec<Switch>, held: Vec<Switch>) -> impl Iterator<Item = Switch> {
     let mut all = BTreeMap::from_iter(saved.into_iter().map(|it| (it.key.clone(), it)));
@@ -65,4 +80,22 @@ pub fn switches(saved: Vec<Switch>, held: Vec<Switch>) -> impl Iterator<Item = S
         }
     }
     all.into_values()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn d3_fences_rise_over_a_restore_even_if_the_clock_is_behind() {
+        for (saved, held, now, next) in [
+            ((0, 10), (0, 0), 5000, 5001),
+            ((0, 10), (5000, 70), 40, 5071),
+            ((5000, 10), (0, 70), 40, 5011),
+        ] {
+            let [saved, held] = [saved, held].map(|(base, last_event)| Fences { base, last_event });
+            let base = fence_base(saved, held, Timestamp::from_micros(now));
+            assert_eq!(base + saved.last_event + 1, next);
+        }
+    }
 }

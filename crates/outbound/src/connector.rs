@@ -87,7 +87,7 @@ mod tests {
     #[tokio::test]
     async fn g1_a_name_whose_answer_changes_is_judged_at_each_connection() {
         let [agent, own] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let guard = Guard { listener: own.local_addr().unwrap() };
+        let guard = Guard::new(own.local_addr().unwrap());
         let dial = |answer: &TcpListener| {
             let uri = Uri::from_static("http://agent.test");
             connect_at(guard, uri, vec![answer.local_addr().unwrap()])
@@ -96,5 +96,20 @@ mod tests {
         assert!(dial(&own).await.is_err_and(|it| it.to_string().contains("never dials")));
         own.set_nonblocking(true).unwrap();
         assert!(own.accept().is_err(), "it was dialled");
+    }
+
+    #[tokio::test]
+    async fn g1_an_answer_outside_the_operators_ranges_is_not_dialled() {
+        let [agent, own] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let dial = |range: &str| {
+            let ranges = vec![range.parse().unwrap()].leak();
+            let guard = Guard::new(own.local_addr().unwrap()).within(ranges);
+            let uri = Uri::from_static("http://agent.test");
+            connect_at(guard, uri, vec![agent.local_addr().unwrap()])
+        };
+        assert!(dial("127.0.0.2").await.is_err_and(|it| it.to_string().contains("--dial-only")));
+        agent.set_nonblocking(true).unwrap();
+        assert!(agent.accept().is_err(), "it was dialled");
+        assert!(dial("127.0.0.0/8").await.is_ok());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use fleetbook_model::egress;
+use fleetbook_model::egress::{self, AddressRange};
 use url::{Host, Url};
 
 use crate::DialError;
@@ -10,10 +10,20 @@ use crate::DialError;
 #[derive(Debug, Clone, Copy)]
 pub struct Guard {
     /// Where this server listens.
-    pub listener: SocketAddr,
+    listener: SocketAddr,
+    ranges: &'static [AddressRange],
 }
 
 impl Guard {
+    pub fn new(listener: SocketAddr) -> Self {
+        Self { listener, ranges: &[] }
+    }
+
+    /// The guard that keeps to `ranges`, or with none to no range.
+    pub fn within(self, ranges: &'static [AddressRange]) -> Self {
+        Self { ranges, ..self }
+    }
+
     /// Judges what can be told of `url` without resolving a name.
     pub fn check(self, url: &Url) -> Result<(), DialError> {
         if !egress::is_web(url) {
@@ -37,7 +47,7 @@ impl Guard {
             if_addrs::get_if_addrs().map_or(true, |all| all.iter().any(|own| own.ip() == ip))
         };
         addresses.iter().try_for_each(|address| {
-            egress::admit(*address, self.listener, is_local)
+            egress::admit(*address, self.listener, self.ranges, is_local)
                 .map_err(|why| DialError::Barred(address.ip(), why))
         })
     }
@@ -50,7 +60,7 @@ mod tests {
     /// Nothing is dialled.
     #[test]
     fn g1_one_barred_address_in_an_answer_bars_the_name() {
-        let guard = Guard { listener: "127.0.0.1:3001".parse().unwrap() };
+        let guard = Guard::new("127.0.0.1:3001".parse().unwrap());
         let answer = ["127.0.0.1:80", "[fe80::1]:80"].map(|address| address.parse().unwrap());
         assert!(guard.admit(&answer[..1]).is_ok());
         assert_eq!(

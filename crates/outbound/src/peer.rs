@@ -41,7 +41,8 @@ pub struct PeerError {
 
 impl Peers {
     pub fn new(guard: Guard, host: String) -> Self {
-        Self { guard, host, clients: Mutex::default() }
+        // The operator's ranges are for others' services. A replica's address comes from that replica.
+        Self { guard: guard.within(&[]), host, clients: Mutex::default() }
     }
 
     /// The request goes as it came, with its key and its `Host`.

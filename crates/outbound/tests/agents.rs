@@ -62,7 +62,7 @@ impl Sink for Pieces {
 }
 
 fn agents() -> Agents {
-    Agents::new(Guard { listener: "127.0.0.1:1".parse().unwrap() })
+    Agents::new(Guard::new("127.0.0.1:1".parse().unwrap()))
 }
 
 fn target(protocol: Protocol, address: SocketAddr) -> Target {
@@ -165,7 +165,7 @@ async fn dropping_a_call_closes_its_connection() {
 #[tokio::test]
 async fn g1_our_own_listener_is_not_dialled_by_address_or_by_name() {
     let mock = Mock::start(&[(200, COMPLETION)]).await;
-    let agents = Agents::new(Guard { listener: mock.address });
+    let agents = Agents::new(Guard::new(mock.address));
     for host in ["127.0.0.1", "localhost"] {
         let fault = agents.get(&format!("http://{host}:{}", mock.address.port()), &[]).await;
         assert!(matches!(fault, Err(Fault::Unreachable(why)) if why.contains("never dials")));

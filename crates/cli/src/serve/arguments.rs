@@ -12,7 +12,7 @@ use clap::{builder::BoolishValueParser, value_parser};
 use fleetbook_core::{GivenModel, Location};
 use fleetbook_model::{
     access::Role,
-    egress,
+    egress::{self, AddressRange},
     key::{GivenKey, KeyKind},
     probe::INTERVAL_MS,
     settings::TIMEOUT_MS,
@@ -85,6 +85,10 @@ pub struct Arguments {
     /// Another host name that requests may use
     #[arg(long, env = "FLEETBOOK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     pub allow_host: Vec<String>,
+
+    /// Dial only these addresses or CIDR ranges, besides the database and other replicas [default: any that is not barred]
+    #[arg(long, env = "FLEETBOOK_DIAL_ONLY", value_name = "RANGE", value_delimiter = ',')]
+    pub dial_only: Vec<AddressRange>,
 
     /// Let callers with no key in, with the role `shared` (loopback only)
     #[arg(long, env = "FLEETBOOK_GUESTS", value_parser = BoolishValueParser::new())]

@@ -63,7 +63,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     raise_file_limit();
     let listener = listen(arguments.listen)?;
     let address = listener.local_addr()?;
-    let guard = Guard { listener: address };
+    let guard = Guard::new(address).within(arguments.dial_only.leak());
     let embeddings = arguments.embeddings_url.zip(arguments.embeddings_model);
     let embedder =
         embeddings.map(|(url, model)| arguments::embedder(&url, model, guard)).transpose()?;

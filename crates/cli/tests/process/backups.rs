@@ -169,3 +169,23 @@ async fn d3_data_and_backups_in_the_format_before_are_upgraded() {
     run(&home, "restore older --replace").await.expect(0);
     assert_eq!(ids(&server).await, ["otter"]);
 }
+
+#[tokio::test]
+async fn d3_fences_go_on_rising_after_a_restore_in_place_and_to_an_empty_database() {
+    let fence = async |server: &Server| {
+        let operator = &server.operator;
+        operator.ok("POST", "/v1/tasks", json!({ "title": "Dam" })).await;
+        let claimed = operator.ok("POST", "/v1/claims/next?agent=otter", json!({})).await;
+        claimed["claim"]["fence"].as_i64().unwrap()
+    };
+    let ((home, server), other) = (backed_up().await, Home::new());
+    let mut fences = vec![fence(&server).await, fence(&server).await];
+    run(&home, "restore saved --replace").await.expect(0);
+    fences.push(fence(&server).await);
+
+    run(&other, &format!("restore {}", home.path("saved").display())).await.expect(0);
+    other.write("data/master.key", fs::read_to_string(home.path("data/master.key")).unwrap());
+    fences.push(fence(&other.serve("").await).await);
+    assert!(fences.is_sorted_by(|earlier, later| earlier < later), "{fences:?}");
+    assert!(fences[3] < 1 << 53, "JavaScript would round it");
+}

@@ -167,3 +167,19 @@ async fn a2_a_call_cut_off_by_a_crash_is_unknown_settled_and_never_sent_again() 
     server.stop().await;
     assert!(agent.has_no_more());
 }
+
+#[tokio::test]
+async fn g1_an_agent_is_called_only_within_the_operators_ranges() {
+    let home = Home::new();
+    let server = home.serve("--dial-only 127.0.0.2,127.0.0.0/31").await;
+    let mut agent = Peer::agent(&server.operator, "otter", json!({})).await;
+    let call = home.start("call otter Fish?");
+    agent.next().await.answer("Three").await;
+    assert_eq!(call.finish().await.expect(0), "Three\n");
+    server.stop().await;
+
+    let mut narrowed = home.serve_command("");
+    let _server = home.serve_with(narrowed.env("FLEETBOOK_DIAL_ONLY", "127.0.0.2")).await;
+    home.run("call otter More?").await.expect_error(1, "outside `--dial-only`");
+    assert!(agent.has_no_more());
+}

@@ -141,7 +141,7 @@ impl Fleet {
                     .speak_for(draft.actor(), id, false, draft.now)?
                     .ok_or_else(|| Refusal::AgentNotFound(id.clone()))
             };
-            let (duplicate, _) = (spoken_for(&id)?, spoken_for(&into)?);
+            let (duplicate, heir) = (spoken_for(&id)?, spoken_for(&into)?);
             if duplicate.agent.merged_into.as_ref() == Some(&into) {
                 return Ok(into);
             }
@@ -163,7 +163,11 @@ impl Fleet {
                 .iter()
                 .filter_map(|entry| entry.reattributed(&id, &into))
                 .for_each(|entry| draft.task_store(entry));
-            let notes = state.notes.all().values().filter_map(|note| note.reattributed(&id, &into));
+            let notes = state
+                .notes
+                .all()
+                .values()
+                .filter_map(|note| note.reattributed(&duplicate.agent, &heir.agent));
             notes.for_each(|note| draft.note_store(Arc::new(note)));
             draft.tx.findings_reattribute(&id, &into);
             draft.tx.accesses_reattribute(&id, &into);

@@ -157,9 +157,9 @@ impl State {
 }
 
 impl Draft<'_, '_> {
-    /// The number of the next event, which no earlier claim can have.
+    /// It rises with each event and each restore, so no earlier claim can have it.
     pub(super) fn fence(&self) -> i64 {
-        self.state().cursor.number + 1
+        self.state().fence_base + self.state().cursor.number + 1
     }
 
     /// Ends the held claims on a task that are due, each with its event.

@@ -10,7 +10,7 @@ use fleetbook_model::{
         import::{BoardAgent, BoardImport, BoardImportReport},
     },
     event::{BoardChange, EventKind},
-    notes::AccessFilter,
+    notes::{AccessFilter, Note, Owner},
     refusal::Refusal,
 };
 use fleetbook_store::tables::FindingKey;
@@ -146,6 +146,24 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
+    /// A private note keeps its owner. A new one's author joins the roster if need be, so that it has one.
+    fn imported_owner(
+        &mut self,
+        note: &Note,
+        report: &mut BoardImportReport,
+    ) -> Result<Owner, Refusal> {
+        let own = self.state().notes.get(&note.id);
+        if let Some(own) = own.filter(|own| own.is_private() && own.author == note.author) {
+            return Ok(own.owner);
+        }
+        if note.is_private() && self.state().roster.get(&note.author).is_none() {
+            let author = self.agent_new(&note.author)?;
+            self.agent_put(EventKind::AgentCreated, author);
+            report.agents += 1;
+        }
+        Ok(Owner::of(self.state().roster.get(&note.author).map(|entry| &*entry.agent)))
+    }
+
     fn notes_import(
         &mut self,
         import: &BoardImport,
@@ -153,7 +171,8 @@ impl Draft<'_, '_> {
     ) -> Result<(), Error> {
         for note in &import.notes {
             if self.state().notes.get(&note.id).is_none_or(|own| own.updated_at < note.updated_at) {
-                self.note_store(Arc::new(note.clone()));
+                let owner = self.imported_owner(note, report)?;
+                self.note_store(Arc::new(Note { owner, ..note.clone() }));
                 report.notes += 1;
             }
         }

@@ -9,7 +9,7 @@ use fleetbook_model::{
     identity::AgentId,
     notes::{
         MetadataEdit, Note, NoteEdge, NoteEdgeFilter, NoteEdgeUpsert, NoteFilter, NoteWrite,
-        Operation, Relations,
+        Operation, Owner, Relations,
     },
     refusal::Refusal,
     search::{Hit, HitKind, Search},
@@ -55,6 +55,7 @@ impl Fleet {
         for id in request.derived_from_ids.iter_mut().flatten() {
             *id = self.note_id(&state, caller, id)?;
         }
+        let is_agent = worker.is_agent;
         let write = self.work(worker, move |draft, by| {
             let state = draft.state();
             let old = request
@@ -62,13 +63,20 @@ impl Fleet {
                 .as_deref()
                 .map(|id| state.note(id, draft.actor(), draft.now))
                 .transpose()?;
-            let note = Arc::new(state.notes.written(
+            let mut note = state.notes.written(
                 old.map(|old| &**old),
                 (&request, edit),
                 fresh_id(),
                 (by, draft.stamp()),
                 |other| state.shows(other, draft.actor(), draft.now),
-            )?);
+            )?;
+            if !old.is_some_and(|old| old.is_private()) {
+                // An agent may have an operator's name.
+                let author =
+                    state.roster.get(&note.author).filter(|_| is_agent || note.author != *by);
+                note.owner = Owner::of(author.map(|entry| &*entry.agent));
+            }
+            let note = Arc::new(note);
             let kind = if old.is_some() { EventKind::NoteUpdated } else { EventKind::NoteCreated };
             draft.note_put(kind, Arc::clone(&note), by);
             Ok(note)

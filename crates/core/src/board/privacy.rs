@@ -13,7 +13,14 @@ use crate::state::State;
 
 impl State {
     pub fn shows(&self, note: &Note, actor: Actor, now: Timestamp) -> bool {
-        !note.is_private() || self.confides(&note.author, actor, now)
+        !note.is_private()
+            || actor.may(Ability::FleetRead)
+            || self.owner_of(note).is_some_and(|owner| self.confides(owner, actor, now))
+    }
+
+    /// The author of a private note, while that very agent is on the roster.
+    pub fn owner_of<'a>(&self, note: &'a Note) -> Option<&'a AgentId> {
+        note.is_owned_by(&self.roster.get(&note.author)?.agent).then_some(&note.author)
     }
 
     /// Whether there is a note `id` that `actor` may not see.
@@ -21,11 +28,11 @@ impl State {
         self.notes.get(id).is_some_and(|note| !self.shows(note, actor, now))
     }
 
-    /// The authors of those of the notes `ids` that are private, if any is.
+    /// The owners of those of the notes `ids` that are private, if any is. It is empty if one has none.
     pub(super) fn private_to(&self, ids: &[&str]) -> Option<Vec<AgentId>> {
         let private = ids.iter().filter_map(|id| self.notes.get(id)).filter(|it| it.is_private());
-        Some(private.map(|note| note.author.clone()).collect::<Vec<_>>())
-            .filter(|it| !it.is_empty())
+        let owners = Vec::from_iter(private.map(|note| self.owner_of(note).cloned()));
+        (!owners.is_empty()).then(|| Option::from_iter(owners).unwrap_or_default())
     }
 
     pub(super) fn shows_edge(&self, edge: &NoteEdge, actor: Actor, now: Timestamp) -> bool {
@@ -45,18 +52,20 @@ impl State {
         if !is_of_note || actor.may(Ability::FleetRead) {
             return true;
         }
-        // A note that has become private takes its earlier events with it.
-        let is_shown = |BoardChange { private_to, note_id, note_edge, .. }: &BoardChange| {
-            private_to.iter().flatten().all(|author| self.confides(author, actor, now))
-                && !note_id.iter().any(|id| self.hides(id, actor, now))
-                && note_edge.iter().all(|edge| self.shows_edge(edge, actor, now))
+        let Some(Event { board: Some(change), at, .. }) = event() else { return false };
+        let BoardChange { private_to, note_id, note_edge, .. } = &*change;
+        // The note may be gone, and its owner's id another's.
+        let is_confided = |owner: &AgentId| {
+            self.roster.get(owner).is_some_and(|it| it.agent.created_at.millis() <= at.millis())
+                && self.confides(owner, actor, now)
         };
-        event().and_then(|event| event.board).as_deref().is_some_and(is_shown)
+        // A note that has become private takes its earlier events with it.
+        private_to.iter().all(|owners| !owners.is_empty() && owners.iter().all(is_confided))
+            && !note_id.iter().any(|id| self.hides(id, actor, now))
+            && note_edge.iter().all(|edge| self.shows_edge(edge, actor, now))
     }
 
-    /// An author who is on no roster, such as an operator, is nobody's to speak for.
-    fn confides(&self, author: &AgentId, actor: Actor, now: Timestamp) -> bool {
-        actor.may(Ability::FleetRead)
-            || matches!(self.speak_for(actor, author, false, now), Ok(Some(_)))
+    fn confides(&self, owner: &AgentId, actor: Actor, now: Timestamp) -> bool {
+        self.speak_for(actor, owner, false, now).is_ok()
     }
 }

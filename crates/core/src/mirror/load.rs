@@ -178,6 +178,7 @@ fn fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
 
 fn board(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
     (state.board, state.notes) = Default::default();
+    state.fence_base = tx.fence_base()?;
     tx.tasks()?.into_iter().for_each(|entry| state.board.put(entry));
     tx.notes()?.into_iter().for_each(|note| state.notes.put(Arc::new(note)));
     Ok(())

@@ -79,6 +79,7 @@ impl<'a> Matter<'a> {
             id: self.text("id")?.unwrap_or_else(|| Note::id_at(path)),
             title: heading.map(str::to_owned).or(self.text("title")?).unwrap_or(stem.to_owned()),
             path: path.to_owned(),
+            owner: Default::default(),
             content: content.to_owned(),
             author: self.text("author")?.as_deref().unwrap_or("unknown").into(),
             contributors: self.list("contributors")?.iter().map(|id| id.as_str().into()).collect(),

@@ -89,6 +89,7 @@ pub struct BoardChange {
     pub task_edge: Option<EdgeEnds>,
     pub note_edge: Option<NoteEdge>,
     /// The authors of the private notes that this tells of. Only who may read those is sent it.
+    /// It is empty if an author is not on the roster.
     pub private_to: Option<Vec<AgentId>>,
     /// The duplicate, and the agent that now has its history.
     #[schema(value_type = Option<Vec<AgentId>>)]

@@ -13,7 +13,13 @@ pub use table::Notes;
 use utoipa::ToSchema;
 pub use write::{ACCESS_SCOPES, MetadataEdit, NoteWrite};
 
-use crate::{board::MetadataMatch, discovery::fold_case, identity::AgentId, time::Timestamp};
+use crate::{
+    agent::Agent,
+    board::MetadataMatch,
+    discovery::fold_case,
+    identity::{AgentId, AgentUuid},
+    time::Timestamp,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Note {
@@ -24,6 +30,9 @@ pub struct Note {
     /// Markdown.
     pub content: String,
     pub author: AgentId,
+    /// Whose it is while it is private. It is stored, and neither shown nor imported.
+    #[serde(skip)]
+    pub owner: Owner,
     /// The others who have changed it.
     pub contributors: Vec<AgentId>,
     pub tags: Vec<String>,
@@ -42,7 +51,33 @@ pub struct Note {
     pub metadata: Map<String, Value>,
 }
 
+/// An id can pass to another agent, so a private note does not go by its author's id alone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Owner {
+    /// The agent with the author's id, if it is no younger than the note.
+    #[default]
+    Unrecorded,
+    /// Its author is on no roster, as an operator is not.
+    Nobody,
+    Agent(AgentUuid),
+}
+
+impl Owner {
+    pub fn of(agent: Option<&Agent>) -> Self {
+        agent.map_or(Self::Nobody, |agent| Self::Agent(agent.uuid))
+    }
+}
+
 impl Note {
+    /// Whether `namesake`, which has the author's id, is that very author.
+    pub fn is_owned_by(&self, namesake: &Agent) -> bool {
+        match self.owner {
+            Owner::Unrecorded => namesake.created_at <= self.created_at,
+            owner => owner == Owner::Agent(namesake.uuid),
+        }
+    }
+
     pub fn is_stale(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|end| end <= now)
     }
@@ -52,13 +87,16 @@ impl Note {
         self.traits.get("access_scope").is_some_and(|scope| scope == "agent_private")
     }
 
-    /// This note with `to` wherever it names `from`, or `None` if it does not name it.
-    pub fn reattributed(&self, from: &AgentId, to: &AgentId) -> Option<Self> {
-        (self.author == *from || self.contributors.contains(from)).then(|| {
+    /// This note with `heir` wherever it names `duplicate`, or `None` if it does not name it. A private
+    /// note of an earlier agent with that id is left alone.
+    pub fn reattributed(&self, duplicate: &Agent, heir: &Agent) -> Option<Self> {
+        let (from, to) = (&duplicate.id, &heir.id);
+        let is_author = self.author == *from && (!self.is_private() || self.is_owned_by(duplicate));
+        (is_author || self.contributors.contains(from)).then(|| {
             let mut note = self.clone();
             note.contributors.retain(|id| id != from && id != to);
-            if note.author == *from {
-                note.author = to.clone();
+            if is_author {
+                (note.author, note.owner) = (to.clone(), Owner::Agent(heir.uuid));
             }
             note.credit(to);
             note

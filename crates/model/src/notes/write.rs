@@ -218,6 +218,7 @@ impl NoteWrite {
         ];
         Ok(Note {
             id,
+            owner: Default::default(),
             title: title.clone(),
             path,
             content: String::new(),

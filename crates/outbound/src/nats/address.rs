@@ -84,7 +84,7 @@ mod tests {
     /// Nothing is dialled.
     #[tokio::test]
     async fn g1_the_guard_judges_the_address() {
-        let guard = Guard { listener: "127.0.0.1:3001".parse().unwrap() };
+        let guard = Guard::new("127.0.0.1:3001".parse().unwrap());
         let address: Address = "nats://127.0.0.1:3001".parse().unwrap();
         assert!(matches!(address.resolve(guard).await, Err(DialError::Barred(..))));
     }

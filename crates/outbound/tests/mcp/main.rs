@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 const SECRET: &str = "hunter\"2/hunter";
 
 fn upstream(address: Address) -> Upstream {
-    let agents = Agents::new(Guard { listener: "127.0.0.1:1".parse().unwrap() });
+    let agents = Agents::new(Guard::new("127.0.0.1:1".parse().unwrap()));
     Upstream::new(&agents, address, vec![SECRET.into()], false)
 }
 

@@ -117,7 +117,7 @@ async fn g1_a_redirect_is_not_followed_and_search_goes_on_by_words() {
 #[tokio::test]
 async fn g1_a_name_that_leads_to_our_own_listener_is_not_dialled() {
     let model = Model::start().await;
-    let guard = fleetbook_outbound::Guard { listener: ([127, 0, 0, 1], model.port).into() };
+    let guard = fleetbook_outbound::Guard::new(([127, 0, 0, 1], model.port).into());
     let embedder = |host| {
         let url = format!("http://{host}:{}/v1", model.port).parse().unwrap();
         fleetbook_outbound::Embedder::new(url, "tiny".to_owned(), Some("model-key".into()), guard)

@@ -1,6 +1,7 @@
 //! Notes, and the edges between them.
 
-use fleetbook_model::notes::{Note, NoteEdge, NoteEdgeFilter};
+use fleetbook_model::notes::{Note, NoteEdge, NoteEdgeFilter, Owner};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     StoreError, Tx,
@@ -8,21 +9,33 @@ use crate::{
     transaction::{Row, json},
 };
 
+#[derive(Serialize, Deserialize)]
+struct Record<N> {
+    #[serde(flatten)]
+    note: N,
+    #[serde(default)]
+    owner: Owner,
+}
+
+fn note(row: &mut Row) -> Result<Note, StoreError> {
+    row.json().map(|Record::<Note> { note, owner }| Note { owner, ..note })
+}
+
 impl Tx<'_> {
     pub fn notes(&mut self) -> Result<Vec<Note>, StoreError> {
-        self.query("SELECT record FROM notes", Vec::new(), Row::json)
+        self.query("SELECT record FROM notes", Vec::new(), note)
     }
 
     pub fn note(&mut self, id: &str) -> Result<Option<Note>, StoreError> {
         Ok(self
-            .query("SELECT record FROM notes WHERE id = ?1", vec![Bytes(id.into())], Row::json)?
+            .query("SELECT record FROM notes WHERE id = ?1", vec![Bytes(id.into())], note)?
             .pop())
     }
 
     pub fn note_put(&mut self, note: &Note) {
         self.write(
             "INSERT INTO notes (id, record) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
-            vec![Bytes(note.id.as_bytes().into()), json(note)],
+            vec![Bytes(note.id.as_bytes().into()), json(&Record { note, owner: note.owner })],
         );
     }
 

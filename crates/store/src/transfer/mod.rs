@@ -8,7 +8,7 @@ mod copy;
 
 use std::{io, path::Path};
 
-use fleetbook_model::{event::EventCursor, restore};
+use fleetbook_model::{event::EventCursor, restore, time::Timestamp};
 use uuid::Uuid;
 
 use self::copy::copy;
@@ -53,15 +53,17 @@ pub fn is_in_use(database: &Location) -> Result<bool, StoreError> {
 }
 
 /// Makes `database` hold what `backup` does, but for the keys that have ended and the switches that have
-/// been set since. Servers that are running load it.
+/// been set since. Claims' fences go on rising. Servers that are running load it.
 pub fn restore(
     mut backup: Backup,
     database: &Location,
     replaces: bool,
+    now: Timestamp,
 ) -> Result<(), TransferError> {
     let mut to = target(database, migrations::KNOWN, replaces)?;
     let mut tx = Tx::new(&mut *to);
     let (held_keys, held_switches, head) = (keys(&mut tx)?, tx.switches()?, tx.commit_head()?);
+    let held_fences = fences(&mut tx)?;
     let copied = copy(&mut backup.connection, &mut *to, migrations::KNOWN)?;
     if let Some(table) = copied.difference(&backup.contents) {
         return Err(TransferError::Damaged(table));
@@ -69,6 +71,8 @@ pub fn restore(
     let saved_keys = keys(&mut Tx::new(&mut *to))?;
     to.script("DELETE FROM commits; DELETE FROM cluster; DELETE FROM keys")?;
     let mut tx = Tx::new(&mut *to);
+    let fence_base = restore::fence_base(fences(&mut tx)?, held_fences, now);
+    tx.fence_base_set(fence_base);
     for (digest, key) in restore::keys(saved_keys, held_keys) {
         tx.key_put(&StoredKey { key, digest });
     }
@@ -78,6 +82,10 @@ pub fn restore(
     tx.commit_append(Commit { cursor, record: None });
     tx.spill()?;
     Ok(to.commit()?)
+}
+
+fn fences(tx: &mut Tx) -> Result<restore::Fences, StoreError> {
+    Ok(restore::Fences { base: tx.fence_base()?, last_event: tx.event_head()?.number })
 }
 
 fn keys(tx: &mut Tx) -> Result<restore::Keys, StoreError> {

@@ -49,7 +49,7 @@ async fn call(chunks: &[&[u8]]) -> (Result<String, Fault>, Vec<Bytes>) {
         stream.write_all(&reply).await.unwrap();
         stream
     };
-    let agents = Agents::new(Guard { listener: "127.0.0.1:1".parse().unwrap() });
+    let agents = Agents::new(Guard::new("127.0.0.1:1".parse().unwrap()));
     let ((prompt, transcript), pieces) = (transcript(Chat), Pieces::default());
     let (_open, outcome) = tokio::join!(agent, agents.call(&target, &prompt, &transcript, &pieces));
     let text = outcome.map(|()| reply_text(Chat, &transcript.reply().unwrap()));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Hand, code};
-use crate::support::{TestApp, column, items};
+use crate::support::{TestApp, column, items, seconds};
 
 fn private() -> Value {
     json!({ "access_scope": "agent_private", "tags": ["cache"] })
@@ -126,4 +126,73 @@ async fn b4_a_shared_key_sees_those_of_the_agents_that_it_may_speak_for() {
     assert_eq!(count().await, 1);
     app.user("otter", "agent").await;
     assert_eq!(count().await, 0);
+}
+
+async fn titles(reader: &Hand) -> Vec<String> {
+    column(&reader.ask("list", json!({})).await["items"], "title")
+}
+
+#[tokio::test]
+async fn b4_a_later_agent_with_its_authors_id_learns_nothing_of_it() {
+    let mut app = TestApp::start().await;
+    let (first, cursor) = (keyed(&app, "otter").await, app.cursor().await);
+    let kept = first.note("Stash", "Clams", private()).await;
+    let gone = first.note("Slip", "Clams", private()).await;
+    first.act("delete", json!({ "id": gone })).await;
+    app.operator().delete("/v1/agents/otter").await.expect(200);
+    app.advance(seconds(1)).await;
+
+    let later = keyed(&app, "otter").await;
+    assert_eq!(code(&later.ask("read", json!({ "id": kept })).await), "doc_not_found");
+    assert_eq!(titles(&Hand::new(&app.operator(), "")).await, ["Stash"]);
+    Hand::new(&app.operator(), "otter").act("delete", json!({ "id": kept })).await;
+    later.note("Own", "", private()).await;
+    let mut events = later.client.watch_after(&cursor).await;
+    loop {
+        let event = events.next().await;
+        if event["board"]["note_id"].is_string() {
+            break assert_eq!(event["board"]["title"], "Own");
+        }
+    }
+}
+
+#[tokio::test]
+async fn b4_it_follows_its_own_author_through_an_archive_a_merge_and_a_restart() {
+    let mut app = TestApp::with_guests().await;
+    let (operator, [otter]) = (app.operator(), Hand::guests(&app, ["otter"]));
+    otter.note("Earlier", "", private()).await;
+    operator.delete("/v1/agents/otter").await.expect(200);
+    otter.note("Later", "", private()).await;
+    let plans = json!({ "title": "Plans", "content": "", "access_scope": "agent_private" });
+    let plans = operator.post("/v1/notes", plans).await.expect(201);
+    Hand::new(&app.anonymous(), plans["author"].as_str().unwrap()).task("Pry", json!({})).await;
+    operator.post("/v1/agents/otter/archive", json!({})).await.expect(200);
+    assert_eq!(titles(&otter).await, ["Later"]);
+
+    app.advance(seconds(1)).await;
+    let newt = app.key_create("newt", "agent").await;
+    operator.post("/v1/agents/otter/merge", json!({ "into": "newt" })).await.expect(200);
+    app.restart().await;
+    assert_eq!(titles(&Hand::new(&app.holder(&newt), "newt")).await, ["Later"]);
+}
+
+#[tokio::test]
+async fn b4_an_imported_one_is_its_authors_and_no_later_import_hands_it_on() {
+    let app = TestApp::start().await;
+    let import = async |updated_at: &str| {
+        let note = json!({
+            "id": "5ca1ab1e", "title": "Stash", "path": "stash.md", "content": "", "author": "otter",
+            "contributors": [], "tags": [], "derived_from_ids": [], "version": 1, "metadata": {},
+            "created_at": "2020-01-01T00:00:00Z", "updated_at": updated_at,
+            "traits": { "access_scope": "agent_private" },
+        });
+        let report = app.operator().post("/v1/imports/board", json!({ "notes": [note] })).await;
+        assert_eq!(report.expect(200)["notes"], 1);
+    };
+    import("2020-01-01T00:00:00Z").await;
+    assert_eq!(titles(&keyed(&app, "otter").await).await, ["Stash"]);
+    app.operator().delete("/v1/agents/otter").await.expect(200);
+    let later = keyed(&app, "otter").await;
+    import("2020-01-02T00:00:00Z").await;
+    assert_eq!(titles(&later).await, [""; 0]);
 }

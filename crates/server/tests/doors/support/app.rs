@@ -164,7 +164,7 @@ impl TestApp {
         let setup = self.setup.clone();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let guard = Guard { listener: address };
+        let guard = Guard::new(address);
         let public_url = setup.public_url.map(|url| url.parse().unwrap());
         let site = Site::new(address, public_url, setup.other_hosts);
         let options = Options {
