@@ -34,8 +34,9 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
         cases = [checked(name, ours, request) for name, request in doors(key, "small").items()]
         guarded = Request("POST", CHAT, chat("guarded"), key)
         cases.append(checked("Chat completions, with a budget and a credential", ours, guarded))
-        bare_large = checked("nginx, 64 kB each way", nginx, Request("POST", "/large", chat("large", LARGE)))
-        large = checked("Chat completions, 64 kB each way", ours, Request("POST", CHAT, chat("large", LARGE), key))
+        long = chat("large", question(LARGE))
+        bare_large = checked("nginx, 64 kB each way", nginx, Request("POST", "/large", long))
+        large = checked("Chat completions, 64 kB each way", ours, Request("POST", CHAT, long, key))
         singles = [replace(it, name=f"{it.name}, one connection", connections=1) for it in (bare, cases[0])]
         speeds = medians([direct, bare, *cases, bare_large, large, *singles], rounds, seconds)
 
@@ -113,22 +114,23 @@ def operator(method: str, path: str, body: object) -> Request:
     return Request(method, path, body, servers.OPERATOR_KEY)
 
 
-def chat(agent: str, fillers: int = 1) -> Mapping[str, object]:
-    return {"model": agent, "messages": [{"role": "user", "content": question(fillers)}]}
+def chat(agent: str, text: str | None = None) -> Mapping[str, object]:
+    return {"model": agent, "messages": [{"role": "user", "content": text or question()}]}
 
 
 def question(fillers: int = 1) -> str:
     return f"How many crates are in stock? {FILLER * fillers}{FILLER[:120]}"
 
 
-def doors(key: str, agent: str) -> dict[str, Request]:
-    message = {"messageId": SERIAL, "role": "ROLE_USER", "parts": [{"text": question()}]}
+def doors(key: str, agent: str, text: str | None = None) -> dict[str, Request]:
+    text = text or question()
+    message = {"messageId": SERIAL, "role": "ROLE_USER", "parts": [{"text": text}]}
     a2a = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
     return {
-        "Chat completions": Request("POST", CHAT, chat(agent), key),
-        "Chronos's invoke": Request("POST", f"/api/v1/agents/{agent}/invoke", chat(agent), key),
+        "Chat completions": Request("POST", CHAT, chat(agent, text), key),
+        "Chronos's invoke": Request("POST", f"/api/v1/agents/{agent}/invoke", chat(agent, text), key),
         "A2A SendMessage": Request("POST", f"/a2a/{agent}", a2a, key, [("A2A-Version", "1.0")]),
-        "Native API": Request("POST", "/v1/calls", {"to": agent, "text": question()}, key),
+        "Native API": Request("POST", "/v1/calls", {"to": agent, "text": text}, key),
     }
 
 

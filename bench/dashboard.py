@@ -71,7 +71,7 @@ def rows(table: str) -> str:
 
 
 def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> None:
-    with dashboard_fleet.filled(binary, folder, count, CALLS, seconds) as (ours, items):
+    with dashboard_fleet.filled(binary, folder, count, CALLS) as (ours, items):
         route = pages(items)
         origin = f"http://127.0.0.1:{ours.port}"
         plan = {"origin": origin, "key": servers.OPERATOR_KEY, "pages": [asdict(page) for page in route]}

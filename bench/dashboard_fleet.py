@@ -47,9 +47,7 @@ class Items:
 
 
 @contextmanager
-def filled(
-    binary: Path, folder: Path, count: int, call_count: int, seconds: int
-) -> Iterator[tuple[servers.Server, Items]]:
+def filled(binary: Path, folder: Path, count: int, call_count: int) -> Iterator[tuple[servers.Server, Items]]:
     writer = Writer(1)
     lists = {slug: [tool_server.definition(writer, f"tool_{it}") for it in range(tools.TOOLS_EACH)] for slug in SERVERS}
     called = [f"agent-{number}" for number in range(min(count, CALLED_AGENTS))]
@@ -66,7 +64,7 @@ def filled(
         canvas = add_flows(ours)
         mission = add_missions(ours, folder / "team/plan.json", max(1, count // 100))
         send_orders(ours, called)
-        call = make_calls(ours, called, call_count, seconds)
+        call = make_calls(ours, called, call_count)
         send_orders(ours, called[:LATE_MESSAGES])
         yield ours, Items(SERVERS[0], mission, call, canvas)
 
@@ -158,13 +156,10 @@ def send_orders(ours: servers.Server, agents: Sequence[str]) -> None:
     send(ours.port, (operator("POST", "/v1/messages", order) for order in orders))
 
 
-def make_calls(ours: servers.Server, agents: Sequence[str], count: int, seconds: int) -> str:
+def make_calls(ours: servers.Server, agents: Sequence[str], count: int) -> str:
     """Makes at least `count`, and returns the id of the last, since the oldest may not be kept."""
     key = calls.caller_key(ours)
     requests = [Request("POST", calls.CHAT, calls.chat(agent), key) for agent in agents]
-    load = Workload("Calls", ours.port, requests, 200, calls.ANSWER)
-    made = 0.0
-    while made < count:
-        made += load.run(seconds).per_second * seconds
+    Workload("Calls", ours.port, requests, 200, calls.ANSWER).run_for(count)
     (last,) = send(ours.port, [Request("POST", "/v1/calls", {"to": agents[0], "text": calls.question()}, key)])
     return str(last["id"])

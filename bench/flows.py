@@ -84,7 +84,7 @@ def time_runs(binary: Path, folder: Path, model: servers.Server, rounds: int, se
         report.figure("Memory, peak under load", ours.peak_mib(), "MiB")
 
         huge = [
-            checked(f"Chat completions, {name}", ours, Request("POST", CHAT, chat(agent, HUGE), key))
+            checked(f"Chat completions, {name}", ours, Request("POST", CHAT, chat(agent, question(HUGE)), key))
             for name, agent in agents.items()
         ]
         huge = [replace(it, connections=HUGE_CONNECTIONS) for it in huge]

@@ -43,7 +43,7 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
             folder / "fleet", {f"{it['id']}.json": json.dumps(it) for it in cards} | {"fleetbook.toml": settings}
         )
         with servers.fleetbook(binary, folder / "fleetbook", fleet) as ours:
-            act(ours, cards, seconds)
+            act(ours, cards)
             report.heading(f"With {count:,} cards and {ACTS:,} recorded acts")
             time_plans(binary, ours, fleet, cards, rounds)
             time_questions(ours, count, rounds)
@@ -74,7 +74,7 @@ def write(folder: Path, files: Mapping[str, str]) -> Path:
     return folder
 
 
-def act(ours: servers.Server, cards: list[dict[str, Any]], seconds: int) -> None:
+def act(ours: servers.Server, cards: list[dict[str, Any]]) -> None:
     """A third each of messages, tool calls and calls, in turns."""
     workers = [(it, tools.agent_key(ours, it["id"])) for it in cards[:WORKERS]]
     letters = [
@@ -93,9 +93,7 @@ def act(ours: servers.Server, cards: list[dict[str, Any]], seconds: int) -> None
         Workload("Tool calls", ours.port, uses, 200, '"result"'),
         Workload("Calls", ours.port, asks, 200, calls.ANSWER),
     ]:
-        made = 0.0
-        while made < ACTS / 12:
-            made += load.run(min(seconds, 2)).per_second * min(seconds, 2)
+        load.run_for(ACTS // 12 + 1)
 
 
 def time_plans(binary: Path, ours: servers.Server, fleet: Path, cards: list[dict[str, Any]], rounds: int) -> None:

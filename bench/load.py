@@ -117,6 +117,14 @@ class Workload:
         rate, p99 = sum(it.per_second for it in speeds), max(it.p99_ms for it in speeds)
         return Speed(rate, p99, (self.cpu_seconds() - before) * 1e6 / (rate * seconds))
 
+    def run_for(self, count: int) -> None:
+        """Sends at least `count`, outside any measurement."""
+        made, seconds = 0.0, 1
+        while made < count:
+            rate = self.run(seconds).per_second
+            made += rate * seconds
+            seconds = max(1, int((count - made) / rate))
+
     def wrk(self, ports: Sequence[int], index: int, file: Path, seconds: int) -> list[str]:
         """The requests are dealt out among the ports, and each moves on to another port with every pass."""
         port, shares = ports[index], len(ports)

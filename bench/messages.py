@@ -23,6 +23,8 @@ SPAN = 10
 # How many messages pile up in each inbox.
 BACKLOG = 50
 PAYLOAD = {"market": "wheat-march", "side": "buy", "quantity": 40, "note": "The price has fallen below our limit."}
+# Nobody reads an inbox here, so it lets them grow.
+POLICY = "[limits]\ninbox_size = 10_000_000\n"
 DELIVERED = '"outcome":"delivered"'
 
 Letter = Callable[[], Mapping[str, object]]
@@ -59,9 +61,7 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
 
         report.heading(f"Messages among {count:,} agents, with {BACKLOG * count:,} or more unacknowledged")
         with fresh() as ours:
-            waiting = 0.0
-            while waiting < BACKLOG * count:
-                waiting += at(ours, cases[0]).run(seconds).per_second * seconds
+            at(ours, cases[0]).run_for(BACKLOG * count)
             compare(puts, [at(ours, cases[0])], rounds, seconds)
             for workload, speed in medians(reads(ours, keys), rounds, seconds).items():
                 report.latency(workload.name, speed, most=20)
@@ -77,26 +77,27 @@ def at(server: servers.Server, workload: Workload) -> Workload:
 
 
 def write_chart(folder: Path, count: int) -> list[str]:
-    """Nobody reads an inbox here, so the policy lets them grow."""
     folder.mkdir()
-    (folder / "policy.toml").write_text("[limits]\ninbox_size = 10_000_000\n")
-    ids = [f"agent-{number}" for number in range(count)]
-    for number, own in enumerate(ids):
-        card = {
-            "id": own,
-            "type": "revenue-product",
-            "capabilities": ["trading"],
-            "org": {"reportsTo": ids[(number - 1) // SPAN] if number else None},
-            "authority": {
-                "maxAutonomousDollars": 500,
-                "maxRiskTier": "high",
-                "canModify": ["own-book", "own-config"],
-                "cannotModify": ["signing-keys", "ledger"],
-                "requiresApprovalFor": ["new-market"],
-            },
-        }
-        (folder / f"{own}.json").write_text(json.dumps(card))
-    return ids
+    (folder / "policy.toml").write_text(POLICY)
+    for number in range(count):
+        (folder / f"agent-{number}.json").write_text(json.dumps(card(number)))
+    return [f"agent-{number}" for number in range(count)]
+
+
+def card(number: int) -> dict[str, object]:
+    return {
+        "id": f"agent-{number}",
+        "type": "revenue-product",
+        "capabilities": ["trading"],
+        "org": {"reportsTo": f"agent-{(number - 1) // SPAN}" if number else None},
+        "authority": {
+            "maxAutonomousDollars": 500,
+            "maxRiskTier": "high",
+            "canModify": ["own-book", "own-config"],
+            "cannotModify": ["signing-keys", "ledger"],
+            "requiresApprovalFor": ["new-market"],
+        },
+    }
 
 
 def shuffled_keys(ours: servers.Server, ids: list[str]) -> list[str]:

@@ -1,10 +1,18 @@
 """Results, each beside its target, as rows of a Markdown table."""
 
+from collections.abc import Sequence
+
 from load import Speed
 
 
 def heading(title: str) -> None:
-    print(f"\n| {title} | Result | Target |\n|---|---|---|", flush=True)
+    columns(title, ["Result", "Target"])
+
+
+def columns(title: str, names: Sequence[str]) -> None:
+    print()
+    row(title, *names)
+    print("|---" * (len(names) + 1) + "|", flush=True)
 
 
 def rate(name: str, speed: Speed) -> None:
@@ -28,13 +36,16 @@ def figure(name: str, value: float, unit: str, most: float | None = None) -> Non
 
 def described(speed: Speed) -> str:
     cpu = f", {speed.cpu_us:.0f} µs of processor time each" if speed.cpu_us else ""
-    rounded = round(speed.per_second, -2 if speed.per_second >= 1000 else 0)
-    return f"{rounded:,.0f}/s, p99 {speed.p99_ms:.1f} ms{cpu}"
+    return f"{rounded(speed)}/s, p99 {speed.p99_ms:.1f} ms{cpu}"
+
+
+def rounded(speed: Speed) -> str:
+    return f"{round(speed.per_second, -2 if speed.per_second >= 1000 else 0):,.0f}"
 
 
 def judged(target: str, is_met: bool) -> str:
     return target if is_met else f"{target}: **missed**"
 
 
-def row(name: str, result: str, target: str) -> None:
-    print(f"| {name} | {result} | {target} |", flush=True)
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)

@@ -15,10 +15,13 @@ import governance
 import holding
 import messages
 import missions
+import payloads
 import postgres
 import registry
 import replicas
+import scale
 import servers
+import soak
 import tools
 
 SUITES = {
@@ -32,6 +35,9 @@ SUITES = {
     "missions": missions.run,
     "governance": governance.run,
     "dashboard": dashboard.run,
+    "scale": scale.run,
+    "payloads": payloads.run,
+    "soak": soak.run,
     "replicas": replicas.run,
     "holding": holding.run,
 }
@@ -46,6 +52,9 @@ PROGRAMS = {
     "flows": ["wrk", "nginx"],
     "missions": ["wrk", "nginx", "git"],
     "governance": ["wrk", "nginx"],
+    "scale": ["wrk", "nginx"],
+    "payloads": ["wrk", "nginx", "etcd"],
+    "soak": ["wrk", "nginx"],
     "replicas": ["wrk", "nginx", postgres.program("initdb")],
     "holding": ["wrk", postgres.program("initdb")],
 }
@@ -54,7 +63,7 @@ PROGRAMS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--binary", type=Path, default=servers.RELEASE_BUILD, help="a release build")
-    parser.add_argument("--only", choices=SUITES, help="run one suite")
+    parser.add_argument("--only", choices=SUITES, nargs="+", default=list(SUITES), help="the suites to run")
     parser.add_argument("--agents", type=int, default=10_000, help="a multiple of 20")
     parser.add_argument("--rounds", type=int, default=3, help="the median round counts")
     parser.add_argument("--seconds", type=int, default=5, help="the length of each run")
@@ -62,11 +71,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.agents <= 0 or arguments.agents % registry.MATCHES:
         parser.error("--agents must be a multiple of 20")
-    suites = [arguments.only] if arguments.only else list(SUITES)
-    for program in [arguments.binary, *(program for name in suites for program in PROGRAMS[name])]:
+    for program in [arguments.binary, *(program for name in arguments.only for program in PROGRAMS[name])]:
         if not shutil.which(program):
             parser.error(f"cannot find {program}; docs/benchmarks.md says how to get it")
-    for name in suites:
+    for name in arguments.only:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
             SUITES[name](arguments.binary, Path(folder), arguments.agents, arguments.rounds, arguments.seconds)
 

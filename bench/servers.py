@@ -28,7 +28,13 @@ class Server:
 
     def peak_mib(self) -> float:
         """The most memory that the process has had resident."""
-        (kib,) = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
+        return self.status_mib("VmHWM")
+
+    def resident_mib(self) -> float:
+        return self.status_mib("VmRSS")
+
+    def status_mib(self, field: str) -> float:
+        (kib,) = re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
         return int(kib) / 1024
 
     def cpu_seconds(self) -> float:
@@ -89,7 +95,7 @@ def nginx(folder: Path, server: str, beside: str = "", modules: Sequence[str] = 
         http {{
             access_log off;
             keepalive_requests 1000000000;
-            client_body_buffer_size 128k;
+            client_body_buffer_size 1m;
             default_type application/json;
             {" ".join(temporary)}
             {beside}
