@@ -54,6 +54,7 @@ pub mod sieve;
 pub mod sla;
 pub mod spawn;
 pub mod sso;
+pub mod staged;
 pub mod team;
 pub mod text;
 pub mod time;

@@ -12,6 +12,7 @@ use std::{
 
 use axum::body::Body;
 use fleetbook_core::Fleet;
+use futures_util::future::BoxFuture;
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
@@ -41,7 +42,19 @@ const USE_TLS: &[u8] =
     This server speaks https.\n";
 
 /// Serves until `stop`, and then gives the requests under way `drain` to finish.
-pub async fn serve(
+///
+/// It is boxed so that the doors are compiled in this crate, and not again in each that runs them.
+pub fn serve(
+    listener: TcpListener,
+    fleet: Fleet,
+    site: Site,
+    stop: CancellationToken,
+    drain: Duration,
+) -> BoxFuture<'static, ()> {
+    Box::pin(accept(listener, fleet, site, stop, drain))
+}
+
+async fn accept(
     listener: TcpListener,
     fleet: Fleet,
     site: Site,

@@ -211,6 +211,7 @@ impl<V: View> Committer<V> {
         }
         // The wait for the lock may have been long, and the next will be as long again.
         top_up(jobs);
+        jobs.extract_if(.., |job| !job.writes()).for_each(Job::answer);
         let mut tx = Tx::new(connection);
         let began = self.view.begin(&mut tx).and_then(|batch| tx.spill().map(|()| batch));
         let mut batch = began.map_err(Failure::Database)?;

@@ -6,6 +6,7 @@ use fleetbook_model::{
     identity::AgentUuid,
     mail::{Approval, ApprovalState, Inbox},
     sla::Health,
+    staged::Staged,
 };
 use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
 use imbl::{HashMap, OrdMap};
@@ -15,7 +16,7 @@ use crate::index::Index;
 #[derive(Clone, Default)]
 pub(crate) struct Post {
     /// How many messages each inbox that has any holds.
-    pub counts: HashMap<Inbox, usize>,
+    pub counts: Staged<Inbox, usize>,
     /// Without their payloads.
     pub pending: OrdMap<i64, Arc<Approval>>,
     pending_by_agent: Index<AgentUuid, i64>,
@@ -35,7 +36,7 @@ impl Post {
     }
 
     pub fn count(&self, inbox: Inbox) -> usize {
-        self.counts.get(&inbox).copied().unwrap_or(0)
+        self.counts.get(&inbox).unwrap_or(0)
     }
 
     pub fn pending_of(&self, agent: AgentUuid) -> usize {
@@ -47,10 +48,7 @@ impl Post {
     }
 
     pub fn count_set(&mut self, inbox: Inbox, count: usize) {
-        match count {
-            0 => self.counts.remove(&inbox),
-            count => self.counts.insert(inbox, count),
-        };
+        self.counts.set(&inbox, (count > 0).then_some(count));
     }
 
     pub fn health_set(&mut self, agent: AgentUuid, health: Option<Arc<Health>>) {

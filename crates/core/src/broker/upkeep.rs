@@ -49,7 +49,7 @@ impl Fleet {
     async fn leftovers_settle(&self) -> Result<(), Error> {
         let state = self.state();
         let owner = |inbox: &Inbox| if let Inbox::Agent(uuid) = inbox { Some(*uuid) } else { None };
-        let mut gone: HashSet<_> = state.post.counts.keys().filter_map(owner).collect();
+        let mut gone: HashSet<_> = state.post.counts.iter().filter_map(|it| owner(it.0)).collect();
         let mut unwatched: HashSet<_> = state.post.health.keys().copied().collect();
         for entry in state.roster.iter() {
             gone.remove(&entry.agent.uuid);

@@ -69,7 +69,7 @@ impl Postings {
         }
         let accounts: HashSet<_> = mem::take(&mut takings.accounts).into_iter().collect();
         self.note(&accounts, &spenders);
-        let balances = accounts.into_iter().filter_map(|it| Some((*calls.ledger.0.get(&it)?, it)));
+        let balances = accounts.into_iter().filter_map(|it| Some((calls.ledger.0.get(&it)?, it)));
         let tallies = spenders.into_iter().map(|it| (calls.tallies[&it], it));
         let (balances, tallies) = (balances.map(swap).collect(), tallies.map(swap).collect());
         let posting = (calls.day, balances, tallies);
@@ -90,7 +90,7 @@ impl Postings {
     fn fold(&mut self, tx: &mut Tx, calls: &Calls) {
         let Self { accounts, spenders, .. } = mem::take(self);
         for account in accounts {
-            calls.ledger.0.get(&account).into_iter().for_each(|it| tx.balance_set(&account, it));
+            calls.ledger.0.get(&account).iter().for_each(|it| tx.balance_set(&account, it));
         }
         spenders.iter().for_each(|it| tx.tally_set(calls.day, it, &calls.tallies[it]));
         tx.postings_clear();

@@ -74,6 +74,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
         draft.calls_review()?;
         batch.takings.append(&mut draft.takings);
         batch.state = draft.state;
+        batch.state.fold();
         draft.last_task.into_iter().for_each(|entry| batch.state.board.put(entry));
         batch.events.append(&mut draft.events);
         batch.rung.append(&mut draft.rung);

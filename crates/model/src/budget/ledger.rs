@@ -1,16 +1,15 @@
 //! What each account has spent and reserved.
 
-use imbl::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Account, AccountScope, Budget, BudgetLine, Period, Spend, Unit};
-use crate::{Word, time::Day};
+use crate::{Word, staged::Staged, time::Day};
 
 const WARN_AT_PERCENT: u64 = 80;
 
 /// An account is kept whether or not it has a budget, so that a new budget counts its whole period.
 #[derive(Debug, Clone, Default)]
-pub struct Ledger(pub HashMap<Account, Balance>);
+pub struct Ledger(pub Staged<Account, Balance>);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Balance {
@@ -40,21 +39,22 @@ impl Budget {
 impl Ledger {
     /// Takes a stored balance, which knows nothing of what is held.
     pub fn restore(&mut self, account: Account, stored: Balance) {
-        let balance = self.0.entry(account).or_default();
-        *balance = Balance { held: balance.held, ..stored };
+        let held = self.balance(&account).held;
+        self.0.set(&account, Some(Balance { held, ..stored }));
     }
 
     pub fn hold(&mut self, accounts: &[Account], spend: Spend) {
         for account in accounts {
-            let balance = self.0.entry(account.clone()).or_default();
-            balance.held = balance.held + spend;
+            let balance = self.balance(account);
+            self.0.set(account, Some(Balance { held: balance.held + spend, ..balance }));
         }
     }
 
     /// Gives back what was held, for a call that has been settled elsewhere.
     pub fn release(&mut self, accounts: &[Account], spend: Spend) {
         for account in accounts {
-            self.0.get_mut(account).into_iter().for_each(|it| it.held = it.held - spend);
+            let released = self.0.get(account).map(|it| Balance { held: it.held - spend, ..it });
+            self.0.set(account, released);
         }
     }
 
@@ -69,10 +69,11 @@ impl Ledger {
     ) -> Vec<String> {
         // A mission's budget is for its whole life, so its day never turns.
         let today = if account.0 == AccountScope::Mission { Day::default() } else { today };
-        let balance = self.0.entry(account.clone()).or_default();
+        let balance = self.balance(account);
         let before = [0, 1, 2].map(|place| balance.spent(Period::ALL[place], today));
         let spent = before.map(|before| before + spend);
-        *balance = Balance { day: today.max(balance.day), spent, held: balance.held - held };
+        let (day, held) = (today.max(balance.day), balance.held - held);
+        self.0.set(account, Some(Balance { day, spent, held }));
         let Some(budget) = budget else { return Vec::new() };
         let warnings = budget.limits().filter_map(|(unit, period, limit)| {
             let [before, after] = [before, spent].map(|all| all[period as usize].of(unit));
@@ -94,9 +95,8 @@ impl Ledger {
 
     /// Takes back a debit for something that turned out not to happen.
     pub fn credit(&mut self, account: &Account, spend: Spend) {
-        if let Some(balance) = self.0.get_mut(account) {
-            balance.spent = balance.spent.map(|spent| spent - spend);
-        }
+        let credited = |it: Balance| Balance { spent: it.spent.map(|spent| spent - spend), ..it };
+        self.0.set(account, self.0.get(account).map(credited));
     }
 
     /// Says how `budget` cannot cover `spend`, for each limit that cannot.
@@ -128,6 +128,10 @@ impl Ledger {
         lines.collect()
     }
 
+    fn balance(&self, account: &Account) -> Balance {
+        self.0.get(account).unwrap_or_default()
+    }
+
     /// Each limit, with what has been spent and what is held.
     fn figures(
         &self,
@@ -135,7 +139,7 @@ impl Ledger {
         budget: &Budget,
         today: Day,
     ) -> impl Iterator<Item = (Unit, Period, [u64; 3])> + use<> {
-        let balance = self.0.get(account).copied().unwrap_or_default();
+        let balance = self.balance(account);
         budget.limits().map(move |(unit, period, limit)| {
             (unit, period, [limit, balance.spent(period, today).of(unit), balance.held.of(unit)])
         })

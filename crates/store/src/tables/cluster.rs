@@ -23,10 +23,20 @@ impl Tx<'_> {
         );
     }
 
-    /// Raises the count of `own` at once, and reads everyone's.
+    /// Raises the count of `own` at once, and reads everyone's. It does not wait for PostgreSQL's
+    /// disk, since requests wait for this connection, and a count that is lost only looks changed.
     pub fn beacon_raise(&mut self, own: ReplicaId) -> Result<BTreeMap<ReplicaId, i64>, StoreError> {
-        let sql = "INSERT INTO beacons (replica, count) VALUES (?1, 1)
-            ON CONFLICT (replica) DO UPDATE SET count = beacons.count + 1";
+        macro_rules! raise {
+            ($rest:literal) => {
+                concat!(
+                    "INSERT INTO beacons (replica, count) VALUES (?1, 1)
+                    ON CONFLICT (replica) DO UPDATE SET count = beacons.count + 1 ",
+                    $rest
+                )
+            };
+        }
+        let unsynced = raise!("RETURNING set_config('synchronous_commit', 'off', true)");
+        let sql = if self.is_postgres() { unsynced } else { raise!("") };
         self.query(sql, vec![Integer(own.0.into())], |_| Ok(()))?;
         let counts = self.query("SELECT replica, count FROM beacons", Vec::new(), |row| {
             let replica = row.integer()?.try_into().map_err(StoreError::damaged)?;
