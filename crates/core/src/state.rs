@@ -56,6 +56,16 @@ impl State {
         self.revision.as_ref().map_or(&DEFAULTS, |revision| &revision.settings)
     }
 
+    /// For a state that has just replaced the one that it was copied from.
+    pub fn fold(&mut self) {
+        if !self.calls.ledger.0.is_folded() {
+            self.calls.ledger.0.fold();
+        }
+        if !self.post.counts.is_folded() {
+            self.post.counts.fold();
+        }
+    }
+
     pub fn revision_number(&self) -> Option<i64> {
         self.revision.as_ref().map(|revision| revision.number)
     }

@@ -135,6 +135,8 @@ fn key_of(line: &str) -> Option<&str> {
     (is_word && (is_spaced || is_known)).then_some(key)
 }
 
+type Parts = Vec<(Step, Outline)>;
+
 /// The value of one of `count` entries and where its parts stand, if it is strict YAML by itself.
 /// The error is set if it passes a limit.
 fn value_of(
@@ -142,7 +144,7 @@ fn value_of(
     entry: Range<usize>,
     key: &str,
     count: usize,
-) -> Result<(Value, Vec<(Step, Outline)>), Option<Fault>> {
+) -> Result<(Value, Parts), Option<Fault>> {
     match yaml::parse_piece(text, entry, count) {
         Ok(Document { value: Value::Object(mut members), mut outline }) if members.len() == 1 => {
             let below = outline.children.pop().map(|(_, member)| member.children);
