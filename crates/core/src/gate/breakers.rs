@@ -53,7 +53,7 @@ impl Breakers {
                 if !meter.reaches(entry.at, now) {
                     break 'log;
                 }
-                let owner = entry.facts.agent.as_ref().and_then(|id| state.watched(id));
+                let owner = entry.facts.agent.as_ref().and_then(|id| state.answerable(id));
                 let Some(owner) = owner.filter(|it| !trips.contains_key(&it.id)) else { continue };
                 if entry.kind == TRIPPED {
                     trips.insert(owner.id.clone(), entry.at);
@@ -74,7 +74,7 @@ impl Breakers {
             for StoredCall { call, outcome } in
                 calls.iter().filter(|it| state.calls.get(it.call.id).is_none())
             {
-                let (Some(outcome), Some(owner)) = (outcome, state.watched(&call.agent)) else {
+                let (Some(outcome), Some(owner)) = (outcome, state.answerable(&call.agent)) else {
                     continue;
                 };
                 if let Some(cost) = Tally::of_call(call, outcome).cost_usd
@@ -147,7 +147,8 @@ impl Job for Breakers {
                 Ok(())
             };
             self.fleet.maintain_each(self.tripped.clone(), 100, trip).await?;
-            self.tripped.clear();
+            // Once it is resumed it starts from nothing, whatever it did before the freeze took hold.
+            self.tripped.drain(..).for_each(|(id, _)| self.meter.forget(&id));
             self.fleet.standings_sweep().await?;
         }
         Ok(())
@@ -155,10 +156,13 @@ impl Job for Breakers {
 }
 
 impl State {
+    fn answerable(&self, id: &AgentId) -> Option<&Agent> {
+        Some(self.gate().chart.owner(self.agent(id)?))
+    }
+
     /// Who answers for `id`, unless it is stopped already.
     fn watched(&self, id: &AgentId) -> Option<&Agent> {
-        let gate = self.gate();
-        Some(gate.chart.owner(self.agent(id)?)).filter(|it| gate.switch_over(it).is_none())
+        self.answerable(id).filter(|it| self.gate().switch_over(it).is_none())
     }
 }
 

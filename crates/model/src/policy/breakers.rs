@@ -123,6 +123,10 @@ impl Meter {
         self.breakers.iter().any(|it| it.usd.is_some())
     }
 
+    pub fn forget(&mut self, agent: &AgentId) {
+        self.windows.remove(agent);
+    }
+
     /// Forgets what has left its window.
     pub fn slide(&mut self, now: Timestamp) {
         let breakers = &self.breakers;
@@ -201,7 +205,7 @@ impl Meter {
             window.slide(at, breaker.window);
             window.add(at, amount);
             if window.sum > limit {
-                // Once it is resumed, it starts from nothing.
+                // So that each further act does not trip it again.
                 self.windows.remove(agent);
                 let excess = match measure {
                     Measure::Repeats(_) => format!("did `{name}` more than {limit} times"),

@@ -298,6 +298,44 @@ async fn a_breakers_count_outlasts_a_restart_and_an_edit_but_not_a_resumption() 
 }
 
 #[tokio::test]
+async fn acts_that_passed_after_the_limit_do_not_count_once_it_is_resumed() {
+    let mut app = with_breaker("acts = 3").await;
+    let looper = app.hire(json!({ "id": "looper" })).await;
+    for (times, expected) in [(7, "frozen"), (3, "active"), (1, "frozen")] {
+        for _ in 0..times {
+            send(&looper, json!({ "subtype": "ping" })).await;
+        }
+        assert_eq!(standing(&mut app, "looper").await, expected, "after {times}");
+        if expected == "frozen" {
+            let key = json!({ "scope": "agent", "target": "looper" });
+            app.operator().post("/v1/switches/resume", key).await.expect(200);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_breakers_count_outlasts_a_restart_while_its_agent_is_stopped_by_hand() {
+    let mut app = with_breaker("acts = 3").await;
+    let looper = app.hire(json!({ "id": "looper" })).await;
+    let ping = async |times| {
+        for _ in 0..times {
+            send(&looper, json!({ "subtype": "ping" })).await;
+        }
+    };
+    let key = json!({ "scope": "agent", "target": "looper" });
+    ping(2).await;
+    assert!(app.operator().post("/v1/switches", key.clone()).await.status < 300);
+    ping(5).await;
+    app.restart().await;
+    assert_eq!(standing(&mut app, "looper").await, "frozen");
+    app.operator().post("/v1/switches/resume", key).await.expect(200);
+    for expected in ["active", "frozen"] {
+        ping(1).await;
+        assert_eq!(standing(&mut app, "looper").await, expected);
+    }
+}
+
+#[tokio::test]
 async fn mail_that_a_removed_agent_never_read_is_not_counted_as_taken_in() {
     let mut app = TestApp::start().await;
     let rogue = app.hire(json!({ "id": "rogue" })).await;
