@@ -83,6 +83,14 @@ impl MoneyCeiling {
         self.0.unwrap_or_default().micros()
     }
 
+    /// Why `amount` is too much, if it is.
+    pub fn objection_to(self, amount: Money) -> Option<String> {
+        (amount.micros() > self.micros()).then(|| match self.0 {
+            Some(ceiling) => format!("{amount} is above the ceiling of {ceiling}"),
+            None => format!("{amount} would be committed with no financial authority"),
+        })
+    }
+
     fn read(field: &Field) -> Self {
         let (dollars, sound) = field.sound(|field| field.number(i64::MIN..=Money::MAX_DOLLARS));
         if sound && dollars < 0.0 && dollars != -1.0 {

@@ -44,8 +44,11 @@ impl<'a> Gate<'a> {
         self.check_hard_blocks(act, &mut verdict);
         self.check_prohibitions(act, agent, &authority, &mut verdict);
         check_need_of_human(act, &authority, &mut verdict);
-        if act.risk >= autonomy.threshold() {
-            let detail = format!("its risk is {}, and the mission is `{autonomy}`", act.risk);
+        let (risk, threshold) = (act.risk, autonomy.threshold());
+        if risk >= threshold {
+            let detail = format!(
+                "its risk is {risk}, and with the autonomy `{autonomy}` a person decides from {threshold} up"
+            );
             verdict.object(Check::Human, detail, None);
         }
         for what in &act.unreadable {

@@ -241,8 +241,8 @@ fn check_ceilings(act: &Act, authority: &Authority, verdict: &mut Verdict) {
     if act.risk > risk {
         exceeds(format!("the risk {} is above the ceiling of {risk}", act.risk), "maxRiskTier");
     }
-    if let Some(amount) = act.amount_usd.filter(|amount| amount.micros() > money.micros()) {
-        exceeds(format!("{amount} is above the ceiling of {money}"), "maxAutonomousDollars");
+    if let Some(detail) = act.amount_usd.and_then(|amount| money.objection_to(amount)) {
+        exceeds(detail, "maxAutonomousDollars");
     }
     for name in act.modifies.iter().filter(|name| !authority.can_modify.contains(name)) {
         exceeds(format!("`{name}` is not in `canModify`"), "canModify");

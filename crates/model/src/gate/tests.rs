@@ -151,6 +151,19 @@ fn who_may_do_what() {
 }
 
 #[test]
+fn a_task_that_waits_names_the_risk_from_which_a_person_decides() {
+    let world = World::desk();
+    let letter = Letter::read(&json!({"subtype": "note", "risk": "high"})).unwrap();
+    let (act, agent) = (letter.act(&world.policy, None), world.agent(&"chief".into()).unwrap());
+    let autonomy = crate::mission::Autonomy::Assisted;
+    let (verdict, _) = world.gate().admit_task((), &act, agent, autonomy, None);
+    assert_eq!(
+        verdict.cause(),
+        "its risk is high, and with the autonomy `assisted` a person decides from medium up"
+    );
+}
+
+#[test]
 fn each_switch_stops_its_own() {
     let stopped = |scope, target| {
         let mut world = World::desk();
