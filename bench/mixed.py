@@ -111,7 +111,10 @@ def registrations(fleet: Fleet) -> list[Workload]:
     def at(base: str) -> Iterator[Request]:
         return (Request("POST", base, {**it.profile, "version": SERIAL}, it.key) for it in fleet.visitors)
 
-    lithos = (mcp("lithos_agent_register", it.key, id=it.id, metadata={"run": SERIAL}) for it in fleet.visitors)
+    lithos = (
+        mcp("lithos_agent_register", it.key, id=it.id, name=it.profile["name"], metadata={"run": SERIAL})
+        for it in fleet.visitors
+    )
     return [
         fleet.load("Register, native API", at(registry.NATIVE), 201, ALIVE),
         fleet.load("Register, Veritas", at(registry.VERITAS), 201, '"status":"online"'),

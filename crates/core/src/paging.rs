@@ -49,6 +49,21 @@ impl Window {
         Page { items: shown, next: items.next().and(last).map(|cursor| cursor.to_string()) }
     }
 
+    /// As [`Self::page_by_place`], in the order of the keys. Only what leads up to the page is sorted.
+    pub(crate) fn page_sorted<K: Ord, T, U>(
+        &self,
+        mut items: Vec<(K, T)>,
+        show: impl Fn(K, T) -> U,
+    ) -> Result<Page<U>, Refusal> {
+        let next = self.start::<usize>()?.unwrap_or(0).saturating_add(self.limit);
+        if next < items.len() {
+            items.select_nth_unstable_by(next, |a, b| a.0.cmp(&b.0));
+            items.truncate(next + 1);
+        }
+        items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        self.page_by_place(items.into_iter(), |_| true, |(key, item)| show(key, item))
+    }
+
     /// A page of a list whose order has no key, so that its cursor counts the items before it.
     pub fn page_by_place<T, U>(
         &self,
@@ -58,5 +73,27 @@ impl Window {
     ) -> Result<Page<U>, Refusal> {
         let rest = (1_usize..).zip(items).skip(self.start()?.unwrap_or(0));
         Ok(self.page(rest.filter(|(_, item)| is_wanted(item)), show))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sorted_pages_give_each_item_once_and_in_order() {
+        let items = Vec::from_iter((0..101).map(|it| (it * 37 % 101, ())));
+        for limit in [1, 7, 100, 101, 500] {
+            let (mut window, mut seen) = (Window { cursor: None, limit }, Vec::new());
+            loop {
+                let page = window.page_sorted(items.clone(), |key, ()| key).unwrap();
+                seen.extend(page.items);
+                window.cursor = page.next;
+                if window.cursor.is_none() {
+                    break;
+                }
+            }
+            assert_eq!(seen, Vec::from_iter(0..101));
+        }
     }
 }

@@ -1252,7 +1252,11 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revoke a key, and every key made under it */
+        /**
+         * Revoke a key
+         * @description Its sessions end too, and the keys of its instances and sub-agents. Keys and tokens that it made
+         *     for agents and callers stay.
+         */
         delete: operations["key_revoke"];
         options?: never;
         head?: never;
@@ -2680,27 +2684,27 @@ export interface components {
         /** @description The calls that began in one span. Of their costs, only those that are known are summed. */
         ActivityBucket: {
             start: components["schemas"]["Timestamp"];
-            /** Format: int64 */
+            /** Format: uint64 */
             calls: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             failures: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             tokens: number;
             usd: components["schemas"]["Money"];
             /**
-             * Format: int64
+             * Format: uint64
              * @description Of the calls that have ended.
              */
             p50_ms?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             p95_ms?: number | null;
         };
         ActivityLink: {
             from?: components["schemas"]["AgentId"] | null;
             to: components["schemas"]["AgentId"];
-            /** Format: int64 */
+            /** Format: uint64 */
             calls: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             failures: number;
         };
         AgentArchived: {
@@ -2712,16 +2716,16 @@ export interface components {
             /** @description With none, it watches every agent. */
             agents?: components["schemas"]["Pattern"][] | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description In seconds.
              */
             window: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description The most of one and the same act, the most acts of any sort, and the most money.
              */
             repeats?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             acts?: number | null;
             usd?: components["schemas"]["Money"] | null;
         };
@@ -2734,7 +2738,7 @@ export interface components {
             merged_into?: components["schemas"]["AgentId"] | null;
             created_at: components["schemas"]["Timestamp"];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How long the agent may be silent before it lapses.
              */
             timeout_ms: number;
@@ -2895,7 +2899,7 @@ export interface components {
             /** @description The whole mission's. */
             budget: components["schemas"]["Spend"];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How many tokens the agent's models may write in this turn.
              */
             max_tokens: number;
@@ -3054,7 +3058,10 @@ export interface components {
             tags?: string[] | null;
             task_edge?: components["schemas"]["EdgeEnds"] | null;
             note_edge?: components["schemas"]["NoteEdge"] | null;
-            /** @description The authors of the private notes that this tells of. Only who may read those is sent it. */
+            /**
+             * @description The authors of the private notes that this tells of. Only who may read those is sent it.
+             *     It is empty if an author is not on the roster.
+             */
             private_to?: components["schemas"]["AgentId"][] | null;
             /** @description The duplicate, and the agent that now has its history. */
             merged?: components["schemas"]["AgentId"][] | null;
@@ -3127,14 +3134,14 @@ export interface components {
             usdPerDay?: components["schemas"]["Money"] | null;
             usdPerWeek?: components["schemas"]["Money"] | null;
             usdPerMonth?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             tokensPerDay?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             tokensPerWeek?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             tokensPerMonth?: number | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description The percentage of a limit at which a warning is sent. By default, 80.
              */
             warnAtPercent?: number | null;
@@ -3164,7 +3171,7 @@ export interface components {
         CallActivity: {
             since: components["schemas"]["Timestamp"];
             until: components["schemas"]["Timestamp"];
-            /** Format: int32 */
+            /** Format: uint32 */
             bucket_seconds: number;
             /** @description Whether there were more calls than are read, so that the older ones are left out. */
             is_partial: boolean;
@@ -3238,7 +3245,7 @@ export interface components {
             /** @description The fleet's models that it may use through `/v1/chat/completions`, by name, or `*`. */
             allowedModels?: string[];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How many tools it may call in a minute, with its instances and sub-agents.
              */
             toolCallsPerMinute?: number | null;
@@ -3247,7 +3254,7 @@ export interface components {
             /** @description Defaults to true for an orchestrator, and otherwise to false. */
             maySpawn?: boolean | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description Overrides the fleet's timeout for this agent.
              */
             heartbeatTimeoutMs?: number | null;
@@ -3294,16 +3301,16 @@ export interface components {
             /** @description Sent as `model` in place of the caller's. */
             model?: string | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description For the whole call, a stream included.
              */
             timeoutMs?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             healthTimeoutMs?: number | null;
             /** @description How many calls it takes at once. */
             maxCalls?: number | null;
             estimateUsd?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             estimateTokens?: number | null;
             /** @description Headers for each call and probe, filled in from the vault. */
             auth?: components["schemas"]["Auth"][];
@@ -3369,7 +3376,7 @@ export interface components {
              */
             fence: number;
         };
-        ClaimNext: components["schemas"]["Scope"] & components["schemas"]["ClaimTerms"] & components["schemas"]["Patience"];
+        ClaimNext: components["schemas"]["TaskScope"] & components["schemas"]["ClaimTerms"] & components["schemas"]["Patience"];
         ClaimRelease: {
             /** @description By default, `work`. */
             aspect?: string | null;
@@ -3535,17 +3542,28 @@ export interface components {
             /** @description Replace the whole card of the agent `id`, if there is one. */
             replace?: boolean;
         };
+        /** @description What an agent tells the board of itself. A field that is left out keeps its value. */
         Enrolment: {
-            token: string;
+            /** @description For people to read. */
+            name?: string | null;
+            /** @description What sort of program it is, such as `claude-code`. */
+            type?: string | null;
+            /** @description Replaces the stored object, unless it is empty. `capabilities` lists what the agent can do. */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
         };
         EnrolmentRequest: {
             /** @description The agent, which need not exist yet. */
             agent: components["schemas"]["AgentId"];
             /**
-             * Format: int64
+             * Format: uint64
              * @description For how long the token can be used: by default an hour, and at most thirty days.
              */
             ttl_seconds?: number | null;
+        };
+        EnrolmentToken: {
+            token: string;
         };
         Event: {
             cursor: components["schemas"]["EventCursor"];
@@ -3611,7 +3629,7 @@ export interface components {
             created_at: components["schemas"]["Timestamp"];
             ended_at?: components["schemas"]["Timestamp"] | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description From when it was sent to its end.
              */
             duration_ms?: number | null;
@@ -3846,7 +3864,7 @@ export interface components {
             presence: components["schemas"]["Presence"];
             activity: components["schemas"]["Activity"];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How long the agent may now be silent. Send three heartbeats in that time.
              */
             timeout_ms: number;
@@ -3871,7 +3889,7 @@ export interface components {
         HitKind: "agent" | "library" | "skill" | "note";
         IdleArchive: {
             /**
-             * Format: int32
+             * Format: uint32
              * @description How long an agent must have been silent.
              */
             idle_seconds: number;
@@ -3901,7 +3919,7 @@ export interface components {
             /** @description The agent asked for or, if that was live, a numbered one under the same card. */
             agent: components["schemas"]["AgentSummary"];
             secret?: components["schemas"]["KeySecret"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             timeout_ms: number;
         };
         /** @description A new key, with the secret that is shown this once. */
@@ -3951,14 +3969,14 @@ export interface components {
             /** @description The teams that it is confined to. By default, those of the key that makes it. */
             teams?: string[] | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description With none, the key lasts until it is revoked.
              */
             ttl_seconds?: number | null;
         };
         KeyRotation: {
             /**
-             * Format: int64
+             * Format: uint64
              * @description For how long the old keys go on working, up to thirty days. By default they end at once.
              */
             overlap_seconds?: number | null;
@@ -4013,7 +4031,7 @@ export interface components {
         LibraryDetail: components["schemas"]["LibraryAgent"] & components["schemas"]["CardView"];
         Limits: {
             /**
-             * Format: int64
+             * Format: uint64
              * @description How many seconds a manager has before the next one up is asked.
              * @default {
              *       "secs": 600,
@@ -4022,7 +4040,7 @@ export interface components {
              */
             manager_timeout?: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description After how many seconds an approval that nobody has decided expires.
              * @default {
              *       "secs": 86400,
@@ -4031,7 +4049,7 @@ export interface components {
              */
             approval_timeout?: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description After how many seconds a stream sends again what has not been acknowledged.
              * @default {
              *       "secs": 30,
@@ -4040,7 +4058,7 @@ export interface components {
              */
             redelivery?: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description For how many seconds a message's id is remembered, and it can be replied to.
              * @default {
              *       "secs": 604800,
@@ -4049,7 +4067,7 @@ export interface components {
              */
             replay_window?: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description Over how many seconds of the server's running time an SLA is measured.
              * @default {
              *       "secs": 86400,
@@ -4058,7 +4076,7 @@ export interface components {
              */
             sla_window?: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description For how many seconds an audit entry is kept, however many follow it.
              * @default {
              *       "secs": 604800,
@@ -4077,7 +4095,7 @@ export interface components {
         /** @description A `provider-runtime-manifest/v1`. The digest shows integrity, not authorship. */
         Manifest: {
             schemaVersion: components["schemas"]["SchemaVersion"];
-            /** Format: int32 */
+            /** Format: uint32 */
             probeRevision: number;
             provider: string;
             adapter: string;
@@ -4263,7 +4281,7 @@ export interface components {
             autonomy?: components["schemas"]["Autonomy"] | null;
             mode?: components["schemas"]["Mode"] | null;
             budget_usd?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             budget_tokens?: number | null;
         };
         /**
@@ -4685,7 +4703,7 @@ export interface components {
                 created_at: components["schemas"]["Timestamp"];
                 ended_at?: components["schemas"]["Timestamp"] | null;
                 /**
-                 * Format: int64
+                 * Format: uint64
                  * @description From when it was sent to its end.
                  */
                 duration_ms?: number | null;
@@ -5071,7 +5089,7 @@ export interface components {
         Page_SlaReport: {
             items: {
                 agent: components["schemas"]["AgentId"];
-                /** Format: int64 */
+                /** Format: uint64 */
                 window_seconds: number;
                 is_down: boolean;
                 /**
@@ -5082,11 +5100,11 @@ export interface components {
                 /** Format: double */
                 uptime_target: number;
                 is_uptime_breached: boolean;
-                /** Format: int64 */
+                /** Format: uint64 */
                 response_time_ms: number;
-                /** Format: int64 */
+                /** Format: uint64 */
                 replies: number;
-                /** Format: int64 */
+                /** Format: uint64 */
                 late_replies: number;
                 is_response_time_breached: boolean;
             }[];
@@ -5195,7 +5213,7 @@ export interface components {
         PartyKind: "agent" | "key" | "operators" | "server" | "model";
         Patience: {
             /**
-             * Format: int32
+             * Format: uint32
              * @description How long to wait for a task if none is ready: 0 by default, and at most 300.
              */
             wait_seconds?: number | null;
@@ -5230,11 +5248,11 @@ export interface components {
             counts: components["schemas"]["PlanCounts"];
             changes: components["schemas"]["PlanChange"][];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How many recorded acts were judged again, and how many of them would fare differently.
              */
             acts: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             acts_changed: number;
             /** @description The 500 most frequent of those. */
             rejudged: components["schemas"]["Rejudged"][];
@@ -5362,11 +5380,11 @@ export interface components {
             is_healthy: boolean;
             at: components["schemas"]["Timestamp"];
             /**
-             * Format: int32
+             * Format: uint32
              * @description `null` if no answer came.
              */
             status?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             latency_ms?: number | null;
             error?: string | null;
         };
@@ -5375,7 +5393,7 @@ export interface components {
         Problem: {
             type: string;
             title: string;
-            /** Format: int32 */
+            /** Format: uint32 */
             status: number;
             /** @description A stable name for the cause. */
             code: string;
@@ -5521,7 +5539,7 @@ export interface components {
             after?: components["schemas"]["Ruling"] | null;
             /** @description Of the latest: what would stand in its way, or what no longer would, or where it would go. */
             detail: string;
-            /** Format: int64 */
+            /** Format: uint64 */
             count: number;
             /**
              * Format: int64
@@ -5560,7 +5578,7 @@ export interface components {
         /** @description A new budget for the whole mission, with what it has spent. */
         Resumption: {
             budget_usd?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             budget_tokens?: number | null;
         };
         Review: {
@@ -5629,6 +5647,10 @@ export interface components {
          * @enum {string}
          */
         SenderKind: "agent" | "human" | "fleetbook";
+        Sending: components["schemas"]["Letter"] | {
+            /** @description Any of a letter's fields, where `message_id` means `id`. */
+            envelope: Record<string, never>;
+        };
         ServerHealth: {
             last_probe?: components["schemas"]["ProbeResult"] | null;
             /** @description Whether calls are refused, since too many in a row have failed. */
@@ -5671,23 +5693,23 @@ export interface components {
             /** @description Whether a client may tell it its roots, which can widen what a file server reaches. */
             roots?: boolean;
             /**
-             * Format: int64
+             * Format: uint64
              * @description By default, 60,000.
              */
             timeout_ms?: number | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description For all agents together. `burst` is how many may come at once: by default, a minute's worth.
              */
             calls_per_minute?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             burst?: number | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description After how many failures in a row calls are refused, and for how long: by default, 5 and 30,000.
              */
             breaker_failures?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             breaker_rest_ms?: number | null;
         };
         /**
@@ -5749,7 +5771,7 @@ export interface components {
              * @description In percent.
              */
             uptimeTarget: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             responseTimeMs: number;
             /** @description The agents that depend on this one. */
             criticalDependencies: components["schemas"]["AgentId"][];
@@ -5758,7 +5780,7 @@ export interface components {
         };
         SlaReport: {
             agent: components["schemas"]["AgentId"];
-            /** Format: int64 */
+            /** Format: uint64 */
             window_seconds: number;
             is_down: boolean;
             /**
@@ -5769,11 +5791,11 @@ export interface components {
             /** Format: double */
             uptime_target: number;
             is_uptime_breached: boolean;
-            /** Format: int64 */
+            /** Format: uint64 */
             response_time_ms: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             replies: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             late_replies: number;
             is_response_time_breached: boolean;
         };
@@ -5793,7 +5815,7 @@ export interface components {
             authority?: components["schemas"]["Authority"];
             allowed_tools?: components["schemas"]["ToolPattern"][];
             /**
-             * Format: int64
+             * Format: uint64
              * @description How long the key lasts. Defaults to the fleet's setting.
              */
             ttl_seconds?: number | null;
@@ -5801,16 +5823,16 @@ export interface components {
         };
         Spend: {
             usd: components["schemas"]["Money"];
-            /** Format: int64 */
+            /** Format: uint64 */
             tokens: number;
         };
         /** @description What an agent says that it has spent elsewhere. */
         SpendReport: {
             agent?: components["schemas"]["AgentId"] | null;
             amount_usd?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             input_tokens?: number | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             output_tokens?: number | null;
             model?: string | null;
             /** @description For the audit log. */
@@ -5851,7 +5873,7 @@ export interface components {
             /** @description The steps that led to it. */
             from: string[];
             at: components["schemas"]["Timestamp"];
-            /** Format: int64 */
+            /** Format: uint64 */
             duration_ms?: number | null;
             usage?: components["schemas"]["Usage"] | null;
             cost_usd?: components["schemas"]["Money"] | null;
@@ -5903,22 +5925,22 @@ export interface components {
         };
         /** @description A figure that is `None` was never reported. */
         Tally: {
-            /** Format: int64 */
+            /** Format: uint64 */
             calls: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description The calls that did not finish.
              */
             failed: number;
             /**
-             * Format: int64
+             * Format: uint64
              * @description Of all the calls together.
              */
             duration_ms: number;
             usage?: components["schemas"]["Usage"] | null;
             cost_usd?: components["schemas"]["Money"] | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description The calls and reports whose cost is unknown.
              */
             unpriced: number;
@@ -6016,6 +6038,17 @@ export interface components {
             from: components["schemas"]["Task"];
             to: components["schemas"]["Task"];
         };
+        /** @description Which of the ready or blocked tasks are meant. */
+        TaskScope: {
+            /** @description Only tasks with this `metadata.project`. */
+            project?: string | null;
+            /** @description Only tasks with all of these. */
+            tags?: string[] | null;
+            /** @description Only tasks whose metadata has these values, alone or in a list. */
+            metadata_match?: {
+                [key: string]: unknown;
+            } | null;
+        };
         TaskSpawn: {
             title: string;
             description?: string | null;
@@ -6063,10 +6096,10 @@ export interface components {
             /** @description The resources that it changes. */
             modifies?: string[] | null;
             reserve_usd?: components["schemas"]["Money"] | null;
-            /** Format: int64 */
+            /** Format: uint64 */
             reserve_tokens?: number | null;
             /**
-             * Format: int64
+             * Format: uint64
              * @description It can only shorten the agent's own timeout.
              */
             timeout_ms?: number | null;
@@ -6098,7 +6131,7 @@ export interface components {
         ToolCall: components["schemas"]["ToolCallStart"] & components["schemas"]["ToolCallEnd"];
         ToolCallEnd: {
             state: components["schemas"]["ToolCallState"];
-            /** Format: int64 */
+            /** Format: uint64 */
             latency_ms?: number | null;
             reason?: components["schemas"]["Reason"] | null;
             /** @description For the operator. It may say more than the agent was told. */
@@ -6194,9 +6227,9 @@ export interface components {
          */
         Uptake: "taken" | "waiting" | "likely";
         Usage: {
-            /** Format: int64 */
+            /** Format: uint64 */
             input_tokens: number;
-            /** Format: int64 */
+            /** Format: uint64 */
             output_tokens: number;
         };
         UsageRow: components["schemas"]["Tally"] & {
@@ -7773,7 +7806,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Enrolment"];
+                "application/json": components["schemas"]["EnrolmentToken"];
             };
         };
         responses: {
@@ -8513,7 +8546,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/yaml": string;
+                    "application/yaml": Record<string, never>;
                 };
             };
             /** @description An error. */
@@ -9269,7 +9302,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Letter"];
+                "application/json": components["schemas"]["Sending"];
             };
         };
         responses: {
@@ -10289,9 +10322,9 @@ export interface operations {
     };
     search: {
         parameters: {
-            query: {
+            query?: {
                 /** @description A few words, or a whole task, in at most 2,000 characters. */
-                q: string;
+                q?: string;
                 /** @description 20 by default, and never more than 1,000. */
                 limit?: number;
                 /** @description Any of these. By default, `agent` and `library`. */
@@ -12201,7 +12234,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Letter"];
+                "application/json": components["schemas"]["Sending"];
             };
         };
         responses: {

@@ -6,7 +6,6 @@ use fleetbook_model::{
     access::Ability,
     agent::Agent,
     board::BoardRefusal,
-    discovery::is_same_name,
     event::{BoardChange, EventKind},
     identity::AgentId,
     refusal::Refusal,
@@ -52,14 +51,15 @@ impl Fleet {
             Ok(is_new)
         });
         let (is_new, name) = (enrol.await?, name.filter(|name| !name.trim().is_empty()));
-        let namesakes = name.map(|name| {
-            self.most_recent_first(&worker.caller, |Entry { agent, .. }| {
-                agent.archived_at.is_none()
-                    && agent.given_name().is_some_and(|own| is_same_name(own, &name))
-                    && agent.id != worker.id
-            })
+        let (state, actor) = (self.state(), worker.caller.actor());
+        let namesakes = name.iter().flat_map(|name| state.roster.namesakes(name));
+        let others = namesakes.filter(|Entry { agent, .. }| {
+            agent.archived_at.is_none() && agent.id != worker.id && state.shows_agent(actor, agent)
         });
-        Ok(Enrolled { is_new, namesakes: namesakes.unwrap_or_default() })
+        let mut others = Vec::from_iter(others);
+        others.sort_by_cached_key(|entry| recency(entry));
+        let namesakes = others.into_iter().map(|it| self.0.shared.sighting(&state, actor, it));
+        Ok(Enrolled { is_new, namesakes: namesakes.collect() })
     }
 
     /// Most recently seen first.
@@ -69,13 +69,15 @@ impl Fleet {
         filter: &BoardAgentFilter,
         window: &Window,
     ) -> Result<Page<Sighting>, Refusal> {
-        self.read(caller, Ability::RosterRead)?;
-        let found = self.most_recent_first(caller, |Entry { agent, pulse }| {
+        let (state, actor) = (self.read(caller, Ability::RosterRead)?, caller.actor());
+        let found = state.all_seen(actor).filter(|Entry { agent, pulse }| {
             (filter.include_archived || agent.archived_at.is_none())
                 && (filter.kind.is_none() || filter.kind.as_deref() == agent.kind())
-                && filter.active_since <= pulse.last_seen_at()
+                && filter.active_since.is_none_or(|since| Some(since) <= pulse.last_seen_at())
         });
-        window.page_by_place(found.into_iter(), |_| true, |sighting| sighting)
+        let sighting = |entry| self.0.shared.sighting(&state, actor, entry);
+        window
+            .page_sorted(found.map(|entry| (recency(entry), entry)).collect(), |_, it| sighting(it))
     }
 
     /// Takes an agent off the lists until its next write. Its claims and its history stay. Returns
@@ -179,19 +181,11 @@ impl Fleet {
         });
         merge.await
     }
+}
 
-    fn most_recent_first(
-        &self,
-        caller: &Caller,
-        is_wanted: impl Fn(&Entry) -> bool,
-    ) -> Vec<Sighting> {
-        let state = self.state();
-        let wanted = state.all_seen(caller.actor()).filter(|entry| is_wanted(entry));
-        let mut found: Vec<_> =
-            wanted.map(|entry| self.0.shared.sighting(&state, caller.actor(), entry)).collect();
-        found.sort_by_key(|sighting| Reverse((sighting.last_seen_at, sighting.agent.number)));
-        found
-    }
+/// Orders the most recently seen first.
+fn recency(Entry { agent, pulse }: &Entry) -> impl Ord + use<> {
+    Reverse((pulse.last_seen_at(), agent.number))
 }
 
 impl Draft<'_, '_> {

@@ -24,6 +24,10 @@ impl Bells {
         inboxes.iter().filter_map(|inbox| bells.get(inbox)).for_each(|bell| bell.send_replace(()));
     }
 
+    pub fn ring_all(&self) {
+        self.0.lock().values().for_each(|bell| bell.send_replace(()));
+    }
+
     pub fn forget_unused(&self) {
         self.0.lock().retain(|_, bell| !bell.is_closed());
     }

@@ -1,6 +1,6 @@
 //! What has been spent: reports from agents, budgets and sums.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 use fleetbook_model::{
     access::Ability,
@@ -127,28 +127,38 @@ impl Fleet {
         filter: &UsageFilter,
         window: &Window,
     ) -> Result<Page<UsageRow>, Error> {
-        self.read(caller, Ability::Oversee)?;
-        self.calls_flush().await?;
-        let is_wanted = |agent: &AgentId, team: Option<&str>| {
-            caller.actor().covers(team)
-                && filter.agent.as_ref().is_none_or(|it| it == agent)
-                && filter.team.as_deref().is_none_or(|it| Some(it) == team)
-        };
-        let mut sums: BTreeMap<String, Tally> = BTreeMap::new();
+        let (mut sums, state) = (self.usage_sums(caller, filter).await?, self.state());
+        let mut rows = Vec::new();
         if filter.by == Grouping::Agent {
-            let state = self.state();
-            let agents =
-                state.roster.iter().map(|it| &it.agent).filter(|it| it.archived_at.is_none());
-            sums.extend(
-                agents
-                    .filter(|it| is_wanted(&it.id, it.team()))
-                    .map(|it| (it.id.to_string(), Tally::default())),
+            let agents = state.roster.iter().map(|it| &it.agent).filter(|it| {
+                it.archived_at.is_none() && is_wanted(caller, filter, &it.id, || it.team())
+            });
+            rows.extend(
+                agents.map(|it| (Cow::from(&*it.id), sums.remove(&*it.id).unwrap_or_default())),
             );
         }
+        rows.extend(sums.into_iter().map(|(name, tally)| (name.into(), tally)));
+        let row = |name: Cow<str>, tally: Tally| UsageRow {
+            name: name.into(),
+            is_metered: tally.is_metered(),
+            tally,
+        };
+        Ok(window.page_sorted(rows, row)?)
+    }
+
+    /// By name, for those of whom anything is known.
+    pub async fn usage_sums(
+        &self,
+        caller: &Caller,
+        filter: &UsageFilter,
+    ) -> Result<HashMap<String, Tally>, Error> {
+        self.read(caller, Ability::Oversee)?;
+        self.calls_flush().await?;
+        let mut sums: HashMap<String, Tally> = HashMap::new();
         let mut through = filter.through.unwrap_or(self.now().day());
         let from = filter.from.unwrap_or(Day(through.0 - 29));
         let mut add = |day: Day, Spender { agent, team }: &Spender, tally: Tally| {
-            if is_wanted(agent, team.as_deref()) {
+            if is_wanted(caller, filter, agent, || team.as_deref()) {
                 let name = match filter.by {
                     Grouping::Agent => agent.to_string(),
                     Grouping::Team => team.clone().unwrap_or_default(),
@@ -171,11 +181,19 @@ impl Fleet {
             tallies.iter().for_each(|(spender, tally)| add(day, spender, *tally));
             through = Day(day.0 - 1);
         }
-        let row = |(name, tally): (String, Tally)| UsageRow {
-            name,
-            is_metered: tally.is_metered(),
-            tally,
-        };
-        Ok(window.page_by_place(sums.into_iter(), |_| true, row)?)
+        Ok(sums)
     }
+}
+
+/// `team` is asked for only if it matters, since it is slow to fetch for a whole roster.
+fn is_wanted<'a>(
+    caller: &Caller,
+    filter: &UsageFilter,
+    agent: &AgentId,
+    team: impl Fn() -> Option<&'a str>,
+) -> bool {
+    let actor = caller.actor();
+    (actor.teams().is_none() || actor.covers(team()))
+        && filter.agent.as_ref().is_none_or(|it| it == agent)
+        && filter.team.as_deref().is_none_or(|it| Some(it) == team())
 }

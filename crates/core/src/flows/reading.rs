@@ -22,7 +22,7 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<FlowSummary>, Refusal> {
         let state = self.read(caller, Ability::FleetRead)?;
-        let agents = state.roster.range(window.start()?.map(AgentNumber), None).map(|it| &it.agent);
+        let agents = state.roster.runnable(window.start()?.map(AgentNumber)).map(|it| &it.agent);
         Ok(window.page(agents.filter_map(|it| Some((it.number.0, FlowSummary::of(it)?))), |it| it))
     }
 

@@ -80,7 +80,9 @@ impl View for Mirror {
             Some(events) => load::named(tx, &old, events, clocks, deltas.is_some())?,
             None => load::logged(tx, &old, clocks)?,
         };
-        match deltas.filter(|_| events.is_some()) {
+        let deltas = deltas.filter(|_| events.is_some());
+        let knows_mail = deltas.is_some();
+        match deltas {
             Some(deltas) => {
                 for delta in deltas {
                     delta.apply(&mut state, &self.shared, &mut self.postings, &mut rung);
@@ -98,7 +100,11 @@ impl View for Mirror {
         }
         let moved = Vec::from_iter(old.calls.moved_in(&state.calls));
         self.shared.publish(state, events);
-        self.shared.bells.ring(&rung);
+        if knows_mail {
+            self.shared.bells.ring(&rung);
+        } else {
+            self.shared.bells.ring_all();
+        }
         moved.iter().for_each(|live| live.changed.notify_waiters());
         (self.is_loaded, self.is_in_doubt) = (true, false);
         Ok(())

@@ -46,8 +46,9 @@ impl Fleet {
     /// The agents that can be called by their own cards, in order of first appearance.
     pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let agents = state.all_seen(caller.actor()).map(|entry| &entry.agent);
-        Ok(agents.filter(|it| it.declared_card().is_some() && it.is_callable()).cloned().collect())
+        let agents = state.roster.runnable(None).map(|entry| &entry.agent);
+        let seen = agents.filter(|it| state.shows_agent(caller.actor(), it));
+        Ok(seen.filter(|it| it.declared_card().is_some() && it.is_callable()).cloned().collect())
     }
 
     pub fn agent_list(

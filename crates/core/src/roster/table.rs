@@ -1,11 +1,16 @@
 //! The agents in memory, and their indexes.
 
-use std::{iter, ops::Bound, sync::Arc};
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    iter,
+    ops::Bound,
+    sync::Arc,
+};
 
 use fleetbook_model::{
     Word,
     agent::Agent,
-    discovery::fold_case,
+    discovery::{fold_case, is_same_name},
     identity::{AgentId, AgentNumber, AgentUuid, Slug},
     presence::PresenceState,
     probe::Probe,
@@ -37,6 +42,10 @@ pub(crate) struct Roster {
     by_slug: HashMap<Slug, AgentNumber>,
     by_uuid: HashMap<AgentUuid, AgentNumber>,
     probed: OrdSet<AgentNumber>,
+    /// Those that can be called, or are flows.
+    runnable: OrdSet<AgentNumber>,
+    /// By a hash of the name, which is smaller than a set for each.
+    by_name: OrdSet<(u64, AgentNumber)>,
     by_capability: Index<Arc<str>, AgentNumber>,
     by_type: Index<String, AgentNumber>,
     /// An instance may outlive its parent, whose id another agent may then take. A true parent
@@ -74,6 +83,20 @@ impl Roster {
 
     pub fn is_probed(&self, agent: &Agent) -> bool {
         self.probed.contains(&agent.number)
+    }
+
+    /// The agents past `after` that can be called, or are flows.
+    pub fn runnable(&self, after: Option<AgentNumber>) -> impl Iterator<Item = &Entry> {
+        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        self.runnable.range(range).filter_map(|number| self.at(*number))
+    }
+
+    /// The agents whose given name is `name`, as people compare names.
+    pub fn namesakes<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Entry> {
+        let hash = name_hash(name);
+        let alike = self.by_name.range((hash, AgentNumber(0))..=(hash, AgentNumber(i64::MAX)));
+        let found = alike.filter_map(|(_, number)| self.at(*number));
+        found.filter(|it| it.agent.given_name().is_some_and(|own| is_same_name(own, name)))
     }
 
     pub fn entries(&self) -> &OrdMap<AgentNumber, Entry> {
@@ -158,6 +181,16 @@ impl Roster {
                 Some(_) => self.probed.insert(number),
                 None => self.probed.remove(&number),
             };
+            if agent.is_callable() || agent.flow().is_some() {
+                self.runnable.insert(number);
+            } else {
+                self.runnable.remove(&number);
+            }
+        }
+        let (was, is) = (old.as_ref().and_then(|old| old.agent.given_name()), agent.given_name());
+        if was != is {
+            was.into_iter().for_each(|name| _ = self.by_name.remove(&(name_hash(name), number)));
+            self.by_name.extend(is.map(|name| (name_hash(name), number)));
         }
         let old_slug = old.as_ref().map(|old| &old.agent.slug);
         if old_slug != Some(&agent.slug) {
@@ -187,6 +220,11 @@ impl Roster {
         self.by_slug.remove(&agent.slug);
         self.by_uuid.remove(&agent.uuid);
         self.probed.remove(&number);
+        self.runnable.remove(&number);
+        agent
+            .given_name()
+            .into_iter()
+            .for_each(|it| _ = self.by_name.remove(&(name_hash(it), number)));
         type_of(&agent).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
         agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
         self.unindex_capabilities(&agent);
@@ -197,6 +235,10 @@ impl Roster {
             .capabilities()
             .for_each(|name| self.by_capability.remove(&fold_case(name).into(), &agent.number));
     }
+}
+
+fn name_hash(name: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(fold_case(name))
 }
 
 fn type_of(agent: &Agent) -> Option<&String> {

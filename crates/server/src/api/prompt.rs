@@ -43,7 +43,7 @@ pub fn for_sub_agent(
 1. Before anything else, register:
    {register}
 
-2. Then say that you are busy. Send this again about every {seconds} seconds while you work, or you will show as gone:
+2. Then say that you are busy. Send this again about every {seconds} s while you work, or you will show as gone:
    {busy}
 
 3. When you have finished, go idle:

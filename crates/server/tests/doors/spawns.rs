@@ -73,7 +73,7 @@ async fn the_commands_in_the_prompt_register_it_and_take_it_through_busy_to_idle
         spawn(&app.operator(), json!({ "role": "intern", "task_id": "t-7", "task_title": title }))
             .await;
     let prompt = text(&spawned["prompt"]);
-    assert!(prompt.contains("role intern") && prompt.contains("every 100 seconds"), "{prompt}");
+    assert!(prompt.contains("role intern") && prompt.contains("every 100 s"), "{prompt}");
 
     let mut states = Vec::new();
     for command in prompt.lines().filter(|line| line.trim_start().starts_with("curl ")) {

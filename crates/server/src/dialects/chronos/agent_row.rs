@@ -34,8 +34,8 @@ impl<'a> Rows<'a> {
             return Ok(Self { asked, calls: None });
         }
         let filter = UsageFilter { agent: only.map(|it| it.id.clone()), ..UsageFilter::default() };
-        let usage = asked.app.fleet.usage_list(&asked.caller, &filter, &paging::WHOLE).await?;
-        let calls = usage.items.into_iter().map(|row| (row.name, row.tally.calls));
+        let usage = asked.app.fleet.usage_sums(&asked.caller, &filter).await?;
+        let calls = usage.into_iter().map(|(name, tally)| (name, tally.calls));
         Ok(Self { asked, calls: Some(calls.collect()) })
     }
 
