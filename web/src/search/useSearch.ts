@@ -10,7 +10,7 @@ export const MOST_HITS = 500;
 const TYPING_PAUSE_MS = 150;
 const NO_HITS: Hit[] = [];
 
-export type Scope = Omit<operations["search"]["parameters"]["query"], "q" | "limit">;
+export type Scope = Omit<NonNullable<operations["search"]["parameters"]["query"]>, "q" | "limit">;
 
 export interface Search {
   /** Best first. While `pending`, they are those of the search before. */

@@ -131,3 +131,18 @@ async fn an_agent_known_by_its_writes_is_on_the_roster_of_every_door() {
         json!({ "name": "Otter II", "type": "cli", "archived_at": null }),
     );
 }
+
+#[tokio::test]
+async fn registering_warns_of_those_who_have_the_name_now() {
+    let app = TestApp::with_guests().await;
+    let [otter] = Hand::guests(&app, ["otter"]);
+    let warnings = async |id, name| {
+        let reply = otter.ask("agent_register", json!({ "id": id, "name": name })).await;
+        reply["warnings"].as_array().unwrap().len()
+    };
+    assert_eq!(warnings("first", "Émile").await, 0);
+    assert_eq!(warnings("second", "éMILE").await, 1);
+    assert_eq!(warnings("first", "Zola").await, 0);
+    assert_eq!(warnings("third", "Émile").await, 1);
+    assert_eq!(warnings("third", "zola").await, 1);
+}
