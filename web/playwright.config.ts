@@ -6,7 +6,7 @@ export default defineConfig({
   testDir: "tests",
   forbidOnly: true,
   fullyParallel: true,
-  workers: "100%",
+  workers: 2,
   reporter: "list",
   // These are limits on waiting for a named condition, set for a slow, shared machine.
   timeout: 90_000,
