@@ -13,7 +13,7 @@ import report
 import servers
 from files import command, expect
 from lithos_data import AGENTS, CHILDREN, PROJECTS, SUMMARY, Epic
-from load import SERIAL, Request, Workload, medians, send
+from load import SERIAL, Request, Workload, mcp, medians, send
 
 # A task, and the key to visit it under.
 Visit = tuple[str, str]
@@ -65,11 +65,11 @@ def agent_keys(ours: servers.Server) -> list[str]:
     return [issued["secret"] for issued in send(ours.port, asks)]
 
 
-def compare(peer: Workload, workloads: Sequence[Workload], rounds: int, seconds: int) -> None:
+def compare(peer: Workload, workloads: Sequence[Workload], rounds: int, seconds: int, least: float | None = 2) -> None:
     speeds = medians([peer, *workloads], rounds, seconds)
     report.rate(peer.name, speeds[peer])
     for workload in workloads:
-        report.ratio(workload.name, speeds[workload], speeds[peer], least=2)
+        report.ratio(workload.name, speeds[workload], speeds[peer], least)
 
 
 def posts(ours: servers.Server, keys: Sequence[str], epics: Sequence[Epic], count: int) -> list[Workload]:
@@ -132,5 +132,4 @@ def shuffled(keys: Sequence[str], epics: Sequence[Epic]) -> list[Visit]:
 
 
 def tool(name: str, key: str, arguments: Mapping[str, object]) -> Request:
-    call = {"name": f"lithos_{name}", "arguments": arguments}
-    return Request("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}, key)
+    return mcp(f"lithos_{name}", key, **arguments)

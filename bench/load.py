@@ -43,6 +43,11 @@ class Request:
         return f"{self.method} {self.path} HTTP/1.1\r\n{headers}\r\n{self.text()}"
 
 
+def mcp(tool: str, key: str, **arguments: object) -> Request:
+    call = {"name": tool, "arguments": arguments}
+    return Request("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}, key)
+
+
 def send(port: int, requests: Iterable[Request]) -> list[Any]:
     """Sends requests one by one, outside any measurement, and returns their JSON replies."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)

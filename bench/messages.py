@@ -16,7 +16,7 @@ import report
 import servers
 from board import compare
 from files import command, expect
-from load import SERIAL, Request, Speed, Workload, median, medians, send_together
+from load import SERIAL, Request, Speed, Workload, mcp, median, medians, send_together
 
 # How many agents report to each manager.
 SPAN = 10
@@ -118,17 +118,9 @@ def sends(keys: list[str], ids: list[str]) -> list[Workload]:
     def native(letter: Letter) -> list[Request]:
         return [Request("POST", "/v1/messages", letter(), key) for key in keys]
 
-    def call() -> Mapping[str, object]:
-        return {
-            "jsonrpc": "2.0",
-            "id": 1,
-            "method": "tools/call",
-            "params": {"name": "fleet_send", "arguments": order()},
-        }
-
     cases = [
         ("to one agent, native API", native(order), 202),
-        ("to one agent, MCP", [Request("POST", "/mcp", call(), key) for key in keys], 200),
+        ("to one agent, MCP", [mcp("fleet_send", key, **order()) for key in keys], 200),
         ("with an id of its own, native API", native(lambda: {**order(), "id": SERIAL}), 202),
         ("to an agent and a manager, native API", native(lambda: {**order(), "subtype": "trade.executed"}), 202),
     ]

@@ -16,7 +16,7 @@ import servers
 import tool_server
 import tools
 from calls import ANSWER, operator
-from load import SERIAL, Request, Workload, send, send_together
+from load import SERIAL, Request, Workload, mcp, send, send_together
 
 # Only so many have an endpoint, and so are probed and can be called.
 CALLEES = 100
@@ -89,11 +89,6 @@ def enlist(server: servers.Server, count: int) -> Fleet:
     send_together(server.port, [Request("POST", registry.NATIVE, it.profile, it.key) for it in members])
     visitors = random.Random(1).sample(members, min(count, VISITORS))
     return Fleet(server, count, visitors, members[:CALLEES], calls.caller_key(server))
-
-
-def mcp(tool: str, key: str, **arguments: object) -> Request:
-    call = {"name": tool, "arguments": arguments}
-    return Request("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}, key)
 
 
 def heartbeats(fleet: Fleet) -> list[Workload]:

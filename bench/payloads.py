@@ -1,7 +1,7 @@
 """Requests of 1 MB through each interface, beside etcd's puts and a bare proxy. `--agents` has no effect."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +13,9 @@ import report
 import servers
 import tool_server
 import tools
+from board import compare
 from calls import ANSWER, operator
-from load import SERIAL, Request, Workload, medians, send
+from load import SERIAL, Request, Workload, mcp, send
 
 # With its envelope, it stays under the limit of 1 MiB on most requests.
 TEXT = "lorem ipsum " * 83_000
@@ -43,15 +44,9 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
             ]
             report.heading(f"Requests of 1 MB, {CONNECTIONS} connections")
             for peer, cases in groups:
-                compare([replace(it, connections=CONNECTIONS) for it in (peer, *cases)], rounds, seconds)
+                floor, *own = (replace(it, connections=CONNECTIONS) for it in (peer, *cases))
+                compare(floor, own, rounds, seconds, least=None)
             report.figure("Memory, peak", ours.peak_mib(), "MiB")
-
-
-def compare(workloads: Sequence[Workload], rounds: int, seconds: int) -> None:
-    (peer, floor), *cases = medians(workloads, rounds, seconds).items()
-    report.rate(peer.name, floor)
-    for case, speed in cases:
-        report.ratio(case.name, speed, floor)
 
 
 def writes(fleet: mixed.Fleet) -> list[Workload]:
@@ -59,12 +54,12 @@ def writes(fleet: mixed.Fleet) -> list[Workload]:
     (task,) = send(fleet.server.port, [operator("POST", "/v1/tasks", {"title": "Read it all"})])
     profile = {"id": own.id, "name": own.id, "version": SERIAL, "metadata": {"notes": TEXT}}
     letter = {"to": fleet.callees[1].id, "subtype": "order.placed", "payload": {"notes": TEXT}}
-    finding = mixed.mcp("lithos_finding_post", own.key, task_id=task["id"], summary=TEXT)
+    finding = mcp("lithos_finding_post", own.key, task_id=task["id"], summary=TEXT)
     cases = [
         ("Register, native API", Request("POST", registry.NATIVE, profile, own.key), 201, mixed.ALIVE),
         ("Register, Veritas", Request("POST", registry.VERITAS, profile, own.key), 201, '"status":"online"'),
         ("Send a message, native API", Request("POST", "/v1/messages", letter, own.key), 202, messages.DELIVERED),
-        ("Send a message, MCP", mixed.mcp("fleet_send", own.key, **letter), 200, messages.DELIVERED),
+        ("Send a message, MCP", mcp("fleet_send", own.key, **letter), 200, messages.DELIVERED),
         ("Post a finding, Lithos", finding, 200, '"finding_id":'),
     ]
     return [fleet.load(name, [request], status, text) for name, request, status, text in cases]
@@ -72,7 +67,7 @@ def writes(fleet: mixed.Fleet) -> list[Workload]:
 
 def call_requests(fleet: mixed.Fleet) -> dict[str, Request]:
     key, callee = fleet.caller_key, fleet.callees[2].id
-    return calls.doors(key, callee, TEXT) | {"MCP": mixed.mcp("fleet_call", key, to=callee, text=TEXT)}
+    return calls.doors(key, callee, TEXT) | {"MCP": mcp("fleet_call", key, to=callee, text=TEXT)}
 
 
 def tool_requests(fleet: mixed.Fleet) -> dict[str, Request]:

@@ -14,7 +14,7 @@ import report
 import servers
 from calls import operator
 from files import command
-from load import Request, Workload, medians, send
+from load import Request, Workload, mcp, medians, send
 
 # For each agent of the largest fleet. An act leaves two records: its own, and an entry in the audit log.
 FINDINGS, ACTS = 10, 20
@@ -114,7 +114,7 @@ def time_rates(groups: Sequence[Sequence[Workload]], rounds: int, seconds: int) 
 def time_pages(sizes: Sequence[servers.Server]) -> None:
     requests = {name: operator("GET", path, None) for name, path in PAGES.items()}
     for name, tool in [("Agents", "agent_list"), ("Tasks", "task_list")]:
-        requests[f"{name}, Lithos"] = mixed.mcp(f"lithos_{tool}", servers.OPERATOR_KEY, limit=100)
+        requests[f"{name}, Lithos"] = mcp(f"lithos_{tool}", servers.OPERATOR_KEY, limit=100)
     for name, request in requests.items():
         times = [statistics.median(page_ms(server, request) for _ in range(9)) for server in sizes]
         report.row(name, *(f"{it:.1f}" for it in times), report.judged(f"under {PAGE_MS}", max(times) < PAGE_MS))

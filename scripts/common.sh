@@ -8,6 +8,11 @@ step() {
   printf '\n== %s (%d s in)\n' "$*" "$SECONDS"
 }
 
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
 # Installs the Debian packages that are missing.
 debian_install() {
   local missing=() package as_root=()

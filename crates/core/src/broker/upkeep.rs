@@ -36,9 +36,8 @@ impl Fleet {
             if spent.is_empty() {
                 return Ok(());
             }
-            let prune = self.maintain(move |draft| {
-                spent.iter().for_each(|number| draft.tx.message_delete(*number));
-
+            let prune = self.maintain_each(spent, AT_ONCE, |draft, number| {
+                draft.tx.message_delete(*number);
                 Ok(())
             });
             prune.await?;

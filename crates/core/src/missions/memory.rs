@@ -102,12 +102,8 @@ impl Draft<'_, '_> {
         text: &str,
     ) -> Result<(), Refusal> {
         let proposals = &self.state().missions.require(id)?.mission.proposals;
-        if proposals.len() >= Proposal::MAX_COUNT {
-            return Err(Refusal::LimitReached {
-                what: "proposals in a mission",
-                limit: Proposal::MAX_COUNT,
-            });
-        } else if !proposals.iter().any(|it| it.text == text) {
+        Refusal::check_limit("proposals in a mission", proposals.len(), Proposal::MAX_COUNT)?;
+        if !proposals.iter().any(|it| it.text == text) {
             self.mission_edit(id, |mission| {
                 mission.proposals.push(Proposal {
                     text: text.to_owned(),

@@ -94,13 +94,8 @@ impl Draft<'_, '_> {
     /// The first numbered instance of `first` that is new, or is no longer running.
     fn numbered_instance(&self, first: &Agent) -> Result<Agent, Refusal> {
         let lineage = self.state().gate().chart.lineage(first);
-        if lineage.filter(|agent| agent.is_numbered_instance()).count() >= Agent::MAX_INSTANCE_DEPTH
-        {
-            return Err(Refusal::LimitReached {
-                what: "levels of instances",
-                limit: Agent::MAX_INSTANCE_DEPTH,
-            });
-        }
+        let depth = lineage.filter(|agent| agent.is_numbered_instance()).count();
+        Refusal::check_limit("levels of instances", depth, Agent::MAX_INSTANCE_DEPTH)?;
         let origin = Some(Origin::Instance { of: first.id.clone() });
         let card = first.instance_card().map(Into::into);
         for id in (2..=Agent::MAX_INSTANCES).map(|number| first.id.instance(number)) {

@@ -57,9 +57,7 @@ impl Draft<'_, '_> {
     /// An agent that is not stored yet. It must be put before another is made.
     pub fn agent_new(&self, id: &AgentId) -> Result<Agent, Refusal> {
         let roster = &self.state().roster;
-        if roster.len() >= Agent::MAX_COUNT {
-            return Err(Refusal::LimitReached { what: "agents", limit: Agent::MAX_COUNT });
-        }
+        Refusal::check_limit("agents", roster.len(), Agent::MAX_COUNT)?;
         let slug = Slug::choose(id, |slug| roster.has_slug(slug));
         Ok(Agent::new(roster.next_number(), id.clone(), AgentUuid(Uuid::new_v4()), slug, self.now))
     }

@@ -88,19 +88,16 @@ impl Draft<'_, '_> {
 
     fn check_room_below(&self, spawner: &Agent) -> Result<(), Refusal> {
         let lineage = self.state().gate().chart.lineage(spawner);
-        if lineage.filter(|agent| agent.is_sub_agent()).count() >= MAX_DEPTH {
-            return Err(Refusal::LimitReached { what: "levels of sub-agents", limit: MAX_DEPTH });
-        }
+        let depth = lineage.filter(|agent| agent.is_sub_agent()).count();
+        Refusal::check_limit("levels of sub-agents", depth, MAX_DEPTH)?;
         let children = self.state().roster.children(&spawner.id);
         let unfinished =
             children.iter().filter(|child| spawn::is_unfinished(&child.agent, self.now));
-        if unfinished.count() >= MAX_SUB_AGENTS {
-            return Err(Refusal::LimitReached {
-                what: "unfinished sub-agents of one agent",
-                limit: MAX_SUB_AGENTS,
-            });
-        }
-        Ok(())
+        Refusal::check_limit(
+            "unfinished sub-agents of one agent",
+            unfinished.count(),
+            MAX_SUB_AGENTS,
+        )
     }
 
     /// Moves the sequence past the next free name, and clears that name of its last holder.

@@ -2,11 +2,7 @@
 
 use fleetbook_model::{identity::AgentUuid, sla::Health};
 
-use crate::{
-    StoreError, Tx,
-    driver::Value::{Integer, Text},
-    transaction::{Row, json},
-};
+use crate::{StoreError, Tx, driver::Value::Text, transaction::json};
 
 impl Tx<'_> {
     pub fn health_set(&mut self, agent: AgentUuid, health: Option<&Health>) {
@@ -29,15 +25,10 @@ impl Tx<'_> {
 
     /// For how many milliseconds servers have watched this fleet.
     pub fn watched_time(&mut self) -> Result<u64, StoreError> {
-        let sql = "SELECT value FROM counters WHERE name = 'watched_time'";
-        Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0).unsigned_abs())
+        Ok(self.counter("watched_time")?.unsigned_abs())
     }
 
     pub fn watched_time_set(&mut self, millis: u64) {
-        self.write(
-            "INSERT INTO counters (name, value) VALUES ('watched_time', ?1)
-                ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            vec![Integer(millis as i64)],
-        );
+        self.counter_set("watched_time", millis as i64);
     }
 }

@@ -6,6 +6,7 @@ mod approvals;
 mod calls;
 mod cluster;
 mod commits;
+mod counters;
 mod engine;
 mod events;
 mod findings;

@@ -5,7 +5,7 @@ use fleetbook_model::{card::HeldCard, identity::AgentId, settings::Settings, tim
 use crate::{
     StoreError, Tx,
     driver::Value::{Bytes, Integer, Null},
-    transaction::{Row, json},
+    transaction::json,
 };
 
 /// One loading of a fleet folder that changed something.
@@ -57,21 +57,10 @@ impl Tx<'_> {
     }
 
     pub fn spawn_position(&mut self) -> Result<usize, StoreError> {
-        let found = self.query(
-            "SELECT value FROM counters WHERE name = 'spawn_position'",
-            Vec::new(),
-            Row::integer,
-        )?;
-        found
-            .first()
-            .map_or(Ok(0), |position| usize::try_from(*position).map_err(StoreError::damaged))
+        usize::try_from(self.counter("spawn_position")?).map_err(StoreError::damaged)
     }
 
     pub fn spawn_position_set(&mut self, position: usize) {
-        self.write(
-            "INSERT INTO counters (name, value) VALUES ('spawn_position', ?1)
-                ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            vec![Integer(position as i64)],
-        );
+        self.counter_set("spawn_position", position as i64);
     }
 }

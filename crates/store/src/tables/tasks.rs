@@ -22,16 +22,11 @@ macro_rules! tasks {
 impl Tx<'_> {
     /// What is added to an event's number to make a claim's fence. Only a restore changes it.
     pub fn fence_base(&mut self) -> Result<i64, StoreError> {
-        let sql = "SELECT value FROM counters WHERE name = 'fence_base'";
-        Ok(self.query(sql, Vec::new(), Row::integer)?.pop().unwrap_or(0))
+        self.counter("fence_base")
     }
 
     pub(crate) fn fence_base_set(&mut self, base: i64) {
-        self.write(
-            "INSERT INTO counters (name, value) VALUES ('fence_base', ?1)
-                ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            vec![Integer(base)],
-        );
+        self.counter_set("fence_base", base);
     }
 
     pub fn tasks(&mut self) -> Result<Vec<Entry>, StoreError> {
