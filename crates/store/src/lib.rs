@@ -8,6 +8,7 @@ mod error;
 pub mod lithos;
 mod migrations;
 mod reader;
+mod reserve;
 pub mod tables;
 #[cfg(feature = "testing")]
 pub mod testing;

@@ -15,6 +15,7 @@ use crate::{
     CommandError, Location, Progress, Sharing, StoreError, Tx,
     driver::{self, Connection},
     migrations,
+    reserve::Reserve,
     worker::{Crew, Worker},
 };
 
@@ -51,7 +52,7 @@ impl<V: View> Writer<V> {
             }
             connection.claim(sharing)?;
             migrations::run(&mut *connection, migrations::KNOWN)?;
-            Ok(Committer { connection, view })
+            Ok(Committer { connection, view, reserve: Reserve::beside(&location) })
         };
         Worker::start("store-writer", hire).await.map(Self)
     }
@@ -67,6 +68,20 @@ impl<V: View> Writer<V> {
     {
         let (reply, answer) = oneshot::channel();
         self.0.submit(Command::boxed(command, Some(reply)))?;
+        answer.await.map_err(|_| StoreError::Closed)?
+    }
+
+    /// As [`Self::run`], for a command that takes access away. On a full disk it gets the room that
+    /// is kept for such commands.
+    pub async fn run_revoking<T, F>(&self, command: F) -> Result<T, CommandError>
+    where
+        T: Send + 'static,
+        F: FnMut(&mut Tx, &mut V::Batch) -> Result<T, CommandError> + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        let mut command = Command::boxed(command, Some(reply));
+        command.revokes = true;
+        self.0.submit(command)?;
         answer.await.map_err(|_| StoreError::Closed)?
     }
 
@@ -106,6 +121,10 @@ trait Job<B>: Send {
         true
     }
 
+    fn revokes(&self) -> bool {
+        false
+    }
+
     fn answer(self: Box<Self>);
 }
 
@@ -113,11 +132,12 @@ struct Command<T, F> {
     command: F,
     outcome: Result<T, CommandError>,
     reply: Option<oneshot::Sender<Result<T, CommandError>>>,
+    revokes: bool,
 }
 
 impl<T, F> Command<T, F> {
     fn boxed(command: F, reply: Option<oneshot::Sender<Result<T, CommandError>>>) -> Box<Self> {
-        Box::new(Self { command, outcome: Err(StoreError::Closed.into()), reply })
+        Box::new(Self { command, outcome: Err(StoreError::Closed.into()), reply, revokes: false })
     }
 }
 
@@ -142,6 +162,10 @@ impl<B, T: Send, F: FnMut(&mut Tx, &mut B) -> Result<T, CommandError> + Send> Jo
 
     fn is_awaited(&self) -> bool {
         self.reply.is_some()
+    }
+
+    fn revokes(&self) -> bool {
+        self.revokes
     }
 
     fn answer(self: Box<Self>) {
@@ -184,6 +208,7 @@ type Jobs<V> = Vec<Box<dyn Job<<V as View>::Batch>>>;
 struct Committer<V> {
     connection: Box<dyn Connection>,
     view: V,
+    reserve: Option<Reserve>,
 }
 
 enum Failure {
@@ -227,7 +252,20 @@ impl<V: View> Committer<V> {
         })?;
         connection.commit().map_err(Failure::Database)?;
         self.view.publish(batch);
+        self.reserve.iter_mut().for_each(Reserve::keep);
         Ok(())
+    }
+
+    /// Runs each revocation among `jobs` again by itself, with room from the reserve.
+    fn rescue(&mut self, jobs: &mut Jobs<V>) {
+        // It is away meanwhile, so an attempt that fails starts no rescue of its own.
+        let Some(mut reserve) = self.reserve.take() else { return };
+        for job in Vec::from_iter(jobs.extract_if(.., |job| job.revokes())) {
+            let mut alone = vec![job];
+            reserve.spend(|| self.work(&mut alone, &mut |_| ()));
+            jobs.append(&mut alone);
+        }
+        self.reserve = Some(reserve);
     }
 }
 
@@ -246,6 +284,9 @@ impl<V: View> Crew<Box<dyn Job<V::Batch>>> for Committer<V> {
             }
             Failure::Command(error) | Failure::Database(error) => {
                 jobs.iter_mut().for_each(|job| job.fail(error));
+                if Reserve::may_mend(error) {
+                    self.rescue(jobs);
+                }
                 matches!(failure, Failure::Command(_))
             }
         }

@@ -1,5 +1,7 @@
 //! A disk that takes no more, as a limit on the size of the server's files.
 
+use std::fs;
+
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -27,6 +29,11 @@ async fn d2_a_full_disk_refuses_writes_while_reads_and_heartbeats_go_on_and_need
         Outcome::of(Command::new("prlimit").args(["--pid", &id, &flag])).await.expect(0);
     };
     operator.register("otter").await;
+    let key = operator.ok("POST", "/v1/keys", json!({ "name": "otter", "role": "agent" })).await;
+    let revoke = format!("/v1/keys/{}", key["id"].as_str().unwrap());
+    let reserve = home.path("data/fleetbook.db.reserve");
+    let reserved = || reserve.metadata().unwrap().len();
+    assert_eq!(reserved(), 4 << 20);
     limit(&home.path("data/fleetbook.db-wal").metadata().unwrap().len().to_string()).await;
 
     for (path, body) in [
@@ -39,8 +46,24 @@ async fn d2_a_full_disk_refuses_writes_while_reads_and_heartbeats_go_on_and_need
         assert_eq!(column(&operator.list("agents").await.into(), "id"), ["otter"]);
     }
 
+    // The room that the reserve gives up does not lift this limit, so these fail too. A reserve
+    // that has been cut down shows which of them turn to it, since they leave it refilled.
+    let switch = json!({ "scope": "agent", "target": "otter" });
+    for (method, path, body, revokes) in [
+        ("POST", "/v1/keys", json!({ "name": "ann", "role": "viewer" }), false),
+        ("DELETE", &*revoke, json!({}), true),
+        ("POST", "/v1/agents/otter/key/rotation", json!({}), true),
+        ("POST", "/v1/switches", switch, true),
+        ("PUT", "/v1/agents/otter/standing", json!({ "enabled": false }), true),
+    ] {
+        fs::write(&reserve, "x").unwrap();
+        assert_eq!(operator.send(method, path, body).await.unwrap().0, 503, "{path}");
+        assert_eq!(reserved() > 1, revokes, "{path}");
+    }
+
     limit("unlimited").await;
     operator.register("heron").await;
+    assert_eq!(reserved(), 4 << 20);
     assert_eq!(operator.list("agents/otter/inbox").await, Vec::<Value>::new());
     assert_eq!(operator.get("/v1/audit/verification").await["fault"], Value::Null);
     server.stop().await;

@@ -70,7 +70,7 @@ impl Fleet {
     ) -> Result<IssuedKey, Error> {
         caller.actor().require(Ability::Manage)?;
         let rotation = Rotation::read(body)?;
-        let rotate = self.write(caller, Ability::Manage, move |draft| {
+        let rotate = self.write_revoking(caller, move |draft| {
             Ok(draft.key_rotate(&id, rotation, KeySecret::from_random(rand::random()))?)
         });
         rotate.await
@@ -113,7 +113,7 @@ impl Fleet {
 
     /// Revokes a key, and every key made under it.
     pub async fn key_revoke(&self, caller: &Caller, id: KeyId) -> Result<Key, Error> {
-        self.write(caller, Ability::Manage, move |draft| {
+        self.write_revoking(caller, move |draft| {
             let state = draft.state();
             let held = state.keys.get(id).filter(|it| state.shows_key(draft.actor(), &it.key));
             held.ok_or(Refusal::KeyNotFound)?;

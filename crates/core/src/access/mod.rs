@@ -4,6 +4,7 @@ mod caller;
 mod enrolment;
 mod keyring;
 mod keys;
+mod revoking;
 mod sessions;
 mod sso;
 mod startup;

@@ -29,7 +29,7 @@ impl Fleet {
         caller.actor().require(Ability::Manage)?;
         let switch = Switch::read(body, caller.actor(), self.now())?;
         check_scope(caller, &switch.key)?;
-        let set = self.write(caller, Ability::Manage, move |draft| {
+        let set = self.write_revoking(caller, move |draft| {
             let state = draft.state();
             let is_own = draft.actor().covers(state.gate().team_under(&switch.key));
             let set = state.switches.0.get(&switch.key).filter(|_| is_own);
@@ -43,10 +43,8 @@ impl Fleet {
             {
                 return Err(Refusal::from(MailRefusal::NothingToStop(switch.key.clone())).into());
             }
-            if state.switches.0.len() >= Switch::MAX_COUNT && switch.key != SwitchKey::FLEET {
-                return Err(
-                    Refusal::LimitReached { what: "switches", limit: Switch::MAX_COUNT }.into()
-                );
+            if switch.key != SwitchKey::FLEET {
+                Refusal::check_limit("switches", state.switches.0.len(), Switch::MAX_COUNT)?;
             }
             draft.switch_put(switch.clone());
             Ok(switch.clone())

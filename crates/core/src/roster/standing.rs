@@ -15,7 +15,11 @@ impl Fleet {
         id: AgentId,
         is_enabled: bool,
     ) -> Result<Sighting, Error> {
-        self.write(caller, Ability::Manage, move |draft| draft.agent_enable(&id, is_enabled)).await
+        let command = move |draft: &mut Draft| draft.agent_enable(&id, is_enabled);
+        match is_enabled {
+            true => self.write(caller, Ability::Manage, command).await,
+            false => self.write_revoking(caller, command).await,
+        }
     }
 }
 
