@@ -111,10 +111,11 @@ impl Fleet {
         work: impl Fn(&[Link]) -> T + Clone + Send + 'static,
         mut merge: impl FnMut(T),
     ) -> Result<Option<Timestamp>, StoreError> {
-        let mut walk =
-            self.audit_walk(Sought { since, ..Sought::default() }, AuditOrder::OldestFirst).await?;
+        let mut walk = self
+            .audit_walk(0..i64::MAX, Sought { since, ..Sought::default() }, AuditOrder::OldestFirst)
+            .await?;
         let (start, mut tasks, mut part) =
-            (self.audit_time(walk.left.start).await?, JoinSet::new(), Vec::new());
+            (self.audit_time(walk.left().start).await?, JoinSet::new(), Vec::new());
         loop {
             let links = walk.next().await?;
             let is_last = links.is_none();

@@ -12,6 +12,7 @@ use crate::{
     gate::{Act, Ruling, Verdict},
     identity::{AgentId, CredentialId},
     mail::{Approval, Priority},
+    money::Money,
     scrub,
     sieve::{Facet, Sought, Term},
     time::Timestamp,
@@ -62,6 +63,10 @@ pub struct Facts {
     pub parent: Option<CallId>,
     /// Those whom the agent acted for: whose instance or sub-agent it is, and whose calls led here.
     pub chain: Option<Vec<AgentId>>,
+    /// Who answers for the agent, if that is an instance or a sub-agent.
+    pub owner: Option<AgentId>,
+    /// For `spend.reported`, if it is known.
+    pub cost_usd: Option<Money>,
     /// The credentials that were taken from the vault for it.
     pub credentials: Option<Vec<CredentialId>>,
     /// The teams whose keys may read the entry: those of what it is about, at the time.

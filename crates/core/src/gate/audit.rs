@@ -52,16 +52,13 @@ impl Fleet {
     ) -> Result<Page<Recorded>, Error> {
         self.read(caller, Ability::Oversee)?;
         let (actor, mut items) = (caller.actor(), Vec::new());
-        let mut walk = self.audit_walk(filter.sought(actor), order).await?;
         let is_forward = order == AuditOrder::OldestFirst;
-        match window.start::<i64>()? {
-            Some(after) if is_forward => {
-                walk.left.start = walk.left.start.max(after.saturating_add(1))
-            }
-            Some(before) => walk.left.end = walk.left.end.min(before),
-            None => {}
-        }
-        let span = walk.left.clone();
+        let numbers = match window.start::<i64>()? {
+            Some(after) if is_forward => after.saturating_add(1)..i64::MAX,
+            before => 0..before.unwrap_or(i64::MAX),
+        };
+        let mut walk = self.audit_walk(numbers, filter.sought(actor), order).await?;
+        let span = walk.left();
         while let Some(links) = walk.next().await? {
             for link in links {
                 let (number, it) = (link.head.number, Recorded::read(link)?);
@@ -73,8 +70,8 @@ impl Fleet {
                     return Ok(Page { items, next: has_more.then(|| number.to_string()) });
                 }
             }
-            if walk.count >= SCANNED && !walk.left.is_empty() {
-                let last = if is_forward { walk.left.start - 1 } else { walk.left.end };
+            if walk.count >= SCANNED && !walk.left().is_empty() {
+                let last = if is_forward { walk.left().start - 1 } else { walk.left().end };
                 return Ok(Page { items, next: Some(last.to_string()) });
             }
         }

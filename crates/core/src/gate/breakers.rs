@@ -45,15 +45,21 @@ impl Breakers {
         let (mut meter, now) = (Meter::new(&state.policy().breakers), self.fleet.now());
         // An agent that was resumed started from nothing.
         let mut trips = HashMap::<AgentId, Timestamp>::new();
-        let mut walk = self.fleet.audit_walk(Sought::default(), AuditOrder::NewestFirst).await?;
-        walk.left.end = state.journal.number + 1;
+        // Who answered for each instance and sub-agent, which may be gone by now.
+        let mut owners = HashMap::<AgentId, AgentId>::new();
+        let numbers = 0..state.journal.number + 1;
+        let mut walk =
+            self.fleet.audit_walk(numbers, Sought::default(), AuditOrder::NewestFirst).await?;
         'log: while let Some(links) = walk.next().await? {
             // An entry that was tampered with must not keep the breakers from working.
             for Recorded { entry, .. } in links.into_iter().flat_map(Recorded::read) {
                 if !meter.reaches(entry.at, now) {
                     break 'log;
                 }
-                let owner = entry.facts.agent.as_ref().and_then(|id| state.answerable(id));
+                if let Facts { agent: Some(agent), owner: Some(owner), .. } = &entry.facts {
+                    owners.entry(agent.clone()).or_insert_with(|| owner.clone());
+                }
+                let owner = charged(&entry.facts).and_then(|id| state.answerable(id));
                 let Some(owner) = owner.filter(|it| !trips.contains_key(&it.id)) else { continue };
                 if entry.kind == TRIPPED {
                     trips.insert(owner.id.clone(), entry.at);
@@ -74,9 +80,8 @@ impl Breakers {
             for StoredCall { call, outcome } in
                 calls.iter().filter(|it| state.calls.get(it.call.id).is_none())
             {
-                let (Some(outcome), Some(owner)) = (outcome, state.answerable(&call.agent)) else {
-                    continue;
-                };
+                let owner = state.answerable(owners.get(&call.agent).unwrap_or(&call.agent));
+                let (Some(outcome), Some(owner)) = (outcome, owner) else { continue };
                 if let Some(cost) = Tally::of_call(call, outcome).cost_usd
                     && trips.get(&owner.id).is_none_or(|at| *at < outcome.at)
                 {
@@ -94,8 +99,7 @@ impl Breakers {
             for link in links {
                 self.counted = link.head.number;
                 let Recorded { entry, .. } = Recorded::read(link)?;
-                let Some(owner) = entry.facts.agent.as_ref().and_then(|id| state.watched(id))
-                else {
+                let Some(owner) = charged(&entry.facts).and_then(|id| state.watched(id)) else {
                     continue;
                 };
                 let why = self.meter.count_entry(&owner.id, &entry);
@@ -153,6 +157,11 @@ impl Job for Breakers {
         }
         Ok(())
     }
+}
+
+/// Whom an entry counts against.
+fn charged(facts: &Facts) -> Option<&AgentId> {
+    facts.owner.as_ref().or(facts.agent.as_ref())
 }
 
 impl State {

@@ -59,11 +59,14 @@ impl State {
             teams.dedup();
             facts.teams = Some(teams).filter(|teams| !teams.is_empty());
         }
+        let chart: &dyn Chart = self;
+        let counted = agent.filter(|_| facts.act.is_some() || facts.cost_usd.is_some());
+        facts.owner =
+            counted.and_then(|it| chart.lineage(it).skip(1).last()).map(|it| it.id.clone());
         let Some(agent) = agent.filter(|_| facts.act.is_some()) else { return };
         let served = facts.parent.or(facts.call).and_then(|id| self.calls.get(id));
         let callers =
             served.iter().flat_map(|it| &it.call.grant.chain).filter_map(|id| self.agent(id));
-        let chart: &dyn Chart = self;
         let above = callers.chain([agent]).flat_map(|it| chart.lineage(it));
         let chain: Vec<_> = above.filter(|it| it.id != agent.id).map(|it| it.id.clone()).collect();
         facts.chain = Some(chain).filter(|chain| !chain.is_empty());

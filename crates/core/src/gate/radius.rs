@@ -69,10 +69,10 @@ impl Inquiry<'_> {
 
     async fn add_acts(&mut self) -> Result<(), Error> {
         let sought = self.radius.sought(&self.family, self.until);
-        let mut walk = self.fleet.audit_walk(sought, AuditOrder::NewestFirst).await?;
-        let oldest = self.fleet.audit_time(walk.left.start).await?;
+        let mut walk = self.fleet.audit_walk(0..i64::MAX, sought, AuditOrder::NewestFirst).await?;
+        let oldest = self.fleet.audit_time(walk.left().start).await?;
         self.radius.recorded_from =
-            oldest.filter(|at| walk.left.start > 1 && self.radius.since < *at);
+            oldest.filter(|at| walk.left().start > 1 && self.radius.since < *at);
         while let Some(links) = walk.next().await? {
             for link in links {
                 let Recorded { entry, .. } = Recorded::read(link)?;

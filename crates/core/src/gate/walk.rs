@@ -24,8 +24,7 @@ pub(crate) struct Walk<'a> {
     fleet: &'a Fleet,
     sought: Arc<Sought>,
     order: AuditOrder,
-    /// The numbers that are still to come.
-    pub left: Range<i64>,
+    left: Range<i64>,
     /// The blocks whose sieves have been read, and those of them that hold no match.
     sifted: (Range<i64>, HashSet<i64>),
     /// How many entries it has read.
@@ -33,14 +32,15 @@ pub(crate) struct Walk<'a> {
 }
 
 impl Fleet {
-    /// Through all that the log holds.
+    /// Through those of `numbers` that the log holds.
     pub(crate) async fn audit_walk(
         &self,
+        numbers: Range<i64>,
         sought: Sought,
         order: AuditOrder,
     ) -> Result<Walk<'_>, StoreError> {
         let (first, last) = self.0.reader.read(|tx| tx.journal_span()).await?.into_inner();
-        Ok(Walk::new(self, first..last + 1, sought, order))
+        Ok(Walk::new(self, numbers.start.max(first)..numbers.end.min(last + 1), sought, order))
     }
 }
 
@@ -48,6 +48,11 @@ impl<'a> Walk<'a> {
     pub fn new(fleet: &'a Fleet, numbers: Range<i64>, sought: Sought, order: AuditOrder) -> Self {
         let sifted = (0..if sought.is_anything() { i64::MAX } else { 0 }, HashSet::new());
         Self { fleet, sought: sought.into(), order, left: numbers, sifted, count: 0 }
+    }
+
+    /// The numbers that are still to come.
+    pub fn left(&self) -> Range<i64> {
+        self.left.clone()
     }
 
     /// The entries of the next block that may match, in the walk's order.

@@ -145,8 +145,11 @@ impl Meter {
         measures.find_map(|(measure, amount)| self.count(agent, measure, amount, entry.at, name))
     }
 
-    /// Takes in an act from before this meter was made. It trips nothing; the agent's next may.
+    /// Takes in an act or a report of spending from before this meter was made. It trips nothing; the agent's next may.
     pub fn recall_entry(&mut self, agent: &AgentId, entry: &Entry) {
+        if let Some(usd) = entry.facts.cost_usd {
+            self.recall_spending(agent, usd, entry.at);
+        }
         // What a stopped agent tries does not count.
         let mut objections = entry.facts.verdict.iter().flat_map(|it| &it.objections);
         if !objections.any(|it| it.check == Check::Stop) {

@@ -298,6 +298,27 @@ async fn a_breakers_count_outlasts_a_restart_and_an_edit_but_not_a_resumption() 
 }
 
 #[tokio::test]
+async fn a_recount_has_reported_spending_and_what_a_removed_sub_agent_did() {
+    for (limit, path, body) in [
+        ("usd = 5", "/v1/spend", json!({ "amount_usd": 2 })),
+        ("acts = 2", "/v1/messages", json!({ "subtype": "ping" })),
+    ] {
+        let mut app = with_breaker(limit).await;
+        let chief = app.hire(json!({ "id": "chief", "role": "orchestrator" })).await;
+        let spawned = chief.post("/v1/spawns", json!({})).await.expect(201);
+        for client in [&chief, &app.holder(&spawned)] {
+            assert!(client.post(path, body.clone()).await.status < 300);
+        }
+        let child = format!("/v1/agents/{}", text(&spawned["agent"]["id"]));
+        app.operator().delete(&child).await.expect(200);
+        app.restart().await;
+        assert_eq!(standing(&mut app, "chief").await, "active", "{limit}");
+        chief.post(path, body).await;
+        assert_eq!(standing(&mut app, "chief").await, "frozen", "{limit}");
+    }
+}
+
+#[tokio::test]
 async fn acts_that_passed_after_the_limit_do_not_count_once_it_is_resumed() {
     let mut app = with_breaker("acts = 3").await;
     let looper = app.hire(json!({ "id": "looper" })).await;
