@@ -133,5 +133,5 @@ pub async fn chat_stream(
             None => is_whole.then(|| frame(b"[DONE]")),
         })
     });
-    Ok(marked(id, event_stream::of_call_frames(frames)))
+    Ok(marked(id, event_stream::of_all_frames(frames)))
 }

@@ -13,7 +13,7 @@ use futures_util::{Stream, StreamExt, stream};
 
 use crate::front::App;
 
-pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// Where a client that reconnects says that it had got to.
 pub fn last_id(headers: &HeaderMap) -> Option<String> {
@@ -32,14 +32,12 @@ pub fn respond(
 ) -> Response {
     let frames = stream::unfold(Some((watch, frame)), move |state| async move {
         let (mut watch, frame) = state?;
-        let until = tokio::time::Instant::now() + KEEP_ALIVE;
         loop {
-            let text: String = match tokio::time::timeout_at(until, watch.next()).await {
-                Ok(Ok(events)) => events.iter().filter_map(&frame).collect(),
-                Ok(Err(Error::Refused(Refusal::CursorGone))) => return Some((farewell(), None)),
+            let text: String = match watch.next().await {
+                Ok(events) => events.iter().filter_map(&frame).collect(),
+                Err(Error::Refused(Refusal::CursorGone)) => return Some((farewell(), None)),
                 // The client learns why when it comes back.
-                Ok(Err(_)) => return None,
-                Err(_) => ": still watching\n\n".to_owned(),
+                Err(_) => return None,
             };
             if !text.is_empty() {
                 return Some((text, Some((watch, frame))));
@@ -57,22 +55,8 @@ pub fn of_frames<F: Into<Bytes> + 'static>(
     of_all_frames(frames.take_until(app.stop.clone().cancelled_owned()))
 }
 
-/// A call's stream, which ends by itself. While its agent is quiet, comments keep a proxy from
-/// closing it, which would cancel the call.
-pub fn of_call_frames<F: Into<Bytes> + 'static>(
-    frames: impl Stream<Item = F> + Send + 'static,
-) -> Response {
-    of_all_frames(kept_alive(frames.map(Into::<Bytes>::into), KEEP_ALIVE))
-}
-
-fn kept_alive(frames: impl Stream<Item = Bytes>, pause: Duration) -> impl Stream<Item = Bytes> {
-    stream::unfold(Box::pin(frames), move |mut frames| async move {
-        let next = tokio::time::timeout(pause, frames.next()).await;
-        Some((next.unwrap_or(Some(Bytes::from_static(b": still working\n\n")))?, frames))
-    })
-}
-
-/// For `frames` that end by themselves when the server stops.
+/// For `frames` that end by themselves when the server stops. While they are quiet, comments keep a
+/// proxy from closing the reply, and show the client that it is still open.
 pub fn of_all_frames<F: Into<Bytes> + 'static>(
     frames: impl Stream<Item = F> + Send + 'static,
 ) -> Response {
@@ -81,7 +65,15 @@ pub fn of_all_frames<F: Into<Bytes> + 'static>(
         (header::CACHE_CONTROL, "no-store"),
         (HeaderName::from_static("x-accel-buffering"), "no"),
     ];
+    let frames = kept_alive(frames.map(Into::<Bytes>::into), KEEP_ALIVE);
     (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
+}
+
+fn kept_alive(frames: impl Stream<Item = Bytes>, pause: Duration) -> impl Stream<Item = Bytes> {
+    stream::unfold(Box::pin(frames), move |mut frames| async move {
+        let next = tokio::time::timeout(pause, frames.next()).await;
+        Some((next.unwrap_or(Some(Bytes::from_static(b": still here\n\n")))?, frames))
+    })
 }
 
 #[cfg(test)]
@@ -92,7 +84,7 @@ mod tests {
     async fn a_quiet_stream_gets_comments_and_still_ends() {
         let (first, pause) = (|| stream::iter([Bytes::from("a")]), Duration::from_millis(1));
         let quiet = kept_alive(first().chain(stream::pending()), pause).take(2);
-        assert_eq!(quiet.collect::<Vec<_>>().await, ["a", ": still working\n\n"]);
+        assert_eq!(quiet.collect::<Vec<_>>().await, ["a", ": still here\n\n"]);
         assert_eq!(kept_alive(first(), pause).collect::<Vec<_>>().await, ["a"]);
     }
 }

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, fmt::Display, time::Duration};
 
-use fleetbook_server::mcp::rpc::{self, Code, Id, Message, Rejection, RpcError};
+use fleetbook_server::mcp::{
+    Batch,
+    rpc::{self, Code, Id, Message, Rejection, RpcError},
+};
 use futures_util::{
     FutureExt, StreamExt,
     future::{AbortHandle, abortable},
@@ -60,9 +63,9 @@ impl Relay {
                 Ok(Message::Notification(notification)) => (None, rpc::cancelled(notification)),
                 _ => (None, None),
             };
-            if let Some(cancelled) = cancelled {
-                // Hanging up is what cancels a request over HTTP.
-                aborts.remove(&cancelled).inspect(AbortHandle::abort);
+            if let Some(abort) = cancelled.and_then(|id| aborts.remove(&id)) {
+                // Hanging up is what cancels a request over HTTP. Only the server can reach one in a batch.
+                abort.abort();
             } else if under_way.len() < MAX_UNDER_WAY {
                 let (work, abort) = abortable(self.exchange(line, message));
                 aborts.extend(id.clone().map(|id| (id, abort)));
@@ -77,12 +80,18 @@ impl Relay {
 
     /// Answers a line without the server.
     pub async fn refuse(&self, line: &[u8], cause: &impl Display) {
-        let reply = match read(line) {
-            Ok(Message::Request(id, _)) => failure(&id, cause),
-            Ok(_) => return,
-            Err(Rejection(id, error)) => error.reply(id.as_ref()).into(),
+        let refusal = |line: &[u8]| match read(line) {
+            Ok(Message::Request(id, _)) => Some(failure(&id, cause)),
+            Ok(_) => None,
+            Err(Rejection(id, error)) => Some(error.reply(id.as_ref()).into()),
         };
-        self.output.write(reply).await;
+        let reply = match Batch::read(line) {
+            Some(batch) => batch.responses(refusal),
+            None => refusal(line),
+        };
+        if let Some(reply) = reply {
+            self.output.write(reply).await;
+        }
     }
 
     async fn exchange(&self, line: Vec<u8>, message: Result<Message, Rejection>) {
@@ -98,6 +107,13 @@ impl Relay {
             // These get no response, not even an error.
             Ok(Message::Notification(it)) => return drop(door.post(line, Some(&it), output).await),
             Ok(Message::Response(..)) => return drop(door.post(line, None, output).await),
+            Err(_) if Batch::read(&line).is_some() => {
+                match door.post(line.clone(), None, output).await {
+                    Ok(Some(reply)) => reply,
+                    Ok(None) => return,
+                    Err(error) => return self.refuse(&line, &error).await,
+                }
+            }
             Err(Rejection(id, error)) => error.reply(id.as_ref()).into(),
         };
         output.write(reply).await;

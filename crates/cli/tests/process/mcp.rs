@@ -171,3 +171,16 @@ async fn a_cancelled_request_is_never_answered_and_holds_up_no_other() {
     let replies = json_lines(&bridge.0.finish().await.expect(0));
     assert_eq!(column(&replies.into(), "id"), ["malformed", "kept"]);
 }
+
+#[tokio::test]
+async fn a_batch_gets_one_line_whether_the_server_is_down_or_up() {
+    let home = Home::new();
+    let mut bridge = Bridge::start(&mut home.command("mcp --as otter"));
+    let batch =
+        format!("[{},{}]", request("a", "ping", json!({})), request("b", "ping", json!({})));
+    let refused = bridge.exchange(&batch).await;
+    assert_eq!((&refused[1]["id"], &refused[1]["error"]["code"]), (&json!("b"), &json!(-32603)));
+    let _server = home.serve("").await;
+    let pong = |id: &str| json!({ "jsonrpc": "2.0", "id": id, "result": {} });
+    assert_eq!(bridge.exchange(&batch).await, json!([pong("a"), pong("b")]));
+}

@@ -55,12 +55,11 @@ pub fn read(response: Response<Incoming>, mebibytes: usize) -> Events {
 
 /// Skips the events that hold no message, such as those that only keep a stream alive.
 pub fn messages(events: &mut Events) -> impl Stream<Item = Result<Received, Fault>> + Send {
-    events.try_filter_map(|event| ready(Ok(message(&event))))
+    events.map_ok(|event| stream::iter(messages_in(&event)).map(Ok::<_, Fault>)).try_flatten()
 }
 
-pub fn message(event: &Sse) -> Option<Received> {
-    let data = event.data.as_ref()?;
-    Some((Message::read(data.as_bytes()).ok()?, data.len()))
+pub fn messages_in(event: &Sse) -> Vec<Received> {
+    event.data.as_ref().map(|data| Message::read_all(data.as_bytes())).unwrap_or_default()
 }
 
 /// How long the server wants us to wait before we connect again.

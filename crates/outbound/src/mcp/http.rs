@@ -234,7 +234,7 @@ pub async fn listen(link: Arc<Link>) {
                     was_open = true;
                     while let Some(Ok(event)) = stream.next().await {
                         pause = events::pause(&event).unwrap_or(pause);
-                        if let Some((message, size)) = events::message(&event) {
+                        for (message, size) in events::messages_in(&event) {
                             link.receive(message, size);
                         }
                     }

@@ -2,7 +2,7 @@
 //!
 //! The request itself is never sent again.
 
-use std::time::Duration;
+use std::{collections::VecDeque, time::Duration};
 
 use fleetbook_model::call::Fault;
 use futures_util::{Stream, StreamExt, stream};
@@ -20,6 +20,8 @@ const TRIES: u32 = 3;
 struct Reader<'a> {
     link: &'a Link,
     events: &'a mut Events,
+    /// What is left of the last event.
+    unread: VecDeque<Received>,
     last_id: Option<String>,
     pause: Duration,
     failures: u32,
@@ -30,27 +32,28 @@ pub fn messages<'a>(
     link: &'a Link,
     events: &'a mut Events,
 ) -> impl Stream<Item = Result<Received, Fault>> + Send + 'a {
-    let reader = Reader { link, events, last_id: None, pause: events::USUAL_PAUSE, failures: 0 };
+    let (unread, pause) = (VecDeque::new(), events::USUAL_PAUSE);
+    let reader = Reader { link, events, unread, last_id: None, pause, failures: 0 };
     stream::unfold(reader, |mut reader| async move { Some((reader.next().await?, reader)) })
 }
 
 impl Reader<'_> {
     async fn next(&mut self) -> Option<Result<Received, Fault>> {
         loop {
+            if let Some(message) = self.unread.pop_front() {
+                return Some(Ok(message));
+            }
             let fault = match self.events.next().await {
                 Some(Ok(event)) => {
                     self.pause = events::pause(&event).unwrap_or(self.pause);
-                    let message = events::message(&event);
+                    self.unread = events::messages_in(&event).into();
                     // An event that was cut off is to come again.
                     let is_whole =
-                        message.is_some() || event.data.is_none_or(|it| it.trim().is_empty());
+                        !self.unread.is_empty() || event.data.is_none_or(|it| it.trim().is_empty());
                     if is_whole && event.id.is_some() && event.id != self.last_id {
                         (self.last_id, self.failures) = (event.id, 0);
                     }
-                    match message {
-                        Some(message) => return Some(Ok(message)),
-                        None => continue,
-                    }
+                    continue;
                 }
                 Some(Err(fault)) => Some(fault),
                 None => None,

@@ -91,7 +91,9 @@ async fn read(link: &Arc<Link>, output: ChildStdout) -> Option<String> {
         let mut line = piece(&mut output).await?;
         if !is_cut(&line) {
             // Many programs print other things too.
-            Message::read(&line).into_iter().for_each(|message| link.receive(message, line.len()));
+            for (message, size) in Message::read_all(&line) {
+                link.receive(message, size);
+            }
             tokio::task::coop::consume_budget().await;
             continue;
         }

@@ -314,3 +314,14 @@ async fn each_era_is_asked_to_visit_a_url_in_terms_that_it_has() {
         assert_eq!(value(legacy.request(request, &NoPeer).await.unwrap()), json!([code, "Go.", 1]));
     }
 }
+
+#[tokio::test]
+async fn an_event_may_hold_a_batch() {
+    let answer = |seen: &Seen| {
+        let changed = json!({ "method": "notifications/tools/list_changed" });
+        events(stream::iter([event(json!([changed, seen.result(json!({ "a": 1 }))]))]))
+    };
+    let (_mock, upstream) = Mock::start(Era::Legacy, answer).await;
+    assert_eq!(call(&upstream, "any").await, Ok(json!({ "a": 1 })));
+    assert!(upstream.take_list_changed());
+}

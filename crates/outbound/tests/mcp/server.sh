@@ -22,6 +22,7 @@ while read -r line; do
     echo '{"method":"notifications/tools/list_changed"}'
     reply '{}'
     ;;
+  *'"batch"'*) echo "[{\"method\":\"notifications/tools/list_changed\"},{\"id\":$id,\"result\":{}}]" ;;
   *'"long"'*)
     printf '{"result":{"text":"'
     head -c 17000000 /dev/zero | tr '\0' a

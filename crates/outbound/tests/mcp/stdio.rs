@@ -117,3 +117,10 @@ async fn a_subscription_ends_when_a_modern_program_cancels_it() {
     let ended = tokio::time::timeout(Duration::from_secs(30), upstream.request(listen, &NoPeer));
     assert_eq!(ended.await.unwrap().map(value), Ok(json!({})));
 }
+
+#[tokio::test]
+async fn every_message_of_a_batch_is_read() {
+    let upstream = server("refuse", "");
+    assert_eq!(call(&upstream, "batch").await, Ok(json!({})));
+    assert!(upstream.take_list_changed());
+}

@@ -8,15 +8,10 @@ use fleetbook_model::call::{CallId, Execution};
 use fleetbook_wire::a2a::{State, task};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{exchange::Exchange, fault::Fault};
-use crate::{
-    calling,
-    event_stream::{self, KEEP_ALIVE},
-    failure::Failure,
-};
+use crate::{calling, event_stream, failure::Failure};
 
 /// How soon a task is looked at again. Its end is told at once.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -38,7 +33,7 @@ pub async fn relay(
         stream::iter(events.into_iter().flatten())
     });
     let frames = events.map(move |event| calling::frame(&form.event(event)));
-    Ok(calling::marked(id, event_stream::of_call_frames(frames)))
+    Ok(calling::marked(id, event_stream::of_all_frames(frames)))
 }
 
 #[derive(Default)]
@@ -119,8 +114,8 @@ struct Follower {
 impl Follower {
     async fn next(&mut self) -> Result<Bytes, Fault> {
         let Exchange { app, caller, form, .. } = &self.exchange;
-        let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
-        while began.elapsed() < KEEP_ALIVE {
+        let mut pause = FIRST_PAUSE;
+        loop {
             let found =
                 app.stop.run_until_cancelled(app.fleet.execution_get(caller, self.id, pause));
             let now = task::of(&found.await.ok_or_else(Failure::stopping)??);
@@ -132,6 +127,5 @@ impl Follower {
             }
             pause = LONGEST_PAUSE.min(pause * 2);
         }
-        Ok(Bytes::from_static(b": still working\n\n"))
     }
 }

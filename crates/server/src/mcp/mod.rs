@@ -6,6 +6,7 @@
 //! through the `gateway`, or with the rest of their server through the `relay`.
 
 mod arguments;
+mod batch;
 mod call_tools;
 mod fleet_tools;
 mod forward;
@@ -30,10 +31,13 @@ mod work_tools;
 use std::time::Duration;
 
 use axum::{
+    body::Bytes,
     extract::Request,
-    http::{HeaderValue, Method, Uri, header},
+    http::{HeaderValue, Method, Uri, header, request::Parts},
     response::{IntoResponse, Response},
 };
+pub use batch::Batch;
+use fleetbook_core::Caller;
 pub use output::Output;
 use registry::Registry;
 pub use tool::{Call, Group, Tool, ToolError, ToolSet};
@@ -122,27 +126,45 @@ pub fn routes() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 pub(crate) async fn handle(app: &Shared, route: Route, request: Request) -> Response {
     let answer = async {
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
         let (caller, credential) = request::authenticate(app, &parts.headers, None).await?;
         if parts.method != route.method() && !matches!(route, Route::Relay) {
             return Ok(wrong_method(route.method(), parts.method, parts.uri).await);
         }
         let body = request::body_bytes(body).await?;
-        if app.fleet.has_peers()
-            && let Some(reply) = Box::pin(forward::reply(app, route, &parts, &body)).await
-        {
-            return Ok(reply);
-        }
-        Ok::<_, Failure>(match route {
-            Route::Streamable(group) => {
-                streamable::post(app, caller, group, &parts.headers, &body).await
-            }
-            Route::Relay => Box::pin(relay::handle(app, caller, &parts, &body)).await?,
-            Route::SseStream => sse::open(app, &caller, credential)?,
-            Route::SseMessage => sse::post(app, caller, &parts.uri, &body)?,
-        })
+        let batch = match route {
+            Route::SseStream => return sse::open(app, &caller, credential),
+            Route::SseMessage => None,
+            Route::Streamable(_) | Route::Relay => Batch::take(&mut parts, &body),
+        };
+        let Some(batch) = batch else { return serve(app, route, caller, &parts, body).await };
+        let one = |message| serve(app, route, caller.clone(), &parts, message);
+        Ok::<_, Failure>(Box::pin(batch.answer(one)).await)
     };
     answer.await.into_response()
+}
+
+/// Serves one message, here or at the replica that holds what it names.
+async fn serve(
+    app: &Shared,
+    route: Route,
+    caller: Caller,
+    parts: &Parts,
+    body: Bytes,
+) -> Result<Response, Failure> {
+    if app.fleet.has_peers()
+        && let Some(reply) = Box::pin(forward::reply(app, route, parts, &body)).await
+    {
+        return Ok(reply);
+    }
+    match route {
+        Route::Streamable(group) => {
+            Ok(streamable::post(app, caller, group, &parts.headers, &body).await)
+        }
+        Route::Relay => Box::pin(relay::handle(app, caller, parts, &body)).await,
+        Route::SseMessage => sse::post(app, caller, &parts.uri, &body),
+        Route::SseStream => unreachable!("a stream is opened with no message"),
+    }
 }
 
 async fn wrong_method(allowed: &'static str, method: Method, uri: Uri) -> Response {

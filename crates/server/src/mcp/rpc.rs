@@ -1,14 +1,15 @@
-//! JSON-RPC 2.0, as MCP narrows it: no batches, no null ids, and parameters by name.
+//! JSON-RPC 2.0, as MCP narrows it: no null ids, and parameters by name.
 
 use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use fleetbook_wire::mcp::message as upstream;
 pub use fleetbook_wire::mcp::message::Invocation;
+use fleetbook_wire::mcp::{message as upstream, revision::BATCHING};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::batch::MAX_MESSAGES;
 use crate::request;
 
 pub enum Message {
@@ -51,7 +52,11 @@ impl Message {
         let mut members = match request::json(bytes) {
             Ok(Value::Object(members)) => members,
             Ok(Value::Array(_)) => {
-                return invalid(None, "Send one message at a time, not a batch.");
+                let advice = format!(
+                    "Send one message at a time. A batch is read only in revision {BATCHING}, not over \
+                     /sse, and has 1 to {MAX_MESSAGES} messages other than `initialize`."
+                );
+                return Err(reject(None, Code::InvalidRequest, &advice));
             }
             Ok(_) => return invalid(None, "A message must be an object."),
             Err(failure) => return Err(reject(None, Code::Parse, &failure.detail)),

@@ -30,7 +30,6 @@ const MAX_SESSIONS: usize = 1000;
 const MAX_PENDING: usize = 64;
 /// How often a quiet stream checks its key.
 const RECHECK: Duration = Duration::from_secs(1);
-const RECHECKS_PER_KEEP_ALIVE: u32 = 15;
 
 #[derive(Default)]
 pub struct Sessions(Mutex<HashMap<Scope, mpsc::Sender<Vec<u8>>>>);
@@ -63,14 +62,13 @@ pub fn open(app: &Shared, caller: &Caller, credential: Credential) -> Result<Res
 impl Session {
     /// The next frame, unless the key has died.
     async fn next(&mut self) -> Option<Vec<u8>> {
-        for _ in 0..RECHECKS_PER_KEEP_ALIVE {
+        loop {
             let reply = timeout(RECHECK, self.replies.recv()).await;
             self.app.fleet.authenticate(&self.credential).await.ok()?;
             if let Ok(reply) = reply {
                 return Some([b"event: message\ndata: ", &reply?[..], b"\n\n"].concat());
             }
         }
-        Some(b": still here\n\n".into())
     }
 }
 

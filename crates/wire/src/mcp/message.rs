@@ -123,6 +123,15 @@ pub enum Message {
 }
 
 impl Message {
+    /// The message in `bytes`, or those of a batch, each with its size. What is no message is left out.
+    pub fn read_all(bytes: &[u8]) -> Vec<(Self, usize)> {
+        let sized = |bytes: &[u8]| Some((Self::read(bytes).ok()?, bytes.len()));
+        match members(bytes) {
+            Some(members) => members.into_iter().filter_map(sized).collect(),
+            None => Vec::from_iter(sized(bytes)),
+        }
+    }
+
     pub fn read(bytes: &[u8]) -> Result<Self, Fault> {
         #[derive(Deserialize)]
         struct Envelope<'a> {
@@ -153,6 +162,15 @@ impl Message {
         };
         Ok(Self::Response(id.as_ref().and_then(number), response))
     }
+}
+
+/// The members of a batch, from either side, as they were written.
+pub fn members(bytes: &[u8]) -> Option<Vec<&[u8]>> {
+    if !bytes.trim_ascii_start().starts_with(b"[") {
+        return None;
+    }
+    let members: Vec<&RawValue> = input::decode(bytes).ok()?;
+    Some(members.into_iter().map(|member| member.get().as_bytes()).collect())
 }
 
 /// The response that carries `result`.

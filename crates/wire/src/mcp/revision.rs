@@ -2,8 +2,10 @@
 
 pub const MODERN: &str = "2026-07-28";
 pub const NEWEST_LEGACY: &str = "2025-11-25";
+/// The only one that has batches.
+pub const BATCHING: &str = "2025-03-26";
 /// Newest first. All but the first are legacy.
-pub const SUPPORTED: [&str; 5] = [MODERN, NEWEST_LEGACY, "2025-06-18", "2025-03-26", "2024-11-05"];
+pub const SUPPORTED: [&str; 5] = [MODERN, NEWEST_LEGACY, "2025-06-18", BATCHING, "2024-11-05"];
 
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";

@@ -139,6 +139,14 @@ fn reasoning_that_is_only_in_the_total_counts_as_output() {
 }
 
 #[test]
+fn a_total_is_not_read_beside_input_tokens_where_it_may_hold_cached_input() {
+    let mut chunk = delta(0, json!({}));
+    chunk["usage"] = json!({ "input_tokens": 10, "output_tokens": 2, "total_tokens": 112 });
+    let usage = stream(Chat, Chat, &[chunk]).0.reading().usage;
+    assert_eq!(usage, Some(Usage { input_tokens: 10, output_tokens: 2 }));
+}
+
+#[test]
 fn content_that_changes_between_text_and_parts_is_all_kept() {
     let thought = json!({ "type": "thinking", "thinking": [] });
     let text = |text| json!({ "type": "text", "text": text });

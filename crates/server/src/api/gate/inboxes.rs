@@ -109,11 +109,8 @@ fn follow(Asking { app, caller }: &Asking, owner: Option<AgentId>) -> Result<Res
     let subscription = app.fleet.mailbox(caller, owner.as_ref())?.subscribe()?;
     let frames = stream::unfold(subscription, async |mut subscription| {
         let frame = |message: &Message| format!("data: {}\n\n", serde_json::json!(message));
-        let text = match tokio::time::timeout(event_stream::KEEP_ALIVE, subscription.next()).await {
-            // The client learns of a failure when it comes back.
-            Ok(messages) => messages.ok()?.iter().map(frame).collect(),
-            Err(_) => ": still waiting\n\n".to_owned(),
-        };
+        // The client learns of a failure when it comes back.
+        let text: String = subscription.next().await.ok()?.iter().map(frame).collect();
         Some((text, subscription))
     });
     Ok(event_stream::of_frames(app, stream::iter([": waiting\n\n".to_owned()]).chain(frames)))

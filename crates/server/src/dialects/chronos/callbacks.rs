@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::{
     Json,
+    body::Bytes,
     extract::{Request, State},
     http::{Method, StatusCode, header},
     response::{IntoResponse, Response},
@@ -24,7 +25,7 @@ use super::{asked::segment, envelope, tools::serving};
 use crate::{
     failure::Failure,
     front::Shared,
-    mcp::{Group, gateway, streamable},
+    mcp::{Batch, Group, gateway, streamable},
     request,
 };
 
@@ -86,14 +87,22 @@ pub async fn list(State(app): State<Shared>, mut request: Request) -> Result<Res
 /// With no sessions, there is no stream to GET and nothing to DELETE, and MCP has 405 for both.
 pub async fn mcp(State(app): State<Shared>, mut request: Request) -> Result<Response, Fault> {
     let caller = enter_active(&app, &mut request).await?;
-    let (parts, body) = request.into_parts();
+    let (mut parts, body) = request.into_parts();
     if parts.method != Method::POST {
         return Ok(
             ([(header::ALLOW, "POST")], super::wrong_method(parts.method).await).into_response()
         );
     }
     let body = request::body_bytes(body).await?;
-    Ok(streamable::post(&app, caller, Some(Group::Chronos), &parts.headers, &body).await)
+    let batch = Batch::take(&mut parts, &body);
+    let (app, caller, headers) = (&app, &caller, &parts.headers);
+    let one = |message: Bytes| async move {
+        streamable::post(app, caller.clone(), Some(Group::Chronos), headers, &message).await
+    };
+    Ok(match batch {
+        Some(batch) => Box::pin(batch.answer(one)).await,
+        None => one(body).await,
+    })
 }
 
 /// Every other key hears the same, so none learns whether the path names an agent.

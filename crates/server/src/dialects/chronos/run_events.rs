@@ -31,7 +31,7 @@ pub async fn stream(app: &App, call: OpenCall, metadata: Value) -> Result<Respon
         })
     });
     let frames = stream::iter([frame("agentFlowEvent", "INPROGRESS".into())]).chain(frames);
-    Ok(calling::marked(id, event_stream::of_call_frames(frames)))
+    Ok(calling::marked(id, event_stream::of_all_frames(frames)))
 }
 
 struct Events {

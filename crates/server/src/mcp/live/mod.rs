@@ -26,7 +26,6 @@ pub use questions::Questions;
 pub use running::Voice;
 use running::{Running, Step};
 use serde_json::Value;
-use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{forward, rpc, rpc::Id, streamable, waits::Wait};
@@ -136,14 +135,11 @@ impl Reply {
     fn stream(self, first: Bytes) -> Response {
         let rest = stream::unfold(Some(self), async |reply| {
             let mut reply = reply?;
-            let last = match timeout(event_stream::KEEP_ALIVE, reply.next()).await {
-                Ok(Next::Message(message)) => {
-                    return Some((frame(message.as_bytes()), Some(reply)));
-                }
-                Err(_) => return Some((Bytes::from_static(b": still here\n\n"), Some(reply))),
-                Ok(Next::Cancelled) => return None,
-                Ok(Next::Last(response)) => response,
-                Ok(Next::Stopping) => upstream::Response::error(INTERNAL, STOPPING),
+            let last = match reply.next().await {
+                Next::Message(message) => return Some((frame(message.as_bytes()), Some(reply))),
+                Next::Cancelled => return None,
+                Next::Last(response) => response,
+                Next::Stopping => upstream::Response::error(INTERNAL, STOPPING),
             };
             Some((frame(&last.write(reply.id?)), None))
         });

@@ -66,10 +66,7 @@ impl Sessions {
         if !own.contains_key(&id) {
             make_room(own, MAX_OPEN_LANES, |entry| entry.session.lane.is_open());
             make_room(own, MAX_SESSIONS, |_| true);
-            if own.len() >= MAX_SESSIONS {
-                let what = "sessions of one key on one server";
-                return Err(Refusal::LimitReached { what, limit: MAX_SESSIONS });
-            }
+            Refusal::check_limit("sessions of one key on one server", own.len(), MAX_SESSIONS)?;
         }
         let new = || Session { capabilities: capabilities.clone(), ..Session::default() };
         let entry = own.entry(id).or_insert_with(|| Entry {

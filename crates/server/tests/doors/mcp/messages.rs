@@ -16,7 +16,6 @@ async fn malformed_json_rpc_gets_the_specs_error_and_its_id_if_that_can_be_read(
         (&deep, "400 -32700", Value::Null),
         ("7", "400 -32600", Value::Null),
         ("[]", "400 -32600", Value::Null),
-        (r#"[{"jsonrpc":"2.0","id":1,"method":"ping"}]"#, "400 -32600", Value::Null),
         (r#"{"id":1,"method":"ping"}"#, "400 -32600", json!(1)),
         (r#"{"jsonrpc":"2.0","id":"a"}"#, "400 -32600", json!("a")),
         (r#"{"jsonrpc":"2.0","id":1,"method":5}"#, "400 -32600", json!(1)),

@@ -1,5 +1,6 @@
 //! The MCP door.
 
+mod batches;
 mod call_tools;
 mod contract;
 mod fleet_tools;

@@ -77,6 +77,8 @@ async fn only_a_legacy_client_gets_schemas_and_results_narrowed_to_what_it_can_r
         assert_eq!(listed["result"]["tools"], json!([{ "name": name, "inputSchema": input }]));
         let called = shed.operator.post(path, request("tools/call", calling(name))).await;
         assert_eq!(called.expect(200)["result"], as_text);
+        let batch = json!([request("tools/call", calling(name))]);
+        assert_eq!(shed.operator.post(path, batch).await.expect(200)[0]["result"], as_text);
     }
 
     let listed = rpc(&shed.operator, true, "tools/list", json!({})).await;
