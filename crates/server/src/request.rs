@@ -9,6 +9,7 @@ use axum::{
 use cookie::Cookie;
 use fleetbook_core::{Caller, Credential, Error, Idempotency};
 use fleetbook_model::{input, key::KeySecret, refusal::Refusal};
+use fleetbook_outbound::sso::Jwt;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value};
 
@@ -43,14 +44,16 @@ pub fn once(
 pub async fn authenticate(
     app: &App,
     headers: &HeaderMap,
-    key: Option<KeySecret>,
+    query_key: Option<KeySecret>,
 ) -> Result<(Caller, Credential), Error> {
     let enter = async |credential| {
         let caller = app.fleet.authenticate(&credential).await?;
         veil::admit(&app.fleet, &caller);
         Ok((caller, credential))
     };
-    if let Some(key) = key_in(headers).or(key) {
+    // OAuth 2.1 has a resource ignore an access token in a URL, which proxies log.
+    let query_key = query_key.filter(|it| !Jwt::is_like(it.reveal()));
+    if let Some(key) = key_in(headers).or(query_key) {
         let (caller, credential) = enter(Credential::Key(key)).await?;
         let Some(call) = headers.get(CALL_ID) else { return Ok((caller, credential)) };
         return Ok((

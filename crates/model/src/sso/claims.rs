@@ -63,14 +63,14 @@ impl Claims {
         if !self.is_access_token(kind, sso) {
             return Err(SsoRefusal::TokenType.into());
         }
-        let is_ours = |audience: &str| match &sso.audience[..] {
+        let is_ours = |audience: String| match &sso.audience[..] {
             // An MCP client asks for a token for the very URL that it connects to.
             [] => audience
                 .strip_prefix(own_url)
                 .is_some_and(|it| it.is_empty() || it.starts_with('/')),
-            listed => listed.iter().any(|it| it == audience),
+            listed => listed.iter().any(|it| canonical(it) == audience),
         };
-        if !self.audience().any(is_ours) {
+        if !self.audience().map(canonical).any(is_ours) {
             return Err(SsoRefusal::Audience.because(format!("the token is for {}", self.0["aud"])));
         }
         let expires_at = self.time("exp").ok_or(SsoRefusal::Malformed)?;
@@ -177,6 +177,14 @@ impl Claims {
     fn time(&self, claim: &str) -> Option<Timestamp> {
         self.0[claim].as_f64().map(|seconds| Timestamp::from_millis((seconds * 1000.0) as i64))
     }
+}
+
+/// Case does not count in the scheme and the host of a web URL. In any other audience it does.
+fn canonical(audience: &str) -> String {
+    let path = audience.match_indices('/').nth(2).map_or(audience.len(), |(at, _)| at);
+    let origin = audience[..path].to_ascii_lowercase();
+    let is_web = origin.starts_with("https://") || origin.starts_with("http://");
+    if is_web { origin + &audience[path..] } else { audience.to_owned() }
 }
 
 /// The texts in a list, or one alone.

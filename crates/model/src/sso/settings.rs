@@ -20,6 +20,7 @@ use crate::{
 /// A minute to thirty days.
 const SESSION_MS: RangeInclusive<i64> = 60 * 1000..=30 * 24 * 60 * 60 * 1000;
 const DEFAULT_SESSION: Duration = Duration::from_secs(12 * 60 * 60);
+const MAX_SCOPES: usize = 50;
 /// So that no file can have another of the server's secrets sent to an issuer.
 pub const VARIABLE_PREFIX: &str = "FLEETBOOK_SSO_";
 
@@ -61,7 +62,7 @@ impl SsoSettings {
             client_secret: table.optional("client_secret", ClientSecret::read),
             scopes: (table.optional("scopes", read_scopes))
                 .unwrap_or_else(|| vec!["profile".to_owned(), "email".to_owned()]),
-            token_scopes: table.optional("token_scopes", read_scopes).unwrap_or_default(),
+            token_scopes: table.optional("token_scopes", read_token_scopes).unwrap_or_default(),
             groups_claim: (table.optional("groups_claim", |it| it.text(1..=500)))
                 .unwrap_or_else(|| "groups".to_owned()),
             audience: (table.optional("audience", |it| read_audience(it, &client_id)))
@@ -159,13 +160,25 @@ fn read_issuer(field: &Field) -> String {
 }
 
 fn read_scopes(field: &Field) -> Vec<String> {
-    field.list(0..=50, |field| {
-        let scope = field.text(1..=200);
-        if !scope.bytes().all(|it| it.is_ascii_graphic() && !b"\"\\".contains(&it)) {
-            field.refuse("must be one scope, with no space, quote or backslash");
+    field.list(0..=MAX_SCOPES, read_scope)
+}
+
+fn read_token_scopes(field: &Field) -> Vec<String> {
+    field.list(0..=MAX_SCOPES, |field| {
+        let scope = read_scope(field);
+        if scope == "offline_access" {
+            field.refuse("is no scope of a resource; leave it out, and a client that wants a refresh token asks for it");
         }
         scope
     })
+}
+
+fn read_scope(field: &Field) -> String {
+    let scope = field.text(1..=200);
+    if !scope.bytes().all(|it| it.is_ascii_graphic() && !b"\"\\".contains(&it)) {
+        field.refuse("must be one scope, with no space, quote or backslash");
+    }
+    scope
 }
 
 /// A list, or one alone.

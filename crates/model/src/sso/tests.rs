@@ -27,6 +27,7 @@ fn a_mistake_in_the_settings_is_an_error_that_says_what_to_write() {
         json!({ "client_secret": { "env": "FLEETBOOK_MASTER_KEY" } }),
         json!({ "audience": "web" }),
         json!({ "scopes": ["email groups"] }),
+        json!({ "scopes": ["offline_access"], "token_scopes": ["fleet", "offline_access"] }),
         rule(json!({ "role": "operator" })),
         rule(json!({ "group": "x" })),
         rule(json!({ "group": "x", "role": "agent" })),
@@ -39,6 +40,7 @@ fn a_mistake_in_the_settings_is_an_error_that_says_what_to_write() {
         `client_secret.env` must start with `FLEETBOOK_SSO_`
         `audience` must differ from `client_id`, which is the audience of ID tokens
         `scopes[0]` must be one scope, with no space, quote or backslash
+        `token_scopes[1]` is no scope of a resource; leave it out, and a client that wants a refresh token asks for it
         `rules[0]` must say whom it is for, with `group`, `subject` or `client`
         `rules[0]` must give either a `role`, perhaps with `teams`, or an `agent`
         `rules[0].role` cannot be `agent`; name the agent, as `agent = "ID"`

@@ -91,7 +91,17 @@ async fn the_audience_is_this_server_unless_the_settings_name_another() {
     let bearer = firm.bearer(json!({ "aud": ["other", format!("{SITE}/mcp")] }));
     assert_eq!(standing(&bearer).await, "operator null");
 
-    firm.configure(&format!("audience = 'api://fleet'\n{RULES}")).await;
+    let loud = firm.bearer(json!({ "aud": format!("{}/mcp", SITE.to_uppercase()) }));
+    assert_eq!(standing(&loud).await, "operator null");
+
+    firm.configure(&format!("audience = ['api://fleet', 'https://API.test/a']\n{RULES}")).await;
+    for (audience, expected) in [
+        ("HTTPS://api.TEST/a", "operator null"),
+        ("https://api.test/A", "401 token_audience"),
+        ("api://FLEET", "401 token_audience"),
+    ] {
+        assert_eq!(standing(&firm.bearer(json!({ "aud": audience }))).await, expected);
+    }
     assert_eq!(standing(&bearer).await, "401 token_audience");
     assert_eq!(standing(&firm.bearer(json!({ "aud": "api://fleet" }))).await, "operator null");
 }
@@ -158,4 +168,15 @@ async fn a_401_leads_to_the_metadata_of_the_resource_that_was_asked_for() {
             json!({ "authorization_servers": [firm.issuer.url], "scopes_supported": ["fleet"] }),
         );
     }
+}
+
+#[tokio::test]
+async fn a_token_in_a_url_lets_nobody_in() {
+    let firm = Firm::start().await;
+    let (stranger, token) = (firm.app.anonymous(), firm.token(json!({})));
+    let mut socket = stranger.socket(&format!("/ws?api_key={token}")).await.unwrap();
+    assert_eq!(socket.next().await, Err(4001));
+    let reply = stranger.post(&format!("/mcp?access_token={token}"), json!({})).await;
+    assert_eq!(reply.outcome(), "401 key_missing");
+    assert_eq!(standing(&stranger.key(&token)).await, "operator null");
 }
