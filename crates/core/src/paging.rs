@@ -1,6 +1,6 @@
 //! Lists that are read a page at a time.
 
-use std::str::FromStr;
+use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use fleetbook_model::refusal::Refusal;
 use serde::Serialize;
@@ -25,6 +25,24 @@ pub struct Page<T> {
 impl<T> Default for Page<T> {
     fn default() -> Self {
         Self { items: Vec::new(), next: None }
+    }
+}
+
+/// It is written so that any name, even the empty one, can stand in a URL.
+struct NameCursor(String);
+
+impl fmt::Display for NameCursor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "n{}", hex::encode(&self.0))
+    }
+}
+
+impl FromStr for NameCursor {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let bytes = hex::decode(text.strip_prefix('n').ok_or(())?).map_err(drop)?;
+        String::from_utf8(bytes).map(Self).map_err(drop)
     }
 }
 
@@ -64,6 +82,28 @@ impl Window {
         self.page_by_place(items.into_iter(), |_| true, |(key, item)| show(key, item))
     }
 
+    /// A page of `names` in their order, each once. Most cost only two comparisons.
+    pub(crate) fn page_named<'a, U>(
+        &self,
+        names: impl Iterator<Item = &'a str>,
+        show: impl Fn(&'a str) -> U,
+    ) -> Result<Page<U>, Refusal> {
+        let after = self.start::<NameCursor>()?;
+        let (mut first, mut beyond) = (BTreeSet::new(), None);
+        for name in names {
+            if beyond.is_none_or(|beyond| name < beyond)
+                && after.as_ref().is_none_or(|after| name > after.0.as_str())
+            {
+                first.insert(name);
+                // One more than the page tells whether there is a next.
+                if first.len() - 1 > self.limit {
+                    beyond = first.pop_last();
+                }
+            }
+        }
+        Ok(self.page(first.into_iter().map(|name| (NameCursor(name.to_owned()), name)), show))
+    }
+
     /// A page of a list whose order has no key, so that its cursor counts the items before it.
     pub fn page_by_place<T, U>(
         &self,
@@ -79,6 +119,26 @@ impl Window {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn named_pages_give_each_name_once_and_in_order() {
+        let names = Vec::from_iter((0..150).map(|it| "é&".repeat(it * 37 % 101)));
+        for limit in [1, 7, 100, 101, 500] {
+            let (mut window, mut seen) = (Window { cursor: None, limit }, Vec::new());
+            loop {
+                let page = window.page_named(names.iter().map(String::as_str), str::len).unwrap();
+                assert!(!page.items.is_empty());
+                seen.extend(page.items);
+                window.cursor = page.next;
+                if window.cursor.is_none() {
+                    break;
+                }
+            }
+            assert_eq!(seen, Vec::from_iter((0..101).map(|it| 3 * it)));
+        }
+        let foreign = Window { cursor: Some("12".to_owned()), limit: 1 };
+        assert!(foreign.page_named(std::iter::empty(), str::len).is_err());
+    }
 
     #[test]
     fn sorted_pages_give_each_item_once_and_in_order() {

@@ -1,17 +1,20 @@
 //! Reading executions, cancelling them, and sending one again.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, ops::Range, time::Duration};
 
 use fleetbook_model::{
     access::Ability,
     call::{Call, CallId, CallRefusal, Comparison, Door, Execution, ExecutionFilter, Protocol},
     refusal::Refusal,
 };
-use fleetbook_store::{Tx, tables::StoredCall};
+use fleetbook_store::{
+    Tx,
+    tables::{Numbered, StoredCall},
+};
 use fleetbook_wire::{Prompt, reply_text};
 
 use super::Order;
-use crate::{Caller, Error, Fleet, Page, Window};
+use crate::{Caller, Error, Fleet, Page, Part, Window};
 
 const AT_ONCE: usize = 500;
 /// How many of the later calls in its chains an execution's steps are drawn from.
@@ -37,6 +40,21 @@ impl Fleet {
                 .then(|| state.execution_for(actor, Execution::new(&call, outcome.as_ref())))
         };
         self.scan_back(window, read, |it| it.call.id.number(), show).await
+    }
+
+    /// Some places of the unfiltered list. `None` for a caller who may not see all of it.
+    pub async fn execution_part(
+        &self,
+        caller: &Caller,
+        places: Range<usize>,
+    ) -> Result<Option<Part<Execution>>, Error> {
+        self.read(caller, Ability::CallRead)?;
+        if !caller.actor().may_in(Ability::Oversee, None) {
+            return Ok(None);
+        }
+        let all = &ExecutionFilter::default();
+        let list = |window: Window| async move { self.execution_list(caller, all, &window).await };
+        self.recent_part(Numbered::Calls, places, list).await.map(Some)
     }
 
     /// With its request, and its response so far. It waits up to `patience` for the call to end.

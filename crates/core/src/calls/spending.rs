@@ -1,6 +1,6 @@
 //! What has been spent: reports from agents, budgets and sums.
 
-use std::{borrow::Cow, collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use fleetbook_model::{
     access::Ability,
@@ -127,23 +127,16 @@ impl Fleet {
         filter: &UsageFilter,
         window: &Window,
     ) -> Result<Page<UsageRow>, Error> {
-        let (mut sums, state) = (self.usage_sums(caller, filter).await?, self.state());
-        let mut rows = Vec::new();
-        if filter.by == Grouping::Agent {
-            let agents = state.roster.iter().map(|it| &it.agent).filter(|it| {
-                it.archived_at.is_none() && is_wanted(caller, filter, &it.id, || it.team())
-            });
-            rows.extend(
-                agents.map(|it| (Cow::from(&*it.id), sums.remove(&*it.id).unwrap_or_default())),
-            );
-        }
-        rows.extend(sums.into_iter().map(|(name, tally)| (name.into(), tally)));
-        let row = |name: Cow<str>, tally: Tally| UsageRow {
-            name: name.into(),
-            is_metered: tally.is_metered(),
-            tally,
-        };
-        Ok(window.page_sorted(rows, row)?)
+        let (sums, state) = (self.usage_sums(caller, filter).await?, self.state());
+        let roster = (filter.by == Grouping::Agent).then(|| state.roster.iter());
+        let agents = roster.into_iter().flatten().map(|it| &it.agent).filter(|it| {
+            it.archived_at.is_none() && is_wanted(caller, filter, &it.id, || it.team())
+        });
+        let names = agents.map(|it| &*it.id).chain(sums.keys().map(String::as_str));
+        Ok(window.page_named(names, |name| {
+            let tally = sums.get(name).copied().unwrap_or_default();
+            UsageRow { name: name.to_owned(), is_metered: tally.is_metered(), tally }
+        })?)
     }
 
     /// By name, for those of whom anything is known.

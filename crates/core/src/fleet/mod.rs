@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Caller, Engine, Error, access::Sso, draft::Draft, flows::Compiled, folder::Folders,
-    mirror::Mirror, missions::Dispatchers, search::Searcher, state::State,
+    mirror::Mirror, missions::Dispatchers, recent::Recent, search::Searcher, state::State,
 };
 
 pub(crate) use self::shared::Shared;
@@ -35,6 +35,7 @@ pub(crate) struct Parts {
     closing: CancellationToken,
     pub folders: Folders,
     pub searcher: Searcher,
+    pub recent: Recent,
     pub reloads: bool,
     pub allows_guests: bool,
     pub guard: Guard,

@@ -114,6 +114,7 @@ impl Fleet {
             closing: CancellationToken::new(),
             folders,
             searcher: Searcher::new(options.embedder),
+            recent: Default::default(),
             reloads,
             allows_guests,
             guard: options.guard,

@@ -1,6 +1,9 @@
 //! Reading the record of tool calls, and keeping it within its limit.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    ops::Range,
+    sync::{Arc, atomic::Ordering},
+};
 
 use fleetbook_model::{
     access::{Ability, Actor},
@@ -8,9 +11,9 @@ use fleetbook_model::{
     refusal::Refusal,
     tools::{ToolCall, ToolCallFilter, ToolCallState, ToolCallView, ToolOutcome, ToolRefusal},
 };
-use fleetbook_store::Tx;
+use fleetbook_store::{Tx, tables::Numbered};
 
-use crate::{Caller, Error, Fleet, Page, Window, census::Census, state::State};
+use crate::{Caller, Error, Fleet, Page, Part, Window, census::Census, state::State};
 
 const PRUNED_AT_ONCE: i64 = 1000;
 
@@ -30,6 +33,21 @@ impl Fleet {
                 .filter(|it| filter.matches(it) && state.shows_tool_call(caller.actor(), &it.call))
         };
         self.scan_back(window, read, |(call, _)| call.number, show).await
+    }
+
+    /// Some places of the unfiltered list. `None` for a caller who may not see all of it.
+    pub async fn tool_call_part(
+        &self,
+        caller: &Caller,
+        places: Range<usize>,
+    ) -> Result<Option<Part<ToolCallView>>, Error> {
+        self.read(caller, Ability::Oversee)?;
+        if !caller.actor().covers(None) {
+            return Ok(None);
+        }
+        let all = &ToolCallFilter::default();
+        let list = |window: Window| async move { self.tool_call_list(caller, all, &window).await };
+        self.recent_part(Numbered::ToolCalls, places, list).await.map(Some)
     }
 
     pub async fn tool_call_get(&self, caller: &Caller, number: i64) -> Result<ToolCallView, Error> {

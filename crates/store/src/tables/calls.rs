@@ -161,6 +161,7 @@ impl Tx<'_> {
             AS oldest WHERE number <= ?1 OR mark < ?2 ORDER BY number DESC LIMIT 1";
         let values = vec![Integer(through), Integer(mark), Integer(limit)];
         let Some(last) = self.query(sql, values, Row::integer)?.pop() else { return Ok(false) };
+        self.calls_pruned_raise(last)?;
         let sql = "DELETE FROM calls WHERE number <= ?1 AND number NOT IN (SELECT number FROM open_calls)";
         self.write(sql, vec![Integer(last)]);
         self.write("DELETE FROM outcomes WHERE number <= ?1", vec![Integer(last)]);

@@ -66,6 +66,10 @@ impl Query {
         self.all(name).next()
     }
 
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.text(name).is_some())
+    }
+
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Refusal> {
         let value = self.text(name).map(str::parse).transpose();
         value.map_err(|cause| Refusal::invalid(name, format!("cannot be read: {cause}")))

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
-use fleetbook_core::Window;
+use fleetbook_core::{Part, RECENT_ROWS, Window};
 use fleetbook_model::{
     access::Ability,
     agent::Agent,
@@ -21,8 +21,10 @@ use super::{
 use crate::failure::Failure;
 
 const STATES: [&str; 6] = ["INPROGRESS", "FINISHED", "ERROR", "TERMINATED", "TIMEOUT", "STOPPED"];
+const FILTERS: [&str; 7] =
+    ["id", "agentflowId", "agentflowName", "sessionId", "state", "startDate", "endDate"];
 /// How many of the core's pages one request looks through, and their size.
-pub const MAX_PAGES: usize = 20;
+pub const MAX_PAGES: usize = RECENT_ROWS / PAGE_SIZE;
 pub const PAGE_SIZE: usize = 2500;
 
 type Agents = HashMap<AgentUuid, Arc<Agent>>;
@@ -31,6 +33,15 @@ pub async fn list(asked: Asked) -> Answer {
     asked.require(Ability::CallRead)?;
     let (query, agents) = (&asked.query, agents(&asked)?);
     let (places, wanted) = (paging::places(query, 12)?, query.one_of("state", &STATES)?);
+    let reply = |data: Vec<Value>, total: usize, is_partial: bool| {
+        ok(json!({ "data": data, "total": total, "isPartial": is_partial }))
+    };
+    if !query.has_any(&FILTERS)
+        && let Some(Part { items, total, is_partial }) =
+            asked.app.fleet.execution_part(&asked.caller, places.clone()).await?
+    {
+        return reply(items.iter().map(|it| row(it, &agents)).collect(), total, is_partial);
+    }
     let name = query.text("agentflowName").map(str::to_lowercase);
     let ([since, until], session) = (query.span()?, query.text("sessionId").map(str::to_owned));
     let filter = ExecutionFilter { session, since, until, ..ExecutionFilter::default() };
@@ -48,7 +59,7 @@ pub async fn list(asked: Asked) -> Answer {
         }
     });
     let is_partial = is_partial.await?;
-    ok(json!({ "data": data, "total": total, "isPartial": is_partial }))
+    reply(data, total, is_partial)
 }
 
 pub async fn get(asked: Asked) -> Answer {

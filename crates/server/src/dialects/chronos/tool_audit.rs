@@ -1,13 +1,13 @@
 //! The records of tool calls, refused ones too.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use axum::{
     Extension,
     http::header,
     response::{IntoResponse, Response},
 };
-use fleetbook_core::Window;
+use fleetbook_core::{Part, Window};
 use fleetbook_formats::audit::csv_of;
 use fleetbook_model::{
     access::Ability,
@@ -26,6 +26,16 @@ use crate::veil::Veiled;
 
 /// How many rows a request gets that names no `limit`.
 const USUAL_LIMIT: usize = 1000;
+const FILTERS: [&str; 8] = [
+    "agentId",
+    "mcpServerId",
+    "namespacedTool",
+    "callId",
+    "userId",
+    "success",
+    "startDate",
+    "endDate",
+];
 const CSV_COLUMNS: [&str; 16] = [
     "id",
     "createdDate",
@@ -51,17 +61,30 @@ pub async fn list(asked: Asked) -> Result<Response, Fault> {
     if query.one_of("format", &["json", "csv"])? == Some("csv") {
         return export(&asked).await;
     }
-    let (places, mut rows, mut total) = (paging::places(query, USUAL_LIMIT)?, Vec::new(), 0);
-    let is_partial = scan(&asked, |call, owner| {
-        rows.extend(places.contains(&total).then(|| row(call, owner)));
-        total += 1;
-    });
-    let is_partial = is_partial.await?;
+    let Part { items: rows, total, is_partial } =
+        part(&asked, paging::places(query, USUAL_LIMIT)?).await?;
     let mut body = json!({ "total": total, "isPartial": is_partial });
     body["page"] = query.parsed("page")?.unwrap_or(1_usize).into();
     body["limit"] = query.parsed("limit")?.unwrap_or(USUAL_LIMIT).into();
     body["rows"] = rows.into();
     Ok(ok(body).into_response())
+}
+
+async fn part(asked: &Asked, places: Range<usize>) -> Result<Part<Value>, Fault> {
+    if !asked.query.has_any(&FILTERS)
+        && let Some(Part { items, total, is_partial }) =
+            asked.app.fleet.tool_call_part(&asked.caller, places.clone()).await?
+    {
+        let rows = items.iter().map(|it| row(it, owner_of(asked, it.call.agent_uuid).as_deref()));
+        return Ok(Part { items: rows.collect(), total, is_partial });
+    }
+    let (mut items, mut total) = (Vec::new(), 0);
+    let is_partial = scan(asked, |call, owner| {
+        items.extend(places.contains(&total).then(|| row(call, owner)));
+        total += 1;
+    });
+    let is_partial = is_partial.await?;
+    Ok(Part { items, total, is_partial })
 }
 
 async fn export(asked: &Asked) -> Result<Response, Fault> {
@@ -113,15 +136,12 @@ async fn scan(
             && query.text("namespacedTool").is_none_or(is_tool)
             && success.is_none_or(|wanted| wanted == outcome.is_success())
     };
-    let owner_of = |uuid: Option<AgentUuid>| {
-        let agent = app.fleet.agent_find(caller, &uuid?.to_string()).ok()?.agent;
-        agent.card()?.owner.clone()
-    };
     let (mut owners, mut window) = (HashMap::new(), Window { cursor: None, limit: PAGE_SIZE });
     for _ in 0..MAX_PAGES {
         let page = app.fleet.tool_call_list(caller, &filter, &window).await?;
         for view in page.items.iter().filter(|it| is_wanted(it)) {
-            let owner = owners.entry(view.call.agent_uuid).or_insert_with_key(|it| owner_of(*it));
+            let owner =
+                owners.entry(view.call.agent_uuid).or_insert_with_key(|it| owner_of(asked, *it));
             if query.text("userId").is_none_or(|wanted| Some(wanted) == owner.as_deref()) {
                 visit(view, owner.as_deref());
             }
@@ -132,6 +152,11 @@ async fn scan(
         }
     }
     Ok(true)
+}
+
+fn owner_of(Asked { app, caller, .. }: &Asked, uuid: Option<AgentUuid>) -> Option<String> {
+    let agent = app.fleet.agent_find(caller, &uuid?.to_string()).ok()?.agent;
+    agent.card()?.owner.clone()
 }
 
 fn row(ToolCallView { call, outcome }: &ToolCallView, owner: Option<&str>) -> Value {

@@ -2,7 +2,7 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{AGENTS, chat, create, invoke, parsed, path};
-use crate::support::{TestApp, agent::MockAgent, assert_has, column, items, text};
+use crate::support::{TestApp, agent::MockAgent, assert_has, column, items, seconds, text};
 
 const TODAY: &str = "startDate=2031-03-04&endDate=2031-03-04";
 
@@ -81,4 +81,44 @@ async fn the_dashboard_sums_calls_and_says_when_a_cost_is_unknown() {
     let csv = get("export?format=csv").await.text;
     assert!(csv.lines().nth(2).unwrap().contains(",FINISHED,0,1000,500,1500,0.007,true,"), "{csv}");
     app.operator().get("/api/v1/dashboard/summary").await.expect(400);
+}
+
+#[tokio::test]
+async fn the_total_of_executions_follows_new_ones_and_those_dropped_around_an_open_one() {
+    let mut app = TestApp::with_settings("[calls]\nkeep = 100").await;
+    let (echo, mut manual) = (MockAgent::echo().await, MockAgent::manual().await);
+    create(&app, &echo, "Alpha", json!({})).await;
+    create(&app, &manual, "Beta", json!({})).await;
+    let (operator, caller) = (app.operator(), app.operator());
+    let open =
+        tokio::spawn(
+            async move { caller.post(&format!("{AGENTS}/beta/invoke"), chat("hi")).await },
+        );
+    let incoming = manual.next().await;
+    // With a filter, every record is read.
+    let total = async || {
+        let mut totals = Vec::new();
+        for page in ["page=1&limit=3", "page=34&limit=3", "page=2&limit=500"] {
+            let path = format!("/api/v1/executions?{page}");
+            let counted = operator.get(&path).await.expect(200);
+            assert_eq!(
+                counted,
+                operator.get(&format!("{path}&startDate=2000-01-01")).await.expect(200)
+            );
+            totals.push(counted["total"].clone());
+        }
+        totals.swap_remove(0)
+    };
+    assert_eq!(total().await, 1);
+    for _ in 0..103 {
+        invoke(&app, "alpha").await.expect(200);
+    }
+    assert_eq!(total().await, 104);
+    app.advance(seconds(30)).await;
+    assert_eq!(total().await, 101);
+    incoming.answer("late");
+    open.await.unwrap().expect(200);
+    assert_eq!(total().await, 101);
+    app.advance(seconds(30)).await;
+    assert_eq!(total().await, 100);
 }

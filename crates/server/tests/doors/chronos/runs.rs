@@ -242,6 +242,9 @@ async fn the_dashboard_counts_a_run_and_its_tokens_once() {
         let days = "startDate=2031-03-04&endDate=2031-03-04";
         app.operator().get(&format!("/api/v1/dashboard/{route}&{days}")).await.expect(200)
     };
+    // The run and the direct call are listed, and the run's two steps are not.
+    let second = app.operator().get("/api/v1/executions?page=2&limit=1").await.expect(200);
+    assert_eq!((&second["total"], &second["data"][0]["agent"]["slug"]), (&json!(2), &json!("a")));
     assert_has(&get("summary?").await, json!({ "totalExecutions": 1, "totalTokens": 4500 }));
     let run = json!({ "executionCount": 1, "totalTokens": 3000, "totalCost": 0.014 });
     assert_has(&get("agents?").await["agents"][0], run);
