@@ -8,6 +8,7 @@ pub mod audit;
 pub mod chronos;
 mod document;
 pub mod folder;
+mod landmarks;
 pub mod lithos;
 pub mod mcp_config;
 mod source;

@@ -33,7 +33,7 @@ pub struct Agent {
     /// Whether the key that comes with the card has been handed out.
     pub card_key_collected: bool,
     pub origin: Option<Origin>,
-    pub profile: Option<Profile>,
+    pub profile: Option<Box<Profile>>,
     pub instance: Option<Instance>,
     pub presence: Presence,
     /// Whether it has undertaken to report, so that its silence ends its claims. An agent that is
@@ -203,7 +203,7 @@ impl Agent {
         if let Some(instance) = heartbeat.instance {
             self.check_instance(instance)?;
         }
-        let profile = self.profile.as_ref().unwrap_or(&Profile::empty(at)).after(heartbeat)?;
+        let profile = self.profile.as_deref().unwrap_or(&Profile::empty(at)).after(heartbeat)?;
         let activity = heartbeat.activity.unwrap_or(self.activity);
         let presence = self.presence.after(Signal::Heartbeat, at);
         if profile.is_none()
@@ -213,7 +213,7 @@ impl Agent {
             return Ok(None);
         }
         let mut agent = Self { activity, ..self.clone() };
-        agent.profile = profile.or(agent.profile);
+        agent.profile = profile.map(Box::new).or(agent.profile);
         agent.heard(Signal::Heartbeat, at);
         Ok(Some(agent))
     }
@@ -276,7 +276,7 @@ impl Agent {
     /// This agent as another board knew it.
     pub fn import(&mut self, imported: &BoardAgent, now: Timestamp) {
         self.profile
-            .get_or_insert_with(|| Profile::empty(imported.first_seen_at))
+            .get_or_insert_with(|| Profile::empty(imported.first_seen_at).into())
             .enrol(&imported.profile);
         if self.presence.state == PresenceState::Unseen {
             self.presence =
@@ -305,6 +305,6 @@ impl Agent {
         self.signal(signal, at);
         self.last_seen_at = Some(at);
         (self.archived_at, self.merged_into) = (None, None);
-        self.profile.get_or_insert_with(|| Profile::empty(at))
+        self.profile.get_or_insert_with(|| Profile::empty(at).into())
     }
 }

@@ -50,7 +50,7 @@ impl ImportedAgent {
         profile.register(&self.registration);
         let state = self.activity.map_or(PresenceState::Lapsed, |_| PresenceState::Unconfirmed);
         Agent {
-            profile: Some(profile),
+            profile: Some(profile.into()),
             presence: Presence { state, reason: Signal::Imported, since: now },
             activity: self.activity.unwrap_or(Activity::Online),
             holds_lease: self.activity.is_some(),

@@ -263,7 +263,7 @@ impl Sighting {
         AgentDetail {
             summary: self.summary(),
             card: CardView { canvas: self.agent.canvas(), ..card },
-            profile: self.agent.profile.clone(),
+            profile: self.agent.profile.as_deref().cloned(),
             parent: self.agent.parent().cloned(),
             holds_lease: self.agent.holds_lease,
             merged_into: self.agent.merged_into.clone(),

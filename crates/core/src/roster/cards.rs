@@ -86,7 +86,9 @@ impl Fleet {
 
 /// A name is judged at each connection, but an address can be refused now.
 pub(super) fn check_endpoints(agents: &Agents, card: &Card) -> Result<(), Refusal> {
-    let Some(Endpoints { chat, a2a, health, .. }) = &card.endpoints else { return Ok(()) };
+    let Some(Endpoints { chat, a2a, health, .. }) = card.endpoints.as_deref() else {
+        return Ok(());
+    };
     let health = health.as_ref().filter(|url| url.contains("://"));
     for (key, url) in [("chat", chat.as_ref()), ("a2a", a2a.as_ref()), ("health", health)] {
         if let Some(Err(why)) = url.filter(|url| !url.is_empty()).map(|url| agents.check(url)) {

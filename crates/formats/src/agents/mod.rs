@@ -28,6 +28,7 @@ use serde_json::Value;
 
 use crate::{
     document::{Document, Page},
+    landmarks::Landmarks,
     source::{self, Fault, Slip, Source},
     syntax::{
         front_matter::{self, Split},
@@ -53,7 +54,7 @@ pub struct Reading {
     pub content: Content,
     pub problems: Vec<FileProblem>,
     /// For showing the problems that are found later, between files.
-    pub page: Option<Page>,
+    pub page: Option<Landmarks>,
 }
 
 /// A file as its syntax was read.
@@ -112,7 +113,7 @@ pub fn read(setting: &Setting, text: String) -> (Reading, Option<Text>) {
     let Reader { page, problems } = reader;
     let is_sound = problems.iter().all(|problem| problem.severity != Severity::Error);
     let (content, text) = found.filter(|_| is_sound).unwrap_or((Content::Broken, None));
-    (Reading { content, problems, page: is_sound.then(|| page.landmarks()) }, text)
+    (Reading { content, problems, page: is_sound.then(|| Landmarks::of(&page)) }, text)
 }
 
 /// `None` for Markdown with no front matter.

@@ -111,7 +111,7 @@ impl Files {
             *count += 1;
             let page = self.readings.get(path).and_then(|reading| reading.value.page.as_ref());
             let is_shown = *count <= MAX_ISSUES_IN_FILE || issue.severity == Severity::Error;
-            problems.extend(page.filter(|_| is_shown).map(|page| page.problem(issue)));
+            problems.extend(page.filter(|_| is_shown).map(|page| page.problem(path, issue)));
         }
         problems.sort_by(|left, right| order(left).cmp(&order(right)));
         problems.dedup();

@@ -42,7 +42,10 @@ impl Unwritten {
         if card.name == *card.id {
             own.shift_remove("name");
         }
-        Self { own, original: card.original.clone().map(|it| it.fields).unwrap_or_default() }
+        Self {
+            own,
+            original: card.original.as_ref().map(|it| it.fields.clone()).unwrap_or_default(),
+        }
     }
 
     fn take(&mut self, key: &str) -> Option<Value> {

@@ -6,7 +6,7 @@ mod read;
 mod runtime;
 pub mod tools;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 pub use held::{CardFile, CardSource, HeldCard};
 pub use overlay::Overlay;
@@ -63,9 +63,9 @@ pub struct Card {
     pub may_spawn: Option<bool>,
     /// Overrides the fleet's timeout for this agent.
     pub heartbeat_timeout_ms: Option<u64>,
-    pub sla: Option<Sla>,
+    pub sla: Option<Box<Sla>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub endpoints: Option<Endpoints>,
+    pub endpoints: Option<Box<Endpoints>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime: Option<Box<Runtime>>,
     /// Whom it may call. By default, those below it; for Tier A, Tier B; for Tier B, nobody.
@@ -99,7 +99,7 @@ pub struct Card {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disallowed_tools: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub original: Option<Original>,
+    pub original: Option<Arc<Original>>,
     /// The agent's prompt. In a Markdown card, it is the text below the front matter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
@@ -205,7 +205,7 @@ impl Card {
 
     /// The endpoint that speaks `protocol`, or else the other.
     pub fn endpoint_for(&self, protocol: Protocol) -> Option<(Protocol, &str)> {
-        let Endpoints { chat, a2a, .. } = self.endpoints.as_ref()?;
+        let Endpoints { chat, a2a, .. } = self.endpoints.as_deref()?;
         let both = [(Protocol::Chat, chat), (Protocol::A2a, a2a)].into_iter();
         let given =
             both.filter_map(|(its, url)| Some((its, url.as_deref().filter(|it| !it.is_empty())?)));

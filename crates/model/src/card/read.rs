@@ -96,8 +96,8 @@ impl Card {
             may_spawn: object.nullable("maySpawn", |flag| flag.boolean()),
             heartbeat_timeout_ms: object
                 .nullable("heartbeatTimeoutMs", |millis| millis.integer(TIMEOUT_MS).unsigned_abs()),
-            sla: object.nullable("sla", Sla::read),
-            endpoints: object.nullable("endpoints", Endpoints::read),
+            sla: object.nullable("sla", |it| Sla::read(it).into()),
+            endpoints: object.nullable("endpoints", |it| Endpoints::read(it).into()),
             runtime: object.nullable("runtime", |it| Runtime::read(it).into()),
             delegates: object.nullable("delegates", Delegate::read_list),
             autonomous: object.nullable("autonomous", |flag| flag.boolean()),
@@ -112,7 +112,7 @@ impl Card {
             disallowed_tools: object
                 .nullable("disallowedTools", |list| harness_tools(list).on)
                 .unwrap_or_default(),
-            original: object.nullable("original", Original::read),
+            original: object.nullable("original", |it| Original::read(it).into()),
             instructions: object.nullable("instructions", |text| text.text(0..=usize::MAX)),
             other: object.keep_unknown(),
         };

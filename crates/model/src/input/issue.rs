@@ -11,7 +11,7 @@ pub struct Issue {
     pub kind: IssueKind,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(untagged)]
 pub enum Step {
     Key(String),
