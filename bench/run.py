@@ -23,12 +23,14 @@ import scale
 import servers
 import soak
 import tools
+import transports
 
 SUITES = {
     "registry": registry.run,
     "files": files.run,
     "board": board.run,
     "messages": messages.run,
+    "transports": transports.run,
     "calls": calls.run,
     "tools": tools.run,
     "flows": flows.run,
@@ -47,6 +49,7 @@ PROGRAMS = {
     "files": ["wrk"],
     "board": ["wrk", "etcd"],
     "messages": ["wrk", "etcd"],
+    "transports": ["wrk", "nats-server"],
     "calls": ["wrk", "nginx"],
     "tools": ["wrk", "nginx"],
     "flows": ["wrk", "nginx"],

@@ -4,31 +4,38 @@ use std::collections::HashMap;
 
 use fleetbook_model::{mail::Inbox, refusal::Refusal};
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 const MAX_WAITING: usize = 100;
 
 #[derive(Default)]
-pub(crate) struct Bells(Mutex<HashMap<Inbox, watch::Sender<()>>>);
+pub(crate) struct Bells {
+    each: Mutex<HashMap<Inbox, watch::Sender<()>>>,
+    /// For the copier, which listens at many inboxes.
+    pub any: Notify,
+}
 
 impl Bells {
     pub fn listen(&self, inbox: Inbox) -> Result<watch::Receiver<()>, Refusal> {
-        let mut bells = self.0.lock();
+        let mut bells = self.each.lock();
         let bell = bells.entry(inbox).or_default();
         Refusal::check_limit("waits on one inbox", bell.receiver_count(), MAX_WAITING)?;
         Ok(bell.subscribe())
     }
 
     pub fn ring(&self, inboxes: &[Inbox]) {
-        let bells = self.0.lock();
-        inboxes.iter().filter_map(|inbox| bells.get(inbox)).for_each(|bell| bell.send_replace(()));
+        let bells = self.each.lock();
+        for bell in inboxes.iter().filter_map(|inbox| bells.get(inbox)) {
+            bell.send_replace(());
+            self.any.notify_one();
+        }
     }
 
     pub fn ring_all(&self) {
-        self.0.lock().values().for_each(|bell| bell.send_replace(()));
+        self.each.lock().values().for_each(|bell| bell.send_replace(()));
     }
 
     pub fn forget_unused(&self) {
-        self.0.lock().retain(|_, bell| !bell.is_closed());
+        self.each.lock().retain(|_, bell| !bell.is_closed());
     }
 }

@@ -4,7 +4,7 @@
 //! another door loses nothing, and whatever NATS loses is copied again.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     convert::Infallible,
     time::Duration,
 };
@@ -19,17 +19,27 @@ use fleetbook_outbound::{
     DialError,
     nats::{self, Link},
 };
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
 
 use crate::{Error, Fleet, redaction::redact_messages};
 
+/// The longest rest. No bell tells of an acknowledgement.
 const REST: Duration = Duration::from_millis(25);
+/// A round looks at every agent, so a larger fleet rests longer even while mail comes.
+const REST_FOR_AGENT: Duration = Duration::from_micros(2);
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// A key can expire with no event.
 const RECHECK: Duration = Duration::from_secs(1);
 /// For one inbox in one round, so that a backlog holds up no other.
 const AT_ONCE: usize = 100;
+/// How many of an inbox's numbers one round looks through for messages that have left.
+const STRIDE: usize = 500;
+const INBOXES_AT_ONCE: usize = 16;
 
 struct Copier<'a> {
     fleet: &'a Fleet,
@@ -42,9 +52,18 @@ struct Copier<'a> {
 struct InboxCopy {
     token: String,
     bell: watch::Receiver<()>,
-    /// Each copied message's place in the stream, by its number.
-    places: BTreeMap<i64, u64>,
+    places: Places,
+    /// The last message that was copied. Any that arrives has a higher number.
+    copied: i64,
     is_behind: bool,
+}
+
+#[derive(Default)]
+struct Places {
+    /// Each copied message's place in the stream, by its number.
+    all: BTreeMap<i64, u64>,
+    /// How far the search for messages that have left has come. Most leave from the old end.
+    swept: i64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +82,7 @@ impl Fleet {
         let mut copier = Copier { fleet: self, link, copies: HashMap::new(), listed: None };
         loop {
             match copier.round().await {
-                Ok(()) => sleep(REST).await,
+                Ok(()) => copier.rest().await,
                 Err(CopyError::Nats(error)) => return Err(error),
                 Err(CopyError::Fleet(error)) => {
                     tracing::warn!(
@@ -80,21 +99,32 @@ impl Fleet {
 impl Copier<'_> {
     async fn round(&mut self) -> Result<(), CopyError> {
         self.agents_follow().await?;
-        let (state, mut outcome) = (self.fleet.state(), Ok(()));
+        let (state, mut due, mut outcome) = (self.fleet.state(), Vec::new(), Ok(()));
         for (&agent, copy) in &mut self.copies {
-            let inbox = Inbox::Agent(agent);
             // The bell tells of arrivals, and the count of departures.
             copy.is_behind |= copy.bell.has_changed().unwrap_or(true)
-                || state.post.count(inbox) != copy.places.len();
+                || state.post.count(Inbox::Agent(agent)) != copy.places.all.len();
             if copy.is_behind {
-                match copy.catch_up(self.fleet, self.link, agent).await {
-                    Ok(()) => {}
-                    Err(error @ CopyError::Nats(_)) => return Err(error),
-                    Err(error) => outcome = Err(error),
-                }
+                due.push(copy.catch_up(self.fleet, self.link, agent));
+            }
+        }
+        let mut results = stream::iter(due).buffer_unordered(INBOXES_AT_ONCE);
+        while let Some(result) = results.next().await {
+            match result {
+                Ok(()) => {}
+                Err(error @ CopyError::Nats(_)) => return Err(error),
+                Err(error) => outcome = Err(error),
             }
         }
         outcome
+    }
+
+    async fn rest(&self) {
+        let least = REST.min(REST_FOR_AGENT * self.fleet.state().roster.len() as u32);
+        sleep(least).await;
+        if !self.copies.values().any(|copy| copy.is_behind) {
+            let _ = timeout(REST - least, self.fleet.0.shared.bells.any.notified()).await;
+        }
     }
 
     async fn agents_follow(&mut self) -> Result<(), DialError> {
@@ -112,9 +142,7 @@ impl Copier<'_> {
         let keyed: HashMap<_, _> = keyed.map(|agent| (agent.uuid, agent)).collect();
         let gone = Vec::from_iter(self.copies.extract_if(|agent, _| !keyed.contains_key(agent)));
         for (agent, copy) in gone {
-            for &place in copy.places.values() {
-                self.link.copy_delete(place).await?;
-            }
+            self.link.copies_delete(&Vec::from_iter(copy.places.all.into_values())).await?;
             self.link.inbox_close(agent).await?;
         }
         for (uuid, agent) in keyed {
@@ -124,7 +152,13 @@ impl Copier<'_> {
             {
                 let token = nats::token(&agent.id, &agent.slug);
                 self.link.inbox_open(uuid).await?;
-                let copy = InboxCopy { token, bell, places: BTreeMap::new(), is_behind: true };
+                let copy = InboxCopy {
+                    token,
+                    bell,
+                    places: Places::default(),
+                    copied: 0,
+                    is_behind: true,
+                };
                 self.copies.insert(uuid, copy);
             }
         }
@@ -141,29 +175,46 @@ impl InboxCopy {
     ) -> Result<(), CopyError> {
         let inbox = Inbox::Agent(agent);
         self.bell.mark_unchanged();
-        let waiting = fleet.0.reader.read(move |tx| tx.deliveries(inbox, 0, i64::MAX)).await;
-        let waiting = waiting.map_err(Error::from)?.into_iter().map(|(number, _)| number);
-        let waiting = BTreeSet::from_iter(waiting);
-        let gone = self.places.extract_if(.., |number, _| !waiting.contains(number));
-        for (_, place) in Vec::from_iter(gone) {
-            link.copy_delete(place).await?;
+        let (mut page, state) =
+            (fleet.inbox_page(inbox, self.copied, AT_ONCE).await?, fleet.state());
+        if let Some(last) = page.items.last().map(|message| message.number) {
+            let owner = state
+                .roster
+                .named(&agent.to_string())
+                .map(|it| &*it.agent)
+                .find(|it| it.uuid == agent);
+            redact_messages(state.redactor_to(owner), &mut page.items);
+            let bodies = page.items.iter().map(|it| body(it, link.max_bytes())).collect();
+            let places = link.copies_put(agent, &self.token, bodies).await?;
+            self.places.all.extend(page.items.iter().map(|it| it.number).zip(places));
+            self.copied = last;
         }
-        let Some(first) = waiting.iter().find(|number| !self.places.contains_key(number)) else {
-            self.is_behind = false;
-            return Ok(());
-        };
-        let (mut page, state) = (fleet.inbox_page(inbox, first - 1, AT_ONCE).await?, fleet.state());
-        let owner =
-            state.roster.named(&agent.to_string()).map(|it| &*it.agent).find(|it| it.uuid == agent);
-        redact_messages(state.redactor_to(owner), &mut page.items);
-        for message in page.items {
-            if !self.places.contains_key(&message.number) {
-                let place =
-                    link.copy_put(agent, &self.token, body(&message, link.max_bytes())).await?;
-                self.places.insert(message.number, place);
-            }
+        let is_even =
+            |places: &Places| page.next.is_none() && state.post.count(inbox) == places.all.len();
+        if !is_even(&self.places) {
+            let after = self.places.swept;
+            let waiting = fleet.0.reader.read(move |tx| tx.deliveries(inbox, after, STRIDE as i64));
+            let waiting =
+                Vec::from_iter(waiting.await.map_err(Error::from)?.into_iter().map(|it| it.0));
+            link.copies_delete(&self.places.sweep(&waiting)).await?;
+        }
+        self.is_behind = !is_even(&self.places);
+        if !self.is_behind {
+            self.places.swept = 0;
         }
         Ok(())
+    }
+}
+
+impl Places {
+    /// Takes out those that have left, given the next stride of the inbox's numbers.
+    fn sweep(&mut self, waiting: &[i64]) -> Vec<u64> {
+        let through = waiting.get(STRIDE - 1).copied().unwrap_or(i64::MAX);
+        let has_left = |number: &i64, _: &mut u64| waiting.binary_search(number).is_err();
+        let gone = self.all.extract_if(self.swept + 1..=through, has_left).map(|it| it.1).collect();
+        let has_more = self.all.last_key_value().is_some_and(|(last, _)| *last > through);
+        self.swept = if has_more { through } else { 0 };
+        gone
     }
 }
 
@@ -177,4 +228,24 @@ fn body(message: &Message, max_bytes: usize) -> String {
     body["payload"] = Value::Null;
     body["payload_omitted"] = true.into();
     body.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_stride_finds_what_has_left_it_and_the_last_starts_over() {
+        let all = (1..=1200).map(|number| (number, number as u64)).collect();
+        let mut places = Places { all, swept: 0 };
+        // Those past 1,200 have not been copied yet.
+        let inbox = (1..=2000).filter(|number| ![1, 501, 503, 1200].contains(number));
+        for expected in [&[1, 501][..], &[503], &[1200], &[]] {
+            let stride = inbox.clone().filter(|number| *number > places.swept).take(STRIDE);
+            let stride = Vec::from_iter(stride);
+            assert_eq!(places.sweep(&stride), expected);
+        }
+        assert_eq!((places.all.len(), places.swept), (1196, 502));
+        assert_eq!(places.sweep(&[]).len(), 696);
+    }
 }

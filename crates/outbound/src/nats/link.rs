@@ -11,7 +11,7 @@ use async_nats::{
     },
 };
 use fleetbook_model::{identity::AgentUuid, key::KeySecret};
-use futures_util::{StreamExt, stream::ReadyChunks};
+use futures_util::{StreamExt, future::try_join_all, stream::ReadyChunks};
 use tokio::sync::watch;
 
 use super::{Address, INBOX_STREAM, OUTBOX_STREAM, copy_subject, inbox_subject, outbox_subject};
@@ -21,6 +21,7 @@ const OUTBOX_CONSUMER: &str = "fleetbook";
 const MAX_LETTER_BYTES: i32 = 1024 * 1024;
 const MAX_WAITING_PER_OUTBOX: i64 = 10_000;
 const TAKEN_AT_ONCE: usize = 100;
+const DELETED_AT_ONCE: usize = 16;
 const SET_ASIDE_FOR: Duration = Duration::from_secs(60);
 
 pub struct Link {
@@ -126,22 +127,36 @@ impl Link {
         self.context.client().max_payload()
     }
 
-    /// Returns the copy's place in the stream, once it is stored. An agent's account maps the copy
+    /// Returns the copies' places in the stream, once all are stored. An agent's account maps a copy
     /// to the agent's subject; on a server with no such accounts, the second publication does.
-    pub async fn copy_put(
+    pub async fn copies_put(
         &self,
         agent: AgentUuid,
         token: &str,
-        body: String,
-    ) -> Result<u64, DialError> {
-        let stored = self.context.publish(copy_subject(agent), body.clone().into()).await;
-        let place = stored.map_err(failed)?.await.map_err(failed)?.sequence;
-        self.context.client().publish(inbox_subject(token), body.into()).await.map_err(failed)?;
-        Ok(place)
+        bodies: Vec<String>,
+    ) -> Result<Vec<u64>, DialError> {
+        let (mut sent, mut places) = (Vec::new(), Vec::new());
+        for body in bodies {
+            let stored = self.context.publish(copy_subject(agent), body.clone().into()).await;
+            sent.push((stored.map_err(failed)?, body));
+        }
+        for (stored, body) in sent {
+            places.push(stored.await.map_err(failed)?.sequence);
+            self.context
+                .client()
+                .publish(inbox_subject(token), body.into())
+                .await
+                .map_err(failed)?;
+        }
+        Ok(places)
     }
 
-    pub async fn copy_delete(&self, place: u64) -> Result<(), DialError> {
-        self.inboxes.delete_message(place).await.map(drop).map_err(failed)
+    pub async fn copies_delete(&self, places: &[u64]) -> Result<(), DialError> {
+        for part in places.chunks(DELETED_AT_ONCE) {
+            let each = Vec::from_iter(part.iter().map(|place| self.inboxes.delete_message(*place)));
+            try_join_all(each).await.map_err(failed)?;
+        }
+        Ok(())
     }
 }
 
