@@ -4,6 +4,8 @@ COPY Cargo.toml Cargo.lock ./
 COPY crates crates
 COPY web/dist web/dist
 RUN cargo build --release --locked --package fleetbook
+COPY deploy/notices.py deploy/
+RUN python3 deploy/notices.py
 
 FROM debian:bookworm-slim
 # Missions need git, and the health check curl.
@@ -14,6 +16,7 @@ RUN apt-get update \
     && install --directory --owner fleetbook --group fleetbook --mode 0700 /var/lib/fleetbook
 COPY --from=build /source/target/release/fleetbook /usr/local/bin/fleetbook
 COPY LICENSE /usr/share/doc/fleetbook/LICENSE
+COPY --from=build /source/NOTICES.txt /source/web/dist/licenses.txt /usr/share/doc/fleetbook/
 
 USER 10001:10001
 ENV FLEETBOOK_DATA=/var/lib/fleetbook FLEETBOOK_LISTEN=0.0.0.0:3001
