@@ -173,6 +173,10 @@ impl Duties {
         })
     }
 
+    pub(crate) fn is_scoped(&self) -> bool {
+        self.scope.is_some()
+    }
+
     /// The first phrase that `escalate_when` has in double quotes and `text` mentions. The rest of it
     /// is prose, which only the agent and its reviewers can judge.
     pub fn escalation(&self, text: &str) -> Option<&str> {

@@ -63,7 +63,11 @@ pub async fn take(
 }
 
 pub fn suggested(desk: &Desk, task: &MissionTask, agent: &AgentId) -> Vec<String> {
-    choose_skills(in_scope(desk, agent).iter().map(|it| &it.about), &task.brief)
+    choose_skills(
+        in_scope(desk, agent).iter().map(|it| &it.about),
+        &task.brief,
+        &desk.duties(agent),
+    )
 }
 
 fn in_scope(desk: &Desk, agent: &AgentId) -> Vec<Arc<Skill>> {

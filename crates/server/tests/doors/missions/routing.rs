@@ -133,3 +133,18 @@ async fn a_fiche_is_told_its_role_and_outside_a_mission_its_output_format() {
     });
     assert_eq!(told.collect::<Vec<_>>(), [[true, false], [true, true]]);
 }
+
+#[tokio::test]
+async fn an_agent_with_a_scope_is_told_of_its_five_best_skills_though_none_has_a_tag() {
+    let mut files = vec![fiche("tuner", "B", json!({ "scope": { "domain": "data" } }))];
+    files.extend(["a", "b", "c", "d", "e", "vacuum"].map(|id| skill(id, "domain: data")));
+    files.push(skill("tables", "domain: sales"));
+    let team = Team::with(Extra { files, ..Extra::default() }, |turn| match turn.name() {
+        "plan" => Some(plan([task("a", json!({ "title": "Vacuum tables", "agent": "tuner" }))])),
+        _ => None,
+    })
+    .await;
+    team.run("validated").await;
+    let work = team.model.turns("work").remove(0);
+    assert_eq!(column(&work.context["skills"], "id"), ["a", "b", "c", "d", "manners", "vacuum"]);
+}
