@@ -138,12 +138,12 @@ impl Draft<'_, '_> {
         let task = self.state().missions.require(id)?.tasks[number].clone();
         if let Some(known) = task.validations.iter().find(|it| it.action == action) {
             return Ok(known.clone());
-        } else if task.validations.len() >= MissionTask::MAX_VALIDATIONS {
-            return Err(Refusal::LimitReached {
-                what: "validations in a task",
-                limit: MissionTask::MAX_VALIDATIONS,
-            });
         }
+        Refusal::check_limit(
+            "validations in a task",
+            task.validations.len(),
+            MissionTask::MAX_VALIDATIONS,
+        )?;
         let act = Act { names: vec!["mission.validation".to_owned()], risk, ..Act::default() };
         let (agent, excerpt) = (Some(by.clone()), Some(scrub::excerpt(action)));
         let approval = self.journal(

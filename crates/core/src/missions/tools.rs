@@ -265,12 +265,8 @@ impl Draft<'_, '_> {
             return Err(MissionRefusal::SkillOutOfScope(name()).into());
         } else if hydrated.contains(&name()) {
             return Ok(());
-        } else if hydrated.len() >= MissionTask::MAX_HYDRATED {
-            return Err(Refusal::LimitReached {
-                what: "skills loaded in a turn",
-                limit: MissionTask::MAX_HYDRATED,
-            });
         }
+        Refusal::check_limit("skills loaded in a turn", hydrated.len(), MissionTask::MAX_HYDRATED)?;
         self.mission_task_edit(id, number, |task| {
             task.hydrated.push(name());
             format!("`{by}` loads the skill `{skill}`")

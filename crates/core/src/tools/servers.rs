@@ -233,8 +233,8 @@ impl Draft<'_, '_> {
         source: ServerSource,
         spec: Arc<ServerSpec>,
     ) -> Result<Server, Refusal> {
-        if source == ServerSource::Api && self.state().servers.all().len() >= Server::MAX_COUNT {
-            return Err(Refusal::LimitReached { what: "servers", limit: Server::MAX_COUNT });
+        if source == ServerSource::Api {
+            Refusal::check_limit("servers", self.state().servers.all().len(), Server::MAX_COUNT)?;
         }
         let created_by =
             if source == ServerSource::Api { self.actor().name() } else { "fleetbook.toml" };

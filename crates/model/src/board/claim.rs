@@ -98,10 +98,9 @@ impl Entry {
                 let (holder, aspect, expires_at) = (agent.clone(), aspect.clone(), *expires_at);
                 return Err(BoardRefusal::ClaimTaken { aspect, holder, expires_at }.into());
             }
-            None if self.live_claims(now).count() >= MAX_HELD => {
-                return Err(Refusal::LimitReached { what: "claims on one task", limit: MAX_HELD });
+            None => {
+                Refusal::check_limit("claims on one task", self.live_claims(now).count(), MAX_HELD)?
             }
-            None => {}
         }
         let mut holds = self.holds.to_vec();
         // An agent that claims anew knows of what it has lost.

@@ -30,6 +30,7 @@ pub struct FindingPost {
     pub summary: String,
     /// A note's id or the start of one. Any other text is kept as it is.
     pub knowledge_id: Option<String>,
+    /// Labels for the finding.
     pub tags: Option<Vec<String>>,
 }
 

@@ -132,14 +132,11 @@ impl Board {
         let is_gate =
             || self.at(link.from).is_some_and(|from| from.task.task_type == TaskType::Gate);
         let parent = to.links.iter().find(|own| own.kind == EdgeType::ParentChild);
+        if link.from == to.number {
+            return Err(BoardRefusal::SelfEdge.into());
+        }
+        Refusal::check_limit("edges that end at one task", to.links.len(), MAX_LINKS)?;
         let refusal = match (link.kind, parent) {
-            _ if link.from == to.number => BoardRefusal::SelfEdge,
-            _ if to.links.len() >= MAX_LINKS => {
-                return Err(Refusal::LimitReached {
-                    what: "edges that end at one task",
-                    limit: MAX_LINKS,
-                });
-            }
             (EdgeType::WaitsOnGate, _) if !is_gate() => BoardRefusal::NotAGate(id(link.from)),
             (EdgeType::ParentChild, Some(parent)) => BoardRefusal::ParentExists(id(parent.from)),
             (EdgeType::DiscoveredFrom, _) => return Ok(()),

@@ -11,8 +11,11 @@ use crate::refusal::Refusal;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct TaskCreate {
+    /// What is to be done, in a line.
     pub title: String,
+    /// The details, for whoever takes the task.
     pub description: Option<String>,
+    /// Labels to find it by.
     pub tags: Option<Vec<String>>,
     /// `project` groups tasks. `capabilities` lists what an agent needs to be handed this one. A
     /// gate needs `gate_type` (human, timer, ci, pr or external_task), and a timer `ready_at`.
@@ -23,6 +26,7 @@ pub struct TaskCreate {
     pub task_type: Option<String>,
     /// The tasks that must be completed first.
     pub depends_on: Option<Vec<String>>,
+    /// The task or epic that it is part of.
     pub parent_task_id: Option<String>,
     /// An id of 36 to 200 characters, such as one that findings were posted to. By default, a new UUID.
     pub task_id: Option<String>,
@@ -30,7 +34,9 @@ pub struct TaskCreate {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct TaskSpawn {
+    /// What is to be done, in a line.
     pub title: String,
+    /// The details, for whoever takes the task.
     pub description: Option<String>,
     /// `discovered_from` (the default), or `blocks` to make the new task wait for its source.
     pub relation_type: Option<String>,
@@ -40,17 +46,22 @@ pub struct TaskSpawn {
     pub inherit_tags: Option<bool>,
     /// Whether to copy `priority`, `parallelizable` and `phase` from the metadata. True by default.
     pub inherit_context: Option<bool>,
+    /// Keys of your own, which win over those that are copied.
     #[schema(value_type = Option<HashMap<String, Value>>)]
     pub metadata: Option<Map<String, Value>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct TaskUpdate {
+    /// Replaces the title.
     pub title: Option<String>,
+    /// Replaces the description.
     pub description: Option<String>,
     /// Replaces all the tags.
     pub tags: Option<Vec<String>>,
+    /// Tags to add to those that it has.
     pub add_tags: Option<Vec<String>>,
+    /// Tags to take off.
     pub remove_tags: Option<Vec<String>>,
     /// Merged by key. A null removes.
     #[schema(value_type = Option<HashMap<String, Value>>)]
@@ -67,6 +78,7 @@ pub struct TaskComplete {
     pub cited_nodes: Option<Vec<String>>,
     /// The notes that misled.
     pub misleading_nodes: Option<Vec<String>>,
+    /// The id of the retrieval that gave those notes.
     pub receipt_id: Option<String>,
 }
 
@@ -113,6 +125,7 @@ pub struct Patience {
 pub struct EdgeEnds {
     /// The blocker, gate, parent or source.
     pub from_task_id: String,
+    /// The task that waits, or the child or follow-up.
     pub to_task_id: String,
     #[serde(rename = "type")]
     #[schema(value_type = EdgeType)]

@@ -29,11 +29,13 @@ pub struct Terms {
     pub modifies: Option<Vec<String>>,
     /// What to set aside for its cost, if that is more than the agent's estimate.
     pub reserve_usd: Option<Money>,
+    /// How many tokens to set aside, if that is more than the agent's estimate.
     pub reserve_tokens: Option<u64>,
     /// It can only shorten the agent's own timeout.
     pub timeout_ms: Option<u64>,
     /// The most that the callee may commit in one act under this call.
     pub max_usd: Option<Money>,
+    /// The highest risk that the callee may take under this call.
     pub max_risk: Option<RiskTier>,
     /// How many calls deep the callee may delegate.
     pub max_depth: Option<usize>,

@@ -171,6 +171,7 @@ impl Approval {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
+    /// True to approve, and false to refuse.
     pub approve: bool,
     /// The sender is told it.
     pub reason: Option<String>,

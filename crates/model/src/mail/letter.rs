@@ -30,6 +30,7 @@ pub struct Letter {
     pub to: Option<String>,
     /// What kind of message it is, such as `report.daily` or `trade.executed`.
     pub subtype: String,
+    /// `normal` by default. A `critical` message also goes to the human.
     #[schema(required = false)]
     pub priority: Priority,
     /// The name of what the message does, as cards list it in `requiresApprovalFor`.

@@ -33,10 +33,12 @@ pub struct NoteEdge {
 pub struct NoteEdgeUpsert {
     /// A note's id, or the start of one.
     pub from_id: String,
+    /// The note that the edge leads to.
     pub to_id: String,
     /// Such as `related_to`, `supports` or `contradicts`.
     #[serde(rename = "type")]
     pub kind: String,
+    /// How strong the relation is.
     pub weight: f64,
     /// Such as `default`.
     pub namespace: String,
@@ -47,16 +49,21 @@ pub struct NoteEdgeUpsert {
     /// An object or a list.
     #[serde(default)]
     pub evidence: Value,
+    /// For a contradiction, how far it has been settled.
     pub conflict_state: Option<String>,
 }
 
 /// An edge must pass every part.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct NoteEdgeFilter {
+    /// Only edges from this note.
     pub from_id: Option<String>,
+    /// Only edges to this note.
     pub to_id: Option<String>,
+    /// Only edges of this type.
     #[serde(rename = "type")]
     pub kind: Option<String>,
+    /// Only edges in this namespace.
     pub namespace: Option<String>,
 }
 

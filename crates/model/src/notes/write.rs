@@ -36,6 +36,7 @@ pub struct NoteWrite {
     pub title: Option<String>,
     /// Markdown. `[[Title]]` links to another note.
     pub content: Option<String>,
+    /// Labels to find it by.
     pub tags: Option<Vec<String>>,
     /// For a new note: a folder, or a whole path that ends in `.md`.
     pub path: Option<String>,
@@ -53,7 +54,9 @@ pub struct NoteWrite {
     pub expected_version: Option<i64>,
     /// From 0 to 1.
     pub confidence: Option<f64>,
+    /// The version of the note's format. It is only stored.
     pub schema_version: Option<i64>,
+    /// A name that groups notes.
     pub namespace: Option<String>,
     /// `shared`, `task`, or `agent_private` to hide it from other agents' keys.
     pub access_scope: Option<String>,
@@ -64,6 +67,7 @@ pub struct NoteWrite {
     /// `short` and `long` texts.
     #[schema(value_type = Option<HashMap<String, Value>>)]
     pub summaries: Option<Map<String, Value>>,
+    /// Keys of your own, which a list can filter by.
     #[schema(value_type = Option<HashMap<String, Value>>)]
     pub metadata: Option<Map<String, Value>>,
 }
@@ -100,10 +104,10 @@ impl Notes {
                 updated_at: now.max(old.updated_at.next()),
                 ..old.clone()
             },
-            None if self.all().len() >= Self::MAX_COUNT => {
-                return Err(Refusal::LimitReached { what: "notes", limit: Self::MAX_COUNT });
+            None => {
+                Refusal::check_limit("notes", self.all().len(), Self::MAX_COUNT)?;
+                request.blank(fresh_id, by, now)?
             }
-            None => request.blank(fresh_id, by, now)?,
         };
         request.apply(&mut note, edit, now)?;
         note.credit(by);

@@ -36,9 +36,9 @@ impl Draft<'_, '_> {
         let oldest = keys.of_subject(subject).find(|key| is_full && key.revoked_at.is_none());
         if let Some(key) = oldest.cloned() {
             self.key_withdraw(&key);
-        } else if keys.vouched_count() >= Key::MAX_VOUCHED {
+        } else {
             let what = "sessions and tokens from the identity provider";
-            return Err(Refusal::LimitReached { what, limit: Key::MAX_VOUCHED });
+            Refusal::check_limit(what, keys.vouched_count(), Key::MAX_VOUCHED)?;
         }
         Ok(())
     }

@@ -92,10 +92,12 @@ async fn info(call: Call) -> Answer {
 
 #[derive(Deserialize, ToSchema)]
 struct Which {
+    /// Only agents of this type.
     #[serde(rename = "type")]
     kind: Option<String>,
     /// An ISO 8601 time.
     active_since: Option<String>,
+    /// Also the archived ones.
     include_archived: Option<bool>,
 }
 

@@ -64,6 +64,7 @@ async fn blocked(call: Call) -> Answer {
 struct Descent {
     /// Also their children, and so on.
     recursive: Option<bool>,
+    /// Also those that are completed or cancelled.
     include_closed: Option<bool>,
 }
 
@@ -82,6 +83,7 @@ async fn children(call: Call) -> Answer {
 
 #[derive(Deserialize, ToSchema)]
 struct Source {
+    /// The task that the new one follows from.
     source_task_id: String,
 }
 
@@ -94,6 +96,7 @@ async fn spawn(call: Call) -> Answer {
 
 #[derive(Deserialize, ToSchema)]
 struct Annotated {
+    /// Keys of your own, kept with the edge.
     #[schema(value_type = Option<HashMap<String, Value>>)]
     metadata: Option<Map<String, Value>>,
 }

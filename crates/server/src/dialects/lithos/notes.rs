@@ -59,7 +59,9 @@ async fn write(call: Call) -> Answer {
 struct Patch {
     /// The note's id, or its first 6 or more characters.
     id: String,
+    /// Replaces the title.
     title: Option<String>,
+    /// Replaces all the tags.
     tags: Option<Vec<String>>,
     /// `active`, `archived` or `quarantined`.
     status: Option<String>,
@@ -117,6 +119,7 @@ struct Reader {
 struct Reading {
     /// The note's id, or its first 6 or more characters.
     id: Option<String>,
+    /// The note's path, in place of its id.
     path: Option<String>,
     /// The most characters of the text to return.
     max_length: Option<usize>,
@@ -174,7 +177,9 @@ fn front_matter(note: &Note) -> Value {
 struct Which {
     /// Only notes with all of these.
     tags: Option<Vec<String>>,
+    /// Only notes by this agent.
     author: Option<String>,
+    /// Only notes whose path starts with this.
     path_prefix: Option<String>,
     /// Only notes that mention all of these.
     entities: Option<Vec<String>>,
@@ -194,6 +199,7 @@ fn filter(call: &Call, default_limit: usize) -> Result<(NoteFilter, usize), Tool
 
 #[derive(Deserialize, ToSchema)]
 struct Query {
+    /// What to look for, in words.
     query: String,
     /// `hybrid`, `fulltext` or `semantic`. Each ranks by words, and by meaning if the server can.
     mode: Option<String>,
@@ -246,6 +252,7 @@ async fn search(call: Call) -> Answer {
 struct Listing {
     /// Only notes changed at or after this ISO 8601 time.
     since: Option<String>,
+    /// Only notes whose title holds this text.
     title_contains: Option<String>,
     /// Only notes that hold each of these words.
     content_query: Option<String>,

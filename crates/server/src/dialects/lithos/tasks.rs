@@ -72,8 +72,10 @@ struct Which {
     agent: Option<String>,
     /// Only tasks on which this agent holds a claim.
     claimed_by: Option<AgentId>,
+    /// Only tasks with this status.
     #[schema(value_type = Option<TaskStatus>)]
     status: Option<String>,
+    /// Only tasks of this type.
     #[schema(value_type = Option<TaskType>)]
     task_type: Option<String>,
     /// Only tasks with all of these.
@@ -85,6 +87,7 @@ struct Which {
     /// Only tasks whose metadata has these values, alone or in a list.
     #[schema(value_type = Option<HashMap<String, Value>>)]
     metadata_match: Option<Map<String, Value>>,
+    /// Also give each task's claims.
     with_claims: Option<bool>,
 }
 

@@ -58,6 +58,7 @@ fn rows(prefix: &str, object: &Value) -> String {
         let is_required = object["required"].as_array().is_some_and(|it| it.contains(&json!(name)));
         let need = if is_required { ", required" } else { "" };
         let about = schema["description"].as_str().unwrap_or_default().replace('|', "\\|");
+        assert!(!about.is_empty(), "the argument `{prefix}{name}` needs a doc comment: {object}");
         writeln!(table, "| `{prefix}{name}` | {}{need} | {about} |", kind(schema)).unwrap();
         table += &rows(&format!("{prefix}{name}."), schema);
         table += &rows(&format!("{prefix}{name}[]."), &schema["items"]);
