@@ -115,7 +115,7 @@ impl Job {
                     Acted::Waits(approval) => Worked::Waits(approval, Self::Tool(arguments)),
                     Acted::Done(result) => Worked::output(
                         tool_result::output(result)
-                            .map_err(|why| step.quoting(format!("`{tool}` failed: {why}")))?,
+                            .map_err(|why| step.quoting(&format!("`{tool}` failed"), &why))?,
                     ),
                 }
             }

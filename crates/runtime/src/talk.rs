@@ -206,7 +206,7 @@ impl Talk {
 }
 
 fn structured(step: RunStep, fields: &Fields, text: &str) -> Result<Value, String> {
-    fields.take(text).map_err(|why| step.quoting(format!("the model's answer {why}")))
+    fields.take(text).map_err(|why| step.relaying(&format!("the model's answer {why}")))
 }
 
 fn function(tool: &Tool) -> Value {

@@ -16,7 +16,7 @@ use sse_stream::SseByteStream;
 
 use super::{run_views, terms::Terms, wording};
 use crate::{
-    client::{Client, ClientError},
+    client::{Client, ClientError, call_failure},
     output::{self, Pipe, print_line},
     session::Plain,
     text,
@@ -79,7 +79,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let id = response.headers().get("x-fleetbook-call-id").and_then(|id| id.to_str().ok());
     let id = id.context("the reply names no execution")?.to_owned();
     let mut answer = Answer { tells_steps: steps, is_mid_line: false };
-    let relayed = answer.relay(response).await;
+    let relayed = answer.relay(response, &id).await;
     answer.end()?;
     if relayed.with_context(|| format!("execution {id}"))? == Pipe::Open {
         // The answer is whole, so a record that cannot be read is no failure.
@@ -153,7 +153,7 @@ struct Answer {
 }
 
 impl Answer {
-    async fn relay(&mut self, response: Response) -> anyhow::Result<Pipe> {
+    async fn relay(&mut self, response: Response, id: &str) -> anyhow::Result<Pipe> {
         let mut events = SseByteStream::new(response.bytes_stream());
         while let Some(Ok(event)) = events.next().await {
             let chunk: Value = match event.data.as_deref() {
@@ -162,7 +162,7 @@ impl Answer {
                 Some(data) => serde_json::from_str(data).context("the answer cannot be read")?,
             };
             if let Some(message) = chunk["error"]["message"].as_str() {
-                bail!("{}", message.trim_end_matches('.'));
+                bail!("{}", call_failure(message, id));
             }
             // An outside agent's chunk may have a `step` of its own, which means something else.
             if self.tells_steps

@@ -64,11 +64,10 @@ impl ClientError {
                 let cause = detail.rsplit_once(" (Request ").map_or(&*detail, |(cause, _)| cause);
                 format!("tool call {request}: {}", cause.trim_end_matches('.'))
             }
-            _ => {
-                let execution = facts.get("execution").and_then(|id| id.as_str());
-                let execution = execution.map(|id| format!("execution {id}: "));
-                execution.unwrap_or_default() + detail.trim_end_matches('.')
-            }
+            _ => match facts.get("execution").and_then(|id| id.as_str()) {
+                Some(id) => format!("execution {id}: {}", call_failure(&detail, id)),
+                None => detail.trim_end_matches('.').to_owned(),
+            },
         };
         Self::Refused { status, code, message }
     }
@@ -90,4 +89,9 @@ impl ClientError {
             Self::Unreadable { .. } | Self::NotASegment(_) => false,
         }
     }
+}
+
+/// Why the call `id` failed, from the server's sentence, which may begin by naming it.
+pub fn call_failure<'a>(detail: &'a str, id: &str) -> &'a str {
+    detail.strip_prefix(&format!("Call {id}: ")).unwrap_or(detail).trim_end_matches('.')
 }

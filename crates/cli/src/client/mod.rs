@@ -5,7 +5,7 @@ mod target;
 
 use std::time::Duration;
 
-pub use error::ClientError;
+pub use error::{ClientError, call_failure};
 use fleetbook_model::{event::EventCursor, key::KeySecret};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};

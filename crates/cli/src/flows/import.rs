@@ -161,18 +161,13 @@ impl Given {
 /// Fails if a problem keeps the flow from running. `again` is the flag that a second try needs.
 fn check_whole(problems: &[FlowProblem], fate: &str, again: &str) -> anyhow::Result<()> {
     let errors: Vec<_> = problems.iter().filter(|it| it.blocks.is_some()).collect();
-    let wanted: BTreeSet<_> = errors.iter().filter_map(|it| mapping(&it.message)).collect();
+    let wanted: BTreeSet<_> = errors.iter().filter_map(|it| it.mapping.as_deref()).collect();
     let flags = wanted.iter().map(|it| format!(" --map {}", text::shell_word(it)));
     let advice = (!wanted.is_empty())
         .then(|| format!("; import it again, and add {again}{}", flags.collect::<String>()));
     let count = text::counted(errors.len(), "error");
     ensure!(errors.is_empty(), "{fate} ({count}){}", text::optional(advice));
     Ok(())
-}
-
-/// The `NAME=VALUE` with which a problem's message ends, if a mapping would solve it.
-fn mapping(message: &str) -> Option<&str> {
-    message.rsplit_once("map `")?.1.strip_suffix('`').filter(|it| it.contains('='))
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {

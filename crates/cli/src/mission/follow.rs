@@ -107,7 +107,7 @@ async fn advise(client: &Client, news: &MissionNews) -> Result<(), ClientError> 
                 "To decide, in another terminal: `fleetbook approve {id}`, or `fleetbook refuse {id} --reason TEXT`."
             ));
         }
-    } else if news.task.is_none() && news.text.starts_with("is paused") {
+    } else if news.task.is_none() && news.is_paused {
         let MissionView { mission, .. } =
             client.get(&["missions", &news.mission.to_string()])?.reply().await?;
         mission.paused.iter().for_each(|_| output::note(&views::next(&mission)));

@@ -55,7 +55,9 @@ async fn a_call_that_fails_or_is_cut_exits_with_1_and_names_its_execution() {
 
     let call = home.start("call otter Hello");
     agent.next().await.reply(429, json!({ "error": { "message": "Later" } })).await;
-    call.finish().await.expect_error(1, &text(&latest(&home).await["id"]));
+    let (failed, id) = (call.finish().await, text(&latest(&home).await["id"]));
+    failed.expect_error(1, "answered 429: Later");
+    assert_eq!(failed.stderr.matches(&id).count(), 1, "{}", failed.stderr);
 
     let mut call = home.start("call otter Hello");
     let mut post = agent.next().await;
@@ -64,7 +66,9 @@ async fn a_call_that_fails_or_is_cut_exits_with_1_and_names_its_execution() {
     drop(post);
     let cut = call.finish().await;
     assert_eq!(cut.expect(1), "Half\n");
-    assert_contains(&cut.stderr, &format!("error: execution {}", text(&latest(&home).await["id"])));
+    let id = text(&latest(&home).await["id"]);
+    assert_contains(&cut.stderr, &format!("error: execution {id}"));
+    assert_eq!(cut.stderr.matches(&id).count(), 1, "{}", cut.stderr);
 
     let mut call = home.start("call otter Hello");
     let mut post = agent.next().await;

@@ -180,6 +180,7 @@ impl Draft<'_, '_> {
             at: self.now,
             mission: mission.id,
             state: mission.state,
+            is_paused: mission.paused.is_some(),
             task: task.map(|it| it.key.clone()),
             stage: task.map(|it| it.stage),
             approval,

@@ -113,8 +113,9 @@ impl RunStep<'_> {
         if let Some((outcome, _)) = live.end.get().filter(|(it, _)| it.charged.is_some()) {
             self.edit(|it| it.count(outcome.model.clone(), outcome.usage, outcome.cost_usd));
         }
-        let mut reply = fleetbook_wire::parse(&answer.map_err(|it| self.quoting(cause(it)))?.reply)
-            .unwrap_or_default();
+        let mut reply =
+            fleetbook_wire::parse(&answer.map_err(|it| self.relaying(&cause(it)))?.reply)
+                .unwrap_or_default();
         let choice = reply.pointer_mut("/choices/0").filter(|it| it["message"].is_object());
         let choice = choice.ok_or("the model's reply has no message")?;
         if choice["finish_reason"] == "length" {
@@ -134,7 +135,7 @@ impl RunStep<'_> {
         // On a task of its own, so that a chain of flows does not nest on one stack.
         let answer = AbortOnDropHandle::new(tokio::spawn(call.answer())).await;
         let answer =
-            answer.map_err(|_| "the call was cut")?.map_err(|it| self.quoting(cause(it)))?;
+            answer.map_err(|_| "the call was cut")?.map_err(|it| self.relaying(&cause(it)))?;
         said(answer.execution(&self.run.caller))
     }
 
@@ -151,7 +152,7 @@ impl RunStep<'_> {
         } else if execution.state == CallState::Paused {
             return Err(format!("`{}` cannot go on now", execution.agent));
         }
-        said(execution).map_err(|why| self.quoting(why))
+        said(execution).map_err(|why| self.relaying(&why))
     }
 
     /// The tools that `names` cover. A name that covers none is an error, unless the caller has

@@ -36,7 +36,10 @@ impl RunStep<'_> {
         let auth =
             fleet.state().vault.resolve(&fleet.0.shared.master_key, &*request, &request.url)?;
         let sent = fleet.0.agents.request(&request, &auth.headers, &auth.secrets).await;
-        sent.map(Acted::Done).map_err(|fault| self.quoting(format!("its server {fault}")))
+        sent.map(Acted::Done).map_err(|fault| {
+            let (what, quoted) = fault.parts();
+            self.quoting(&format!("its server {what}"), quoted)
+        })
     }
 }
 

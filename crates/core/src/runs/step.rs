@@ -46,12 +46,18 @@ impl RunStep<'_> {
         self.end(StepState::Failed).await;
     }
 
-    /// For an error that, after its first colon, quotes a model, a server or a tool. That may repeat
-    /// the step's data, so it is the step's output, and only for those who may see outputs.
-    pub fn quoting(self, why: String) -> String {
-        let Some((what, quoted)) = why.split_once(": ") else { return why };
+    /// The error that `what` happened, in the `quoted` words of a model, a server or a tool. Those may
+    /// repeat the step's data, so they are the step's output, and only for those who may see outputs.
+    pub fn quoting(self, what: &str, quoted: &str) -> String {
         self.edit(|it| it.output = Some(prefix(quoted, StepRecord::MAX_OUTPUT).to_owned()));
-        if self.run.shows_outputs { why } else { what.to_owned() }
+        if self.run.shows_outputs { format!("{what}: {quoted}") } else { what.to_owned() }
+    }
+
+    /// As [`Self::quoting`], for an error that exists only as text, such as a call's stored one.
+    /// All that follows its first colon counts as quoted.
+    pub fn relaying(self, why: &str) -> String {
+        why.split_once(": ")
+            .map_or_else(|| why.to_owned(), |(what, quoted)| self.quoting(what, quoted))
     }
 
     pub async fn pause(self) {

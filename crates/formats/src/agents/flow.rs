@@ -53,11 +53,12 @@ pub fn import_flow(
         it.blocks == Some(Blocks::Publish)
             && remarks.iter().any(|told| is_about(told, it.step.as_deref()))
     };
-    let told = remarks.iter().map(|Remark { step, severity, message, .. }| FlowProblem {
+    let told = remarks.iter().map(|Remark { step, severity, message, mapping, .. }| FlowProblem {
         step: step.clone(),
         field: None,
         message: message.clone(),
         blocks: (*severity == Severity::Error).then_some(Blocks::Publish),
+        mapping: mapping.clone(),
     });
     let problems = told.chain(own.into_iter().filter(|it| !is_told(it))).collect();
     Ok(Imported { flow, problems })

@@ -23,11 +23,17 @@ pub struct Findings {
 
 impl Findings {
     pub fn remark(&mut self, severity: Severity, message: String) {
-        self.remarks.push(Remark { step: None, node: None, severity, message });
+        self.remarks.push(Remark { step: None, node: None, severity, message, mapping: None });
     }
 
     pub fn remark_at(&mut self, node: usize, step: &str, severity: Severity, message: String) {
-        self.remarks.push(Remark { step: Some(step.into()), node: Some(node), severity, message });
+        self.remarks.push(Remark {
+            step: Some(step.into()),
+            node: Some(node),
+            severity,
+            message,
+            mapping: None,
+        });
     }
 }
 
@@ -170,6 +176,15 @@ impl<'a> Draft<'a> {
     /// The step is left with a field that has yet to be filled in.
     pub fn gap(&mut self, message: String) {
         self.remark(Severity::Error, message);
+    }
+
+    /// Has `tell` say `advice`, which leads up to the `mapping` that would solve the problem.
+    pub fn unmapped(&mut self, tell: fn(&mut Self, String), advice: &str, mapping: String) {
+        let known = self.findings.remarks.len();
+        tell(self, format!("{advice} map `{mapping}`"));
+        if let Some(remark) = self.findings.remarks.get_mut(known) {
+            remark.mapping = Some(mapping);
+        }
     }
 
     pub fn warn(&mut self, message: impl Into<String>) {

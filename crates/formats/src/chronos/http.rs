@@ -64,7 +64,7 @@ impl Draft<'_> {
         } else if !url.is_empty() {
             return self.put("url", url);
         }
-        self.gap(format!("the request has no URL; map `{}=URL`", node.step));
+        self.unmapped(Self::gap, "the request has no URL;", format!("{}=URL", node.step));
     }
 
     fn body(&mut self, kind: &str, body: &Value) -> Option<Value> {

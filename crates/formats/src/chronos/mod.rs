@@ -41,6 +41,8 @@ pub struct Remark {
     pub node: Option<usize>,
     pub severity: Severity,
     pub message: String,
+    /// The `NAME=VALUE` in the map that would solve it, with a placeholder for the value.
+    pub mapping: Option<String>,
 }
 
 /// Whether this JSON is such a flow: `{nodes, edges}`, or a row whose `flowData` is that as text.

@@ -194,10 +194,11 @@ impl Draft<'_> {
         let (node, flow) = (self.node, text(self.take_own("SelectedFlow")));
         match self.mapped(&[node.id, &node.step, &flow]) {
             Some(agent) => self.put("agent", agent),
-            None => self.gap(format!(
-                "it runs the flow `{flow}`; import that too, then map `{}=AGENT`",
-                node.step
-            )),
+            None => self.unmapped(
+                Self::gap,
+                &format!("it runs the flow `{flow}`; import that too, then"),
+                format!("{}=AGENT", node.step),
+            ),
         }
         self.take_own("ReturnResponseAs");
         let prompt = self.take_own("Input");

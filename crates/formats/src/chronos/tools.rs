@@ -97,8 +97,8 @@ impl Draft<'_> {
 
     fn put_tool(&mut self, names: &[String]) {
         if !matches!(names, [name] if !name.ends_with(".*")) {
-            let step = &self.node.step;
-            self.error(format!("a `tool` step calls exactly one tool; map `{step}=SERVER.TOOL`"));
+            let mapping = format!("{}=SERVER.TOOL", self.node.step);
+            self.unmapped(Self::error, "a `tool` step calls exactly one tool;", mapping);
         }
         self.put("tool", names.first().cloned());
     }
@@ -132,7 +132,8 @@ impl Draft<'_> {
         if actions.is_empty() {
             self.warn(format!("no tool of the MCP server `{id}` is chosen, so it gets none"));
         } else if server.is_none() {
-            self.error(format!("register the MCP server `{id}` here, then map `{id}=SERVER`"));
+            let advice = format!("register the MCP server `{id}` here, then");
+            self.unmapped(Self::error, &advice, format!("{id}=SERVER"));
         }
         let names = actions.iter().map(text).map(|action| match server {
             Some(server) => format!("{}.{action}", server.trim_end_matches(".*")),
@@ -149,7 +150,8 @@ impl Draft<'_> {
                 self.error(format!("`{name}` is mapped to `{other}`, not to SERVER.TOOL"))
             }
             None => {
-                self.gap(format!("we lack {what} `{name}`; {advice}, then map `{key}=SERVER.TOOL`"))
+                let advice = format!("we lack {what} `{name}`; {advice}, then");
+                self.unmapped(Self::gap, &advice, format!("{key}=SERVER.TOOL"));
             }
         }
         name.replace('.', "_")

@@ -52,26 +52,39 @@ pub struct Reading {
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Fault {
     /// The request was certainly not sent.
-    #[error("cannot be reached: {0}")]
     Unreachable(String),
     /// Nor was it, for a limit of our own.
-    #[error("takes no more now: {0}")]
     Full(String),
     /// It may have run.
-    #[error("gave a reply that was cut short or not understood: {0}")]
     Garbled(String),
     /// It answered with a status that is no success. `code` is its own name for the cause.
-    #[error("answered {status}: {detail}")]
     Status { status: u16, code: Option<String>, detail: String, retry_after: Option<String> },
     /// It ran, and says that it failed.
-    #[error("failed: {0}")]
     Failed(String),
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (what, quoted) = self.parts();
+        write!(formatter, "{what}: {quoted}")
+    }
 }
 
 impl Fault {
     /// The request was refused as it stands, so nothing ran.
     pub fn refused(detail: String, code: Option<String>) -> Self {
         Self::Status { status: 400, code, detail, retry_after: None }
+    }
+
+    /// What happened, and the detail, which may be in the agent's own words.
+    pub fn parts(&self) -> (String, &str) {
+        match self {
+            Self::Unreachable(why) => ("cannot be reached".into(), why),
+            Self::Full(why) => ("takes no more now".into(), why),
+            Self::Garbled(why) => ("gave a reply that was cut short or not understood".into(), why),
+            Self::Status { status, detail, .. } => (format!("answered {status}"), detail),
+            Self::Failed(why) => ("failed".into(), why),
+        }
     }
 
     pub fn is_unsent(&self) -> bool {

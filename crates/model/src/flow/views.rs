@@ -88,6 +88,9 @@ pub struct FlowProblem {
     pub message: String,
     /// `null` for a warning.
     pub blocks: Option<Blocks>,
+    /// In an import: the entry of `map` that would solve it, such as `gmail=SERVER.TOOL`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mapping: Option<String>,
 }
 
 words! {
@@ -108,6 +111,12 @@ impl FlowProblem {
             (Some(_), []) => format!("the step {}", issue.kind),
             _ => inner.to_string(),
         };
-        Self { step, field: Some(inner.place()).filter(|it| !it.is_empty()), message, blocks }
+        Self {
+            step,
+            field: Some(inner.place()).filter(|it| !it.is_empty()),
+            message,
+            blocks,
+            mapping: None,
+        }
     }
 }

@@ -125,7 +125,7 @@ impl Answer {
             }),
             (Stage::Review, _) | (_, Duty::Evaluate) => Self::Verdict(
                 object.required("verdict", judgement),
-                object.required("reasons", |it| prose(it, 5000)),
+                object.required("reasons", reasons),
             ),
             (_, Duty::Plan) => Self::Plan(object.required("tasks", Plan::read)),
             (_, Duty::Remember) => Self::Keep(object.required("keep", |list| {
@@ -138,6 +138,19 @@ impl Answer {
             ),
         }
     }
+}
+
+/// Models often write a list, which becomes a line for each.
+fn reasons(field: &Field) -> String {
+    const MOST: usize = 5000;
+    if !field.value().is_some_and(Value::is_array) {
+        return prose(field, MOST);
+    }
+    let text = field.list(1..=100, |it| prose(it, MOST)).join("\n");
+    if text.encode_utf16().count() > MOST {
+        field.refuse(format!("must have at most {MOST} characters in all"));
+    }
+    text
 }
 
 /// MultiAgentOS's fiches write it in capitals.

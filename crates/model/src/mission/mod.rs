@@ -119,6 +119,9 @@ pub struct MissionNews {
     pub at: Timestamp,
     pub mission: i64,
     pub state: MissionState,
+    /// Whether the mission was paused as of this line.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_paused: bool,
     /// The task that it is about, and the stage that this is now at.
     pub task: Option<String>,
     pub stage: Option<Stage>,

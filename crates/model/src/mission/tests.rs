@@ -35,6 +35,22 @@ fn a_plan_that_could_run_wrongly_is_refused_with_the_cause() {
 }
 
 #[test]
+fn a_verdicts_reasons_are_text_or_a_list_of_it() {
+    let read = |reasons: Value| {
+        let text = json!({ "kind": "done", "verdict": "pass", "reasons": reasons }).to_string();
+        match TaskResult::read(&MissionTask::of_duty(1, Duty::Evaluate, Vec::new()), &text) {
+            Ok(TaskResult::Done(Answer::Verdict(_, reasons), _)) => Some(reasons),
+            _ => None,
+        }
+    };
+    assert_eq!(read(json!("It works.")).unwrap(), "It works.");
+    assert_eq!(read(json!(["It works.", " It is short."])).unwrap(), "It works.\nIt is short.");
+    for bad in [json!([]), json!(["..."]), json!([1]), json!(vec!["a".repeat(2500); 2])] {
+        assert_eq!(read(bad), None);
+    }
+}
+
+#[test]
 fn words_are_rated_whole_and_in_any_case() {
     for (text, risk) in [
         ("Format the form", RiskTier::Low),
