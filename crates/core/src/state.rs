@@ -61,8 +61,19 @@ impl State {
         if !self.calls.ledger.0.is_folded() {
             self.calls.ledger.0.fold();
         }
-        if !self.post.counts.is_folded() {
-            self.post.counts.fold();
+        if !self.post.inboxes.is_folded() {
+            self.post.inboxes.fold();
+        }
+    }
+
+    /// For a state that has been committed.
+    pub fn publish(&mut self) {
+        if !(self.calls.ledger.0.is_published() && self.calls.tallies.is_published()) {
+            self.calls.ledger.0.publish();
+            self.calls.tallies.publish();
+        }
+        if !self.post.inboxes.is_published() {
+            self.post.inboxes.publish();
         }
     }
 

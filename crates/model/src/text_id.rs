@@ -7,7 +7,7 @@ macro_rules! text_id {
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
         #[schema(value_type = String)]
-        pub struct $name(std::sync::Arc<str>);
+        pub struct $name(pub(crate) std::sync::Arc<str>);
 
         impl From<&str> for $name {
             fn from(id: &str) -> Self {

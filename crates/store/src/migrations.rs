@@ -1,5 +1,7 @@
 //! Brings a database up to this version's format.
 
+use std::collections::BTreeSet;
+
 use crate::{
     StoreError, Tx,
     driver::{Connection, Value},
@@ -18,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0008_missions.sql"),
     include_str!("../migrations/0009_sieves.sql"),
     include_str!("../migrations/0010_replicas.sql"),
+    include_str!("../migrations/0011_deliveries.sql"),
 ];
 
 pub(crate) const KNOWN: i64 = MIGRATIONS.len() as i64;
@@ -25,7 +28,8 @@ pub(crate) const KNOWN: i64 = MIGRATIONS.len() as i64;
 /// The tables that the migrations up to `format` make.
 pub(crate) fn tables(format: i64) -> impl Iterator<Item = &'static str> {
     let lines = MIGRATIONS.iter().take(format as usize).flat_map(|script| script.lines());
-    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
+    let made = lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
+    BTreeSet::from_iter(made).into_iter()
 }
 
 /// Runs what is missing up to the format `through`, all or nothing. Of servers that start together,
@@ -78,6 +82,8 @@ impl Tx<'_> {
 
 #[cfg(test)]
 mod tests {
+    use fleetbook_model::mail::Inbox;
+
     use super::*;
     use crate::{driver, testing::TestDatabase};
 
@@ -98,5 +104,20 @@ mod tests {
         }
         assert_eq!(database.integers("SELECT COUNT(*) FROM last_seen"), [KNOWN]);
         assert_eq!(database.integers("SELECT owner FROM open_calls WHERE number < 10"), [0; 5]);
+    }
+
+    #[test]
+    fn d3_mail_that_waited_in_format_10_still_does() {
+        let database = TestDatabase::default();
+        let connection = &mut *driver::connect(&database.location()).unwrap();
+        run(connection, 10).unwrap();
+        for (inbox, number) in [(b"w", 7), (b"h", 7), (b"h", 3)] {
+            let values = vec![Value::Bytes(inbox.into()), Value::Integer(number)];
+            connection.execute("INSERT INTO deliveries VALUES (?1, ?2, 1)", values).unwrap();
+        }
+        connection.flush().unwrap();
+        run(connection, KNOWN).unwrap();
+        let inboxes = Tx::new(connection).inboxes().unwrap();
+        assert_eq!(inboxes, [(Inbox::Human, vec![3, 7]), (Inbox::Webhook, vec![7])].into());
     }
 }

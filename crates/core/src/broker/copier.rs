@@ -192,10 +192,8 @@ impl InboxCopy {
         let is_even =
             |places: &Places| page.next.is_none() && state.post.count(inbox) == places.all.len();
         if !is_even(&self.places) {
-            let after = self.places.swept;
-            let waiting = fleet.0.reader.read(move |tx| tx.deliveries(inbox, after, STRIDE as i64));
-            let waiting =
-                Vec::from_iter(waiting.await.map_err(Error::from)?.into_iter().map(|it| it.0));
+            let all = state.post.waiting(inbox);
+            let waiting = Vec::from_iter(all.range(self.places.swept + 1..).take(STRIDE).copied());
             link.copies_delete(&self.places.sweep(&waiting)).await?;
         }
         self.is_behind = !is_even(&self.places);

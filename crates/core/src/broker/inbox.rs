@@ -63,23 +63,15 @@ impl Fleet {
         after: i64,
         limit: usize,
     ) -> Result<Page<Message>, Error> {
-        if self.state().post.count(inbox) == 0 {
+        let waiting = self.state().post.waiting(inbox);
+        let numbers = Vec::from_iter(waiting.range(after + 1..).take(limit).copied());
+        if numbers.is_empty() {
             return Ok(Page::default());
         }
-        let read = self.0.reader.read(move |tx| {
-            let (waiting, mut bytes) = (tx.deliveries(inbox, after, limit as i64 + 1)?, 0);
-            let fits = |(_, size): &&(i64, i64)| {
-                bytes += size;
-                bytes - size < PAGE_BYTES
-            };
-            let Some(&(last, _)) = waiting.iter().take(limit).take_while(fits).last() else {
-                return Ok(Page::default());
-            };
-            let items = tx.delivered(inbox, after + 1, last)?.into_iter().map(|it| it.message);
-            let has_more = waiting.last().is_some_and(|(number, _)| *number > last);
-            Ok(Page { items: items.collect(), next: has_more.then(|| last.to_string()) })
-        });
-        Ok(read.await?)
+        let found = self.0.reader.read(move |tx| tx.messages(&numbers, PAGE_BYTES)).await?;
+        let last = found.last().map(|it| it.message.number);
+        let next = last.filter(|last| waiting.get_max() != Some(last)).map(|it| it.to_string());
+        Ok(Page { items: found.into_iter().map(|it| it.message).collect(), next })
     }
 }
 
@@ -123,10 +115,13 @@ impl Mailbox {
             draft.touch_own()?;
             let mut held = Vec::new();
             for &number in &numbers {
-                for posted in draft.tx.delivered(inbox, number, number)? {
-                    draft.delivery_delete(inbox, number);
-                    owner.iter().for_each(|by| draft.receipt_send(&posted, by));
+                if draft.delivery_set(inbox, number, false) {
                     held.push(number);
+                    if let Some(by) = &owner
+                        && let Some(posted) = draft.tx.message(number)?
+                    {
+                        draft.receipt_send(&posted, by);
+                    }
                 }
             }
             if !held.is_empty() {

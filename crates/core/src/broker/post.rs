@@ -9,14 +9,14 @@ use fleetbook_model::{
     staged::Staged,
 };
 use fleetbook_store::{StoreError, Tx, tables::SealedSecret};
-use imbl::{HashMap, OrdMap};
+use imbl::{HashMap, OrdMap, OrdSet};
 
 use crate::index::Index;
 
 #[derive(Clone, Default)]
 pub(crate) struct Post {
-    /// How many messages each inbox that has any holds.
-    pub counts: Staged<Inbox, usize>,
+    /// The numbers of the messages in each inbox that has any.
+    pub inboxes: Staged<Inbox, OrdSet<i64>>,
     /// Without their payloads.
     pub pending: OrdMap<i64, Arc<Approval>>,
     pending_by_agent: Index<AgentUuid, i64>,
@@ -27,7 +27,7 @@ pub(crate) struct Post {
 impl Post {
     pub fn load(tx: &mut Tx) -> Result<Self, StoreError> {
         let mut post = Self {
-            counts: tx.inbox_counts()?.into(),
+            inboxes: tx.inboxes()?.into_iter().map(|(inbox, all)| (inbox, all.into())).collect(),
             health: tx.health()?.into_iter().map(|(uuid, it)| (uuid, Arc::new(it))).collect(),
             ..Self::default()
         };
@@ -35,8 +35,16 @@ impl Post {
         Ok(post)
     }
 
+    pub fn waiting(&self, inbox: Inbox) -> OrdSet<i64> {
+        self.inboxes.get(&inbox).unwrap_or_default()
+    }
+
+    pub fn holds(&self, inbox: Inbox, number: i64) -> bool {
+        self.waiting(inbox).contains(&number)
+    }
+
     pub fn count(&self, inbox: Inbox) -> usize {
-        self.counts.get(&inbox).unwrap_or(0)
+        self.waiting(inbox).len()
     }
 
     pub fn pending_of(&self, agent: AgentUuid) -> usize {
@@ -47,8 +55,12 @@ impl Post {
         self.pending_by_agent.get(&agent).filter_map(|id| self.pending.get(id))
     }
 
-    pub fn count_set(&mut self, inbox: Inbox, count: usize) {
-        self.counts.set(&inbox, (count > 0).then_some(count));
+    /// Says whether that is a change.
+    pub fn delivery_set(&mut self, inbox: Inbox, number: i64, is_waiting: bool) -> bool {
+        let mut numbers = self.waiting(inbox);
+        let was = if is_waiting { numbers.insert(number) } else { numbers.remove(&number) };
+        self.inboxes.set(&inbox, Some(numbers).filter(|it| !it.is_empty()));
+        was.is_some() != is_waiting
     }
 
     pub fn health_set(&mut self, agent: AgentUuid, health: Option<Arc<Health>>) {

@@ -28,19 +28,21 @@ impl Fleet {
         prune.await
     }
 
+    /// It goes in strides, so that an old backlog holds up no other read.
     async fn messages_prune(&self, cutoff: Timestamp) -> Result<(), Error> {
+        let mut after = 0;
         loop {
+            let ages = self.0.reader.read(move |tx| tx.message_ages(after, AT_ONCE)).await?;
+            let old = Vec::from_iter(ages.into_iter().take_while(|(_, at, _)| *at < cutoff));
             // A message that waits nowhere is never delivered again, so the reader's word holds.
-            let spent =
-                self.0.reader.read(move |tx| tx.messages_spent(cutoff, AT_ONCE as i64)).await?;
-            if spent.is_empty() {
-                return Ok(());
-            }
-            let prune = self.maintain_each(spent, AT_ONCE, |draft, number| {
+            let spent = old.iter().filter(|(.., is_waiting)| !is_waiting).map(|it| it.0);
+            let prune = self.maintain_each(spent.collect(), AT_ONCE, |draft, number| {
                 draft.tx.message_delete(*number);
                 Ok(())
             });
             prune.await?;
+            let Some(last) = old.get(AT_ONCE - 1) else { return Ok(()) };
+            after = last.0;
         }
     }
 
@@ -48,7 +50,7 @@ impl Fleet {
     async fn leftovers_settle(&self) -> Result<(), Error> {
         let state = self.state();
         let owner = |inbox: &Inbox| if let Inbox::Agent(uuid) = inbox { Some(*uuid) } else { None };
-        let mut gone: HashSet<_> = state.post.counts.iter().filter_map(|it| owner(it.0)).collect();
+        let mut gone = HashSet::<_>::from_iter(state.post.inboxes.select(|inbox, _| owner(inbox)));
         let mut unwatched: HashSet<_> = state.post.health.keys().copied().collect();
         for entry in state.roster.iter() {
             gone.remove(&entry.agent.uuid);
@@ -57,7 +59,7 @@ impl Fleet {
         for uuid in gone {
             let forward = self.maintain(move |draft| {
                 let count = draft.state().post.count(Inbox::Agent(uuid));
-                draft.inbox_forward(Inbox::Agent(uuid))?;
+                draft.inbox_clear(Inbox::Agent(uuid), Some(Inbox::Human));
                 let detail = Some(format!("{count} messages for the removed agent {uuid}"));
                 Ok(draft.journal(
                     "message.forwarded",

@@ -158,9 +158,7 @@ impl Job for Courier {
             }
             self.failed = Default::default();
             let done = fleet.maintain(move |draft| {
-                if !draft.tx.delivered(Inbox::Webhook, message.number, message.number)?.is_empty() {
-                    draft.delivery_delete(Inbox::Webhook, message.number);
-                }
+                draft.delivery_set(Inbox::Webhook, message.number, false);
                 let kind = if failure.is_some() { "webhook.abandoned" } else { "webhook.posted" };
                 let detail = failure.as_ref().map(|(cause, _)| cause.clone());
                 Ok(draft.journal(

@@ -3,10 +3,11 @@
 //! An act debits several accounts, whose rows are each on a page of their own. So a transaction only
 //! appends one row with all that it changed, and those rows are folded into the tables now and then.
 
-use std::{collections::HashSet, mem};
+use std::mem;
 
 use fleetbook_model::{budget::Account, call::usage::Spender, time::Day};
 use fleetbook_store::{StoreError, Tx, tables::Posting};
+use foldhash::{HashMap, HashSet};
 
 use super::{Calls, Takings};
 
@@ -45,7 +46,7 @@ impl Postings {
         }
         self.note(balances.iter().map(|it| &it.0), tallies.iter().map(|it| &it.0));
         balances.into_iter().for_each(|(account, balance)| calls.ledger.restore(account, balance));
-        calls.tallies.extend(tallies);
+        tallies.into_iter().for_each(|(spender, tally)| calls.tallies.set(&spender, Some(tally)));
     }
 
     pub fn post(
@@ -62,17 +63,17 @@ impl Postings {
         if is_new_day {
             (calls.day, calls.tallies) = (today, Default::default());
         }
-        let mut spenders = HashSet::new();
+        let mut tallies = HashMap::default();
         for (spender, tally) in mem::take(&mut takings.tallies) {
-            *calls.tallies.entry(spender.clone()).or_default() += tally;
-            spenders.insert(spender);
+            let sum = tallies.entry(spender);
+            *sum.or_insert_with_key(|it| calls.tallies.get(it).unwrap_or_default()) += tally;
         }
-        let accounts: HashSet<_> = mem::take(&mut takings.accounts).into_iter().collect();
-        self.note(&accounts, &spenders);
-        let balances = accounts.into_iter().filter_map(|it| Some((calls.ledger.0.get(&it)?, it)));
-        let tallies = spenders.into_iter().map(|it| (calls.tallies[&it], it));
-        let (balances, tallies) = (balances.map(swap).collect(), tallies.map(swap).collect());
-        let posting = (calls.day, balances, tallies);
+        tallies.iter().for_each(|(spender, tally)| calls.tallies.set(spender, Some(*tally)));
+        let accounts = HashSet::from_iter(mem::take(&mut takings.accounts));
+        self.note(&accounts, tallies.keys());
+        let balances =
+            accounts.into_iter().filter_map(|it| calls.ledger.0.get(&it).map(|own| (it, own)));
+        let posting = (calls.day, balances.collect(), Vec::from_iter(tallies));
         tx.posting_append(self.rows, &posting);
         (self.rows, posting)
     }
@@ -92,11 +93,9 @@ impl Postings {
         for account in accounts {
             calls.ledger.0.get(&account).iter().for_each(|it| tx.balance_set(&account, it));
         }
-        spenders.iter().for_each(|it| tx.tally_set(calls.day, it, &calls.tallies[it]));
+        for spender in spenders {
+            calls.tallies.get(&spender).iter().for_each(|it| tx.tally_set(calls.day, &spender, it));
+        }
         tx.postings_clear();
     }
-}
-
-fn swap<A, B>((first, second): (A, B)) -> (B, A) {
-    (second, first)
 }

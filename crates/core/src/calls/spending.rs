@@ -163,7 +163,8 @@ impl Fleet {
         // The latest day is whole only in memory.
         let calls = self.state().calls.clone();
         if (from..=through).contains(&calls.day) {
-            calls.tallies.iter().for_each(|(spender, tally)| add(calls.day, spender, *tally));
+            let tallies = calls.tallies.select(|spender, tally| Some((spender.clone(), *tally)));
+            tallies.iter().for_each(|(spender, tally)| add(calls.day, spender, *tally));
         }
         through = through.min(Day(calls.day.0 - 1));
         // A day at a time, so that a long span holds up no other read.

@@ -13,6 +13,7 @@ use fleetbook_model::{
         usage::{Spender, Tally},
     },
     identity::AgentId,
+    staged::Staged,
     time::Day,
 };
 use fleetbook_store::{StoreError, Tx};
@@ -40,7 +41,7 @@ pub(crate) struct Calls {
     pub pauses: Pauses,
     /// The latest day on which anything was counted, and its sums.
     pub day: Day,
-    pub tallies: HashMap<Spender, Tally>,
+    pub tallies: Staged<Spender, Tally>,
 }
 
 #[derive(Clone)]
@@ -80,7 +81,8 @@ impl Calls {
     /// Those that are also in `old` keep their tasks.
     pub fn load(tx: &mut Tx, old: &Self) -> Result<Self, StoreError> {
         let day = tx.tally_day(Day(i64::MAX))?.unwrap_or_default();
-        let (ledger, tallies) = (Ledger(tx.balances()?.into()), tx.tallies(day)?.into());
+        let ledger = Ledger(Staged::from_iter(tx.balances()?));
+        let tallies = Staged::from_iter(tx.tallies(day)?);
         let mut calls =
             Self { ledger, day, tallies, kept_bytes: tx.call_last_mark()?, ..Self::default() };
         tx.pauses()?.into_iter().for_each(|paused| calls.pauses.put(paused));

@@ -11,7 +11,7 @@ use fleetbook_model::{
     redact::Stored,
     sla::Health,
 };
-use fleetbook_store::{StoreError, tables::SealedSecret};
+use fleetbook_store::tables::SealedSecret;
 
 use super::Draft;
 use crate::{broker::WEBHOOK, mirror::Item, redaction::redact_payload};
@@ -43,18 +43,17 @@ impl Draft<'_, '_> {
 
     /// What the human gets, the webhook hears of.
     pub fn message_put(&mut self, posted: &Posted, is_id_given: bool) {
-        let mut inboxes = posted.inboxes.clone();
-        if inboxes.contains(&Inbox::Human) && self.has_room_at_webhook() {
-            inboxes.push(Inbox::Webhook);
-        }
+        let is_hooked = posted.inboxes.contains(&Inbox::Human) && self.has_room_at_webhook();
         // Only now, since the gate must judge what was sent.
         let clean = self.state.redactor_for_storing(Stored::Messages).map(|redactor| {
             let mut clean = posted.clone();
             redact_payload(Some(&redactor), &mut clean.message.payload);
             clean
         });
-        self.tx.message_insert(clean.as_ref().unwrap_or(posted), is_id_given, &inboxes);
-        inboxes.iter().for_each(|inbox| self.count(*inbox, 1));
+        self.tx.message_insert(clean.as_ref().unwrap_or(posted), is_id_given);
+        for inbox in posted.inboxes.iter().copied().chain(is_hooked.then_some(Inbox::Webhook)) {
+            self.delivery_set(inbox, posted.message.number, true);
+        }
     }
 
     /// A notice cannot be refused as a sender can, so it may go past an inbox's limit, up to twice
@@ -88,30 +87,23 @@ impl Draft<'_, '_> {
         post.webhook.is_some() && post.count(Inbox::Webhook) < self.state.policy().limits.inbox_size
     }
 
-    pub fn delivery_delete(&mut self, inbox: Inbox, number: i64) {
-        self.tx.delivery_delete(inbox, number);
-        self.count(inbox, -1);
+    /// Puts a message in an inbox or takes it out, and says whether that is a change.
+    pub fn delivery_set(&mut self, inbox: Inbox, number: i64, is_waiting: bool) -> bool {
+        let is_change = self.state.post.delivery_set(inbox, number, is_waiting);
+        if is_change {
+            self.tx.delivery_set(inbox, number, is_waiting);
+            self.share(Item::Delivery(inbox, number));
+            self.rung.extend(is_waiting.then_some(inbox));
+        }
+        is_change
     }
 
-    /// Moves all that `inbox` holds to the human's.
-    pub fn inbox_forward(&mut self, inbox: Inbox) -> Result<(), StoreError> {
-        let new = self.tx.inbox_copy(inbox, Inbox::Human)?;
-        self.count(Inbox::Human, new as isize);
-        self.inbox_clear(inbox);
-        Ok(())
-    }
-
-    fn inbox_clear(&mut self, inbox: Inbox) {
-        self.tx.inbox_clear(inbox);
-        self.state.post.count_set(inbox, 0);
-        self.share(Item::Inbox(inbox));
-    }
-
-    fn count(&mut self, inbox: Inbox, change: isize) {
-        let count = self.state.post.count(inbox).saturating_add_signed(change);
-        self.state.post.count_set(inbox, count);
-        self.share(Item::Inbox(inbox));
-        self.rung.extend((change > 0).then_some(inbox));
+    /// Empties `inbox`, and puts what it held in `heir`.
+    pub fn inbox_clear(&mut self, inbox: Inbox, heir: Option<Inbox>) {
+        for number in self.state.post.waiting(inbox) {
+            self.delivery_set(inbox, number, false);
+            heir.into_iter().for_each(|heir| _ = self.delivery_set(heir, number, true));
+        }
     }
 
     pub fn approval_put(&mut self, approval: &Approval) {
@@ -147,7 +139,7 @@ impl Draft<'_, '_> {
             Some(secret) => self.tx.secret_put(secret),
             None => {
                 self.tx.secret_delete(WEBHOOK);
-                self.inbox_clear(Inbox::Webhook);
+                self.inbox_clear(Inbox::Webhook, None);
             }
         }
         self.state.post.webhook = secret.map(Arc::new);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fleetbook_model::{
     agent::Agent,
-    budget::{Account, AccountScope, Spend},
+    budget::{Account, Spend},
     call::{
         Call, CallId, CallState, Ending,
         usage::{Spender, Tally},
@@ -156,7 +156,7 @@ impl Draft<'_, '_> {
             let ledger = &mut self.state.calls.ledger;
             for text in ledger.settle(account, budget.as_ref(), [held, spend], self.now.day()) {
                 let (state, Account(scope, name)) = (self.state.clone(), account);
-                let owner = state.agent(&(**name).into()).filter(|_| *scope < AccountScope::Team);
+                let owner = account.agent().and_then(|id| state.agent(&id));
                 let manager = owner.and_then(|owner| state.gate().chart.manager(owner));
                 let routing =
                     Routing { agents: owner.into_iter().chain(manager).collect(), has_human: true };

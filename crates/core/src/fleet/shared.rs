@@ -49,7 +49,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// With no `events`, those that led to `state` are not known.
-    pub fn publish(&self, state: State, events: Option<Vec<LoggedEvent>>) {
+    pub fn publish(&self, mut state: State, events: Option<Vec<LoggedEvent>>) {
         let is_for_missions = |it: &LoggedEvent| {
             matches!(it.kind, EventKind::MissionChanged | EventKind::ApprovalSettled)
         };
@@ -58,6 +58,7 @@ impl Shared {
         if has_events {
             self.feed.extend(events.unwrap_or_default());
         }
+        state.publish();
         self.state.store(Arc::new(state));
         if has_events {
             self.feed.wake();

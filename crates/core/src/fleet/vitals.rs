@@ -53,7 +53,7 @@ impl Fleet {
             watchers: self.0.shared.feed.watchers(),
             folder_errors: self.0.folders.error_count(),
             audit_entries: state.journal.number,
-            messages_waiting: state.post.counts.iter().map(|(_, count)| count).sum(),
+            messages_waiting: state.post.inboxes.select(|_, all| Some(all.len())).iter().sum(),
             approvals_pending: state.post.pending.len(),
             calls_open: state.calls.len(),
             calls_ended: self.0.shared.telemetry.totals(),

@@ -114,10 +114,11 @@ impl Breakers {
         let is_first = self.costs.is_none();
         self.costs.take_if(|(day, _)| *day != today);
         let (_, known) = self.costs.get_or_insert_with(|| (today, HashMap::new()));
-        for (spender, tally) in &state.calls.tallies {
-            let Some(cost) = tally.cost_usd.filter(|it| known.get(spender) != Some(it)) else {
-                continue;
-            };
+        let risen = state.calls.tallies.select(|spender, tally| {
+            let cost = tally.cost_usd.filter(|it| known.get(spender) != Some(it))?;
+            Some((spender.clone(), cost))
+        });
+        for (spender, cost) in risen {
             let before = known.insert(spender.clone(), cost).unwrap_or_default();
             let Some(owner) = state.watched(&spender.agent).filter(|_| !is_first) else { continue };
             let more = Money::from_micros(cost.micros().saturating_sub(before.micros()));

@@ -1,9 +1,6 @@
 //! Gathers an agent's blast radius from the audit log, the inboxes and the board.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap, HashSet},
-};
+use std::{cmp::Reverse, collections::HashSet};
 
 use fleetbook_model::{
     access::{Ability, Actor},
@@ -52,7 +49,7 @@ impl Fleet {
         let radius = Radius::new(id, since);
         let mut inquiry = Inquiry { fleet: self, state, actor, family, until, radius };
         inquiry.add_acts().await?;
-        inquiry.mark_unread().await?;
+        inquiry.mark_unread();
         inquiry.add_findings().await?;
         inquiry.add_notes().await?;
         if inquiry.radius.effects.is_empty() && inquiry.radius.refused == 0 {
@@ -87,32 +84,17 @@ impl Inquiry<'_> {
         Ok(())
     }
 
-    async fn mark_unread(&mut self) -> Result<(), Error> {
-        let mut sent: HashMap<Inbox, BTreeMap<i64, Vec<&mut Consumer>>> = HashMap::new();
+    fn mark_unread(&mut self) {
         for effect in self.radius.effects.iter_mut().filter(|it| it.kind == EffectKind::Message) {
             let Some(number) = effect.number else { continue };
             for consumer in &mut effect.consumers {
                 // What a removed agent left unread has gone to the operators' inbox.
                 let inbox = Inbox::of(self.state.agent(&consumer.name.as_str().into()));
-                sent.entry(inbox).or_default().entry(number).or_default().push(consumer);
-            }
-        }
-        sent.retain(|inbox, _| self.state.post.count(*inbox) > 0);
-        for (inbox, mut consumers) in sent {
-            while let Some(after) = consumers.keys().next().map(|first| first - 1) {
-                let read =
-                    self.fleet.0.reader.read(move |tx| tx.deliveries(inbox, after, ROWS_AT_ONCE));
-                let waiting = read.await?;
-                let Some(&(last, _)) = waiting.last() else { break };
-                for consumer in
-                    waiting.iter().filter_map(|(number, _)| consumers.remove(number)).flatten()
-                {
+                if self.state.post.holds(inbox, number) {
                     consumer.uptake = Uptake::Waiting;
                 }
-                consumers = consumers.split_off(&(last + 1));
             }
         }
-        Ok(())
     }
 
     async fn add_findings(&mut self) -> Result<(), Error> {

@@ -32,7 +32,7 @@ use crate::{
 pub(crate) enum Item {
     Call(CallId),
     Pause(CallId),
-    Inbox(Inbox),
+    Delivery(Inbox, i64),
     Approval(i64),
     Health(AgentUuid),
     Pass(String),
@@ -48,7 +48,8 @@ enum Change {
     /// With its owner, while it is open.
     Call(CallId, Option<(Arc<Call>, u32)>),
     Pause(CallId, Option<Arc<PausedRun>>),
-    Inbox(Inbox, usize),
+    /// With whether the message waits there.
+    Delivery(Inbox, i64, bool),
     Approval(i64, Option<Arc<Approval>>),
     Health(AgentUuid, Option<Arc<Health>>),
     Pass(String, Option<Arc<Pass>>),
@@ -68,18 +69,11 @@ pub(super) struct Delta {
     watched_time: u64,
     last_stamp: Timestamp,
     posted: Option<Posted>,
-    rung: HashSet<Inbox>,
     changes: Vec<Change>,
 }
 
 impl Delta {
-    pub fn of(
-        state: &State,
-        shared: &Shared,
-        items: &[Item],
-        rung: &[Inbox],
-        posted: Option<Posted>,
-    ) -> Self {
+    pub fn of(state: &State, shared: &Shared, items: &[Item], posted: Option<Posted>) -> Self {
         let mut seen = HashSet::new();
         let items = items.iter().filter(|item| seen.insert(*item));
         Self {
@@ -89,7 +83,6 @@ impl Delta {
             watched_time: shared.watched_time(),
             last_stamp: shared.clocks.last_stamp(),
             posted,
-            rung: rung.iter().copied().collect(),
             changes: items.filter_map(|item| Change::of(item.clone(), state, shared)).collect(),
         }
     }
@@ -114,8 +107,7 @@ impl Delta {
         shared.watched_time_raise(self.watched_time);
         shared.clocks.stamp(self.last_stamp);
         self.posted.into_iter().for_each(|posted| postings.take(posted, &mut state.calls));
-        rung.extend(self.rung);
-        self.changes.into_iter().for_each(|change| change.apply(state, shared));
+        self.changes.into_iter().for_each(|change| change.apply(state, shared, rung));
     }
 }
 
@@ -127,7 +119,9 @@ impl Change {
                 Self::Call(id, state.calls.get(id).map(|it| (Arc::clone(&it.call), it.owner)))
             }
             Item::Pause(id) => Self::Pause(id, state.calls.pauses.get(id).cloned()),
-            Item::Inbox(inbox) => Self::Inbox(inbox, state.post.count(inbox)),
+            Item::Delivery(inbox, number) => {
+                Self::Delivery(inbox, number, state.post.holds(inbox, number))
+            }
             Item::Approval(id) => Self::Approval(id, state.post.pending.get(&id).cloned()),
             Item::Health(agent) => Self::Health(agent, state.post.health.get(&agent).cloned()),
             Item::Pass(key) => Self::Pass(key.clone(), state.servers.passes.get(&key).cloned()),
@@ -140,12 +134,15 @@ impl Change {
         })
     }
 
-    fn apply(self, state: &mut State, shared: &Shared) {
+    fn apply(self, state: &mut State, shared: &Shared, rung: &mut Vec<Inbox>) {
         match self {
             Self::Call(id, open) => state.calls.follow(id, open),
             Self::Pause(_, Some(paused)) => state.calls.pauses.put(Arc::unwrap_or_clone(paused)),
             Self::Pause(id, None) => state.calls.pauses.remove(id),
-            Self::Inbox(inbox, count) => state.post.count_set(inbox, count),
+            Self::Delivery(inbox, number, is_waiting) => {
+                state.post.delivery_set(inbox, number, is_waiting);
+                rung.extend(is_waiting.then_some(inbox));
+            }
             Self::Approval(_, Some(it)) => state.post.approval_put(Arc::unwrap_or_clone(it)),
             Self::Approval(id, None) => state.post.approval_remove(id),
             Self::Health(agent, health) => state.post.health_set(agent, health),

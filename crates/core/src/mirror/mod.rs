@@ -121,7 +121,7 @@ impl View for Mirror {
     }
 
     fn end(&mut self, tx: &mut Tx, batch: &mut Batch) {
-        let Batch { state, takings, items, rung, .. } = batch;
+        let Batch { state, takings, items, .. } = batch;
         let today = self.shared.clocks.wall().day();
         let posted =
             takings.has_sums().then(|| self.postings.post(tx, takings, &mut state.calls, today));
@@ -135,8 +135,7 @@ impl View for Mirror {
             || !items.is_empty()
             || (state.cursor, state.journal) != (before.cursor, before.journal);
         if self.shared.sharing == Sharing::Shared && has_news {
-            let delta =
-                state.has_peers().then(|| Delta::of(state, &self.shared, items, rung, posted));
+            let delta = state.has_peers().then(|| Delta::of(state, &self.shared, items, posted));
             state.commit = EventCursor { epoch: state.epoch, number: state.commit.number + 1 };
             tx.commit_append(Commit { cursor: state.commit, record: delta.map(Delta::write) });
         }

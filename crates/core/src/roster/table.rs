@@ -16,7 +16,8 @@ use fleetbook_model::{
     probe::Probe,
     refusal::Refusal,
 };
-use imbl::{HashMap, OrdMap, OrdSet};
+use foldhash::quality::RandomState;
+use imbl::{GenericHashMap, HashMap, OrdMap, OrdSet, shared_ptr::DefaultSharedPtr};
 
 use super::Pulse;
 use crate::{clock::Clocks, index::Index};
@@ -38,7 +39,8 @@ impl PartialEq for Entry {
 #[derive(Clone, Default)]
 pub(crate) struct Roster {
     by_number: OrdMap<AgentNumber, Entry>,
-    by_id: HashMap<AgentId, AgentNumber>,
+    /// The org chart is walked through it, so its hash is a quick one.
+    by_id: GenericHashMap<AgentId, AgentNumber, RandomState, DefaultSharedPtr>,
     by_slug: HashMap<Slug, AgentNumber>,
     by_uuid: HashMap<AgentUuid, AgentNumber>,
     probed: OrdSet<AgentNumber>,

@@ -5,6 +5,7 @@ mod ledger;
 use std::{
     fmt,
     ops::{Add, Sub},
+    sync::Arc,
 };
 
 pub use ledger::{Balance, Ledger};
@@ -13,6 +14,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Word,
+    identity::AgentId,
     input::{Field, Object},
     money::Money,
     time::Day,
@@ -104,6 +106,17 @@ text_id! {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Account(pub AccountScope, pub AccountName);
+
+impl Account {
+    pub fn of_agent(scope: AccountScope, id: &AgentId) -> Self {
+        Self(scope, AccountName(Arc::clone(&id.0)))
+    }
+
+    /// The agent whose own or whose subtree's it is.
+    pub fn agent(&self) -> Option<AgentId> {
+        (self.0 < AccountScope::Team).then(|| AgentId(Arc::clone(&self.1.0)))
+    }
+}
 
 impl fmt::Display for Account {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

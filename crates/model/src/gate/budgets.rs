@@ -17,11 +17,11 @@ impl<'a> Gate<'a> {
         'a: 'b,
     {
         let chain = self.grant.into_iter().flat_map(|grant| &grant.chain);
-        let mut accounts = Vec::new();
+        let mut accounts = Vec::with_capacity(8);
         for agent in agents.into_iter().chain(chain.filter_map(|id| self.chart.agent(id))) {
             // A name that Fleetbook gave will be given again, so it has no account.
             let payer = self.chart.owner(agent);
-            let account = |scope, agent: &Agent| Account(scope, (*agent.id).into());
+            let account = |scope, agent: &Agent| Account::of_agent(scope, &agent.id);
             accounts.push(account(AccountScope::Agent, payer));
             accounts.push(account(AccountScope::Subtree, payer));
             accounts
@@ -40,8 +40,8 @@ impl<'a> Gate<'a> {
         self.accounts(actor.into_iter().chain(callee))
     }
 
-    pub fn budget(self, Account(scope, name): &Account) -> Option<&'a Budget> {
-        let own = || self.chart.agent(&(**name).into())?.card()?.budget.as_deref();
+    pub fn budget(self, account @ Account(scope, name): &Account) -> Option<&'a Budget> {
+        let own = || self.chart.agent(&account.agent()?)?.card()?.budget.as_deref();
         match scope {
             AccountScope::Agent => own(),
             AccountScope::Subtree => own()?.subtree.as_deref(),

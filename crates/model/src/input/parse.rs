@@ -1,7 +1,8 @@
 //! Turns untrusted text into a JSON value that is safe to store, read back and pass on.
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
@@ -26,10 +27,10 @@ pub fn decode<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, serde_json::E
 
 /// Refuses JSON that has a reserved key, however it is spelt. No tree is built.
 pub fn check_keys(text: &[u8]) -> Result<(), serde_json::Error> {
+    static STARTS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\"$", "\"\\u0024"].map(Finder::new));
     // A quote after a backslash starts no key, so no text is read twice.
-    let starts = (1..text.len()).filter(|&at| text[at] == b'"' && text[at - 1] != b'\\');
-    let mut suspects = (starts.map(|at| &text[at..]))
-        .filter(|rest| rest.starts_with(b"\"$") || rest.starts_with(b"\"\\u0024"));
+    let starts = STARTS.iter().flat_map(|start| start.find_iter(text));
+    let mut suspects = starts.filter(|&at| !text[..at].ends_with(b"\\")).map(|at| &text[at..]);
     let is_reserved = |rest: &[u8]| {
         let mut strings = serde_json::Deserializer::from_slice(rest).into_iter::<String>();
         strings.next().and_then(Result::ok).is_some_and(|it| it.starts_with(RESERVED_KEY_PREFIX))
