@@ -30,7 +30,7 @@ async fn d2_a_full_disk_refuses_writes_while_reads_and_heartbeats_go_on_and_need
     };
     operator.register("otter").await;
     let key = operator.ok("POST", "/v1/keys", json!({ "name": "otter", "role": "agent" })).await;
-    let revoke = format!("/v1/keys/{}", key["id"].as_str().unwrap());
+    let revoke = format!("/v1/keys/{}", key["key"]["id"].as_str().unwrap());
     let reserve = home.path("data/fleetbook.db.reserve");
     let reserved = || reserve.metadata().unwrap().len();
     assert_eq!(reserved(), 4 << 20);

@@ -66,6 +66,7 @@ impl Fleet {
                     call: under.as_ref().map(|call| call.id),
                     detail: Some(format!("{cost} and {} tokens", spend.tokens)),
                     excerpt: report.note.clone(),
+                    cost_usd: tally.cost_usd,
                     ..Facts::default()
                 },
             );
