@@ -1,5 +1,7 @@
 //! SQLite, in WAL mode, with every commit synced.
 
+mod checkpoints;
+
 use std::{
     fs::{File, TryLockError},
     io,
@@ -14,14 +16,17 @@ use rusqlite::{
     types::{Assign, ValueRef},
 };
 
+use self::checkpoints::Checkpoints;
 use super::{Connection, EachRow, Sharing, Value};
 use crate::StoreError;
 
-/// A long WAL (32 MB) lets one checkpoint write a busy page once instead of many times.
+/// SQLite's own checkpoint is only for a transaction that outruns [`Checkpoints`].
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-    PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -12000;";
+    PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -12000;";
 
 pub struct Sqlite {
+    /// It is dropped first, so that the connection is the last to close, and takes the log away.
+    checkpoints: Option<Checkpoints>,
     connection: rusqlite::Connection,
     /// `None` for a backup, which no server uses.
     path: Option<PathBuf>,
@@ -45,7 +50,12 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(256);
         // A link to it must lead to the same lock.
         let path = path.canonicalize().map_err(StoreError::unreachable)?;
-        Ok(Self { connection, path: Some(path), lock: None })
+        Ok(Self {
+            checkpoints: Some(Checkpoints::new(&path)),
+            connection,
+            path: Some(path),
+            lock: None,
+        })
     }
 
     /// One file, with no log beside it. Whoever writes it syncs it.
@@ -60,7 +70,7 @@ impl Sqlite {
             let pragmas = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
             connection.execute_batch(pragmas).map_err(classify)?;
         }
-        Ok(Self { connection, path: None, lock: None })
+        Ok(Self { checkpoints: None, connection, path: None, lock: None })
     }
 }
 
@@ -138,7 +148,11 @@ impl Connection for Sqlite {
     }
 
     fn commit(&mut self) -> Result<(), StoreError> {
-        self.execute("COMMIT", Vec::new())
+        self.execute("COMMIT", Vec::new())?;
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.keep_up(&self.connection).unwrap_or_else(checkpoints::report);
+        }
+        Ok(())
     }
 
     fn rollback(&mut self) {
