@@ -57,7 +57,7 @@ pub use recent::{Part, RECENT_ROWS};
 pub use redaction::Veil;
 pub use roster::{AgentEdit, AgentPage, Avatar, Enlistment, Spawned, StartedInstance};
 pub use runs::{Acted, Beginning, Engine, Run, RunStep, Said};
-pub use tools::{ServerEdit, ServerHealth, ServerView, ToolListing, ToolOrder, Wanted};
+pub use tools::{ServerEdit, ServerHealth, ServerView, TOOL_LOG, ToolListing, ToolOrder, Wanted};
 pub use upkeep::Upkeep;
 pub use vault::{Seal, SealingKey};
 pub use watch::Watch;

@@ -78,7 +78,8 @@ impl Timestamp {
 
     fn with_digits(self, digits: u8) -> String {
         let moment = jiff::Timestamp::from_microsecond(self.0).unwrap_or_default();
-        let mut text = String::with_capacity(32);
+        // The printer asks for more room than it takes.
+        let mut text = String::with_capacity(64);
         let _ = DateTimePrinter::new().precision(Some(digits)).print_timestamp(&moment, &mut text);
         text
     }

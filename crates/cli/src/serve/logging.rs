@@ -1,15 +1,19 @@
 //! The server's log.
 
 use std::{
-    io::{self, IsTerminal, Write, stderr},
-    sync::OnceLock,
+    io::{self, BufWriter, IsTerminal, Stderr, Write, stderr},
+    sync::{LazyLock, OnceLock},
 };
 
-use fleetbook_core::Fleet;
+use fleetbook_core::{Fleet, TOOL_LOG};
 use fleetbook_model::redact::Redactor;
-
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+use parking_lot::Mutex;
+use tracing::{Metadata, level_filters::LevelFilter};
+use tracing_subscriber::{
+    filter::Targets,
+    fmt::{self, MakeWriter},
+    prelude::*,
+};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum LogFormat {
@@ -28,10 +32,7 @@ pub fn filter(level: &str) -> Result<Targets, &'static str> {
 }
 
 pub fn start(filter: &Targets, format: LogFormat) {
-    let lines = fmt::layer()
-        .with_writer(move || Redacting(format))
-        .with_target(false)
-        .log_internal_errors(false);
+    let lines = fmt::layer().with_writer(format).with_target(false).log_internal_errors(false);
     let lines = match format {
         LogFormat::Text => lines.with_ansi(stderr().is_terminal()).boxed(),
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
@@ -46,12 +47,36 @@ pub fn follow(fleet: &Fleet) {
     let _ = FLEET.set(fleet.clone());
 }
 
-/// Standard error. It is given each entry in one piece.
-struct Redacting(LogFormat);
+/// Tool calls' lines wait here while the server is busy, so that many share one write.
+static OUTPUT: LazyLock<Mutex<BufWriter<Stderr>>> =
+    LazyLock::new(|| BufWriter::new(stderr()).into());
 
-impl Redacting {
+/// For whenever a thread runs out of work.
+pub fn flush() {
+    let _ = OUTPUT.lock().flush();
+}
+
+/// Standard error. It is given each entry in one piece.
+pub struct Line {
+    format: LogFormat,
+    is_of_tool_call: bool,
+}
+
+impl MakeWriter<'_> for LogFormat {
+    type Writer = Line;
+
+    fn make_writer(&self) -> Line {
+        Line { format: *self, is_of_tool_call: false }
+    }
+
+    fn make_writer_for(&self, event: &Metadata) -> Line {
+        Line { format: *self, is_of_tool_call: event.target() == TOOL_LOG }
+    }
+}
+
+impl Line {
     fn redacted(&self, redactor: &Redactor, entry: &str) -> String {
-        match self.0 {
+        match self.format {
             LogFormat::Json => format!("{}\n", redactor.record_text(entry.trim_end(), &|_| false)),
             // A colour's code ends in a letter, which would join the word after it.
             LogFormat::Text => {
@@ -65,14 +90,18 @@ impl Redacting {
     }
 }
 
-impl Write for Redacting {
+impl Write for Line {
     fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
+        if self.is_of_tool_call {
+            return OUTPUT.lock().write_all(entry).map(|()| entry.len());
+        }
         let redactor = FLEET.get().map_or_else(|| Some(Redactor::default()), Fleet::redactor);
         let clean = redactor.map(|it| self.redacted(&it, &String::from_utf8_lossy(entry)));
-        stderr().write_all(clean.as_ref().map_or(entry, String::as_bytes)).map(|()| entry.len())
+        OUTPUT.lock().write_all(clean.as_ref().map_or(entry, String::as_bytes))?;
+        self.flush().map(|()| entry.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        stderr().flush()
+        OUTPUT.lock().flush()
     }
 }

@@ -30,7 +30,10 @@ use crate::data_folder::DataFolder;
 pub fn runtime() -> tokio::runtime::Builder {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.worker_threads((cores - 1).max(1));
+    builder
+        .worker_threads((cores - 1).max(1))
+        .on_thread_park(logging::flush)
+        .on_thread_stop(logging::flush);
     builder
 }
 

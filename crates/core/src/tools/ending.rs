@@ -1,10 +1,10 @@
 //! Records a tool call's end: its outcome, its money and its line in the log.
 
-use std::time::Instant;
+use std::{borrow::Cow, time::Instant};
 
 use fleetbook_model::{
     call::Fault,
-    redact::Stored,
+    redact::{Redactor, Stored},
     scrub,
     tools::{Pass, Reason, ToolCall, ToolCallState, ToolOutcome},
 };
@@ -42,7 +42,7 @@ struct Asking {
 impl Fleet {
     pub(super) fn tool_report(&self, call: &ToolCall, outcome: &ToolOutcome, runtime: &str) {
         self.0.shared.telemetry.tool_count(outcome.state);
-        log(call, outcome, runtime);
+        log(call, outcome, runtime, self.redactor().as_ref());
     }
 }
 
@@ -134,31 +134,37 @@ impl Drop for Underway<'_> {
     }
 }
 
+/// The target of a tool call's line in the log. Its texts have been redacted, which is far quicker than
+/// to search the whole line, with its times and ids.
+pub const TOOL_LOG: &str = "fleetbook::tool_call";
+
 /// The line that log collectors look for. Its names are Chronos's.
-fn log(call: &ToolCall, outcome: &ToolOutcome, runtime: &str) {
+fn log(call: &ToolCall, outcome: &ToolOutcome, runtime: &str, redactor: Option<&Redactor>) {
     let event = if outcome.is_success() { "mcp.tool.invoke" } else { "mcp.tool.invoke.error" };
+    let clean = |text| redactor.map_or(Cow::Borrowed(text), |it| it.text(text));
     tracing::info!(
+        target: TOOL_LOG,
         event = %event,
         requestId = call.number,
         agentId = call.agent_uuid.map(tracing::field::display),
-        agentSlug = call.agent_slug.as_ref().map(tracing::field::display),
+        agentSlug = call.agent_slug.as_ref().map(|it| tracing::field::display(Word(clean(it)))),
         runtimeType = %runtime,
-        server = %Word(&call.server),
-        tool = %Word(&call.tool),
+        server = %Word(clean(&call.server)),
+        tool = %Word(clean(&call.tool)),
         success = outcome.is_success(),
         latencyMs = outcome.latency_ms.unwrap_or(0),
         callId = call.call.map(tracing::field::display),
-        error = outcome.error.as_deref(),
+        error = outcome.error.as_deref().map(clean).as_deref(),
     );
 }
 
 /// A name in a log line. One that could pass for more than a name is quoted.
-struct Word<'a>(&'a str);
+struct Word<'a>(Cow<'a, str>);
 
 impl std::fmt::Display for Word<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.0.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-./".contains(&it)) {
-            true => formatter.write_str(self.0),
+            true => formatter.write_str(&self.0),
             false => write!(formatter, "{:?}", self.0),
         }
     }

@@ -19,6 +19,7 @@ mod table;
 mod using;
 mod views;
 
+pub use ending::TOOL_LOG;
 pub(crate) use keeper::Keeper;
 pub use listing::ToolListing;
 pub use order::{ToolOrder, Wanted};

@@ -163,7 +163,11 @@ pub fn has_other_spelling(members: &Map<String, Value>, key: &str) -> bool {
     fn fold(text: &str) -> impl Iterator<Item = char> {
         text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
     }
-    members.keys().any(|other| other != key && fold(other).eq(fold(key)))
+    let is_alike = |other: &str| match other.is_ascii() && key.is_ascii() {
+        true => other.eq_ignore_ascii_case(key),
+        false => fold(other).eq(fold(key)),
+    };
+    members.keys().any(|other| other != key && is_alike(other))
 }
 
 /// By the text alone, since only the server can follow a link.

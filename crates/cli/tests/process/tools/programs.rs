@@ -144,3 +144,17 @@ async fn each_call_has_an_object_in_the_json_log() {
         ]
     );
 }
+
+#[tokio::test]
+async fn a_calls_line_is_redacted_and_comes_while_the_server_runs() {
+    for format in ["text", "json"] {
+        let home = shop();
+        let mut server = serve(&home, &format!("--log-format {format}")).await;
+        let key = home.key_create("otter", "agent").await;
+        home.run_with_key(&key, "tools call shop.ann@example.com").await.expect(1);
+        server.process.wait_for("mcp.tool.invoke.error").await;
+        let log = server.process.stderr();
+        assert_contains(&log, "[REDACTED email]");
+        assert!(!log.contains("ann@"), "{log}");
+    }
+}
