@@ -1,6 +1,6 @@
 //! The SLA monitor, and the alert for a fleet that falls silent all at once.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use fleetbook_model::{
     access::Ability,
@@ -8,13 +8,13 @@ use fleetbook_model::{
     identity::AgentNumber,
     journal::Facts,
     mail::{Notice, Posted, Routing},
-    presence::{self, PresenceState, Silence},
+    presence::{self, Silence},
     refusal::Refusal,
     sla::{Health, SlaReport},
 };
 use serde_json::json;
 
-use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, roster::Few, state::State};
 
 const AT_ONCE: usize = 500;
 
@@ -34,9 +34,10 @@ impl Fleet {
     /// Tells managers and dependants what has changed since they were last told.
     pub(crate) async fn health_sweep(&self) -> Result<(), Error> {
         let (state, now) = (self.state(), self.0.shared.watched_time());
-        let agents = state.roster.iter().map(|entry| &entry.agent);
-        let due: Vec<_> =
-            agents.filter(|it| state.review(it, now).is_some()).map(|it| it.number).collect();
+        let known = state.post.health.keys().filter_map(|uuid| state.roster.with_uuid(uuid));
+        let agents = known.chain(state.roster.few(Few::Lapsed)).map(|entry| &entry.agent);
+        let due = agents.filter(|it| state.review(it, now).is_some()).map(|it| it.number);
+        let due = Vec::from_iter(BTreeSet::from_iter(due));
         let review = self.maintain_each(due, AT_ONCE, |draft, number| {
             let (state, now) = (draft.state().clone(), draft.shared.watched_time());
             let Some(agent) = state.roster.at(*number).map(|entry| &entry.agent) else {
@@ -60,12 +61,9 @@ impl Fleet {
     /// Tells the human when a mass silence begins, and when it ends.
     pub(crate) async fn silence_sweep(&self) -> Result<(), Error> {
         let (state, now) = (self.state(), self.0.shared.clocks.running());
-        let (mut silent, mut leased) = (0, 0);
-        for entry in state.roster.iter() {
-            let is_lapsed = entry.agent.presence.state == PresenceState::Lapsed;
-            silent += usize::from(is_lapsed && entry.pulse.steadiness().fell_lately(now));
-            leased += usize::from(entry.agent.holds_lease);
-        }
+        let lapsed = state.roster.few(Few::Lapsed);
+        let silent = lapsed.filter(|it| it.pulse.steadiness().fell_lately(now)).count();
+        let leased = state.roster.leases();
         let of = silent + leased;
         let silence = presence::is_mass_silence(silent, of).then_some(Silence { silent, of });
         if silence == state.cluster.silence {

@@ -1,7 +1,5 @@
 //! Clears away what the broker no longer needs.
 
-use std::collections::HashSet;
-
 use fleetbook_model::{journal::Facts, mail::Inbox, sla::Health, time::Timestamp};
 
 use crate::{Error, Fleet};
@@ -50,12 +48,11 @@ impl Fleet {
     async fn leftovers_settle(&self) -> Result<(), Error> {
         let state = self.state();
         let owner = |inbox: &Inbox| if let Inbox::Agent(uuid) = inbox { Some(*uuid) } else { None };
-        let mut gone = HashSet::<_>::from_iter(state.post.inboxes.select(|inbox, _| owner(inbox)));
-        let mut unwatched: HashSet<_> = state.post.health.keys().copied().collect();
-        for entry in state.roster.iter() {
-            gone.remove(&entry.agent.uuid);
-            entry.agent.declared_card().map(|_| unwatched.remove(&entry.agent.uuid));
-        }
+        let mut gone = state.post.inboxes.select(|inbox, _| owner(inbox));
+        gone.retain(|uuid| state.roster.with_uuid(uuid).is_none());
+        let card = |uuid| state.roster.with_uuid(uuid).and_then(|it| it.agent.declared_card());
+        let unwatched =
+            Vec::from_iter(state.post.health.keys().filter(|it| card(it).is_none()).copied());
         for uuid in gone {
             let forward = self.maintain(move |draft| {
                 let count = draft.state().post.count(Inbox::Agent(uuid));

@@ -85,13 +85,17 @@ impl Shared {
     /// How long `agent` may be silent.
     pub fn timeout_of(&self, state: &State, agent: &Agent) -> Duration {
         let own = agent.card().and_then(|card| card.heartbeat_timeout());
-        let timeout = own.or(self.timeout).unwrap_or(state.settings().presence_timeout);
+        let timeout = own.unwrap_or_else(|| self.usual_timeout(state));
         let is_probed = agent.card.is_some() && state.roster.is_probed(agent);
         if is_probed {
             timeout.max(Failures::least_timeout(self.probe_interval(state)))
         } else {
             timeout
         }
+    }
+
+    pub fn usual_timeout(&self, state: &State) -> Duration {
+        self.timeout.unwrap_or(state.settings().presence_timeout)
     }
 
     pub fn probe_interval(&self, state: &State) -> Duration {

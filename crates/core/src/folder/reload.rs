@@ -3,7 +3,7 @@
 use std::{
     path::PathBuf,
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use fleetbook_formats::folder::Files;
@@ -20,6 +20,9 @@ const SETTLE: Duration = Duration::from_millis(100);
 const MAX_SETTLES: usize = 20;
 /// Some file systems report no changes.
 const REREAD: Duration = Duration::from_secs(15);
+/// Very large folders are read less often than that: after this many times as long as it took to find no change.
+const REST: u32 = 100;
+const MAX_REREAD: Duration = Duration::from_secs(120);
 
 type Folder = (PathBuf, Option<SystemTime>);
 
@@ -33,14 +36,19 @@ impl Fleet {
         let changed = Arc::new(Notify::new());
         let (mut watched, mut watcher) = (Vec::new(), None);
         loop {
-            match self.folder_load(None).await {
+            let started = Instant::now();
+            let loaded = self.folder_load(None).await;
+            let was_idle = loaded.as_ref().is_ok_and(|(files, _)| !files.has_changed);
+            let rest = if was_idle { started.elapsed() * REST } else { Duration::ZERO };
+            let rest = rest.clamp(REREAD, MAX_REREAD);
+            match loaded {
                 Ok((files, _)) if files.folders != watched => {
                     watched.clone_from(&files.folders);
                     let wake = Arc::clone(&changed);
                     let new =
                         tokio::task::spawn_blocking(move || watch(&files.folders, wake)).await;
                     if let (Ok(Err(error)), None | Some(Ok(Ok(_)))) = (&new, &watcher) {
-                        tracing::warn!(%error, "Cannot watch the folders, so they are read every 15 s");
+                        tracing::warn!(%error, "Cannot watch the folders, so an edit may wait 15 s or more");
                     }
                     watcher = Some(new);
                     // An edit may have fallen between the reading and the watch.
@@ -55,7 +63,7 @@ impl Fleet {
                 }
             }
             let is_whole = roots.iter().all(|root| root.path.exists());
-            let _ = timeout(if is_whole { REREAD } else { SETTLE * 5 }, changed.notified()).await;
+            let _ = timeout(if is_whole { rest } else { SETTLE * 5 }, changed.notified()).await;
             for _ in 0..MAX_SETTLES {
                 if timeout(SETTLE, changed.notified()).await.is_err() {
                     break;

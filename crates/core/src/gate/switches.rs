@@ -11,7 +11,7 @@ use fleetbook_model::{
 };
 use serde_json::Value;
 
-use crate::{Caller, Error, Fleet, state::State};
+use crate::{Caller, Error, Fleet, roster::Few, state::State};
 
 const AT_ONCE: usize = 1000;
 
@@ -81,7 +81,11 @@ impl Fleet {
     /// themselves, so it never waits for this.
     pub(crate) async fn standings_sweep(&self) -> Result<(), Error> {
         let state = self.state();
-        let agents = state.roster.iter().map(|entry| &entry.agent);
+        let entries = match state.switches.0.is_empty() {
+            true => Vec::from_iter(state.roster.few(Few::Frozen)),
+            false => Vec::from_iter(state.roster.iter()),
+        };
+        let agents = entries.into_iter().map(|entry| &entry.agent);
         let stale =
             agents.filter(|it| state.gate().standing(it) != it.standing).map(|it| it.number);
         let mend = self.maintain_each(stale.collect(), AT_ONCE, |draft, number| {

@@ -1,5 +1,7 @@
 //! The changes of presence that the server makes by itself, and the flush of last-seen times.
 
+use std::collections::BTreeSet;
+
 use fleetbook_model::{
     agent::Agent,
     event::EventKind,
@@ -7,7 +9,7 @@ use fleetbook_model::{
     presence::{PresenceState, Signal},
 };
 
-use super::Entry;
+use super::{Entry, Few};
 use crate::{Error, Fleet, draft::Draft, mirror::Item};
 
 /// How many agents one transaction of upkeep touches, so that other writes get their turn.
@@ -16,7 +18,10 @@ const AT_ONCE: usize = 1000;
 impl Fleet {
     /// At a start with no peers: we no longer know of anyone that it is alive.
     pub(crate) async fn unconfirm_all(&self) -> Result<(), Error> {
-        let alive = self.numbers_where(|entry| entry.agent.presence.state == PresenceState::Alive);
+        let alive = (self.state().roster.iter())
+            .filter(|it| it.agent.presence.state == PresenceState::Alive)
+            .map(|it| it.agent.number)
+            .collect();
         self.signal_each(alive, Signal::ServerRestarted, EventKind::AgentUnconfirmed, |_, _| true)
             .await?;
         Ok(())
@@ -26,11 +31,16 @@ impl Fleet {
     pub(crate) async fn sweep(&self) -> Result<(), Error> {
         let (shared, state) = (&self.0.shared, self.state());
         let now = shared.clocks.running();
-        let silent = self.numbers_where(|Entry { agent, pulse }| {
-            agent.presence.is_live()
-                && pulse.is_overdue(shared.timeout_of(&state, agent), || now)
-                && agent.flow().is_none()
-        });
+        // Only a card's own timeout is shorter than the usual one, and a pulse is far quicker to reach than a card.
+        let usual = shared.usual_timeout(&state);
+        let quiet = state.roster.iter().filter(|it| it.pulse.is_overdue(usual, || now));
+        let silent =
+            quiet.chain(state.roster.few(Few::WithOwnTimeout)).filter(|Entry { agent, pulse }| {
+                agent.presence.is_live()
+                    && pulse.is_overdue(shared.timeout_of(&state, agent), || now)
+                    && agent.flow().is_none()
+            });
+        let silent = Vec::from_iter(BTreeSet::from_iter(silent.map(|it| it.agent.number)));
         if state.has_peers() {
             self.roll_call_open(silent).await
         } else {
@@ -81,15 +91,6 @@ impl Fleet {
             Ok(())
         })
         .await
-    }
-
-    fn numbers_where(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<AgentNumber> {
-        self.state()
-            .roster
-            .iter()
-            .filter(|entry| is_wanted(entry))
-            .map(|entry| entry.agent.number)
-            .collect()
     }
 
     /// Applies `signal` to each agent for which `is_due` holds inside the transaction. Returns

@@ -25,5 +25,5 @@ pub(crate) use probes::Prober;
 pub(crate) use pulse::{Hearing, Pulse};
 pub use queries::AgentPage;
 pub use spawn::Spawned;
-pub(crate) use table::{Entry, Roster};
+pub(crate) use table::{Entry, Few, Roster};
 pub use texts::Avatar;

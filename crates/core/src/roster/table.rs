@@ -12,7 +12,7 @@ use fleetbook_model::{
     agent::Agent,
     discovery::{fold_case, is_same_name},
     identity::{AgentId, AgentNumber, AgentUuid, Slug},
-    presence::PresenceState,
+    presence::{PresenceState, Standing},
     probe::Probe,
     refusal::Refusal,
 };
@@ -53,6 +53,29 @@ pub(crate) struct Roster {
     /// An instance may outlive its parent, whose id another agent may then take. A true parent
     /// has the lower number.
     by_parent: Index<AgentId, AgentNumber>,
+    /// One for each of [`Few::ALL`].
+    few: [OrdSet<AgentNumber>; Few::ALL.len()],
+    leases: usize,
+}
+
+/// A kind of agent that a sweep looks for. There are usually few, so the sweep need not visit all.
+#[derive(Clone, Copy)]
+pub(crate) enum Few {
+    Lapsed,
+    Frozen,
+    WithOwnTimeout,
+}
+
+impl Few {
+    const ALL: [Self; 3] = [Self::Lapsed, Self::Frozen, Self::WithOwnTimeout];
+
+    fn has(self, agent: &Agent) -> bool {
+        match self {
+            Self::Lapsed => agent.presence.state == PresenceState::Lapsed,
+            Self::Frozen => agent.standing == Standing::Frozen,
+            Self::WithOwnTimeout => agent.card().is_some_and(|it| it.heartbeat_timeout().is_some()),
+        }
+    }
 }
 
 impl Roster {
@@ -77,6 +100,19 @@ impl Roster {
         let by_uuid = name.parse().ok().and_then(|uuid| self.by_uuid.get(&AgentUuid(uuid)));
         let numbers = [self.by_id.get(name), by_uuid, self.by_slug.get(name)];
         numbers.into_iter().flatten().filter_map(|number| self.at(*number))
+    }
+
+    pub fn with_uuid(&self, uuid: &AgentUuid) -> Option<&Entry> {
+        self.at(*self.by_uuid.get(uuid)?)
+    }
+
+    pub fn few(&self, kind: Few) -> impl Iterator<Item = &Entry> {
+        self.few[kind as usize].iter().filter_map(|number| self.at(*number))
+    }
+
+    /// How many agents hold a lease.
+    pub fn leases(&self) -> usize {
+        self.leases
     }
 
     pub fn probed(&self) -> impl Iterator<Item = &Entry> {
@@ -172,6 +208,7 @@ impl Roster {
     pub fn put(&mut self, agent: Arc<Agent>, pulse: Arc<Pulse>) {
         let number = agent.number;
         let old = self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse });
+        self.tally(number, old.as_ref().map(|old| &*old.agent), Some(&agent));
         let (was, is) = (old.as_ref().and_then(|old| type_of(&old.agent)), type_of(&agent));
         if was != is {
             was.into_iter().for_each(|kind| self.by_type.remove(kind, &number));
@@ -218,6 +255,7 @@ impl Roster {
 
     pub fn remove(&mut self, number: AgentNumber) {
         let Some(Entry { agent, .. }) = self.by_number.remove(&number) else { return };
+        self.tally(number, Some(&agent), None);
         self.by_id.remove(&agent.id);
         self.by_slug.remove(&agent.slug);
         self.by_uuid.remove(&agent.uuid);
@@ -230,6 +268,18 @@ impl Roster {
         type_of(&agent).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
         agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
         self.unindex_capabilities(&agent);
+    }
+
+    fn tally(&mut self, number: AgentNumber, was: Option<&Agent>, is: Option<&Agent>) {
+        for kind in Few::ALL {
+            match [was, is].map(|it| it.is_some_and(|it| kind.has(it))) {
+                [false, true] => _ = self.few[kind as usize].insert(number),
+                [true, false] => _ = self.few[kind as usize].remove(&number),
+                _ => {}
+            }
+        }
+        let [held, holds] = [was, is].map(|it| usize::from(it.is_some_and(|it| it.holds_lease)));
+        self.leases = self.leases + holds - held;
     }
 
     fn unindex_capabilities(&mut self, agent: &Agent) {
