@@ -130,3 +130,13 @@ test("a credential is stored, replaced and deleted", async ({ page, server, dash
   await dashboard.submit("Delete");
   await expect(page.getByRole("heading", { name: "No credentials" })).toBeVisible();
 });
+
+test("a secret's field named team is not taken for its team", async ({ server, dashboard }) => {
+  await server.call("POST", "/v1/credentials", { name: "chat", fields: { team: "hush" } });
+  await dashboard.open("/credentials");
+  await dashboard.button("Replace").click();
+  await dashboard.submit("Replace", { team: "quieter" });
+  await expect(dashboard.dialog).toHaveCount(0);
+  const log = await server.call<{ items: unknown[] }>("GET", "/v1/audit?kind=credential.set");
+  expect(log.items).toHaveLength(2);
+});

@@ -65,7 +65,16 @@ test("an operator works through the demo's day, on pages that are accessible", a
     await page.goto(`${server.origin}/missions?new=mission`);
     await dashboard.submit("Start", { Objective: "Tidy the shelves", Project: "nowhere" });
     await expect(page.getByRole("alert")).toContainText("nowhere");
+    await page.getByLabel("Hand-offs").selectOption("eco");
+    const sent = page.waitForRequest((request) => request.method() === "POST");
     await dashboard.submit("Start", { Project: items[0].name, "Budget in dollars": "0" });
+    // With no autonomy, the fleet's own holds.
+    expect((await sent).postDataJSON()).toEqual({
+      objective: "Tidy the shelves",
+      project: items[0].name,
+      mode: "eco",
+      budget_usd: 0,
+    });
     await expect(page).toHaveTitle("Tidy the shelves · Fleetbook");
     const newer = { objective: "Dust", project: items[0].name, budget_usd: 0 };
     for (let count = 0; count < 50; count++) {

@@ -32,3 +32,24 @@ test.describe("with a short timeout", () => {
     await expect(alert).toHaveCount(0);
   });
 });
+
+test.describe("with a rule on capabilities", () => {
+  const policy = '[[acts]]\nmatch = ["deploy.*"]\nrisk = "low"\ncapabilities = ["deploy"]';
+  test.use({ fleet: { ...SMALL_FLEET, "policy.toml": policy } });
+
+  test("a flagged act is marked in the audit log, and can be filtered for", async ({
+    page,
+    server,
+    dashboard,
+  }) => {
+    for (const subtype of ["deploy.shop", "greeting"]) {
+      await server.call("POST", "/v1/messages", { from: "buyer", subtype });
+    }
+    await dashboard.open("/audit-log?kind=message");
+    await expect(dashboard.table("Entries")).toHaveCount(2);
+    await page.getByLabel("Flag", { exact: true }).selectOption("flagged");
+    await expect(dashboard.table("Entries")).toHaveText([/Flagged deploy\.shop/]);
+    const exported = page.getByRole("link", { name: "Export", exact: true });
+    await expect(exported).toHaveAttribute("href", /flagged=true/);
+  });
+});

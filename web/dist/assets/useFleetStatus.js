@@ -1,1 +1,1 @@
-import{Gr as e,Ur as t,nn as n,zr as r}from"./shared.js";var i=3e3;function a(){return e({queryKey:[`fleet`],queryFn:({signal:e})=>t(r.GET(`/v1/fleet`,{signal:e})),refetchInterval:i,enabled:n()(`readFleet`)}).data}export{a as t};
+import{Ur as e,Xr as t,on as n,qr as r}from"./shared.js";var i=3e3;function a(){return t({queryKey:[`fleet`],queryFn:({signal:t})=>r(e.GET(`/v1/fleet`,{signal:t})),refetchInterval:i,enabled:n()(`readFleet`)}).data}export{a as t};

@@ -100,6 +100,8 @@ function Changes({ name, fields, team }: Schemas["Credential"]) {
   // A secret that was given inline is in its holder's team.
   const isInline = /^(agent|server):/.test(name);
   const params = { path: { name } };
+  // A secret's field may have any name, such as `team`.
+  const inputOf = (field: string) => `secret ${field}`;
   return (
     <>
       <FormAction
@@ -108,14 +110,14 @@ function Changes({ name, fields, team }: Schemas["Credential"]) {
         verb="Replace"
         run={(values) => {
           const body = {
-            fields: Object.fromEntries(fields.map((it) => [it, values.text(it)])),
+            fields: Object.fromEntries(fields.map((it) => [it, values.text(inputOf(it))])),
             team: values.optional("team"),
           };
           return unwrap(api.PATCH("/v1/credentials/{name}", { params, body }));
         }}
       >
         {fields.map((field) => (
-          <SecretField key={field} label={field} name={field} />
+          <SecretField key={field} label={field} name={inputOf(field)} />
         ))}
         {!isInline && <TeamField defaultValue={team ?? undefined} required={team != null} />}
       </FormAction>

@@ -4,8 +4,7 @@ import { api, unwrap } from "../api/client";
 import { FormAction } from "../ui/Action";
 import { Copyable } from "../ui/Copyable";
 import { Field, SelectField } from "../ui/Field";
-
-const LIFETIMES = { "3600": "An hour", "86400": "A day", "604800": "A week", "2592000": "30 days" };
+import { SHORT_LIFETIMES } from "./lifetimes";
 
 /** Makes a token that an agent trades for its own key, so that no person handles the key. */
 export function NewEnrolment() {
@@ -34,7 +33,7 @@ export function NewEnrolment() {
     >
       <p className="muted">The agent trades a one-time token for its own key.</p>
       <Field label="Agent" name="agent" hint="Its id" required />
-      <SelectField label="The token lasts" name="lifetime" choices={LIFETIMES} />
+      <SelectField label="The token lasts" name="lifetime" choices={SHORT_LIFETIMES} />
     </FormAction>
   );
 }

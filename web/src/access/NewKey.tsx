@@ -5,6 +5,7 @@ import { useOwnTeams } from "../session/roles";
 import { FormAction } from "../ui/Action";
 import { type Choices, Field, SelectField } from "../ui/Field";
 import { Secret } from "../ui/Secret";
+import { KEY_LIFETIMES } from "./lifetimes";
 import { TeamsField, teamsFrom } from "./TeamField";
 
 export const ROLES = {
@@ -14,16 +15,6 @@ export const ROLES = {
   agent: "Agent: acts as one agent",
   shared: "Shared: reports for agents with no card",
   operator: "Operator: does everything",
-};
-
-const LIFETIMES = {
-  "": "Until it is revoked",
-  "3600": "An hour",
-  "86400": "A day",
-  "604800": "A week",
-  "2592000": "30 days",
-  "7776000": "90 days",
-  "31536000": "A year",
 };
 
 export function NewKey() {
@@ -52,7 +43,7 @@ export function NewKey() {
       <Field label="Name" name="name" hint="The audit log knows it by this" required />
       <SelectField label="Role" name="role" choices={roles} />
       <TeamsField />
-      <SelectField label="Lasts" name="lifetime" choices={LIFETIMES} defaultValue="" />
+      <SelectField label="Lasts" name="lifetime" choices={KEY_LIFETIMES} defaultValue="" />
     </FormAction>
   );
 }

@@ -1,11 +1,7 @@
-import { useId } from "react";
-
 import { useFleet } from "../live/LiveFleetProvider";
 import { facetValues } from "../roster/filters";
 import { useOwnTeams } from "../session/roles";
-import { Field, type FormValues, SelectField } from "../ui/Field";
-
-const MOST_SUGGESTIONS = 200;
+import { type FormValues, SelectField, SuggestingField } from "../ui/Field";
 
 interface Props {
   hint?: string;
@@ -35,25 +31,12 @@ export function TeamsField() {
 }
 
 export function teamsFrom(values: FormValues): string[] | undefined {
-  const teams = values
-    .text("teams")
-    .split(/\s*,\s*/)
-    .filter(Boolean);
+  const teams = values.list("teams");
   return teams.length > 0 ? teams : undefined;
 }
 
 /** The roster's teams are only suggestions, since a declared team may have no agent yet. */
 function Suggesting(field: Props & { label: string; name: string; placeholder?: string }) {
-  const list = useId();
   const teams = facetValues(useFleet(({ entries }) => entries) ?? [], "team");
-  return (
-    <>
-      <Field {...field} list={list} />
-      <datalist id={list}>
-        {teams.slice(0, MOST_SUGGESTIONS).map((team) => (
-          <option key={team} value={team} />
-        ))}
-      </datalist>
-    </>
-  );
+  return <SuggestingField {...field} values={teams} />;
 }

@@ -1,17 +1,10 @@
 import type { AgentDetail } from "../api/types";
 import { Age, LastSeenAge } from "../live/Age";
 import { Badge } from "../ui/Badge";
-import { formatDuration, formatTime } from "../ui/format";
+import { formatDuration, formatTime, formatWord } from "../ui/format";
 import { Fact, FactSection } from "../ui/Facts";
 
 type Presence = AgentDetail["presence"];
-
-const STATES: Record<Presence["state"], string> = {
-  unseen: "Unseen",
-  alive: "Alive",
-  unconfirmed: "Unconfirmed",
-  lapsed: "Lapsed",
-};
 
 const REASONS: Record<Presence["reason"], string> = {
   never_heard: "it has never been heard from",
@@ -30,7 +23,7 @@ const REASONS: Record<Presence["reason"], string> = {
 };
 
 export function describePresence({ state, reason }: Presence): string {
-  return `${STATES[state]}: ${REASONS[reason]}`;
+  return `${formatWord(state)}: ${REASONS[reason]}`;
 }
 
 export function PresenceSection({ agent }: { agent: AgentDetail }) {

@@ -41,6 +41,14 @@ export async function unwrap<T>(call: Reply<T>): Promise<T> {
   return data as T;
 }
 
+/** As `unwrap`, but gives nothing for a 404. No other failure passes for "there is none". */
+export function unwrapIfFound<T>(call: Reply<T>): Promise<T | undefined> {
+  return unwrap(call).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  });
+}
+
 export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }

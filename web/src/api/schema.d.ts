@@ -2941,6 +2941,8 @@ export interface components {
             parent?: components["schemas"]["CallId"] | null;
             /** @description Those whom the agent acted for: whose instance or sub-agent it is, and whose calls led here. */
             chain?: components["schemas"]["AgentId"][] | null;
+            owner?: components["schemas"]["AgentId"] | null;
+            cost_usd?: components["schemas"]["Money"] | null;
             /** @description The credentials that were taken from the vault for it. */
             credentials?: components["schemas"]["CredentialId"][] | null;
             /** @description The teams whose keys may read the entry: those of what it is about, at the time. */
@@ -3458,6 +3460,7 @@ export interface components {
          */
         DataKind: "secret" | "email" | "phone" | "card" | "iban";
         Decision: {
+            /** @description True to approve, and false to refuse. */
             approve: boolean;
             /** @description The sender is told it. */
             reason?: string | null;
@@ -3484,6 +3487,7 @@ export interface components {
         EdgeEnds: {
             /** @description The blocker, gate, parent or source. */
             from_task_id: string;
+            /** @description The task that waits, or the child or follow-up. */
             to_task_id: string;
             type: components["schemas"]["EdgeType"];
         };
@@ -3711,6 +3715,7 @@ export interface components {
             summary: string;
             /** @description A note's id or the start of one. Any other text is kept as it is. */
             knowledge_id?: string | null;
+            /** @description Labels for the finding. */
             tags?: string[] | null;
         };
         Findings: {
@@ -3773,6 +3778,8 @@ export interface components {
             field?: string | null;
             message: string;
             blocks?: components["schemas"]["Blocks"] | null;
+            /** @description In an import: the entry of `map` that would solve it, such as `gmail=SERVER.TOOL`. */
+            mapping?: string | null;
         };
         FlowRequest: {
             /** @description A card that has `steps`. A new one needs a `name`. */
@@ -3999,6 +4006,7 @@ export interface components {
             to?: string | null;
             /** @description What kind of message it is, such as `report.daily` or `trade.executed`. */
             subtype: string;
+            /** @description `normal` by default. A `critical` message also goes to the human. */
             priority?: components["schemas"]["Priority"];
             /** @description The name of what the message does, as cards list it in `requiresApprovalFor`. */
             action?: string | null;
@@ -4237,6 +4245,8 @@ export interface components {
             /** Format: int64 */
             mission: number;
             state: components["schemas"]["MissionState"];
+            /** @description Whether the mission was paused as of this line. */
+            is_paused?: boolean;
             /** @description The task that it is about, and the stage that this is now at. */
             task?: string | null;
             stage?: components["schemas"]["Stage"] | null;
@@ -4428,10 +4438,14 @@ export interface components {
         NoteEdgeUpsert: {
             /** @description A note's id, or the start of one. */
             from_id: string;
+            /** @description The note that the edge leads to. */
             to_id: string;
             /** @description Such as `related_to`, `supports` or `contradicts`. */
             type: string;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description How strong the relation is.
+             */
             weight: number;
             /** @description Such as `default`. */
             namespace: string;
@@ -4441,6 +4455,7 @@ export interface components {
             provenance_type?: string | null;
             /** @description An object or a list. */
             evidence?: unknown;
+            /** @description For a contradiction, how far it has been settled. */
             conflict_state?: string | null;
         };
         NoteReading: components["schemas"]["Note"] & {
@@ -4472,6 +4487,7 @@ export interface components {
             title?: string | null;
             /** @description Markdown. `[[Title]]` links to another note. */
             content?: string | null;
+            /** @description Labels to find it by. */
             tags?: string[] | null;
             /** @description For a new note: a folder, or a whole path that ends in `.md`. */
             path?: string | null;
@@ -4498,8 +4514,12 @@ export interface components {
              * @description From 0 to 1.
              */
             confidence?: number | null;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description The version of the note's format. It is only stored.
+             */
             schema_version?: number | null;
+            /** @description A name that groups notes. */
             namespace?: string | null;
             /** @description `shared`, `task`, or `agent_private` to hide it from other agents' keys. */
             access_scope?: string | null;
@@ -4511,6 +4531,7 @@ export interface components {
             summaries?: {
                 [key: string]: unknown;
             } | null;
+            /** @description Keys of your own, which a list can filter by. */
             metadata?: {
                 [key: string]: unknown;
             } | null;
@@ -4866,6 +4887,8 @@ export interface components {
                 /** Format: int64 */
                 mission: number;
                 state: components["schemas"]["MissionState"];
+                /** @description Whether the mission was paused as of this line. */
+                is_paused?: boolean;
                 /** @description The task that it is about, and the stage that this is now at. */
                 task?: string | null;
                 stage?: components["schemas"]["Stage"] | null;
@@ -5997,11 +6020,15 @@ export interface components {
             cited_nodes?: string[] | null;
             /** @description The notes that misled. */
             misleading_nodes?: string[] | null;
+            /** @description The id of the retrieval that gave those notes. */
             receipt_id?: string | null;
         };
         TaskCreate: {
+            /** @description What is to be done, in a line. */
             title: string;
+            /** @description The details, for whoever takes the task. */
             description?: string | null;
+            /** @description Labels to find it by. */
             tags?: string[] | null;
             /**
              * @description `project` groups tasks. `capabilities` lists what an agent needs to be handed this one. A
@@ -6013,6 +6040,7 @@ export interface components {
             task_type?: components["schemas"]["TaskType"] | null;
             /** @description The tasks that must be completed first. */
             depends_on?: string[] | null;
+            /** @description The task or epic that it is part of. */
             parent_task_id?: string | null;
             /** @description An id of 36 to 200 characters, such as one that findings were posted to. By default, a new UUID. */
             task_id?: string | null;
@@ -6050,7 +6078,9 @@ export interface components {
             } | null;
         };
         TaskSpawn: {
+            /** @description What is to be done, in a line. */
             title: string;
+            /** @description The details, for whoever takes the task. */
             description?: string | null;
             /** @description `discovered_from` (the default), or `blocks` to make the new task wait for its source. */
             relation_type?: string | null;
@@ -6060,6 +6090,7 @@ export interface components {
             inherit_tags?: boolean | null;
             /** @description Whether to copy `priority`, `parallelizable` and `phase` from the metadata. True by default. */
             inherit_context?: boolean | null;
+            /** @description Keys of your own, which win over those that are copied. */
             metadata?: {
                 [key: string]: unknown;
             } | null;
@@ -6069,11 +6100,15 @@ export interface components {
         /** @enum {string} */
         TaskType: "task" | "epic" | "gate";
         TaskUpdate: {
+            /** @description Replaces the title. */
             title?: string | null;
+            /** @description Replaces the description. */
             description?: string | null;
             /** @description Replaces all the tags. */
             tags?: string[] | null;
+            /** @description Tags to add to those that it has. */
             add_tags?: string[] | null;
+            /** @description Tags to take off. */
             remove_tags?: string[] | null;
             /** @description Merged by key. A null removes. */
             metadata?: {
@@ -6096,7 +6131,10 @@ export interface components {
             /** @description The resources that it changes. */
             modifies?: string[] | null;
             reserve_usd?: components["schemas"]["Money"] | null;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description How many tokens to set aside, if that is more than the agent's estimate.
+             */
             reserve_tokens?: number | null;
             /**
              * Format: uint64

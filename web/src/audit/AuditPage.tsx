@@ -12,7 +12,7 @@ import { PeriodFilter, useSince } from "../search/PeriodFilter";
 import { useMay } from "../session/roles";
 import { Action } from "../ui/Action";
 import { addressOf, useParameter } from "../ui/address";
-import { toneOf } from "../ui/Badge";
+import { Badge, toneOf } from "../ui/Badge";
 import { Copyable } from "../ui/Copyable";
 import { EmptyState } from "../ui/EmptyState";
 import { formatCount } from "../ui/format";
@@ -24,8 +24,9 @@ import { Worded } from "../ui/Worded";
 import { type Entry, type EntryFilters, gistOf, outcomeOf, useEntries } from "./entries";
 import { EntryPanel } from "./EntryPanel";
 
-const FAMILIES = `agent approval budget call credential fleet flow health http key message mission
-  server sla sso switch tool`.split(/\s+/);
+const FAMILIES = `agent approval audit board breaker budget call card credential fleet flow health
+  http key memory message mission receipt run server sla spawn spend sso switch tool tools vault
+  webhook`.split(/\s+/);
 
 const COLUMNS: Column<Entry>[] = [
   {
@@ -44,6 +45,7 @@ const COLUMNS: Column<Entry>[] = [
     title: "Detail",
     cell: (it) => (
       <span className="muted">
+        {it.verdict?.flag && <Badge word="flagged" tone="warning" />}{" "}
         <Worded message={gistOf(it)} />
       </span>
     ),
@@ -64,10 +66,12 @@ export default function AuditPage() {
     agent: useTyped("agent"),
     actor: useTyped("key"),
     since: useSince(),
+    flagged: useParameter("flag") === "flagged" || undefined,
   };
   const { kind = "", agent = "", actor = "", since = "" } = filters;
+  const flagged = filters.flagged ? "true" : "";
   const csv = (exact = "") =>
-    addressOf("/v1/audit/export", { format: "csv", exact, kind, agent, actor, since });
+    addressOf("/v1/audit/export", { format: "csv", exact, kind, agent, actor, since, flagged });
 
   return (
     <Page
@@ -108,10 +112,16 @@ export default function AuditPage() {
 function Entries({ filters, current }: { filters: EntryFilters; current: string | undefined }) {
   return (
     <>
-      <Filters names={["kind", "agent", "key", "period"]}>
+      <Filters names={["kind", "agent", "key", "flag", "period"]}>
         <FacetSelect facet="kind" values={FAMILIES} chosen={filters.kind} />
         <AgentFilter />
         <TextFilter name="key" />
+        <FacetSelect
+          facet="flag"
+          values={["flagged"]}
+          chosen={filters.flagged ? "flagged" : undefined}
+          labelOf={() => "Outside its capabilities"}
+        />
         <PeriodFilter />
       </Filters>
       <Table

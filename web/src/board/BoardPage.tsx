@@ -9,7 +9,8 @@ import { Page } from "../ui/Page";
 import { useViews } from "../ui/Tabs";
 import { AllFindings } from "./Findings";
 import { Lanes } from "./Lanes";
-import { NotePanel, Notes } from "./Notes";
+import { NotePanel } from "./NotePanel";
+import { Notes } from "./Notes";
 import { TaskPanel } from "./TaskPanel";
 
 export default function BoardPage() {
@@ -40,14 +41,10 @@ function NewTask() {
       title="New task"
       verb="Create"
       run={(values) => {
-        const tags = values
-          .text("tags")
-          .split(/[\s,]+/)
-          .filter(Boolean);
         const body = {
           title: values.text("title"),
           description: values.optional("description"),
-          tags,
+          tags: values.list("tags"),
         };
         return unwrap(api.POST("/v1/tasks", { body }));
       }}

@@ -1,37 +1,23 @@
-import { useMutation } from "@tanstack/react-query";
-
-import { api, errorMessage, unwrap } from "../api/client";
+import { api, unwrap } from "../api/client";
 import type { Flow } from "../api/types";
-import { Dialog } from "../ui/Dialog";
-import { Notice } from "../ui/Notice";
+import { FormDialog } from "../ui/Action";
 import { abandonWorkFor } from "../ui/unsavedWork";
 import { about } from "./useStorage";
 
 export function DeleteDialog({ stored, onClose }: { stored: Flow; onClose: () => void }) {
-  const deletion = useMutation({
-    mutationFn: () => unwrap(api.DELETE("/v1/flows/{id}", about(stored))),
-    onSuccess: () => abandonWorkFor("/flows"),
-  });
-
   return (
-    <Dialog
+    <FormDialog
       title={`Delete ${stored.name}?`}
+      verb="Delete"
+      isDangerous
+      run={() => unwrap(api.DELETE("/v1/flows/{id}", about(stored)))}
+      onDone={() => abandonWorkFor("/flows")}
       onClose={onClose}
-      actions={
-        <button
-          className="button danger"
-          aria-disabled={deletion.isPending}
-          onClick={() => !deletion.isPending && deletion.mutate()}
-        >
-          Delete
-        </button>
-      }
     >
       <p>
         Its draft and all its versions go, and calls to <code>{stored.slug}</code> will fail. This
         cannot be undone.
       </p>
-      {deletion.error && <Notice>{errorMessage(deletion.error)}</Notice>}
-    </Dialog>
+    </FormDialog>
   );
 }

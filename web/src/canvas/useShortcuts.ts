@@ -1,20 +1,15 @@
-import { useEffect, useEffectEvent } from "react";
+import { useKeys } from "../ui/keyboard";
 
 type Acts = Record<"save" | "undo" | "redo", () => unknown>;
 
 /** Ctrl or ⌘ with S, Z, Shift+Z and Y. */
 export function useShortcuts(isEnabled: boolean, acts: Acts): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useKeys((event) => {
     const act = isEnabled && actFor(event);
     if (!act) return;
     event.preventDefault();
     acts[act]();
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 }
 
 function actFor(event: KeyboardEvent): keyof Acts | undefined {

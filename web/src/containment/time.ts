@@ -3,8 +3,7 @@ import { useState } from "react";
 import { useLiveFleet } from "../live/LiveFleetProvider";
 import { useParameter } from "../ui/address";
 import type { FormValues } from "../ui/Field";
-
-const HOUR_MS = 3_600_000;
+import { HOUR_MS } from "../ui/format";
 
 /** An hour before this was first shown, by the server's clock. */
 export function useHourAgo(): string {

@@ -1,4 +1,5 @@
 import type { AgentSummary } from "../api/types";
+import { collator } from "../ui/format";
 import { isLive, type Status, statusOf } from "./status";
 
 /** An agent, with what filtering needs worked out once per change instead of once per keystroke. */
@@ -9,8 +10,6 @@ export interface RosterEntry {
   /** Differs after every event about this agent, even one that leaves its summary alone. */
   version: number;
 }
-
-const collator = new Intl.Collator(undefined, { numeric: true });
 
 /** The agents that the server lists. A change costs one map write; ordering waits for `list`. */
 export class Roster {

@@ -97,7 +97,7 @@ function Standstill({ mission, tasks }: Props) {
   );
 }
 
-function Figures({ mission: { spent, budget, autonomy }, tasks }: Props) {
+function Figures({ mission: { spent, budget, autonomy, mode }, tasks }: Props) {
   const work = tasks.filter(({ duty }) => duty === "work");
   const outOf = (part: string | number, whole: string | number) => (
     <>
@@ -114,6 +114,7 @@ function Figures({ mission: { spent, budget, autonomy }, tasks }: Props) {
         Spent: outOf(formatCost(spent.usd), formatCost(budget.usd)),
         Tokens: outOf(formatCount(spent.tokens), formatCount(budget.tokens)),
         Autonomy: formatWord(autonomy),
+        ...(mode === "eco" && { "Hand-offs": "Terse" }),
       }}
     />
   );

@@ -1,26 +1,16 @@
 import { Plus, Target } from "lucide-react";
-import { useId } from "react";
 
-import { api, unwrap } from "../api/client";
 import { When } from "../live/Age";
-import { useLive } from "../live/useLive";
 import { useMay } from "../session/roles";
-import { FormDialog } from "../ui/Action";
-import { itemPath, navigate, replaceQuery, useParameter } from "../ui/address";
+import { itemPath, useParameter } from "../ui/address";
 import { Badge } from "../ui/Badge";
 import { EmptyState } from "../ui/EmptyState";
-import { Field, SelectField, TextField } from "../ui/Field";
 import { formatCost } from "../ui/format";
 import { Link } from "../ui/Link";
 import { Page } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
 import { type Mission, standingOf, useMissions } from "./missions";
-
-const AUTONOMIES = {
-  autonomous: "High-risk tasks",
-  assisted: "Medium and high-risk tasks",
-  manual: "Every task",
-};
+import { StartDialog } from "./StartDialog";
 
 const COLUMNS: Column<Mission>[] = [
   { title: "Mission", cell: ({ title }) => title },
@@ -77,54 +67,5 @@ export default function MissionsPage() {
       />
       {isStarting && mayStart && <StartDialog />}
     </Page>
-  );
-}
-
-function StartDialog() {
-  const projects = useId();
-  const { data } = useLive(["projects"], (signal) => api.GET("/v1/projects", { signal }), {
-    on: ["fleet"],
-  });
-  return (
-    <FormDialog
-      title="Start a mission"
-      verb="Start"
-      run={(values) => {
-        const body = {
-          objective: values.text("objective"),
-          project: values.text("project"),
-          autonomy: values.choice("autonomy", AUTONOMIES),
-          budget_usd: values.number("budget"),
-        };
-        return unwrap(api.POST("/v1/missions", { body }));
-      }}
-      onDone={({ id }) => navigate(itemPath("missions", id))}
-      onClose={() => replaceQuery({ new: "" })}
-    >
-      <TextField label="Objective" name="objective" required />
-      <Field
-        label="Project"
-        name="project"
-        hint="Its name in fleetbook.toml, or its absolute path"
-        list={projects}
-        required
-      />
-      <datalist id={projects}>
-        {data?.items.map(({ name }) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
-      <div className="form-pair">
-        <SelectField label="Ask me before" name="autonomy" choices={AUTONOMIES} />
-        <Field
-          label="Budget in dollars"
-          name="budget"
-          type="number"
-          min={0}
-          step="any"
-          placeholder="The usual"
-        />
-      </div>
-    </FormDialog>
   );
 }

@@ -2,7 +2,7 @@ import { useState } from "react";
 
 import { authFrom, CredentialField } from "../access/CredentialField";
 import { TeamField } from "../access/TeamField";
-import { api, Failure, unwrap } from "../api/client";
+import { api, Failure, unwrap, unwrapIfFound } from "../api/client";
 import type { AgentDetail } from "../api/types";
 import { FormDialog } from "../ui/Action";
 import { itemPath } from "../ui/address";
@@ -98,7 +98,7 @@ async function writeCard(values: FormValues, registeredId: string | undefined) {
   const id = registeredId ?? values.text("id");
   const params = { path: { id } };
   // The API would replace a card that is there.
-  if (!registeredId && (await api.GET("/v1/agents/{id}", { params })).data?.card_source) {
+  if (!registeredId && (await unwrapIfFound(api.GET("/v1/agents/{id}", { params })))?.card_source) {
     throw new Failure(`The agent “${id}” has a card already. Choose another id.`);
   }
   const body = {

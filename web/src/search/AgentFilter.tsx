@@ -2,24 +2,19 @@ import { useId } from "react";
 
 import { useFleet } from "../live/LiveFleetProvider";
 import { useParameter } from "../ui/address";
+import { Suggestions } from "../ui/Suggestions";
 import { TextFilter } from "./Filters";
-
-const MOST_SUGGESTIONS = 20;
 
 /** Filters by an agent's id, and suggests those on the roster. */
 export function AgentFilter() {
   const list = useId();
-  const typed = useParameter("agent")?.toLowerCase() ?? "";
+  const typed = useParameter("agent");
   const entries = useFleet(({ entries }) => entries) ?? [];
-  const matches = entries.filter(({ searchText }) => searchText.includes(typed));
+  const options = entries.map(({ agent }) => ({ value: agent.id, label: agent.name }));
   return (
     <>
       <TextFilter name="agent" list={list} />
-      <datalist id={list}>
-        {matches.slice(0, MOST_SUGGESTIONS).map(({ agent }) => (
-          <option key={agent.id} value={agent.id} label={agent.name} />
-        ))}
-      </datalist>
+      <Suggestions id={list} options={options} typed={typed} />
     </>
   );
 }

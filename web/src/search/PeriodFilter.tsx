@@ -2,6 +2,7 @@ import { useMemo } from "react";
 
 import { useLiveFleet } from "../live/LiveFleetProvider";
 import { useChoice } from "../ui/address";
+import { HOUR_MS } from "../ui/format";
 import { FacetSelect } from "./FacetSelect";
 
 const HOURS = { hour: 1, day: 24, week: 168 };
@@ -19,7 +20,7 @@ export function useSince(): string | undefined {
   const { lastSeen } = useLiveFleet();
   const period = useChoice("period", PERIODS);
   return useMemo(
-    () => period && new Date(lastSeen.now() - HOURS[period] * 3_600_000).toISOString(),
+    () => period && new Date(lastSeen.now() - HOURS[period] * HOUR_MS).toISOString(),
     [period, lastSeen],
   );
 }

@@ -1,6 +1,7 @@
 import type { AgentSummary } from "../api/types";
 import type { RosterEntry } from "../live/roster";
 import { isLive } from "../live/status";
+import { collator } from "../ui/format";
 
 export interface Branch {
   /** An agent's id, or a team's name. */
@@ -11,8 +12,6 @@ export interface Branch {
   size: number;
   alive: number;
 }
-
-const collator = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * The `wanted` agents under their managers. Those with neither manager nor reports are grouped by team.

@@ -2,8 +2,7 @@ import { api } from "../api/client";
 import type { Schemas } from "../api/types";
 import { useLive } from "../live/useLive";
 import { addressOf, itemPath } from "../ui/address";
-
-const HOUR_MS = 3_600_000;
+import { HOUR_MS } from "../ui/format";
 
 export function useSwitches() {
   const { data, error } = useLive(["switches"], (signal) => api.GET("/v1/switches", { signal }), {

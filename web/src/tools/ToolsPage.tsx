@@ -1,21 +1,17 @@
-import { Plus, Wrench } from "lucide-react";
+import { Wrench } from "lucide-react";
 
-import { authFrom, CredentialField } from "../access/CredentialField";
-import { TeamField } from "../access/TeamField";
-import { api, Failure, unwrap } from "../api/client";
 import { AgentFilter } from "../search/AgentFilter";
 import { FacetSelect } from "../search/FacetSelect";
 import { Filters, TextFilter, useTyped } from "../search/Filters";
 import { useMay } from "../session/roles";
-import { FormAction } from "../ui/Action";
-import { itemPath, navigate, useChoice } from "../ui/address";
+import { itemPath, useChoice } from "../ui/address";
 import { Badge } from "../ui/Badge";
 import { EmptyState } from "../ui/EmptyState";
-import { Field, type FormValues } from "../ui/Field";
 import { formatElapsed, formatWord } from "../ui/format";
 import { Page } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
 import { useViews } from "../ui/Tabs";
+import { AddServer } from "./AddServer";
 import { addressOfServer, healthOf, type Server, useServers } from "./servers";
 import { ToolCallTable } from "./ToolCallTable";
 
@@ -98,42 +94,4 @@ function Record() {
       />
     </>
   );
-}
-
-function AddServer() {
-  return (
-    <FormAction
-      label="Add server"
-      icon={Plus}
-      look="primary"
-      title="Add an MCP server"
-      verb="Test and add"
-      run={addServer}
-      onDone={({ slug }) => navigate(itemPath("tools", slug))}
-    >
-      <Field label="Slug" name="slug" hint="Cards name its tools as SLUG.TOOL" required />
-      <Field
-        label="Address"
-        name="url"
-        type="url"
-        placeholder="https://host/mcp"
-        hint="A local program can be added only in fleetbook.toml"
-        required
-      />
-      <CredentialField />
-      <TeamField hint="Its operators manage it" />
-    </FormAction>
-  );
-}
-
-async function addServer(values: FormValues): Promise<Server> {
-  const params = { path: { slug: values.text("slug") } };
-  const body = { url: values.text("url"), auth: authFrom(values), team: values.optional("team") };
-  // The API would replace a server that is there.
-  if ((await api.GET("/v1/servers/{slug}", { params })).data) {
-    throw new Failure("There is a server with this slug already.");
-  }
-  const { probe } = await unwrap(api.POST("/v1/server-previews", { body }));
-  if (!probe.is_healthy) throw new Failure(`It failed the test: ${probe.error ?? "no answer"}`);
-  return unwrap(api.PUT("/v1/servers/{slug}", { params, body }));
 }

@@ -1,6 +1,8 @@
 import "./Field.css";
 
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
+
+import { Suggestions } from "./Suggestions";
 
 /** Values, each with its label. */
 export type Choices<T extends string> = Partial<Record<T, string>>;
@@ -26,6 +28,13 @@ export class FormValues {
     return this.text(name) ? Number(this.text(name)) : undefined;
   }
 
+  /** The items that commas separate. */
+  list(name: string): string[] {
+    return this.text(name)
+      .split(/\s*,\s*/)
+      .filter(Boolean);
+  }
+
   choice<T extends string>(name: string, choices: Choices<T>): T {
     const value = this.text(name);
     if (!Object.hasOwn(choices, value)) throw new Error(`${name} has no choice ${value}`);
@@ -44,6 +53,21 @@ export function Field({ label, hint, ...input }: Labelled & ComponentProps<"inpu
     <Frame label={label} hint={hint}>
       {(control) => <input autoComplete="off" spellCheck={false} {...control} {...input} />}
     </Frame>
+  );
+}
+
+/** A field that offers `values`, and takes any other too. */
+export function SuggestingField({
+  values,
+  ...field
+}: Labelled & ComponentProps<"input"> & { values: string[] }) {
+  const list = useId();
+  const [typed, setTyped] = useState("");
+  return (
+    <>
+      <Field {...field} list={list} onChange={(event) => setTyped(event.target.value)} />
+      <Suggestions id={list} options={values.map((value) => ({ value }))} typed={typed} />
+    </>
   );
 }
 

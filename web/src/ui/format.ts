@@ -1,10 +1,15 @@
 import type { Schemas } from "../api/types";
 
+export const HOUR_MS = 3_600_000;
+
+/** The order of names, in which `agent-9` comes before `agent-10`. */
+export const collator = new Intl.Collator(undefined, { numeric: true });
+
 const UNKNOWN = "–";
 
 const UNITS = [
   { suffix: "d", ms: 86_400_000 },
-  { suffix: "h", ms: 3_600_000 },
+  { suffix: "h", ms: HOUR_MS },
   { suffix: "m", ms: 60_000 },
   { suffix: "s", ms: 1000 },
 ];

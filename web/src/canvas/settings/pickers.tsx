@@ -1,15 +1,13 @@
 import { use, useId } from "react";
 
 import { useFleet } from "../../live/LiveFleetProvider";
+import { Suggestions } from "../../ui/Suggestions";
 import { asText, asTexts, oneOrList, stepsOf, unlessEmpty } from "../document/flow";
 import { hasInlet } from "../document/outlets";
 import { useWorkbench } from "../workbench";
 import { useCredentials, useModels, useTools } from "./catalogue";
 import { type ControlProps, ScopeContext } from "./scope";
 import { MultiSelect, type Option, Select } from "./Select";
-
-/** A fleet may have thousands of agents, and typing narrows the list. */
-const MOST_SUGGESTIONS = 50;
 
 export function ModelPicker(props: ControlProps) {
   const models = useModels();
@@ -133,10 +131,6 @@ function OnePicker({
 /** For a name that may be of something that does not exist yet. */
 function Suggesting({ control, value, onChange, options }: ControlProps & { options: Option[] }) {
   const list = useId();
-  const typed = asText(value).toLowerCase();
-  const matches = options.filter(({ value, label = "" }) =>
-    `${value} ${label}`.toLowerCase().includes(typed),
-  );
   return (
     <>
       <input
@@ -147,11 +141,7 @@ function Suggesting({ control, value, onChange, options }: ControlProps & { opti
         value={asText(value)}
         onChange={(event) => onChange(unlessEmpty(event.target.value))}
       />
-      <datalist id={list}>
-        {matches.slice(0, MOST_SUGGESTIONS).map(({ value, label }) => (
-          <option key={value} value={value} label={label} />
-        ))}
-      </datalist>
+      <Suggestions id={list} options={options} typed={asText(value)} />
     </>
   );
 }
