@@ -159,7 +159,9 @@ async fn d3_data_and_backups_in_the_format_before_are_upgraded() {
     home.database.script(
         "DROP TABLE commits; DROP TABLE cluster; DROP TABLE beacons; DROP TABLE mission_reads;
         ALTER TABLE open_calls DROP COLUMN owner; ALTER TABLE open_calls DROP COLUMN reply;
-        ALTER TABLE open_calls DROP COLUMN run; DELETE FROM secrets; DELETE FROM migrations WHERE format > 9",
+        ALTER TABLE open_calls DROP COLUMN run; DELETE FROM secrets; DROP TABLE deliveries;
+        CREATE TABLE deliveries (inbox BYTEA NOT NULL, number BIGINT NOT NULL, size BIGINT NOT NULL);
+        DELETE FROM migrations WHERE format > 9",
     );
     run(&home, "backup older").await.expect(0);
     assert_eq!(home.database.integers("SELECT MAX(format) FROM migrations"), [9]);
