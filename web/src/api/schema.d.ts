@@ -3065,6 +3065,8 @@ export interface components {
              *     It is empty if an author is not on the roster.
              */
             private_to?: components["schemas"]["AgentId"][] | null;
+            /** @description Their UUIDs, which tell them from later agents with the same ids. */
+            private_uuids?: components["schemas"]["AgentUuid"][] | null;
             /** @description The duplicate, and the agent that now has its history. */
             merged?: components["schemas"]["AgentId"][] | null;
         };

@@ -201,9 +201,9 @@ impl Fleet {
             ])?;
             let edge = upsert.clone().over(old, fresh_id(), draft.stamp());
             draft.tx.note_edge_put(&edge);
-            let private_to = draft.state().private_to(&[&edge.from_id, &edge.to_id]);
-            let change =
-                BoardChange { note_edge: Some(edge.clone()), private_to, ..BoardChange::by(by) };
+            let ends = [&edge.from_id, &edge.to_id].map(|id| draft.state().notes.get(id));
+            let about = draft.state().change_about(ends.into_iter().flatten().map(|it| &**it), by);
+            let change = BoardChange { note_edge: Some(edge.clone()), ..about };
             draft.board_record(EventKind::NoteEdgeUpserted, String::new(), change);
             Ok(edge)
         });

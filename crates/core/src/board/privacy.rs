@@ -2,6 +2,7 @@
 
 use fleetbook_model::{
     access::{Ability, Actor},
+    agent::Agent,
     event::{BoardChange, Event, EventKind, Topic},
     identity::AgentId,
     notes::{Note, NoteEdge},
@@ -28,11 +29,23 @@ impl State {
         self.notes.get(id).is_some_and(|note| !self.shows(note, actor, now))
     }
 
-    /// The owners of those of the notes `ids` that are private, if any is. It is empty if one has none.
-    pub(super) fn private_to(&self, ids: &[&str]) -> Option<Vec<AgentId>> {
-        let private = ids.iter().filter_map(|id| self.notes.get(id)).filter(|it| it.is_private());
-        let owners = Vec::from_iter(private.map(|note| self.owner_of(note).cloned()));
-        (!owners.is_empty()).then(|| Option::from_iter(owners).unwrap_or_default())
+    /// A change that tells of `notes`, and names the owners of the private ones.
+    pub fn change_about<'a>(
+        &self,
+        notes: impl IntoIterator<Item = &'a Note>,
+        by: &AgentId,
+    ) -> BoardChange {
+        let private = notes.into_iter().filter(|it| it.is_private());
+        let owners = Vec::from_iter(private.map(|note| self.roster.get(self.owner_of(note)?)));
+        let owners =
+            (!owners.is_empty()).then(|| Option::<Vec<_>>::from_iter(owners).unwrap_or_default());
+        BoardChange {
+            private_to: owners
+                .as_ref()
+                .map(|all| all.iter().map(|it| it.agent.id.clone()).collect()),
+            private_uuids: owners.map(|all| all.iter().map(|it| it.agent.uuid).collect()),
+            ..BoardChange::by(by)
+        }
     }
 
     pub(super) fn shows_edge(&self, edge: &NoteEdge, actor: Actor, now: Timestamp) -> bool {
@@ -53,10 +66,14 @@ impl State {
             return true;
         }
         let Some(Event { board: Some(change), at, .. }) = event() else { return false };
-        let BoardChange { private_to, note_id, note_edge, .. } = &*change;
-        // The note may be gone, and its owner's id another's.
+        let BoardChange { private_to, private_uuids, note_id, note_edge, .. } = &*change;
+        // The note may be gone, and its owner's id another's. An older stored event has no UUIDs.
+        let is_same = |agent: &Agent| match private_uuids {
+            Some(uuids) => uuids.contains(&agent.uuid),
+            None => agent.created_at.millis() <= at.millis(),
+        };
         let is_confided = |owner: &AgentId| {
-            self.roster.get(owner).is_some_and(|it| it.agent.created_at.millis() <= at.millis())
+            self.roster.get(owner).is_some_and(|it| is_same(&it.agent))
                 && self.confides(owner, actor, now)
         };
         // A note that has become private takes its earlier events with it.

@@ -80,10 +80,7 @@ impl Draft<'_, '_> {
             title: Some(note.title.clone()),
             path: Some(note.path.clone()),
             tags: Some(note.tags.clone()),
-            private_to: note
-                .is_private()
-                .then(|| Vec::from_iter(self.state.owner_of(note).cloned())),
-            ..BoardChange::by(by)
+            ..self.state.change_about([note], by)
         };
         self.board_record(kind, hex::encode(&note.id), change);
     }

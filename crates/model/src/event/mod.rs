@@ -13,7 +13,7 @@ use crate::{
         request::{EdgeEnds, TaskComplete},
     },
     gate::Switch,
-    identity::AgentId,
+    identity::{AgentId, AgentUuid},
     key::Key,
     mail::Approval,
     mission::MissionNews,
@@ -91,6 +91,8 @@ pub struct BoardChange {
     /// The authors of the private notes that this tells of. Only who may read those is sent it.
     /// It is empty if an author is not on the roster.
     pub private_to: Option<Vec<AgentId>>,
+    /// Their UUIDs, which tell them from later agents with the same ids.
+    pub private_uuids: Option<Vec<AgentUuid>>,
     /// The duplicate, and the agent that now has its history.
     #[schema(value_type = Option<Vec<AgentId>>)]
     pub merged: Option<[AgentId; 2]>,

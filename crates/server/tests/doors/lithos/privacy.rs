@@ -133,14 +133,14 @@ async fn titles(reader: &Hand) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn b4_a_later_agent_with_its_authors_id_learns_nothing_of_it() {
-    let mut app = TestApp::start().await;
+async fn b4_a_later_agent_with_its_authors_id_learns_nothing_of_it_though_the_clock_is_set_back() {
+    let app = TestApp::start().await;
     let (first, cursor) = (keyed(&app, "otter").await, app.cursor().await);
     let kept = first.note("Stash", "Clams", private()).await;
     let gone = first.note("Slip", "Clams", private()).await;
     first.act("delete", json!({ "id": gone })).await;
     app.operator().delete("/v1/agents/otter").await.expect(200);
-    app.advance(seconds(1)).await;
+    app.clock.step_wall(-1);
 
     let later = keyed(&app, "otter").await;
     assert_eq!(code(&later.ask("read", json!({ "id": kept })).await), "doc_not_found");
