@@ -125,9 +125,11 @@ def command(binary: Path, port: int | None, *arguments: str | Path) -> Run:
     """Runs a command that prints JSON, as a client of the server at `port` if there is one."""
     variables = {"FLEETBOOK_URL": f"http://127.0.0.1:{port}", "FLEETBOOK_KEY": servers.OPERATOR_KEY} if port else {}
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    output = subprocess.run([binary, *arguments], env=variables, check=True, stdout=subprocess.PIPE).stdout
+    done = subprocess.run([binary, *arguments], env=variables, capture_output=True)
     seconds, after = time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Run(json.loads(output), seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    if done.returncode:
+        raise SystemExit(f"fleetbook {arguments[0]} failed, so no result: {done.stderr.decode()}")
+    return Run(json.loads(done.stdout), seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
 def search(text: str) -> str:
