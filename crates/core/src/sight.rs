@@ -87,6 +87,20 @@ impl State {
         self.named(name).filter(|agent| self.shows_agent(actor, agent))
     }
 
+    /// The agent that is to be stopped as `name`. If that is one agent's id and leads callers to
+    /// another, a guess could leave the wrong one running.
+    pub fn meant(&self, actor: Actor, name: &str) -> Result<Option<&Agent>, Refusal> {
+        let own = self.seen(actor, &name.into()).ok().map(|entry| &*entry.agent);
+        match (own, self.seen_by_name(actor, name)) {
+            (Some(own), Some(called)) if own.uuid != called.uuid => Err(Refusal::AmbiguousName {
+                name: name.to_owned(),
+                called: called.id.clone(),
+                uuids: [own.uuid, called.uuid],
+            }),
+            (own, called) => Ok(own.or(called)),
+        }
+    }
+
     pub fn all_seen<'a>(&'a self, actor: Actor<'a>) -> impl Iterator<Item = &'a Entry> {
         self.roster.iter().filter(move |entry| self.shows_agent(actor, &entry.agent))
     }

@@ -128,6 +128,11 @@ impl Agent {
         self.declared_card()?.flow.as_deref()
     }
 
+    /// Whether both have the very same card, or none. It reads neither.
+    pub fn has_card_of(&self, other: &Self) -> bool {
+        self.card.as_ref().map(Arc::as_ptr) == other.card.as_ref().map(Arc::as_ptr)
+    }
+
     /// The page where its flow is drawn.
     pub fn canvas(&self) -> Option<String> {
         self.flow().map(|_| format!("/canvas/{}", self.uuid))

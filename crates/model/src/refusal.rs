@@ -7,7 +7,7 @@ use crate::{
     board::BoardRefusal,
     call::CallRefusal,
     flow::FlowRefusal,
-    identity::AgentId,
+    identity::{AgentId, AgentUuid},
     input::{Issue, Severity},
     mail::MailRefusal,
     mission::MissionRefusal,
@@ -88,6 +88,13 @@ pub enum Refusal {
     KeyCollected(AgentId),
     #[error("The slug `{0}` is taken.")]
     SlugTaken(String),
+    #[error(
+        "`{name}` is the id of one agent, but its callers get `{called}`. \
+         Name the one that you mean by its UUID: {} for the first, or {} for the second.",
+        uuids[0],
+        uuids[1]
+    )]
+    AmbiguousName { name: String, called: AgentId, uuids: [AgentUuid; 2] },
     #[error("This server was started without a fleet folder, and scans none.")]
     NoFleetFolder,
     #[error("The limit of {limit} {what} has been reached.")]
@@ -176,6 +183,7 @@ impl Refusal {
             Self::CardOwnedByFile { .. } => (Conflict, "card_owned_by_file"),
             Self::KeyCollected(_) => (Conflict, "key_collected"),
             Self::SlugTaken(_) => (Conflict, "slug_taken"),
+            Self::AmbiguousName { .. } => (Conflict, "ambiguous_name"),
             Self::NoFleetFolder => (Conflict, "no_fleet_folder"),
             Self::LimitReached { .. } => (Conflict, "limit_reached"),
             Self::IdempotencyMismatch => (Conflict, "idempotency_mismatch"),

@@ -161,9 +161,7 @@ impl<'a, 'tx> Draft<'a, 'tx> {
     pub fn agent_put_with(&mut self, kind: EventKind, agent: Agent, pulse: Arc<Pulse>) -> Entry {
         let old = self.state.roster.at(agent.number);
         self.tx.agent_put(&agent);
-        if old.and_then(|old| old.agent.card.as_ref().map(Arc::as_ptr))
-            != agent.card.as_ref().map(Arc::as_ptr)
-        {
+        if old.map_or(agent.card.is_some(), |old| !old.agent.has_card_of(&agent)) {
             self.tx.card_set(agent.number, agent.card.as_deref());
         }
         let loses_lease = old.is_some_and(|old| old.agent.holds_lease) && !agent.holds_lease;

@@ -21,6 +21,7 @@ use crate::{
     broker::Bells,
     calls::{GrantKey, Telemetry},
     clock::Clocks,
+    roster::Few,
     state::State,
     watch::Feed,
 };
@@ -86,7 +87,7 @@ impl Shared {
     pub fn timeout_of(&self, state: &State, agent: &Agent) -> Duration {
         let own = agent.card().and_then(|card| card.heartbeat_timeout());
         let timeout = own.unwrap_or_else(|| self.usual_timeout(state));
-        let is_probed = agent.card.is_some() && state.roster.is_probed(agent);
+        let is_probed = agent.card.is_some() && state.roster.is_among(Few::Probed, agent);
         if is_probed {
             timeout.max(Failures::least_timeout(self.probe_interval(state)))
         } else {

@@ -12,7 +12,7 @@ use fleetbook_store::{StoreError, Tx};
 use serde_json::Value;
 
 use super::compiled::document;
-use crate::{Caller, Error, Fleet, Page, Window, state::State};
+use crate::{Caller, Error, Fleet, Page, Window, roster::Few, state::State};
 
 impl Fleet {
     /// In order of first appearance.
@@ -22,7 +22,10 @@ impl Fleet {
         window: &Window,
     ) -> Result<Page<FlowSummary>, Refusal> {
         let state = self.read(caller, Ability::FleetRead)?;
-        let agents = state.roster.runnable(window.start()?.map(AgentNumber)).map(|it| &it.agent);
+        let agents = state
+            .roster
+            .few_after(Few::Runnable, window.start()?.map(AgentNumber))
+            .map(|it| &it.agent);
         Ok(window.page(agents.filter_map(|it| Some((it.number.0, FlowSummary::of(it)?))), |it| it))
     }
 

@@ -154,7 +154,7 @@ impl Job for Breakers {
             self.fleet.maintain_each(self.tripped.clone(), 100, trip).await?;
             // Once it is resumed it starts from nothing, whatever it did before the freeze took hold.
             self.tripped.drain(..).for_each(|(id, _)| self.meter.forget(&id));
-            self.fleet.standings_sweep().await?;
+            self.fleet.standings_sweep(None).await?;
         }
         Ok(())
     }

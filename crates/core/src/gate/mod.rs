@@ -3,6 +3,7 @@
 mod audit;
 mod breakers;
 mod radius;
+mod standings;
 mod switches;
 mod walk;
 mod why;

@@ -2,8 +2,6 @@
 
 use fleetbook_model::{
     access::{Ability, Actor},
-    agent::Agent,
-    event::EventKind,
     gate::{Chart, Scope, Switch, SwitchKey},
     identity::AgentId,
     mail::MailRefusal,
@@ -11,9 +9,7 @@ use fleetbook_model::{
 };
 use serde_json::Value;
 
-use crate::{Caller, Error, Fleet, roster::Few, state::State};
-
-const AT_ONCE: usize = 1000;
+use crate::{Caller, Error, Fleet, state::State};
 
 impl Fleet {
     pub fn switch_list(&self, caller: &Caller) -> Result<Vec<Switch>, Refusal> {
@@ -30,7 +26,12 @@ impl Fleet {
         let switch = Switch::read(body, caller.actor(), self.now())?;
         check_scope(caller, &switch.key)?;
         let set = self.write_revoking(caller, move |draft| {
-            let state = draft.state();
+            let (state, mut switch) = (draft.state(), switch.clone());
+            if matches!(switch.key.scope, Scope::Agent | Scope::Subtree)
+                && let Some(agent) = state.meant(draft.actor(), &switch.key.target)?
+            {
+                switch.key.target = agent.id.to_string();
+            }
             let is_own = draft.actor().covers(state.gate().team_under(&switch.key));
             let set = state.switches.0.get(&switch.key).filter(|_| is_own);
             if let Some(set) = set.cloned() {
@@ -47,7 +48,7 @@ impl Fleet {
                 Refusal::check_limit("switches", state.switches.0.len(), Switch::MAX_COUNT)?;
             }
             draft.switch_put(switch.clone());
-            Ok(switch.clone())
+            Ok(switch)
         });
         self.with_standings(set.await?).await
     }
@@ -73,32 +74,8 @@ impl Fleet {
 
     /// The switch holds already, and the next sweep mends the standings if this fails.
     async fn with_standings(&self, switch: Switch) -> Result<Switch, Error> {
-        let _ = self.standings_sweep().await;
+        let _ = self.standings_sweep(None).await;
         Ok(switch)
-    }
-
-    /// Makes each agent's standing show what the switches say. The gate asks the switches
-    /// themselves, so it never waits for this.
-    pub(crate) async fn standings_sweep(&self) -> Result<(), Error> {
-        let state = self.state();
-        let entries = match state.switches.0.is_empty() {
-            true => Vec::from_iter(state.roster.few(Few::Frozen)),
-            false => Vec::from_iter(state.roster.iter()),
-        };
-        let agents = entries.into_iter().map(|entry| &entry.agent);
-        let stale =
-            agents.filter(|it| state.gate().standing(it) != it.standing).map(|it| it.number);
-        let mend = self.maintain_each(stale.collect(), AT_ONCE, |draft, number| {
-            let Some(entry) = draft.state().roster.at(*number) else { return Ok(()) };
-            let (standing, last_seen_at) =
-                (draft.state().gate().standing(&entry.agent), entry.pulse.last_seen_at());
-            if standing != entry.agent.standing {
-                let agent = Agent { standing, last_seen_at, ..Agent::clone(&entry.agent) };
-                draft.agent_put(EventKind::AgentUpdated, agent);
-            }
-            Ok(())
-        });
-        mend.await
     }
 }
 

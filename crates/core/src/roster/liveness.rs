@@ -84,8 +84,10 @@ impl Fleet {
             });
             flush.await?.iter().for_each(|(entry, at)| entry.pulse.mark_stored(*at));
         }
-        let probed =
-            state.roster.probed().filter(|it| state.has_peers() && it.pulse.take_new_probe());
+        let probed = state
+            .roster
+            .few(Few::Probed)
+            .filter(|it| state.has_peers() && it.pulse.take_new_probe());
         self.maintain_each(probed.map(|it| it.agent.number).collect(), AT_ONCE, |draft, number| {
             draft.share(Item::Probe(*number));
             Ok(())

@@ -22,7 +22,7 @@ use fleetbook_model::{
 };
 use tokio::{sync::Semaphore, task::JoinSet};
 
-use super::Entry;
+use super::{Entry, Few};
 use crate::{Caller, Error, Fleet, draft::Draft, mirror::Item, upkeep::Job};
 
 const AT_ONCE: usize = 256;
@@ -242,7 +242,9 @@ impl Job for Prober {
         self.looked = Some(now);
         let (interval, mut known) =
             (self.fleet.0.shared.probe_interval(&state), std::mem::take(&mut self.tracks));
-        for entry in state.roster.probed().filter(|it| it.agent.standing != Standing::Disabled) {
+        for entry in
+            state.roster.few(Few::Probed).filter(|it| it.agent.standing != Standing::Disabled)
+        {
             let (uuid, card) = (entry.agent.uuid, &entry.agent.card);
             let is_current = |it: &Track| {
                 it.is_under_way

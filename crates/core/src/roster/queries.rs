@@ -14,7 +14,7 @@ use fleetbook_model::{
     view::Sighting,
 };
 
-use super::Entry;
+use super::{Entry, Few};
 use crate::{Caller, Error, Fleet, fleet::Shared, state::State};
 
 const MAX_HISTORY: usize = 1000;
@@ -46,7 +46,7 @@ impl Fleet {
     /// The agents that can be called by their own cards, in order of first appearance.
     pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;
-        let agents = state.roster.runnable(None).map(|entry| &entry.agent);
+        let agents = state.roster.few(Few::Runnable).map(|entry| &entry.agent);
         let seen = agents.filter(|it| state.shows_agent(caller.actor(), it));
         Ok(seen.filter(|it| it.declared_card().is_some() && it.is_callable()).cloned().collect())
     }

@@ -43,9 +43,6 @@ pub(crate) struct Roster {
     by_id: GenericHashMap<AgentId, AgentNumber, RandomState, DefaultSharedPtr>,
     by_slug: HashMap<Slug, AgentNumber>,
     by_uuid: HashMap<AgentUuid, AgentNumber>,
-    probed: OrdSet<AgentNumber>,
-    /// Those that can be called, or are flows.
-    runnable: OrdSet<AgentNumber>,
     /// By a hash of the name, which is smaller than a set for each.
     by_name: OrdSet<(u64, AgentNumber)>,
     by_capability: Index<Arc<str>, AgentNumber>,
@@ -58,23 +55,33 @@ pub(crate) struct Roster {
     leases: usize,
 }
 
-/// A kind of agent that a sweep looks for. There are usually few, so the sweep need not visit all.
+/// A kind of agent that is looked for. There are usually few, so nobody need visit all.
 #[derive(Clone, Copy)]
 pub(crate) enum Few {
     Lapsed,
     Frozen,
     WithOwnTimeout,
+    Probed,
+    /// It can be called, or is a flow.
+    Runnable,
 }
 
 impl Few {
-    const ALL: [Self; 3] = [Self::Lapsed, Self::Frozen, Self::WithOwnTimeout];
+    const ALL: [Self; 5] =
+        [Self::Lapsed, Self::Frozen, Self::WithOwnTimeout, Self::Probed, Self::Runnable];
 
     fn has(self, agent: &Agent) -> bool {
         match self {
             Self::Lapsed => agent.presence.state == PresenceState::Lapsed,
             Self::Frozen => agent.standing == Standing::Frozen,
             Self::WithOwnTimeout => agent.card().is_some_and(|it| it.heartbeat_timeout().is_some()),
+            Self::Probed => Probe::of(agent).is_some(),
+            Self::Runnable => agent.is_callable() || agent.flow().is_some(),
         }
+    }
+
+    fn goes_by_card(self) -> bool {
+        !matches!(self, Self::Lapsed | Self::Frozen)
     }
 }
 
@@ -107,26 +114,20 @@ impl Roster {
     }
 
     pub fn few(&self, kind: Few) -> impl Iterator<Item = &Entry> {
-        self.few[kind as usize].iter().filter_map(|number| self.at(*number))
+        self.few_after(kind, None)
+    }
+
+    pub fn few_after(&self, kind: Few, after: Option<AgentNumber>) -> impl Iterator<Item = &Entry> {
+        self.few[kind as usize].range(past(after)).filter_map(|number| self.at(*number))
+    }
+
+    pub fn is_among(&self, kind: Few, agent: &Agent) -> bool {
+        self.few[kind as usize].contains(&agent.number)
     }
 
     /// How many agents hold a lease.
     pub fn leases(&self) -> usize {
         self.leases
-    }
-
-    pub fn probed(&self) -> impl Iterator<Item = &Entry> {
-        self.probed.iter().filter_map(|number| self.at(*number))
-    }
-
-    pub fn is_probed(&self, agent: &Agent) -> bool {
-        self.probed.contains(&agent.number)
-    }
-
-    /// The agents past `after` that can be called, or are flows.
-    pub fn runnable(&self, after: Option<AgentNumber>) -> impl Iterator<Item = &Entry> {
-        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
-        self.runnable.range(range).filter_map(|number| self.at(*number))
     }
 
     /// The agents whose given name is `name`, as people compare names.
@@ -151,7 +152,7 @@ impl Roster {
         after: Option<AgentNumber>,
         capability: Option<&str>,
     ) -> Box<dyn Iterator<Item = &Entry> + '_> {
-        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        let range = past(after);
         let Some(capability) = capability else {
             return Box::new(self.by_number.range(range).map(|(_, entry)| entry));
         };
@@ -209,23 +210,6 @@ impl Roster {
         let number = agent.number;
         let old = self.by_number.insert(number, Entry { agent: Arc::clone(&agent), pulse });
         self.tally(number, old.as_ref().map(|old| &*old.agent), Some(&agent));
-        let (was, is) = (old.as_ref().and_then(|old| type_of(&old.agent)), type_of(&agent));
-        if was != is {
-            was.into_iter().for_each(|kind| self.by_type.remove(kind, &number));
-            is.into_iter().for_each(|kind| self.by_type.insert(kind.clone(), number));
-        }
-        let card = |agent: &Agent| agent.card.as_ref().map(Arc::as_ptr);
-        if old.as_ref().and_then(|old| card(&old.agent)) != card(&agent) {
-            match Probe::of(&agent) {
-                Some(_) => self.probed.insert(number),
-                None => self.probed.remove(&number),
-            };
-            if agent.is_callable() || agent.flow().is_some() {
-                self.runnable.insert(number);
-            } else {
-                self.runnable.remove(&number);
-            }
-        }
         let (was, is) = (old.as_ref().and_then(|old| old.agent.given_name()), agent.given_name());
         if was != is {
             was.into_iter().for_each(|name| _ = self.by_name.remove(&(name_hash(name), number)));
@@ -259,19 +243,21 @@ impl Roster {
         self.by_id.remove(&agent.id);
         self.by_slug.remove(&agent.slug);
         self.by_uuid.remove(&agent.uuid);
-        self.probed.remove(&number);
-        self.runnable.remove(&number);
         agent
             .given_name()
             .into_iter()
             .for_each(|it| _ = self.by_name.remove(&(name_hash(it), number)));
-        type_of(&agent).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
         agent.parent().into_iter().for_each(|parent| self.by_parent.remove(parent, &number));
         self.unindex_capabilities(&agent);
     }
 
     fn tally(&mut self, number: AgentNumber, was: Option<&Agent>, is: Option<&Agent>) {
-        for kind in Few::ALL {
+        let keeps_card = was.zip(is).is_some_and(|(was, is)| was.has_card_of(is));
+        if !keeps_card {
+            was.and_then(type_of).into_iter().for_each(|kind| self.by_type.remove(kind, &number));
+            is.and_then(type_of).into_iter().for_each(|it| self.by_type.insert(it.clone(), number));
+        }
+        for kind in Few::ALL.into_iter().filter(|kind| !(keeps_card && kind.goes_by_card())) {
             match [was, is].map(|it| it.is_some_and(|it| kind.has(it))) {
                 [false, true] => _ = self.few[kind as usize].insert(number),
                 [true, false] => _ = self.few[kind as usize].remove(&number),
@@ -287,6 +273,10 @@ impl Roster {
             .capabilities()
             .for_each(|name| self.by_capability.remove(&fold_case(name).into(), &agent.number));
     }
+}
+
+fn past(after: Option<AgentNumber>) -> (Bound<AgentNumber>, Bound<AgentNumber>) {
+    (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)
 }
 
 fn name_hash(name: &str) -> u64 {

@@ -1,6 +1,6 @@
 //! What the leader does for all. Each term starts afresh, from what is stored.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use fleetbook_store::tables::Numbered;
 
@@ -11,6 +11,7 @@ use crate::{
     census::Census,
     gate::{Breakers, Indexer},
     roster::Prober,
+    state::State,
 };
 
 const PRUNE_INTERVAL: Duration = Duration::from_secs(30);
@@ -29,7 +30,11 @@ pub(super) struct Duties {
 impl Duties {
     pub fn new(fleet: &Fleet, sweep_interval: Duration) -> Self {
         Self {
-            sweeper: Sweeper { fleet: fleet.clone(), sweep: Schedule::new(fleet, sweep_interval) },
+            sweeper: Sweeper {
+                fleet: fleet.clone(),
+                sweep: Schedule::new(fleet, sweep_interval),
+                swept: None,
+            },
             cleaner: Cleaner {
                 fleet: fleet.clone(),
                 prune: Schedule::new(fleet, PRUNE_INTERVAL),
@@ -69,6 +74,8 @@ impl Duties {
 struct Sweeper {
     fleet: Fleet,
     sweep: Schedule,
+    /// What the last sweep of standings saw.
+    swept: Option<Arc<State>>,
 }
 
 impl Job for Sweeper {
@@ -77,7 +84,7 @@ impl Job for Sweeper {
         if self.sweep.take_if_due(&self.fleet) {
             self.fleet.sweep().await?;
             self.fleet.claims_sweep().await?;
-            self.fleet.standings_sweep().await?;
+            self.swept = Some(self.fleet.standings_sweep(self.swept.as_deref()).await?);
             self.fleet.approvals_sweep().await?;
             self.fleet.calls_adopt().await?;
             self.fleet.runs_resume().await?;

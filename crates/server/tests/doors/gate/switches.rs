@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Firm, cards, note, with};
-use crate::support::text;
+use crate::support::{seconds, text};
 
 /// The agents whose messages are denied. Their standing must say the same.
 async fn stopped(firm: &Firm) -> Vec<String> {
@@ -99,4 +99,24 @@ async fn a_fleet_stop_spares_the_monitors_that_policy_names_and_holds_for_a_newc
     assert_eq!(stopped(&firm).await, ["chief", "lead", "trader", "scout"]);
     let newcomer = firm.app.hire(json!({ "id": "newcomer" })).await;
     assert_eq!(newcomer.mail(note("feed")).await.outcome(), "403 denied");
+}
+
+#[tokio::test]
+async fn standings_follow_the_roster_while_a_switch_stays_set() {
+    let mut firm = Firm::start().await;
+    let under = |id: &str, manager: &str| json!({ "id": id, "org": { "reportsTo": manager } });
+    firm.app.card_put(under("aide", "broker")).await;
+    firm.stop("subtree", "lead").await;
+    for (broker, standing) in [("lead", "frozen"), ("chief", "active"), ("scout", "frozen")] {
+        firm.app.advance(seconds(2)).await;
+        firm.app.card_put(under("broker", broker)).await;
+        firm.app.advance(seconds(2)).await;
+        assert_eq!(firm.app.agent("aide").await["standing"], standing, "under {broker}");
+    }
+
+    firm.stop("fleet", "").await;
+    firm.app.advance(seconds(2)).await;
+    firm.app.register("stray").await;
+    firm.app.advance(seconds(2)).await;
+    assert_eq!(firm.app.agent("stray").await["standing"], "frozen");
 }
