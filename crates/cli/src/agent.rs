@@ -82,6 +82,7 @@ fn overview(detail: &AgentDetail) -> String {
         &agent.id,
         &[
             ("Name", optional((*agent.name != *agent.id).then_some(&agent.name))),
+            ("Slug", optional((*agent.slug != *agent.id).then_some(&agent.slug))),
             ("Status", text::status(agent)),
             ("Since", format!("{since} ({})", text::reason(agent))),
             ("Last seen", optional(agent.last_seen_at.map(|at| text::relative(at, now)))),

@@ -101,10 +101,10 @@ pub async fn freeze(arguments: FreezeArguments) -> anyhow::Result<()> {
     let is_fleet = key == SwitchKey::FLEET;
     let confirm = is_fleet.then(|| phrase(confirm)).transpose()?;
     let request = SwitchRequest { key, reason, since, confirm };
-    let set = async { session.client.post(&["switches"])?.body(&request).reply().await };
+    let set = async { session.client.post(&["switches"])?.body(&request).reply::<Value>().await };
     match set.await {
         Ok(switch) if let Some(since) = since => {
-            let id = &request.key.target;
+            let id = switch["target"].as_str().unwrap_or_default();
             output::note(&format!("`{id}` is contained until it is resumed."));
             let report = radius::request(&session, id, since)?.reply::<Value>().await;
             let report =

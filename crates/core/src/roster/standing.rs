@@ -12,10 +12,18 @@ impl Fleet {
     pub async fn agent_enable(
         &self,
         caller: &Caller,
-        id: AgentId,
+        name: String,
         is_enabled: bool,
     ) -> Result<Sighting, Error> {
-        let command = move |draft: &mut Draft| draft.agent_enable(&id, is_enabled);
+        let command = move |draft: &mut Draft| {
+            let id = AgentId::from(&*name);
+            // A disabled agent is listed by its id, so that always enables it.
+            let meant = match is_enabled && draft.seen(&id).is_ok() {
+                true => None,
+                false => draft.state().meant(draft.actor(), &name)?,
+            };
+            draft.agent_enable(&meant.map_or(id, |agent| agent.id.clone()), is_enabled)
+        };
         match is_enabled {
             true => self.write(caller, Ability::Manage, command).await,
             false => self.write_revoking(caller, command).await,

@@ -23,9 +23,9 @@ pub struct Enabling {
 /// Disable or enable an agent
 ///
 /// A disabled agent is neither called nor probed, and may not send or call. Its open calls end.
-#[utoipa::path(put, path = "/v1/agents/{id}/standing", tag = "agents", params(("id" = String, Path)), request_body = Enabling, responses((status = OK, description = "The agent.", body = AgentSummary)))]
+#[utoipa::path(put, path = "/v1/agents/{id}/standing", tag = "agents", params(("id" = String, Path, description = "The agent's id, UUID or slug")), request_body = Enabling, responses((status = OK, description = "The agent.", body = AgentSummary)))]
 pub async fn agent_enable(
-    Segments(id): Segments<AgentId>,
+    Segments(id): Segments<String>,
     Writing { app, caller, body }: Writing,
 ) -> Answer<AgentSummary> {
     caller.actor().require(Ability::Manage)?;

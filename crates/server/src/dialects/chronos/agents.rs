@@ -90,7 +90,8 @@ pub async fn toggle(asked: Asked) -> Answer {
     let is_enabled = read_enabled(&asked.body)?;
     let (agent, fleet) = (find(&asked)?, &asked.app.fleet);
     let rows = Rows::load(&asked, Some(&agent)).await?;
-    ok(rows.row(&fleet.agent_enable(&asked.caller, agent.id.clone(), is_enabled).await?.agent))
+    ok(rows
+        .row(&fleet.agent_enable(&asked.caller, agent.uuid.to_string(), is_enabled).await?.agent))
 }
 
 pub async fn delete(asked: Asked) -> Answer {
@@ -122,7 +123,9 @@ pub async fn test_connection(asked: Asked) -> Answer {
 
 fn find_http(asked: &Asked, needed: &str) -> Result<Arc<Agent>, Refusal> {
     let agent = Some(find(asked)?).filter(|agent| agent_row::runtime_type(agent) == HTTP);
-    agent.ok_or_else(|| Refusal::invalid("id", format!("is a {BUILT_IN} agent, with no {needed}")))
+    agent.ok_or_else(|| {
+        Refusal::invalid("id", format!("names a {BUILT_IN} agent, which has no {needed}"))
+    })
 }
 
 pub fn tested(what: &str, probe: ProbeResult) -> Answer {
