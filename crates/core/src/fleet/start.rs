@@ -133,8 +133,7 @@ impl Fleet {
             tokio::spawn(async move { closing.run_until_cancelled(fleet.beacon_keep()).await });
         }
         fleet.maintain(|_| Ok(())).await?;
-        fleet.settle_in().await?;
-        fleet.folder_load_first().await?;
+        fleet.folder_load_first(fleet.settle_in()).await?;
         fleet.missions_open();
         Ok(fleet)
     }

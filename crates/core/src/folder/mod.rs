@@ -25,6 +25,8 @@ use crate::{Caller, Error, Fleet, draft::Draft, state::State};
 
 const TEXTS_AT_ONCE: usize = 500;
 
+type Loaded = (Arc<Files>, Arc<Findings>);
+
 pub(crate) struct Folders {
     roots: Arc<[Root]>,
     /// The last reading that was applied. It is held from reading to committing, so that an older
@@ -98,11 +100,14 @@ impl Fleet {
     }
 
     /// The load at a start. Where edits wait for an operator, only the very first one happens.
-    pub(crate) async fn folder_load_first(&self) -> Result<(), Error> {
-        if !self.0.folders.roots.is_empty() && (self.0.reloads || self.state().revision.is_none()) {
-            self.folder_load(None).await?;
+    pub(crate) async fn folder_load_first(
+        &self,
+        before: impl Future<Output = Result<(), Error>>,
+    ) -> Result<(), Error> {
+        if self.0.folders.roots.is_empty() || !self.0.reloads && self.state().revision.is_some() {
+            return before.await;
         }
-        Ok(())
+        self.folder_load_after(before, None).await.map(drop)
     }
 
     /// A text is stored under its digest, so storing it ahead of its card changes nothing.
@@ -120,10 +125,16 @@ impl Fleet {
         }
     }
 
-    async fn folder_load(
+    async fn folder_load(&self, caller: Option<&Caller>) -> Result<Loaded, Error> {
+        self.folder_load_after(async { Ok(()) }, caller).await
+    }
+
+    /// The files are read while `before` runs, and applied once it has ended.
+    async fn folder_load_after(
         &self,
+        before: impl Future<Output = Result<(), Error>>,
         caller: Option<&Caller>,
-    ) -> Result<(Arc<Files>, Arc<Findings>), Error> {
+    ) -> Result<Loaded, Error> {
         let folders = &self.0.folders;
         let mut applied = folders.files.lock().await;
         let epoch = self.state().epoch;
@@ -136,7 +147,7 @@ impl Fleet {
             let keep = |text| drop(keep.blocking_send(text));
             Files::read(&roots, &earlier.unwrap_or_default(), &state.in_force(), keep)
         });
-        self.texts_store(texts).await?;
+        tokio::try_join!(before, self.texts_store(texts))?;
         let files = read.await.map_err(|_| StoreError::Panicked)?;
         let files = Arc::new(files);
         if !files.has_changed && applied.is_some() && caller.is_none() {

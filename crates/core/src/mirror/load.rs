@@ -1,8 +1,9 @@
 //! Loads the state, or parts of it, from their rows.
 
-use std::{collections::BTreeSet, str::FromStr, sync::Arc};
+use std::{collections::BTreeSet, str::FromStr, sync::Arc, thread};
 
 use fleetbook_model::{
+    board::Board,
     card::HeldCard,
     event::Topic,
     gate::Switches,
@@ -21,7 +22,7 @@ use crate::{
     calls::{Calls, Postings},
     clock::Clocks,
     missions::{Missions, Underway},
-    roster::Pulse,
+    roster::{Pulse, Roster},
     state::State,
     tools::Servers,
     vault::Vault,
@@ -30,12 +31,22 @@ use crate::{
 /// All that events tell of. The rest is left empty.
 pub(super) fn logged(tx: &mut Tx, old: &State, clocks: &Clocks) -> Result<State, StoreError> {
     let mut state = State { own: old.own, epoch: old.epoch, ..State::default() };
-    for stored in tx.agents()? {
-        agent_take(&mut state, old, stored, clocks, false);
-    }
-    tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
+    // Each part is indexed on another core while the next is read.
+    let (board, roster) = thread::scope(|scope| {
+        let tasks = tx.tasks()?;
+        let board = scope.spawn(|| Board::from_iter(tasks));
+        let agents = tx.agents()?;
+        let roster = scope.spawn(|| {
+            let mut roster = Roster::default();
+            agents.into_iter().for_each(|it| agent_take(&mut roster, old, it, clocks, false));
+            roster
+        });
+        tx.keys()?.into_iter().for_each(|stored| state.keys.put(stored));
+        board.join().ok().zip(roster.join().ok()).ok_or(StoreError::Panicked)
+    })?;
+    (state.board, state.roster) = (board.into(), roster.into());
     fleet(tx, &mut state)?;
-    board(tx, &mut state)?;
+    beside_tasks(tx, &mut state)?;
     state.missions = Missions::load(tx)?.into();
     Ok(state)
 }
@@ -58,7 +69,8 @@ pub(super) fn named(
         controls(tx, old, &mut state)?;
     }
     if has(Topic::Board) {
-        board(tx, &mut state)?;
+        state.board = Board::from_iter(tx.tasks()?).into();
+        beside_tasks(tx, &mut state)?;
     }
     if has(Topic::Task) {
         let numbers = subjects(events, Topic::Task)?;
@@ -88,7 +100,7 @@ pub(super) fn named(
         };
         let kept = BTreeSet::from_iter(stored.iter().filter(is_kept).map(|it| it.agent.number.0));
         numbers.difference(&kept).for_each(|number| state.roster.remove(AgentNumber(*number)));
-        stored.into_iter().for_each(|it| agent_take(&mut state, old, it, clocks, has_beats));
+        stored.into_iter().for_each(|it| agent_take(&mut state.roster, old, it, clocks, has_beats));
     }
     if has(Topic::Key) {
         let ids = Vec::from_iter(subjects(events, Topic::Key)?.into_iter().map(KeyId));
@@ -130,7 +142,7 @@ where
 /// What happened without us is no evidence against an agent, so it gets a whole timeout from now,
 /// unless we know of all its beats.
 fn agent_take(
-    state: &mut State,
+    roster: &mut Roster,
     old: &State,
     StoredAgent { mut agent, last_seen_at }: StoredAgent,
     clocks: &Clocks,
@@ -150,7 +162,7 @@ fn agent_take(
     if let Some(was) = was.filter(|was| was.card == agent.card) {
         agent.card.clone_from(&was.card);
     }
-    state.roster.put(Arc::new(agent), pulse);
+    roster.put(Arc::new(agent), pulse);
 }
 
 fn controls(tx: &mut Tx, old: &State, state: &mut State) -> Result<(), StoreError> {
@@ -176,10 +188,9 @@ fn fleet(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
     Ok(())
 }
 
-fn board(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
-    (state.board, state.notes) = Default::default();
-    state.fence_base = tx.fence_base()?;
-    tx.tasks()?.into_iter().for_each(|entry| state.board.put(entry));
+/// The rest of the board.
+fn beside_tasks(tx: &mut Tx, state: &mut State) -> Result<(), StoreError> {
+    (state.fence_base, state.notes) = (tx.fence_base()?, Default::default());
     tx.notes()?.into_iter().for_each(|note| state.notes.put(Arc::new(note)));
     Ok(())
 }

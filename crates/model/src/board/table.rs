@@ -158,6 +158,14 @@ impl Board {
     }
 }
 
+impl FromIterator<Entry> for Board {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let mut board = Self::default();
+        entries.into_iter().for_each(|entry| board.put(entry));
+        board
+    }
+}
+
 impl Entry {
     fn lasting_labels(&self) -> impl Iterator<Item = Label<'_>> {
         let task = &*self.task;

@@ -1,6 +1,6 @@
 //! A card in force, and where it came from.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -65,16 +65,18 @@ impl HeldCard {
     pub(crate) fn settled(&self, id: &AgentId, overlay: Option<&Arc<Overlay>>) -> Self {
         let declared = self.declared();
         let mut card = match self.source {
-            CardSource::Scan => declared.described(),
-            _ => Card::clone(declared),
+            CardSource::Scan => Cow::Owned(declared.described()),
+            _ => Cow::Borrowed(&**declared),
         };
-        card.id = id.clone();
-        if let Some(overlay) = overlay {
-            card = overlay.over(&card);
+        if card.id != *id {
+            card.to_mut().id = id.clone();
         }
-        let is_as_declared = card == **declared;
         let mut held = self.clone();
-        held.card = if is_as_declared { Arc::clone(declared) } else { Arc::new(card) };
+        held.card = match overlay.map(|overlay| Cow::Owned(overlay.over(&card))).unwrap_or(card) {
+            Cow::Owned(card) if card != **declared => Arc::new(card),
+            _ => Arc::clone(declared),
+        };
+        let is_as_declared = Arc::ptr_eq(&held.card, declared);
         if let Some(file) = &mut held.file {
             file.declared = (!is_as_declared).then(|| Arc::clone(declared));
             file.overlay = overlay.cloned();
