@@ -4,13 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use fleetbook_model::{
     access::Ability,
-    identity::AgentId,
+    identity::{AgentId, AgentNumber},
     refusal::Refusal,
     tools::{Reach, Tool},
 };
 
 use super::Entry;
-use crate::{Caller, Error, Fleet, state::State};
+use crate::{Caller, Error, Fleet, Page, Window, state::State};
 
 /// How long a list waits for a server that has never listed its tools. Then it goes without them.
 pub(super) const FIRST_PATIENCE: Duration = Duration::from_secs(10);
@@ -54,13 +54,19 @@ impl Fleet {
     }
 
     /// The agents whose cards give them the tool `dotted`.
-    pub fn tool_holders(&self, caller: &Caller, dotted: &str) -> Result<Vec<AgentId>, Refusal> {
+    pub fn tool_holders(
+        &self,
+        caller: &Caller,
+        dotted: &str,
+        window: &Window,
+    ) -> Result<Page<AgentId>, Refusal> {
         let state = self.read(caller, Ability::Oversee)?;
-        let agents = state.all_seen(caller.actor()).map(|entry| &entry.agent);
-        Ok(agents
-            .filter(|it| Reach::listed_on(it.card()).covers(dotted))
-            .map(|it| it.id.clone())
-            .collect())
+        let agents = state.roster.range(window.start()?.map(AgentNumber), None);
+        let holders = agents.map(|entry| &entry.agent).filter(|agent| {
+            Reach::listed_on(agent.card()).covers(dotted)
+                && state.shows_agent(caller.actor(), agent)
+        });
+        Ok(window.page(holders.map(|it| (it.number.0, it)), |it| it.id.clone()))
     }
 
     /// Registering a server pins what it first lists, so a request that comes before then waits for

@@ -59,6 +59,12 @@ async fn a_tool_lists_the_agents_whose_cards_give_it() {
     app.register("cardless").await;
     let holders = app.operator().get("/v1/tools/sums.add/agents").await.expect(200);
     assert_eq!(holders["items"], json!(["named", "wide"]));
+    let first = app.operator().get("/v1/tools/sums.add/agents?limit=1").await.expect(200);
+    let next = format!("/v1/tools/sums.add/agents?limit=1&cursor={}", text(&first["next"]));
+    assert_eq!(
+        app.operator().get(&next).await.expect(200),
+        json!({ "items": ["wide"], "next": null })
+    );
 }
 
 #[tokio::test]

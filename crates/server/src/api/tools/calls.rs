@@ -76,8 +76,7 @@ pub async fn tool_holder_list(
     Segments(name): Segments<String>,
     Query(paging): Query<Paging<String>>,
 ) -> Answer<Page<AgentId>> {
-    let holders = app.fleet.tool_holders(&caller, &name)?;
-    ok(Window::from(paging).page_by_place(holders.into_iter(), |_| true, |id| id)?)
+    ok(app.fleet.tool_holders(&caller, &name, &paging.into())?)
 }
 
 #[derive(Deserialize, ToSchema)]
