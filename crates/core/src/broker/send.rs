@@ -122,9 +122,10 @@ impl Draft<'_, '_> {
         Ok(posted.receipt(Outcome::Delivered))
     }
 
-    /// What an agent writes with its own key shows that it is alive.
+    /// What an agent writes with its own key shows that it is alive. What Fleetbook does in its name does not.
     pub fn touch_own(&mut self) -> Result<(), Refusal> {
-        self.actor().agent().map_or(Ok(()), |id| self.touch(id))
+        let is_run_by_us = self.under().is_some_and(|call| call.run.is_some());
+        self.actor().agent().filter(|_| !is_run_by_us).map_or(Ok(()), |id| self.touch(id))
     }
 }
 

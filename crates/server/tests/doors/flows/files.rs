@@ -68,5 +68,6 @@ async fn an_agent_with_instructions_is_called_as_written_and_what_is_only_scanne
     );
     let system = json!({ "role": "system", "content": "Rhyme {{ question }} and {{ nothing }}." });
     assert_eq!(model.seen(axum::http::Method::POST)[0].body["messages"][0], system);
+    assert_eq!(app.presence("poet").await, "unseen", "only a harness of its own makes it alive");
     assert_eq!(ask(&app.operator(), "owl", "hi").await.outcome(), "404 agent_not_found");
 }
