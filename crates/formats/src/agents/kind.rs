@@ -252,7 +252,7 @@ impl Setting<'_> {
         self.syntax != Syntax::Markdown && self.place.relative().starts_with("flows/")
     }
 
-    fn is_skill(&self) -> bool {
+    pub(super) fn is_skill(&self) -> bool {
         self.place.file_name().eq_ignore_ascii_case("SKILL.md")
     }
 

@@ -90,6 +90,14 @@ pub fn read(setting: &Setting, text: String) -> (Reading, Option<Text>) {
     let source = Source { path: setting.place.path.clone(), text };
     let Parsed { document, body, slips } = match parse(setting.syntax, &source) {
         Ok(Some(parsed)) => parsed,
+        Ok(None) if setting.is_skill() && !setting.place.is_scanned => {
+            let message = "the file is skipped, since a skill needs front matter".to_owned();
+            let problems = vec![source.problem(Severity::Warning, Fault { span: 0..0, message })];
+            return (
+                Reading { problems, ..Reading::skipped("a skill with no front matter") },
+                None,
+            );
+        }
         Ok(None) => return (Reading::skipped("a document with no front matter"), None),
         Err(fault) if setting.must_parse(&source.text) => {
             return (Reading::broken(source.error(fault)), None);

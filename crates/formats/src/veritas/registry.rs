@@ -1,6 +1,7 @@
 //! `agent-registry.json`: `{"agents": {ID: RECORD}, "lastUpdated": TIME}`.
 
 use fleetbook_model::{
+    Word,
     import::ImportedAgent,
     input::{self, Field, IssueKind},
     manifest::Manifest,
@@ -17,6 +18,8 @@ use super::{
     SPELLING,
     record::{OFFLINE, Record},
 };
+
+const STATUSES: [&str; 4] = [Activity::WORDS[0], Activity::WORDS[1], Activity::WORDS[2], OFFLINE];
 
 /// The agents in a file, and warnings about it. One bad record refuses the whole.
 pub fn read(mut file: Value) -> Result<(Vec<ImportedAgent>, Vec<String>), Refusal> {
@@ -52,7 +55,11 @@ fn agent(id: &str, field: &Field) -> ImportedAgent {
             .refuse(format!("is `{}`, but the record is filed under `{id}`", registration.id));
     }
     let activity = |status: &Field| {
-        status.value().is_none_or(|it| it != OFFLINE).then(|| status.word::<Activity>())
+        let word = status.value().and_then(Value::as_str).filter(|it| STATUSES.contains(it));
+        if word.is_none() {
+            status.reject(IssueKind::NotOneOf(&STATUSES));
+        }
+        Activity::from_word(word?).ok()
     };
     ImportedAgent {
         registration,

@@ -136,6 +136,19 @@ fn a_fiche_with_seven_effective_tools_loads() {
 }
 
 #[test]
+fn what_would_be_dropped_in_silence_gets_a_warning() {
+    let fiche = "---\nid: helper\nname: Helper\ntier: B\nrole: Helps.\ndomains: [web]\nallowedTools: [sums.add]\n---";
+    check(
+        &[("fiches/helper.md", fiche), ("skills/plain/SKILL.md", "# Plain")],
+        expect![[r#"
+        {"id":"helper","name":"Helper","description":"Helps.","domains":["web"],"tier":"B","original":{"format":"fiche","fields":{"allowedTools":["sums.add"]}}}
+        fiches/helper.md:7: warning: `allowedTools` has no effect in a fiche; `fleetbook allow` gives it tools
+        skills/plain/SKILL.md:1: warning: the file is skipped, since a skill needs front matter
+        skills/plain/SKILL.md: skipped: a skill with no front matter"#]],
+    );
+}
+
+#[test]
 fn tier_a_reports_every_problem_at_once_and_tier_b_is_not_held_to_its_keys() {
     let faulty = (FICHE.replace("limits: [Never executes]\n", "").replace("[all]", "[]"))
         .replace("Picks skills.", "' '")

@@ -50,6 +50,11 @@ pub fn status_visible(card: &Card) -> Option<bool> {
 pub fn check(field: &Field) {
     let document = field.value().unwrap_or(&Value::Null);
     duties::check(field);
+    if document.get("allowedTools").is_some() {
+        field
+            .get("allowedTools")
+            .warn("has no effect in a fiche; `fleetbook allow` gives it tools");
+    }
     match tier(document) {
         // It has the rest from the one that it extends.
         _ if document.get("extends").is_some() => return,

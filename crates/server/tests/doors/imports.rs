@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{TestApp, assert_has, column, manifest, seconds};
+use crate::support::{TestApp, assert_has, column, manifest, seconds, text};
 
 const IMPORT: &str = "/v1/imports/veritas";
 const THEN: &str = "2030-01-02T03:04:05.678Z";
@@ -87,6 +87,7 @@ async fn one_bad_record_refuses_the_file_and_every_fault_is_named() {
         column(&problem["errors"], "field"),
         ["agents.toad.id", "agents.toad.status", "agents.eel.name", "agents.eel.lastHeartbeat"]
     );
+    assert!(text(&problem["errors"][1]["detail"]).ends_with("online, busy, idle, offline"));
     for (body, outcome) in [
         ("{\"agents\": {\"otter\"", "400 malformed_json"),
         ("[]", "400 invalid_request"),
