@@ -135,7 +135,8 @@ impl Facts {
             detail: (key
                 .map(|key| format!("{} key {} with the role {}", key.kind, key.id, key.role)))
             .or(switch.and_then(|switch| switch.reason.clone()))
-            .or(merged.map(|[from, into]| format!("`{from}` was merged into `{into}`"))),
+            .or(merged.map(|[from, into]| format!("`{from}` was merged into `{into}`")))
+            .or(event.board.as_ref().map(|change| format!("in the name of `{}`", change.by))),
             revision: event.revision,
             teams: event.team().map(|team| vec![team.to_owned()]),
             ..Self::default()

@@ -90,6 +90,8 @@ async fn archiving_the_idle_spares_claim_holders_and_a_write_undoes_it() {
         assert_eq!(tidy.ask("stats", json!({})).await["agents"], left);
     }
     assert_eq!(tidy.act("agent_archive", json!({ "id": "idle" })).await["already_archived"], true);
+    let audit = app.operator().get("/v1/audit?kind=agent.archived").await.expect(200);
+    assert_eq!(audit["items"][0]["detail"], "in the name of `tidy`");
     app.clock.jump(minutes(1));
     assert_eq!(code(&idle.claim("claim", &task).await), "claim_failed");
     let since = json!({ "active_since": "2031-03-04T09:01" });
