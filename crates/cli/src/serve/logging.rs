@@ -97,8 +97,9 @@ impl Write for Line {
         }
         let redactor = FLEET.get().map_or_else(|| Some(Redactor::default()), Fleet::redactor);
         let clean = redactor.map(|it| self.redacted(&it, &String::from_utf8_lossy(entry)));
-        OUTPUT.lock().write_all(clean.as_ref().map_or(entry, String::as_bytes))?;
-        self.flush().map(|()| entry.len())
+        let mut output = OUTPUT.lock();
+        output.write_all(clean.as_ref().map_or(entry, String::as_bytes))?;
+        output.flush().map(|()| entry.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

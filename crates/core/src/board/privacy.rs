@@ -16,12 +16,12 @@ impl State {
     pub fn shows(&self, note: &Note, actor: Actor, now: Timestamp) -> bool {
         !note.is_private()
             || actor.may(Ability::FleetRead)
-            || self.owner_of(note).is_some_and(|owner| self.confides(owner, actor, now))
+            || self.owner_of(note).is_some_and(|owner| self.confides(&owner.id, actor, now))
     }
 
     /// The author of a private note, while that very agent is on the roster.
-    pub fn owner_of<'a>(&self, note: &'a Note) -> Option<&'a AgentId> {
-        note.is_owned_by(&self.roster.get(&note.author)?.agent).then_some(&note.author)
+    fn owner_of(&self, note: &Note) -> Option<&Agent> {
+        Some(&*self.roster.get(&note.author)?.agent).filter(|agent| note.is_owned_by(agent))
     }
 
     /// Whether there is a note `id` that `actor` may not see.
@@ -36,14 +36,12 @@ impl State {
         by: &AgentId,
     ) -> BoardChange {
         let private = notes.into_iter().filter(|it| it.is_private());
-        let owners = Vec::from_iter(private.map(|note| self.roster.get(self.owner_of(note)?)));
+        let owners = Vec::from_iter(private.map(|note| self.owner_of(note)));
         let owners =
             (!owners.is_empty()).then(|| Option::<Vec<_>>::from_iter(owners).unwrap_or_default());
         BoardChange {
-            private_to: owners
-                .as_ref()
-                .map(|all| all.iter().map(|it| it.agent.id.clone()).collect()),
-            private_uuids: owners.map(|all| all.iter().map(|it| it.agent.uuid).collect()),
+            private_to: owners.as_ref().map(|all| all.iter().map(|it| it.id.clone()).collect()),
+            private_uuids: owners.map(|all| all.iter().map(|it| it.uuid).collect()),
             ..BoardChange::by(by)
         }
     }
