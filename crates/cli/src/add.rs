@@ -25,6 +25,10 @@ pub struct Arguments {
     #[arg(long)]
     team: Option<String>,
 
+    /// The person to ask about it
+    #[arg(long)]
+    owner: Option<String>,
+
     /// The agent that it reports to
     #[arg(long, value_name = "ID")]
     manager: Option<String>,
@@ -63,6 +67,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         "id": arguments.id,
         "name": arguments.name,
         "team": arguments.team,
+        "owner": arguments.owner,
         "manager": arguments.manager,
         "auth": auth,
         "allow_other_origin": arguments.allow_other_origin,

@@ -11,29 +11,20 @@ import { Link } from "../ui/Link";
 import { Secret } from "../ui/Secret";
 
 const OVERLAPS = { "0": "At once", "3600": "In an hour", "86400": "In a day" };
+const CHRONOS_VARIABLES = ["MCP_GATEWAY_TOKEN", "CALLBACK_TOKEN"];
 
 /** What an operator can do to an agent. */
 export function AgentActions({ agent }: { agent: AgentDetail }) {
-  const { id, name, standing } = agent;
+  const { id, uuid, name, standing } = agent;
   const params = { path: { id } };
   const setEnabled = (enabled: boolean) =>
-    unwrap(api.PUT("/v1/agents/{id}/standing", { params, body: { enabled } }));
+    unwrap(
+      api.PUT("/v1/agents/{id}/standing", { params: { path: { id: uuid } }, body: { enabled } }),
+    );
 
   return (
     <>
-      <FormAction
-        label="Rotate key"
-        icon={KeyRound}
-        title={`Give ${name} a new key`}
-        verb="Rotate"
-        run={(values) => {
-          const body = { overlap_seconds: values.number("overlap") };
-          return unwrap(api.POST("/v1/agents/{id}/key/rotation", { params, body }));
-        }}
-        outcome={({ secret }) => <Secret secret={secret} />}
-      >
-        <SelectField label="Its old keys end" name="overlap" choices={OVERLAPS} />
-      </FormAction>
+      {!agent.canvas && <RotateKey agent={agent} />}
       {standing === "disabled" ? (
         <Action label="Enable" icon={Power} run={() => setEnabled(true)} />
       ) : (
@@ -65,7 +56,26 @@ export function AgentActions({ agent }: { agent: AgentDetail }) {
   );
 }
 
-function Freeze({ agent: { id, name, standing } }: { agent: AgentDetail }) {
+function RotateKey({ agent: { id, name, card } }: { agent: AgentDetail }) {
+  const variables = card?.runtime?.dialect === "chronos" ? CHRONOS_VARIABLES : undefined;
+  return (
+    <FormAction
+      label="Rotate key"
+      icon={KeyRound}
+      title={`Give ${name} a new key`}
+      verb="Rotate"
+      run={(values) => {
+        const body = { overlap_seconds: values.number("overlap") };
+        return unwrap(api.POST("/v1/agents/{id}/key/rotation", { params: { path: { id } }, body }));
+      }}
+      outcome={({ secret }) => <Secret secret={secret} variables={variables} />}
+    >
+      <SelectField label="Its old keys end" name="overlap" choices={OVERLAPS} />
+    </FormAction>
+  );
+}
+
+function Freeze({ agent: { id, uuid, name, standing } }: { agent: AgentDetail }) {
   const own = { scope: "agent", target: id } as const;
   const { mayLift } = useSwitchRights();
   const stop = useSwitches().items?.find((it) => it.scope === "agent" && it.target === id);
@@ -93,9 +103,10 @@ function Freeze({ agent: { id, name, standing } }: { agent: AgentDetail }) {
       look="danger"
       title={`Freeze ${name}`}
       verb="Freeze"
-      run={(values) =>
-        unwrap(api.POST("/v1/switches", { body: { ...own, reason: values.optional("reason") } }))
-      }
+      run={(values) => {
+        const body = { ...own, target: uuid, reason: values.optional("reason") };
+        return unwrap(api.POST("/v1/switches", { body }));
+      }}
     >
       <p>It stops at once, with its instances and sub-agents, and its open calls end.</p>
       <Field label="Reason" name="reason" placeholder="Optional" />

@@ -12,6 +12,7 @@ export function CardSection({ agent }: { agent: AgentDetail }) {
       <Fact label="Id">
         <code>{agent.id}</code>
       </Fact>
+      <Fact label="Slug">{agent.slug !== agent.id && <code>{agent.slug}</code>}</Fact>
       <Fact label="Type">{agent.card?.type}</Fact>
       <Fact label="Role">{agent.role}</Fact>
       <Fact label="Team">{agent.team}</Fact>

@@ -10,7 +10,7 @@ const REASONS: Record<Presence["reason"], string> = {
   never_heard: "it has never been heard from",
   registered: "it registered",
   heartbeat: "it sent a heartbeat",
-  wrote: "it wrote to the board",
+  wrote: "it used the board, or sent a message or a call",
   server_restarted: "it has not been heard from since the server restarted",
   timed_out: "its heartbeats stopped",
   deregistered: "it deregistered",

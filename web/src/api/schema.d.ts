@@ -3539,6 +3539,8 @@ export interface components {
             id?: string | null;
             name?: string | null;
             team?: string | null;
+            /** @description The person to ask about it. */
+            owner?: string | null;
             /** @description The id of the agent that it reports to. */
             manager?: string | null;
             /** @description As a card's `runtime.auth`. It is also sent for the card, if that is refused without. */
@@ -7165,6 +7167,7 @@ export interface operations {
                 "Idempotency-Key"?: string;
             };
             path: {
+                /** @description The agent's id, UUID or slug */
                 id: string;
             };
             cookie?: never;

@@ -9,7 +9,7 @@ import { Field } from "../ui/Field";
 import { timeFrom, timeInput, useHourAgo, useTimeParameter } from "./time";
 
 /** Stops an agent as of a time, and goes on to what it has touched since. */
-export function Contain({ agent: { id, name } }: { agent: AgentDetail }) {
+export function Contain({ agent: { id, uuid, name } }: { agent: AgentDetail }) {
   return (
     <FormAction
       label="Contain"
@@ -19,7 +19,7 @@ export function Contain({ agent: { id, name } }: { agent: AgentDetail }) {
       verb="Contain"
       run={(values) => {
         const [since, reason] = [timeFrom(values, "since"), values.optional("reason")];
-        const body = { scope: "agent", target: id, since, reason } as const;
+        const body = { scope: "agent", target: uuid, since, reason } as const;
         return unwrap(api.POST("/v1/switches", { body }));
       }}
       onDone={(stop) => navigate(radiusAddress(id, suspectFrom(stop)))}

@@ -25,6 +25,7 @@ interface Props {
 export const AgentRow = memo(function AgentRow({ entry, calls, selected }: Props) {
   const { agent, status } = entry;
   const task = agent.task_title ?? agent.task_id;
+  const isDraft = agent.presence.reason === "built_in";
 
   return (
     <Link className="agent-row" change={{ agent: agent.id }} aria-current={selected}>
@@ -41,7 +42,7 @@ export const AgentRow = memo(function AgentRow({ entry, calls, selected }: Props
       </div>
       <StatusMark status={status} />
       <Cell label="Runtime" below={agent.model}>
-        {agent.runtime && RUNTIMES[agent.runtime]}
+        {agent.runtime ? RUNTIMES[agent.runtime] : isDraft ? "Draft flow" : undefined}
       </Cell>
       <Cell label="Owner, team" below={agent.team}>
         {agent.owner}

@@ -76,6 +76,7 @@ export function RegisterDialog({ onClose }: { onClose: () => void }) {
         <TeamField />
         <Field label="Manager" name="manager" placeholder="An agent’s id" />
       </div>
+      <Field label="Owner" name="owner" placeholder="The person to ask about it" />
       <CredentialField />
     </FormDialog>
   );
@@ -87,6 +88,7 @@ function enlist(values: FormValues, registeredId: string | undefined): Promise<A
     id: registeredId ?? values.optional("id"),
     name: values.optional("name"),
     team: values.optional("team"),
+    owner: values.optional("owner"),
     manager: values.optional("manager"),
     auth: authFrom(values),
     replace: registeredId !== undefined,
@@ -105,6 +107,7 @@ async function writeCard(values: FormValues, registeredId: string | undefined) {
     id,
     name: values.optional("name"),
     team: values.optional("team"),
+    owner: values.optional("owner"),
     org: { reportsTo: values.optional("manager") },
     endpoints: { chat: values.text("url") },
     runtime: { auth: authFrom(values) },

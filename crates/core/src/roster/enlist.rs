@@ -32,6 +32,8 @@ pub struct Enlistment {
     id: Option<AgentId>,
     name: Option<String>,
     team: Option<String>,
+    /// The person to ask about it.
+    owner: Option<String>,
     /// The id of the agent that it reports to.
     manager: Option<String>,
     /// As a card's `runtime.auth`. It is also sent for the card, if that is refused without.
@@ -153,6 +155,7 @@ impl Enlistment {
             ("id", self.id.as_ref().map(|id| json!(id))),
             ("name", self.name.as_ref().map(|name| json!(name))),
             ("team", self.team.as_ref().map(|team| json!(team))),
+            ("owner", self.owner.as_ref().map(|owner| json!(owner))),
             ("org", self.manager.as_ref().map(|id| json!({ "reportsTo": id }))),
             ("runtime", self.auth.as_ref().map(|auth| json!({ "auth": auth }))),
         ];

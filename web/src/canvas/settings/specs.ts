@@ -32,6 +32,7 @@ export const FLOW_FIELDS: FieldSpec[] = [
   { name: "name", label: "Name", kind: "text", hint: "The first save makes its slug from this" },
   { name: "description", label: "Description", kind: "text", isLong: true },
   { name: "team", label: "Team", kind: "text" },
+  { name: "owner", label: "Owner", kind: "text", hint: "The person to ask about it" },
   { name: "capabilities", label: "Capabilities", kind: "words", hint: "Separated by commas" },
   {
     name: "budget",
