@@ -23,6 +23,7 @@ mod prompt;
 mod query;
 mod redaction;
 mod reports;
+mod routing;
 mod search;
 mod session;
 mod skills;
@@ -54,8 +55,8 @@ use utoipa::{
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
-use utoipa_axum::{router::OpenApiRouter, routes};
 
+use self::routing::{Routes, routes};
 use crate::front::Shared;
 
 #[derive(OpenApi)]
@@ -66,60 +67,68 @@ use crate::front::Shared;
 )]
 struct Document;
 
-fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::with_openapi(Document::openapi())
-        .routes(routes!(agents::agent_list, reports::agent_register))
-        .routes(routes!(agents::agent_get, reports::agent_deregister))
-        .routes(routes!(reports::agent_heartbeat))
-        .routes(routes!(agents::last_seen_list))
-        .routes(routes!(agents::presence_list))
-        .routes(routes!(avatars::agent_avatar))
-        .routes(routes!(search::search))
-        .routes(routes!(library::library_list))
-        .routes(routes!(library::library_get))
-        .routes(routes!(library::library_activate, library::library_deactivate))
-        .routes(routes!(skills::skill_list))
-        .routes(routes!(skills::skill_get))
-        .routes(routes!(imports::veritas_import))
-        .routes(routes!(imports::veritas_export))
-        .routes(routes!(imports::board_import))
-        .routes(routes!(enlisting::a2a_import))
-        .routes(routes!(cards::card_put, cards::card_delete))
-        .routes(routes!(instances::instance_start))
-        .routes(routes!(instances::instance_end))
-        .routes(routes!(spawns::spawn))
-        .routes(routes!(spawns::spawn_sequence_reset))
-        .routes(routes!(events::event_watch))
-        .routes(routes!(fleet::fleet_get))
-        .routes(routes!(fleet::fleet_apply))
-        .routes(routes!(fleet::replica_list))
-        .routes(routes!(keys::key_list, keys::key_create))
-        .routes(routes!(keys::key_revoke))
-        .routes(routes!(keys::key_collect))
-        .routes(routes!(keys::key_rotate))
-        .routes(routes!(keys::enrolment_create))
-        .routes(routes!(keys::enrol))
-        .routes(routes!(session::session_get, session::session_open, session::session_close))
-        .routes(routes!(session::sign_in_link_create))
-        .merge(sso::routes())
-        .routes(routes!(redaction::redaction_try))
-        .merge(board::routes())
-        .merge(gate::routes())
-        .merge(calls::routes())
-        .merge(tools::routes())
-        .merge(flows::routes())
-        .merge(missions::routes())
-        .merge(plan::routes())
+fn routes() -> Routes {
+    routes![
+        agents::agent_list,
+        reports::agent_register,
+        agents::agent_get,
+        reports::agent_deregister,
+        reports::agent_heartbeat,
+        agents::last_seen_list,
+        agents::presence_list,
+        avatars::agent_avatar,
+        search::search,
+        library::library_list,
+        library::library_get,
+        library::library_activate,
+        library::library_deactivate,
+        skills::skill_list,
+        skills::skill_get,
+        imports::veritas_import,
+        imports::veritas_export,
+        imports::board_import,
+        enlisting::a2a_import,
+        cards::card_put,
+        cards::card_delete,
+        instances::instance_start,
+        instances::instance_end,
+        spawns::spawn,
+        spawns::spawn_sequence_reset,
+        events::event_watch,
+        fleet::fleet_get,
+        fleet::fleet_apply,
+        fleet::replica_list,
+        keys::key_list,
+        keys::key_create,
+        keys::key_revoke,
+        keys::key_collect,
+        keys::key_rotate,
+        keys::enrolment_create,
+        keys::enrol,
+        session::session_get,
+        session::session_open,
+        session::session_close,
+        session::sign_in_link_create,
+        redaction::redaction_try,
+    ]
+    .merge(sso::routes())
+    .merge(board::routes())
+    .merge(gate::routes())
+    .merge(calls::routes())
+    .merge(tools::routes())
+    .merge(flows::routes())
+    .merge(missions::routes())
+    .merge(plan::routes())
 }
 
 pub(crate) fn router() -> Router<Shared> {
     static TEXT: LazyLock<String> = LazyLock::new(openapi_json);
     let document = async |_: Asking| ([(header::CONTENT_TYPE, "application/json")], TEXT.as_str());
-    Router::from(routes()).route("/openapi.json", get(document))
+    routes().router.route("/openapi.json", get(document))
 }
 
 pub fn openapi_json() -> String {
-    let mut document = routes().into_openapi();
+    let mut document = routes().described_in(Document::openapi());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("key", bearer);
     for path in document.paths.paths.values_mut() {

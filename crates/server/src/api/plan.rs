@@ -12,19 +12,18 @@ use fleetbook_model::{
 };
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     body,
     extract::{Answer, Asking, Writing, ok},
     query::Query,
+    routing::{Routes, routes},
 };
-use crate::front::Shared;
 
 const MAX_FOLDER_MIB: usize = 256;
 
-pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new().routes(routes!(plan)).routes(routes!(reach)).routes(routes!(unused))
+pub fn routes() -> Routes {
+    routes![self::plan, self::reach, self::unused]
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -10,20 +10,17 @@ use fleetbook_core::{Error, SignInEnd, SignInStart};
 use fleetbook_model::sso::{PendingSignIn, ProviderReply, page_or_home};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     Query,
     extract::{Answer, ok},
+    routing::{Routes, routes},
     session::{cookie, session_cookie},
 };
 use crate::{Site, failure::Failure, front::Shared, request};
 
-pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new()
-        .routes(routes!(sso_get))
-        .routes(routes!(sso_start))
-        .routes(routes!(sso_finish))
+pub fn routes() -> Routes {
+    routes![self::sso_get, self::sso_start, self::sso_finish]
 }
 
 #[derive(Serialize, ToSchema)]

@@ -6,23 +6,28 @@ mod versions;
 
 use fleetbook_core::Page;
 use fleetbook_model::models::ModelView;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::extract::{Answer, Asking, ok};
-use crate::front::Shared;
+use super::{
+    extract::{Answer, Asking, ok},
+    routing::{Routes, routes},
+};
 
-pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new()
-        .routes(routes!(keeping::flow_list, keeping::flow_create))
-        .routes(routes!(keeping::flow_get, keeping::flow_save, keeping::flow_delete))
-        .routes(routes!(versions::flow_publish))
-        .routes(routes!(versions::flow_rollback))
-        .routes(routes!(versions::version_list))
-        .routes(routes!(versions::version_get))
-        .routes(routes!(documents::flow_file))
-        .routes(routes!(documents::flow_check))
-        .routes(routes!(documents::flow_import))
-        .routes(routes!(model_list))
+pub fn routes() -> Routes {
+    routes![
+        keeping::flow_list,
+        keeping::flow_create,
+        keeping::flow_get,
+        keeping::flow_save,
+        keeping::flow_delete,
+        versions::flow_publish,
+        versions::flow_rollback,
+        versions::version_list,
+        versions::version_get,
+        documents::flow_file,
+        documents::flow_check,
+        documents::flow_import,
+        self::model_list,
+    ]
 }
 
 /// List the fleet's models

@@ -8,31 +8,34 @@ mod oversight;
 mod radius;
 
 pub use inboxes::{Acknowledged, Acknowledgement};
-use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::front::Shared;
+use super::routing::{Routes, routes};
 
-pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new()
-        .routes(routes!(messages::message_send))
-        .routes(routes!(messages::why_if))
-        .routes(routes!(messages::why))
-        .routes(routes!(inboxes::inbox_read))
-        .routes(routes!(inboxes::inbox_stream))
-        .routes(routes!(inboxes::inbox_acknowledge))
-        .routes(routes!(inboxes::own_inbox_read))
-        .routes(routes!(inboxes::own_inbox_stream))
-        .routes(routes!(inboxes::own_inbox_acknowledge))
-        .routes(routes!(approvals::approval_list))
-        .routes(routes!(approvals::approval_get))
-        .routes(routes!(approvals::approval_decide))
-        .routes(routes!(oversight::switch_list, oversight::switch_set))
-        .routes(routes!(oversight::switch_lift))
-        .routes(routes!(radius::blast_radius))
-        .routes(routes!(oversight::policy_get))
-        .routes(routes!(oversight::sla_list))
-        .routes(routes!(oversight::webhook_get, oversight::webhook_set, oversight::webhook_delete))
-        .routes(routes!(audit::audit_list))
-        .routes(routes!(audit::audit_export))
-        .routes(routes!(audit::audit_verify))
+pub fn routes() -> Routes {
+    routes![
+        messages::message_send,
+        messages::why_if,
+        messages::why,
+        inboxes::inbox_read,
+        inboxes::inbox_stream,
+        inboxes::inbox_acknowledge,
+        inboxes::own_inbox_read,
+        inboxes::own_inbox_stream,
+        inboxes::own_inbox_acknowledge,
+        approvals::approval_list,
+        approvals::approval_get,
+        approvals::approval_decide,
+        oversight::switch_list,
+        oversight::switch_set,
+        oversight::switch_lift,
+        radius::blast_radius,
+        oversight::policy_get,
+        oversight::sla_list,
+        oversight::webhook_get,
+        oversight::webhook_set,
+        oversight::webhook_delete,
+        audit::audit_list,
+        audit::audit_export,
+        audit::audit_verify,
+    ]
 }

@@ -5,25 +5,26 @@ mod memory;
 mod reading;
 mod tools;
 
-use utoipa_axum::{router::OpenApiRouter, routes};
+use super::routing::{Routes, routes};
 
-use crate::front::Shared;
-
-pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new()
-        .routes(routes!(reading::mission_list, control::mission_start))
-        .routes(routes!(reading::project_list))
-        .routes(routes!(reading::mission_get))
-        .routes(routes!(reading::mission_task_list))
-        .routes(routes!(reading::mission_log))
-        .routes(routes!(reading::mission_diff))
-        .routes(routes!(reading::mission_report))
-        .routes(routes!(control::mission_pause))
-        .routes(routes!(control::mission_resume))
-        .routes(routes!(control::mission_cancel))
-        .routes(routes!(control::mission_accept))
-        .routes(routes!(memory::memory_list, memory::memory_write))
-        .routes(routes!(memory::memory_delete))
-        .routes(routes!(tools::mission_tool_list))
-        .routes(routes!(tools::mission_tool_use))
+pub fn routes() -> Routes {
+    routes![
+        reading::mission_list,
+        control::mission_start,
+        reading::project_list,
+        reading::mission_get,
+        reading::mission_task_list,
+        reading::mission_log,
+        reading::mission_diff,
+        reading::mission_report,
+        control::mission_pause,
+        control::mission_resume,
+        control::mission_cancel,
+        control::mission_accept,
+        memory::memory_list,
+        memory::memory_write,
+        memory::memory_delete,
+        tools::mission_tool_list,
+        tools::mission_tool_use,
+    ]
 }
