@@ -48,15 +48,18 @@ def run(binary: Path, folder: Path, count: int, rounds: int, seconds: int) -> No
         puts = registry.etcd_puts(etcd.port, [registry.agent(number, count) for number in range(count)])
         puts, cases = replace(puts, cpu_seconds=etcd.cpu_seconds), sends(keys, ids)
 
-        report.heading(f"Messages among {count:,} agents, from empty inboxes")
+        report.heading(f"Messages among {count:,} agents")
+        cold = replace(cases[0], name="Send to one agent, on a server that has just started")
         runs: dict[Workload, list[Speed]] = defaultdict(list)
         for _ in range(rounds):
             runs[puts].append(puts.run(seconds))
             for case in cases:
                 with fresh() as ours:
+                    # An agent's first message also stores that it is alive.
+                    runs[cold].append(at(ours, cold).run(seconds))
                     runs[case].append(at(ours, case).run(seconds))
         report.rate(puts.name, median(runs[puts]))
-        for case in cases:
+        for case in [*cases, cold]:
             report.ratio(case.name, median(runs[case]), median(runs[puts]), least=2)
 
         report.heading(f"Messages among {count:,} agents, with {BACKLOG * count:,} or more unacknowledged")
