@@ -36,7 +36,7 @@ test("the roster follows agents that write to the board, and are archived", asyn
   await write("notes", { title: "Scrolls", content: "Handle with care." });
   await write(`tasks/${id}/complete`);
   await dashboard.card("scribe").click();
-  await expect(page.getByText("it wrote to the board")).toBeVisible();
+  await expect(page.getByText("it used the board")).toBeVisible();
 
   await server.call("POST", "/v1/agents/scribe/archive");
   await expect(page.getByRole("heading", { name: "No agents yet" })).toBeVisible();
