@@ -1,6 +1,6 @@
 //! One list of handlers gives both the router and the OpenAPI document.
 //!
-//! The document is made only when it is asked for, since making it takes a quarter of an idle server's memory.
+//! The document is made only when it is asked for, since making it would double an idle server's own memory.
 
 use axum::{Router, handler::Handler, routing::on};
 use utoipa::{Path, openapi::OpenApi};
