@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::{
     Location, StoreError, Tx,
     driver::{self, Connection},
+    migrations,
     transaction::Row,
 };
 
@@ -52,6 +53,21 @@ impl TestDatabase {
     /// Runs statements behind the server's back.
     pub fn script(&self, sql: &str) {
         on_thread(&self.location, |connection| connection.script(sql));
+    }
+
+    /// Commits what `work` writes, with no server. The tables are made if need be.
+    pub fn transact<T: Send>(
+        &self,
+        work: impl FnOnce(&mut Tx) -> Result<T, StoreError> + Send,
+    ) -> T {
+        on_thread(&self.location, |connection| {
+            migrations::run(connection, migrations::KNOWN)?;
+            connection.begin()?;
+            let mut tx = Tx::new(connection);
+            let result = work(&mut tx)?;
+            tx.spill()?;
+            connection.flush().and_then(|()| connection.commit()).map(|()| result)
+        })
     }
 
     /// The integers in the first column of a query.

@@ -16,18 +16,19 @@ use crate::{
 pub type Posting = (Day, Vec<(Account, Balance)>, Vec<(Spender, Tally)>);
 
 impl Tx<'_> {
-    pub fn posting_append(&mut self, number: usize, posting: &Posting) {
-        let values = vec![Integer(number as i64), json(posting)];
+    pub fn posting_append(&mut self, number: i64, posting: &Posting) {
+        let values = vec![Integer(number), json(posting)];
         self.write("INSERT INTO postings (number, record) VALUES (?1, ?2)", values);
     }
 
-    /// Oldest first.
-    pub fn postings(&mut self) -> Result<Vec<Posting>, StoreError> {
-        self.query("SELECT record FROM postings ORDER BY number", Vec::new(), Row::json)
+    /// Oldest first, with their numbers.
+    pub fn postings(&mut self) -> Result<Vec<(i64, Posting)>, StoreError> {
+        let sql = "SELECT number, record FROM postings ORDER BY number";
+        self.query(sql, Vec::new(), |row| Ok((row.integer()?, row.json()?)))
     }
 
-    pub fn postings_clear(&mut self) {
-        self.write("DELETE FROM postings", Vec::new());
+    pub fn postings_delete(&mut self, through: i64) {
+        self.write("DELETE FROM postings WHERE number <= ?1", vec![Integer(through)]);
     }
 
     pub fn balance_set(&mut self, account: &Account, balance: &Balance) {
