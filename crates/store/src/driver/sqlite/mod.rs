@@ -22,7 +22,10 @@ use crate::StoreError;
 
 /// SQLite's own checkpoint is only for a transaction that outruns [`Checkpoints`].
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-    PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -12000;";
+    PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 67108864;";
+/// It is set by a connection's first write. A reader's cache is emptied by each commit, and what a start
+/// loads is not read again, so neither gains by more than SQLite's usual 2 MB.
+const WRITERS_CACHE: &str = "PRAGMA cache_size = -12000";
 
 pub struct Sqlite {
     /// It is dropped first, so that the connection is the last to close, and takes the log away.
@@ -31,6 +34,7 @@ pub struct Sqlite {
     /// `None` for a backup, which no server uses.
     path: Option<PathBuf>,
     lock: Option<Lock>,
+    has_written: bool,
 }
 
 impl Sqlite {
@@ -55,6 +59,7 @@ impl Sqlite {
             connection,
             path: Some(path),
             lock: None,
+            has_written: false,
         })
     }
 
@@ -70,7 +75,7 @@ impl Sqlite {
             let pragmas = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
             connection.execute_batch(pragmas).map_err(classify)?;
         }
-        Ok(Self { checkpoints: None, connection, path: None, lock: None })
+        Ok(Self { checkpoints: None, connection, path: None, lock: None, has_written: false })
     }
 }
 
@@ -115,6 +120,10 @@ impl Connection for Sqlite {
     }
 
     fn begin(&mut self) -> Result<(), StoreError> {
+        if !self.has_written {
+            self.script(WRITERS_CACHE)?;
+            self.has_written = true;
+        }
         self.execute("BEGIN IMMEDIATE", Vec::new())
     }
 
