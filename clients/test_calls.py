@@ -249,7 +249,10 @@ class A2aAgentTest(CallTest):
         await super().asyncSetUp()
         self.agent = Shouter()
         url = self.enterContext(serving_a2a(self.agent))
-        self.assertEqual(self.server.command("add", url), "shouter\n")
+        self.assertEqual(self.server.command("add", url, "--owner", "The night desk"), "shouter\n")
+
+    async def test_it_has_the_owner_that_it_was_given(self) -> None:
+        self.assertIn("The night desk", self.server.command("agent", "shouter"))
 
     async def test_it_is_called_through_all_three_doors(self) -> None:
         self.assertEqual(self.chat("shouter", "hi"), "HI")

@@ -21,12 +21,13 @@ test("an agent is registered after a failed test, tried, and its calls replayed 
     await dashboard.open("/agents?new=agent");
     await dashboard.submit("Register and test", { Address: deadUrl, Id: "buyer", Name: "Taster" });
     await expect(page.getByRole("alert")).toContainText("has a card already");
-    await dashboard.submit("Register and test", { Id: "tea/taster" });
+    await dashboard.submit("Register and test", { Id: "tea/taster", Owner: "The tea room" });
     await expect(page.getByRole("alert")).toContainText(
       "Taster is registered, but failed the test",
     );
     await dashboard.submit("Save and test again", { Address: `${url}/chat/completions` });
     await page.getByRole("link", { name: "Open its page" }).click();
+    await expect(page.getByText("The tea room").first()).toBeVisible();
 
     await dashboard.showView("Try it");
     await page.getByRole("textbox", { name: "Message" }).fill("Which tea?");
