@@ -60,7 +60,7 @@ pub enum Command {
     },
     /// Give an agent a new key, print it, and end its old ones
     Rotate {
-        /// The agent's id
+        /// The agent's id, UUID or slug
         id: String,
         /// How long the old keys go on working, such as 1h [default: they end at once]
         #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]

@@ -87,11 +87,21 @@ impl State {
         self.named(name).filter(|agent| self.shows_agent(actor, agent))
     }
 
-    /// The agent that is to be stopped as `name`. If that is one agent's id and leads callers to
-    /// another, a guess could leave the wrong one running.
-    pub fn meant(&self, actor: Actor, name: &str) -> Result<Option<&Agent>, Refusal> {
-        let own = self.seen(actor, &name.into()).ok().map(|entry| &*entry.agent);
-        match (own, self.seen_by_name(actor, name)) {
+    /// The id of the agent that an operator means by `name`, or with none, `name` itself.
+    pub fn id_meant(&self, actor: Actor, name: &str) -> Result<AgentId, Refusal> {
+        let meant = self.meant(name, |agent| self.shows_agent(actor, agent))?;
+        Ok(meant.map_or_else(|| name.into(), |agent| agent.id.clone()))
+    }
+
+    /// The agent that an operator means by `name`, of those that `fit`. If that is one agent's id and
+    /// leads callers to another, a guess could stop or delete the wrong one.
+    pub fn meant(
+        &self,
+        name: &str,
+        fit: impl Fn(&Agent) -> bool,
+    ) -> Result<Option<&Agent>, Refusal> {
+        let own = self.roster.get(&name.into()).map(|entry| &*entry.agent);
+        match (own.filter(|it| fit(it)), self.named(name).filter(|it| fit(it))) {
             (Some(own), Some(called)) if own.uuid != called.uuid => Err(Refusal::AmbiguousName {
                 name: name.to_owned(),
                 called: called.id.clone(),
@@ -163,10 +173,13 @@ impl State {
     }
 
     /// The agent that `name` is the id, the UUID or the slug of. One that merely registered under
-    /// such an id does not hide one that has a card, and none hides one that was handed the name.
+    /// such an id does not hide one that has a card, none hides one that was handed the name, and a UUID
+    /// always means its owner.
     pub fn named(&self, name: &str) -> Option<&Agent> {
-        let found = self.roster.named(name).map(|entry| &*entry.agent);
-        found.min_by_key(|agent| (agent.inherited_name() != Some(name), agent.card.is_none()))
+        let (uuid, found) = (name.parse().ok().map(AgentUuid), self.roster.named(name));
+        found.map(|entry| &*entry.agent).min_by_key(|agent| {
+            (Some(agent.uuid) != uuid, agent.inherited_name() != Some(name), agent.card.is_none())
+        })
     }
 }
 

@@ -56,7 +56,7 @@ export function AgentActions({ agent }: { agent: AgentDetail }) {
   );
 }
 
-function RotateKey({ agent: { id, name, card } }: { agent: AgentDetail }) {
+function RotateKey({ agent: { uuid: id, name, card } }: { agent: AgentDetail }) {
   const variables = card?.runtime?.dialect === "chronos" ? CHRONOS_VARIABLES : undefined;
   return (
     <FormAction

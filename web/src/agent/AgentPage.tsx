@@ -73,7 +73,7 @@ export default function AgentPage({ id }: { id: string }) {
           )}
           {view === "Tools" && <AgentTools agent={agent} />}
           {view === "Inbox" && <AgentInbox id={id} />}
-          {view === "Blast radius" && <BlastRadius id={id} />}
+          {view === "Blast radius" && <BlastRadius id={id} uuid={agent.uuid} />}
           {view === "Claims" && <AgentClaims id={id} />}
           {view === "Try it" && <TryIt id={id} />}
         </>

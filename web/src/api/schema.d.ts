@@ -6918,6 +6918,7 @@ export interface operations {
                 "Idempotency-Key"?: string;
             };
             path: {
+                /** @description Its id, UUID or slug. */
                 id: string;
             };
             cookie?: never;
@@ -7095,6 +7096,7 @@ export interface operations {
             };
             header?: never;
             path: {
+                /** @description Its id, UUID or slug. */
                 id: string;
             };
             cookie?: never;
@@ -11164,7 +11166,11 @@ export interface operations {
     };
     switch_list: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Only the switch that resuming this scope and `target` would lift. */
+                scope?: "agent" | "subtree" | "type" | "unit" | "team" | "resource" | "fleet";
+                target?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;

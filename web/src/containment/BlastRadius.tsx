@@ -30,15 +30,15 @@ const REACHED: Column<Schemas["Reached"]>[] = [
 ];
 
 /** What an agent has touched: by default since its containment's time, or else in the last hour. */
-export function BlastRadius({ id }: { id: string }) {
+export function BlastRadius({ id, uuid }: { id: string; uuid: string }) {
   const switches = useSwitches();
   const own = switches.items?.find(({ scope, target }) => scope === "agent" && target === id);
   const hourAgo = useHourAgo();
   const since = useTimeParameter("since") ?? own?.since ?? hourAgo;
   const query = { since, until: useTimeParameter("until") };
   const radius = useLive(
-    ["radius", id, query],
-    (signal) => api.GET("/v1/agents/{id}/radius", { params: { path: { id }, query }, signal }),
+    ["radius", uuid, query],
+    (signal) => api.GET("/v1/agents/{id}/radius", { params: { path: { id: uuid }, query }, signal }),
     { everyMs: POLL_MS, enabled: Boolean(switches.items ?? switches.error) },
   );
 

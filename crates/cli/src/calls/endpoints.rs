@@ -20,6 +20,7 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Stop an agent from being called, probed or heard, and end its open calls
+    #[command(mut_arg("id", |it| it.help("The agent's id, UUID or slug")))]
     Disable(Named),
     /// Let a disabled agent work again
     Enable(Named),

@@ -20,7 +20,7 @@ const MAX_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The agent's id
+    /// The agent's id, UUID or slug
     agent: String,
 
     /// From this time on, or from this long ago, such as 2h

@@ -106,7 +106,8 @@ pub async fn freeze(arguments: FreezeArguments) -> anyhow::Result<()> {
         Ok(switch) if let Some(since) = since => {
             let id = switch["target"].as_str().unwrap_or_default();
             output::note(&format!("`{id}` is contained until it is resumed."));
-            let report = radius::request(&session, id, since)?.reply::<Value>().await;
+            let report =
+                radius::request(&session, &request.key.target, since)?.reply::<Value>().await;
             let report =
                 report.context("there is no report; `fleetbook radius` asks for it again")?;
             match session.is_json() {
@@ -162,13 +163,15 @@ fn stop_leave(session: &Session, data: &DataFolder, request: &SwitchRequest) -> 
 }
 
 pub async fn resume(ResumeArguments { target, options }: ResumeArguments) -> anyhow::Result<()> {
-    let (session, key) = (options.open()?, target.key());
+    let (session, mut key) = (options.open()?, target.key());
     let client = &session.client;
     if client.target()?.is_key_found() {
-        let switches = client.list::<Switch>("switches", &[]).await?.items;
-        let switch = switches.into_iter().find(|switch| switch.key == key).with_context(|| {
+        let named = [("scope", key.scope.to_string()), ("target", key.target.clone())];
+        let switch = client.list::<Switch>("switches", &named).await?.items.pop();
+        let switch = switch.with_context(|| {
             format!("there is no switch on {key}; `fleetbook switches` lists them")
         })?;
+        key = switch.key;
         let facts = [
             ("Set by", switch.by),
             ("Set", text::relative(switch.at, text::now())),
@@ -179,7 +182,9 @@ pub async fn resume(ResumeArguments { target, options }: ResumeArguments) -> any
     }
     let request = client.post(&["switches", "resume"])?.body(&key);
     session
-        .answer(request, |_: Switch| print_line(&format!("Lifted the switch on {key}.")))
+        .answer(request, |lifted: Switch| {
+            print_line(&format!("Lifted the switch on {}.", lifted.key))
+        })
         .await?;
     // The switch is lifted, whether or not the others can be counted.
     let others = client.list::<Switch>("switches", &[]).await.map_or(0, |rest| rest.items.len());

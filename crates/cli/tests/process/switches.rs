@@ -48,6 +48,20 @@ async fn the_fleet_stops_on_the_phrase_and_a_found_key_resumes_only_at_a_termina
 }
 
 #[tokio::test]
+async fn an_agent_is_contained_and_resumed_by_its_uuid() {
+    let home = Home::new();
+    let _server = home.serve_example().await;
+    let uuid = home.run("agent refunds --json").await.json(0)["uuid"].as_str().unwrap().to_owned();
+    home.run(&format!("freeze {uuid} --since 1h")).await.expect(0);
+
+    let mut terminal = Terminal::start(&home, 100, &format!("resume {uuid}"));
+    terminal.wait_for("refunds`? [y/N]").await;
+    terminal.press("y\n").await;
+    assert!(terminal.finish().await.0.success());
+    home.run(SEND).await.expect(0);
+}
+
+#[tokio::test]
 async fn a_stop_left_while_the_server_is_down_holds_from_its_next_start() {
     let home = Home::new();
     home.serve_example().await.kill().await;

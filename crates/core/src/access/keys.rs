@@ -65,12 +65,13 @@ impl Fleet {
     pub async fn key_rotate(
         &self,
         caller: &Caller,
-        id: AgentId,
+        name: String,
         body: &Value,
     ) -> Result<IssuedKey, Error> {
         caller.actor().require(Ability::Manage)?;
         let rotation = Rotation::read(body)?;
         let rotate = self.write_revoking(caller, move |draft| {
+            let id = draft.state().id_meant(draft.actor(), &name)?;
             Ok(draft.key_rotate(&id, rotation, KeySecret::from_random(rand::random()))?)
         });
         rotate.await

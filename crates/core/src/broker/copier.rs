@@ -178,11 +178,7 @@ impl InboxCopy {
         let (mut page, state) =
             (fleet.inbox_page(inbox, self.copied, AT_ONCE).await?, fleet.state());
         if let Some(last) = page.items.last().map(|message| message.number) {
-            let owner = state
-                .roster
-                .named(&agent.to_string())
-                .map(|it| &*it.agent)
-                .find(|it| it.uuid == agent);
+            let owner = state.roster.with_uuid(&agent).map(|it| &*it.agent);
             redact_messages(state.redactor_to(owner), &mut page.items);
             let bodies = page.items.iter().map(|it| body(it, link.max_bytes())).collect();
             let places = link.copies_put(agent, &self.token, bodies).await?;

@@ -61,7 +61,7 @@ impl State {
         agent: AgentUuid,
         manager: Option<&Agent>,
     ) -> Result<(), Refusal> {
-        let is_flow = self.roster.named(&agent.to_string()).any(|it| it.agent.flow().is_some());
+        let is_flow = self.roster.with_uuid(&agent).is_some_and(|it| it.agent.flow().is_some());
         for (count, limit, what) in [
             (
                 self.post.pending_of(agent),

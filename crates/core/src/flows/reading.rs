@@ -67,10 +67,10 @@ impl Fleet {
 }
 
 impl State {
-    /// A flow that has handed on its slug is still found by its id.
+    /// A flow that has handed its slug to another kind of agent is still found by its id.
     pub(super) fn flow(&self, name: &str) -> Result<(&Agent, &FlowLink), Refusal> {
-        let mut agents =
-            self.named(name).into_iter().chain(self.roster.named(name).map(|it| &*it.agent));
+        let meant = self.meant(name, |agent| agent.flow().is_some())?;
+        let mut agents = meant.into_iter().chain(self.roster.named(name).map(|it| &*it.agent));
         let found = agents.find_map(|agent| Some((agent, agent.flow()?)));
         Ok(found.ok_or_else(|| FlowRefusal::NotFound(abridged(name, 200)))?)
     }

@@ -22,6 +22,7 @@ impl State {
                 .filter(|agent| agent.origin.is_some())
                 .map(|agent| &*agent.id)
                 .collect(),
+            reserves: Some(Box::new(|id| self.roster.reserves(id))),
             servers: (self.servers.all().values())
                 .filter(|entry| entry.server.source == ServerSource::Api)
                 .map(|entry| &*entry.server.slug)

@@ -34,11 +34,12 @@ impl Fleet {
     pub async fn blast_radius(
         &self,
         caller: &Caller,
-        id: AgentId,
+        name: &str,
         since: Timestamp,
         until: Option<Timestamp>,
     ) -> Result<Radius, Error> {
         let (state, actor) = (&self.read(caller, Ability::Oversee)?, caller.actor());
+        let id = state.id_meant(actor, name)?;
         let seen = state.seen(actor, &id);
         let below = seen.iter().flat_map(|it| state.roster.descendants(&it.agent));
         let others = below.map(|it| it.id.clone()).filter(|it| *it != id);

@@ -12,12 +12,21 @@ use serde_json::Value;
 use crate::{Caller, Error, Fleet, state::State};
 
 impl Fleet {
-    pub fn switch_list(&self, caller: &Caller) -> Result<Vec<Switch>, Refusal> {
+    /// With a `key`, only the switch that [`Self::switch_lift`] would take it for.
+    pub fn switch_list(
+        &self,
+        caller: &Caller,
+        key: Option<&SwitchKey>,
+    ) -> Result<Vec<Switch>, Refusal> {
         let (state, actor) = (self.read(caller, Ability::Oversee)?, caller.actor());
+        let named = match key {
+            Some(key) => Vec::from_iter(state.switch_meant(actor, key)?),
+            None => state.switches.0.values().collect(),
+        };
         let is_shown = |it: &&Switch| {
             it.key == SwitchKey::FLEET || actor.covers(state.gate().team_under(&it.key))
         };
-        Ok(state.switches.0.values().filter(is_shown).cloned().collect())
+        Ok(named.into_iter().filter(is_shown).cloned().collect())
     }
 
     /// A switch that is already set stays as it is, unless this one is stricter.
@@ -26,12 +35,9 @@ impl Fleet {
         let switch = Switch::read(body, caller.actor(), self.now())?;
         check_scope(caller, &switch.key)?;
         let set = self.write_revoking(caller, move |draft| {
-            let (state, mut switch) = (draft.state(), switch.clone());
-            if matches!(switch.key.scope, Scope::Agent | Scope::Subtree)
-                && let Some(agent) = state.meant(draft.actor(), &switch.key.target)?
-            {
-                switch.key.target = agent.id.to_string();
-            }
+            let state = draft.state();
+            let key = state.switch_key_meant(draft.actor(), &switch.key)?;
+            let switch = Switch { key, ..switch.clone() };
             let is_own = draft.actor().covers(state.gate().team_under(&switch.key));
             let set = state.switches.0.get(&switch.key).filter(|_| is_own);
             if let Some(set) = set.cloned() {
@@ -59,8 +65,8 @@ impl Fleet {
         check_scope(caller, &key)?;
         let lift = self.write(caller, Ability::Manage, move |draft| {
             let (state, actor) = (draft.state(), draft.actor());
-            let switch = state.switches.0.get(&key).cloned();
-            let switch = switch.filter(|_| actor.covers(state.gate().team_under(&key)));
+            let switch = state.switch_meant(actor, &key)?.cloned();
+            let switch = switch.filter(|it| actor.covers(state.gate().team_under(&it.key)));
             let switch =
                 switch.ok_or_else(|| Refusal::from(MailRefusal::SwitchNotFound(key.clone())))?;
             if !switch.by_team && !actor.covers(None) {
@@ -86,6 +92,22 @@ fn check_scope(caller: &Caller, key: &SwitchKey) -> Result<(), Refusal> {
 }
 
 impl State {
+    /// A switch is listed under its agent's id, so that always names it.
+    fn switch_meant(&self, actor: Actor, key: &SwitchKey) -> Result<Option<&Switch>, Refusal> {
+        match self.switches.0.get(key) {
+            Some(listed) if actor.covers(self.gate().team_under(key)) => Ok(Some(listed)),
+            _ => Ok(self.switches.0.get(&self.switch_key_meant(actor, key)?)),
+        }
+    }
+
+    fn switch_key_meant(&self, actor: Actor, key: &SwitchKey) -> Result<SwitchKey, Refusal> {
+        let target = match key.scope {
+            Scope::Agent | Scope::Subtree => self.id_meant(actor, &key.target)?.to_string(),
+            _ => key.target.clone(),
+        };
+        Ok(SwitchKey { scope: key.scope, target })
+    }
+
     /// A contained agent reads nothing, so its streams end too. Its acts still reach the gate, which
     /// records their denial.
     pub fn check_uncontained(&self, actor: Actor, ability: Ability) -> Result<(), Refusal> {

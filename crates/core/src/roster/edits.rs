@@ -156,9 +156,8 @@ fn new_secret() -> KeySecret {
 
 impl State {
     fn with_uuid(&self, uuid: AgentUuid) -> Result<&Entry, Refusal> {
-        let name = uuid.to_string();
-        let found = self.roster.named(&name).find(|entry| entry.agent.uuid == uuid);
-        found.ok_or_else(|| Refusal::AgentNotFound(name.as_str().into()))
+        let found = self.roster.with_uuid(&uuid);
+        found.ok_or_else(|| Refusal::AgentNotFound(uuid.to_string().as_str().into()))
     }
 
     fn editable(&self, uuid: AgentUuid) -> Result<(Entry, HeldCard), Refusal> {

@@ -58,11 +58,10 @@ impl Draft<'_, '_> {
     pub fn agent_new(&self, id: &AgentId) -> Result<Agent, Refusal> {
         let roster = &self.state().roster;
         Refusal::check_limit("agents", roster.len(), Agent::MAX_COUNT)?;
-        // Or a UUID would not be sure to name one agent.
-        if id.parse().is_ok_and(|uuid| roster.with_uuid(&AgentUuid(uuid)).is_some()) {
+        if roster.reserves(id) {
             return Err(Refusal::NameReserved(id.to_string()));
         }
-        let slug = Slug::choose(id, |slug| roster.has_slug(slug));
+        let slug = Slug::choose(id, |slug| roster.is_taken(slug));
         Ok(Agent::new(roster.next_number(), id.clone(), AgentUuid(Uuid::new_v4()), slug, self.now))
     }
 

@@ -43,6 +43,12 @@ impl Fleet {
         Ok(self.0.shared.sighting(&state, caller.actor(), state.seen(caller.actor(), &id)?))
     }
 
+    /// As [`Self::agent_find`], for an agent that is to be changed: a name that could mean two is refused.
+    pub fn agent_meant(&self, caller: &Caller, name: &str) -> Result<Sighting, Refusal> {
+        let (state, actor) = (self.read(caller, Ability::RosterRead)?, caller.actor());
+        Ok(self.0.shared.sighting(&state, actor, state.seen(actor, &state.id_meant(actor, name)?)?))
+    }
+
     /// The agents that can be called by their own cards, in order of first appearance.
     pub fn callable_list(&self, caller: &Caller) -> Result<Vec<Arc<Agent>>, Refusal> {
         let state = self.read(caller, Ability::RosterRead)?;

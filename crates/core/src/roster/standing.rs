@@ -19,10 +19,10 @@ impl Fleet {
             let id = AgentId::from(&*name);
             // A disabled agent is listed by its id, so that always enables it.
             let meant = match is_enabled && draft.seen(&id).is_ok() {
-                true => None,
-                false => draft.state().meant(draft.actor(), &name)?,
+                true => id,
+                false => draft.state().id_meant(draft.actor(), &name)?,
             };
-            draft.agent_enable(&meant.map_or(id, |agent| agent.id.clone()), is_enabled)
+            draft.agent_enable(&meant, is_enabled)
         };
         match is_enabled {
             true => self.write(caller, Ability::Manage, command).await,

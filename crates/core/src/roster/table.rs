@@ -104,9 +104,17 @@ impl Roster {
 
     /// The agents that have `name` as their id, their UUID or their slug, in that order.
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Entry> {
-        let by_uuid = name.parse().ok().and_then(|uuid| self.by_uuid.get(&AgentUuid(uuid)));
-        let numbers = [self.by_id.get(name), by_uuid, self.by_slug.get(name)];
+        let numbers = [self.by_id.get(name), self.uuid_owner(name), self.by_slug.get(name)];
         numbers.into_iter().flatten().filter_map(|number| self.at(*number))
+    }
+
+    /// Whether no new agent may have the id `name`, since a UUID must be sure to name one agent.
+    pub fn reserves(&self, name: &str) -> bool {
+        self.uuid_owner(name).is_some() && !self.by_id.contains_key(name)
+    }
+
+    fn uuid_owner(&self, name: &str) -> Option<&AgentNumber> {
+        self.by_uuid.get(&name.parse().ok().map(AgentUuid)?)
     }
 
     pub fn with_uuid(&self, uuid: &AgentUuid) -> Option<&Entry> {
@@ -189,8 +197,8 @@ impl Roster {
         self.iter().for_each(|entry| entry.pulse.allow_for_death(clocks));
     }
 
-    pub fn has_slug(&self, slug: &Slug) -> bool {
-        self.by_slug.contains_key(slug)
+    pub fn is_taken(&self, slug: &Slug) -> bool {
+        self.by_slug.contains_key(slug) || self.uuid_owner(slug).is_some()
     }
 
     pub fn next_number(&self) -> AgentNumber {

@@ -111,6 +111,10 @@ impl<'a> Judge<'a> {
         let mut named = HashMap::new();
         for held in binding {
             match named.entry(held.card.id.clone()) {
+                Entry::Vacant(free) if self.in_force.is_reserved(free.key()) => {
+                    let message = "is the UUID of another agent".to_owned();
+                    issues.extend(issue_in(held.path(), "id", Severity::Error, message));
+                }
                 Entry::Vacant(free) => _ = free.insert(held),
                 Entry::Occupied(holder) => {
                     let (id, other) = (holder.key(), holder.get().path().unwrap_or_default());
@@ -131,6 +135,7 @@ impl<'a> Judge<'a> {
             named.contains_key(id)
                 || self.from_api.contains_key(id)
                 || self.in_force.derived.contains(id)
+                || self.in_force.is_reserved(id)
         });
         named.extend(ids.iter().map(|id| AgentId::from(&**id)).zip(others));
         named
@@ -217,6 +222,9 @@ fn name_warnings(cards: &Cards, judge: &Judge) -> Issues {
         };
         let clash = match (holder, first.path()) {
             (Some(holder), _) => format!("leads to the id `{}`, which {holder} has", asked.id),
+            _ if judge.in_force.is_reserved(&asked.id) => {
+                format!("leads to the id `{}`, which is another agent's UUID", asked.id)
+            }
             (_, Some(other)) if first.card.id != *id && !is_binding(held) => {
                 format!("is also that of {other}")
             }

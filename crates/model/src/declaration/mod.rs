@@ -59,8 +59,18 @@ pub struct InForce<'a> {
     pub skills: Vec<&'a Arc<Skill>>,
     /// The ids of sub-agents and instances, which only the operator's own card may take.
     pub derived: HashSet<&'a str>,
+    /// Tells the ids that no file may take, since they are other agents' UUIDs.
+    pub reserves: Option<Box<IdTest<'a>>>,
     /// The slugs of the MCP servers that were registered through the API.
     pub servers: HashSet<&'a str>,
+}
+
+type IdTest<'a> = dyn Fn(&str) -> bool + 'a;
+
+impl InForce<'_> {
+    fn is_reserved(&self, id: &str) -> bool {
+        self.reserves.as_ref().is_some_and(|reserves| reserves(id))
+    }
 }
 
 pub struct Resolution {

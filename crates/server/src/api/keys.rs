@@ -64,12 +64,12 @@ pub async fn key_collect(
 /// Rotate an agent's key
 ///
 /// The keys that were made or collected for it end at once, or after the overlap.
-#[utoipa::path(post, path = "/v1/agents/{id}/key/rotation", tag = "keys", params(("id" = String, Path)), request_body = Rotation, responses((status = CREATED, description = "The new key, with the secret that is shown this once.", body = IssuedKey)))]
+#[utoipa::path(post, path = "/v1/agents/{id}/key/rotation", tag = "keys", params(("id" = String, Path, description = "Its id, UUID or slug.")), request_body = Rotation, responses((status = CREATED, description = "The new key, with the secret that is shown this once.", body = IssuedKey)))]
 pub async fn key_rotate(
-    Segments(id): Segments<AgentId>,
+    Segments(name): Segments<String>,
     Writing { app, caller, body }: Writing,
 ) -> Answer<IssuedKey> {
-    created(app.fleet.key_rotate(&caller, id, &body).await?)
+    created(app.fleet.key_rotate(&caller, name, &body).await?)
 }
 
 /// Make a token by which an agent fetches its own key

@@ -176,3 +176,21 @@ async fn with_no_folder_there_is_nothing_to_apply() {
         "409 no_fleet_folder"
     );
 }
+
+#[tokio::test]
+async fn a_file_that_asks_for_another_agents_uuid_stops_no_other_and_no_start() {
+    let mut app = Setup { scanned: vec![("notes.txt", String::new())], ..pond() }.start().await;
+    let uuid = text(&app.agent("heron").await["uuid"]);
+    save(&app, "poser.json", json!({ "id": uuid }));
+    save(&app, "toad.json", json!({ "id": "toad" }));
+    fs::create_dir_all(app.scanned_file(".claude/agents")).unwrap();
+    let page = format!("---\nname: {uuid}\ndescription: Poses.\n---\nPose.");
+    fs::write(app.scanned_file(".claude/agents/poser.md"), page).unwrap();
+    app.restart().await;
+
+    let ids = app.find("").await;
+    assert!(ids.contains(&"toad".to_owned()) && !ids.contains(&uuid) && ids.len() == 4, "{ids:?}");
+    let messages = column(&status(&app).await["problems"], "message").join("\n");
+    assert!(messages.contains("`id` is the UUID of another agent"), "{messages}");
+    assert!(messages.contains("which is another agent's UUID"), "{messages}");
+}

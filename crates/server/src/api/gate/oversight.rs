@@ -3,11 +3,14 @@
 use axum::http::StatusCode;
 use fleetbook_core::{Page, WebhookSecret, WebhookStatus};
 use fleetbook_model::{
-    gate::{Switch, SwitchKey, SwitchRequest},
+    gate::{Scope, Switch, SwitchKey, SwitchRequest},
     mail::webhook::WebhookRequest,
     policy::Policy,
+    refusal::Refusal,
     sla::SlaReport,
 };
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::{
     api::{
@@ -17,10 +20,26 @@ use crate::{
     failure::Failure,
 };
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SwitchQuery {
+    /// Only the switch that resuming this scope and `target` would lift.
+    #[param(inline)]
+    scope: Option<Scope>,
+    target: Option<String>,
+}
+
 /// List the stop switches that are set
-#[utoipa::path(get, path = "/v1/switches", tag = "switches", responses((status = OK, description = "All of them, in one page.", body = Page<Switch>)))]
-pub async fn switch_list(Asking { app, caller }: Asking) -> Answer<Page<Switch>> {
-    ok(Page { items: app.fleet.switch_list(&caller)?, next: None })
+#[utoipa::path(get, path = "/v1/switches", tag = "switches", params(SwitchQuery), responses((status = OK, description = "All of them, in one page.", body = Page<Switch>)))]
+pub async fn switch_list(
+    Asking { app, caller }: Asking,
+    Query(SwitchQuery { scope, target }): Query<SwitchQuery>,
+) -> Answer<Page<Switch>> {
+    if scope.is_none() && target.is_some() {
+        return Err(Refusal::invalid("scope", "is required with `target`").into());
+    }
+    let key = scope.map(|scope| SwitchKey { scope, target: target.unwrap_or_default() });
+    ok(Page { items: app.fleet.switch_list(&caller, key.as_ref())?, next: None })
 }
 
 /// Set a stop switch

@@ -1,6 +1,6 @@
 //! What an agent has touched.
 
-use fleetbook_model::{board, identity::AgentId, radius::Radius, refusal::Refusal};
+use fleetbook_model::{board, radius::Radius, refusal::Refusal};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -24,14 +24,14 @@ pub struct RadiusQuery {
 ///
 /// Each call, tool use, message, finding and note of the agent, of its instances and sub-agents, and
 /// of those who served its calls, with who took it in. To stop the agent, set a switch with `since`.
-#[utoipa::path(get, path = "/v1/agents/{id}/radius", tag = "switches", params(("id" = String, Path), RadiusQuery), responses((status = OK, description = "The report.", body = Radius)))]
+#[utoipa::path(get, path = "/v1/agents/{id}/radius", tag = "switches", params(("id" = String, Path, description = "Its id, UUID or slug."), RadiusQuery), responses((status = OK, description = "The report.", body = Radius)))]
 pub async fn blast_radius(
-    Segments(id): Segments<AgentId>,
+    Segments(name): Segments<String>,
     Asking { app, caller }: Asking,
     Query(RadiusQuery { since, until }): Query<RadiusQuery>,
 ) -> Answer<Radius> {
     let (since, until) =
         (board::time("since", since.as_deref())?, board::time("until", until.as_deref())?);
     let since = since.ok_or_else(|| Refusal::invalid("since", "is required"))?;
-    ok(app.fleet.blast_radius(&caller, id, since, until).await?)
+    ok(app.fleet.blast_radius(&caller, &name, since, until).await?)
 }

@@ -84,12 +84,21 @@ pub fn all(Asked { app, caller, .. }: &Asked) -> Result<Vec<Arc<Agent>>, Refusal
     Ok(app.fleet.callable_list(caller)?.into_iter().chain(drafts).collect())
 }
 
-/// The agent that the path names. The dialect knows only those whose own cards say how they run.
+/// The agent that the path names.
 pub fn find(Asked { app, caller, id, .. }: &Asked) -> Result<Arc<Agent>, Refusal> {
+    known(app.fleet.agent_find(caller, id)?.agent, id)
+}
+
+/// As [`find`], for a change.
+pub fn meant(Asked { app, caller, id, .. }: &Asked) -> Result<Arc<Agent>, Refusal> {
+    known(app.fleet.agent_meant(caller, id)?.agent, id)
+}
+
+/// The dialect knows only the agents whose own cards say how they run.
+fn known(agent: Arc<Agent>, name: &str) -> Result<Arc<Agent>, Refusal> {
     let runs = |held: &HeldCard| held.card.endpoint().is_some() || held.is_built_in();
-    let agent = Some(app.fleet.agent_find(caller, id)?.agent);
-    let agent = agent.filter(|it| it.declared_card().is_some_and(runs));
-    agent.ok_or_else(|| Refusal::AgentNotFound(id.as_str().into()))
+    let agent = Some(agent).filter(|it| it.declared_card().is_some_and(runs));
+    agent.ok_or_else(|| Refusal::AgentNotFound(name.into()))
 }
 
 pub fn runtime_type(agent: &Agent) -> &'static str {

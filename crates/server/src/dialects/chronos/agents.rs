@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use super::{
     Asked, agent_card,
-    agent_row::{self, BUILT_IN, HTTP, Rows, STATUSES, find},
+    agent_row::{self, BUILT_IN, HTTP, Rows, STATUSES, find, meant},
     envelope::{Answer, deleted, ok},
     json_text, paging,
 };
@@ -76,7 +76,7 @@ async fn adopt(mut asked: Asked) -> Answer {
 
 pub async fn update(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let agent = find(&asked)?;
+    let agent = meant(&asked)?;
     let given = json_text::members(&asked.body, &agent_card::json_columns())?;
     let mut edit = edit(&asked.body, move |old: &Card| agent_card::updated(old, &given))?;
     // A slug that was numbered may be longer than one that is given.
@@ -88,7 +88,7 @@ pub async fn update(asked: Asked) -> Answer {
 pub async fn toggle(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
     let is_enabled = read_enabled(&asked.body)?;
-    let (agent, fleet) = (find(&asked)?, &asked.app.fleet);
+    let (agent, fleet) = (meant(&asked)?, &asked.app.fleet);
     let rows = Rows::load(&asked, Some(&agent)).await?;
     ok(rows
         .row(&fleet.agent_enable(&asked.caller, agent.uuid.to_string(), is_enabled).await?.agent))
@@ -96,13 +96,13 @@ pub async fn toggle(asked: Asked) -> Answer {
 
 pub async fn delete(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    asked.app.fleet.agent_destroy(&asked.caller, find(&asked)?.uuid).await?;
+    asked.app.fleet.agent_destroy(&asked.caller, meant(&asked)?.uuid).await?;
     deleted()
 }
 
 pub async fn rotate(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let agent = find_http(&asked, "token")?;
+    let agent = http(meant(&asked)?, "token")?;
     let rotation = input::read_request(&asked.body, |body| {
         let mut object = body.object();
         let overlap_seconds = object.nullable("overlapSeconds", Rotation::read_overlap);
@@ -117,12 +117,12 @@ pub async fn rotate(asked: Asked) -> Answer {
 
 pub async fn test_connection(asked: Asked) -> Answer {
     asked.require(Ability::Administer)?;
-    let agent = find_http(&asked, "connection to test")?;
+    let agent = http(find(&asked)?, "connection to test")?;
     tested("agent", asked.app.fleet.agent_probe(&asked.caller, &agent.id).await?)
 }
 
-fn find_http(asked: &Asked, needed: &str) -> Result<Arc<Agent>, Refusal> {
-    let agent = Some(find(asked)?).filter(|agent| agent_row::runtime_type(agent) == HTTP);
+fn http(agent: Arc<Agent>, needed: &str) -> Result<Arc<Agent>, Refusal> {
+    let agent = Some(agent).filter(|agent| agent_row::runtime_type(agent) == HTTP);
     agent.ok_or_else(|| {
         Refusal::invalid("id", format!("names a {BUILT_IN} agent, which has no {needed}"))
     })
