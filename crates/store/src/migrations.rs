@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0009_sieves.sql"),
     include_str!("../migrations/0010_replicas.sql"),
     include_str!("../migrations/0011_deliveries.sql"),
+    include_str!("../migrations/0012_postings.sql"),
 ];
 
 pub(crate) const KNOWN: i64 = MIGRATIONS.len() as i64;
