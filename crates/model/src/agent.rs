@@ -262,6 +262,7 @@ impl Agent {
             (true, false) => self.signal(Signal::Exited, at),
             _ => {}
         }
+        self.merged_into.take_if(|_| self.card.is_some());
         self.archived_at = (self.card.is_none() && !self.presence.is_live()).then_some(at);
     }
 

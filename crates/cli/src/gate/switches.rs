@@ -106,8 +106,14 @@ pub async fn freeze(arguments: FreezeArguments) -> anyhow::Result<()> {
         Ok(switch) if let Some(since) = since => {
             let id = switch["target"].as_str().unwrap_or_default();
             output::note(&format!("`{id}` is contained until it is resumed."));
-            let report =
-                radius::request(&session, &request.key.target, since)?.reply::<Value>().await;
+            let ask = async |name| {
+                anyhow::Ok(radius::request(&session, name, since)?.reply::<Value>().await?)
+            };
+            // Its id may be another's slug, and its slug a removed agent's id.
+            let report = match ask(id).await {
+                Err(_) if id != request.key.target => ask(&request.key.target).await,
+                report => report,
+            };
             let report =
                 report.context("there is no report; `fleetbook radius` asks for it again")?;
             match session.is_json() {

@@ -147,6 +147,9 @@ impl Fleet {
             if duplicate.agent.merged_into.as_ref() == Some(&into) {
                 return Ok(into);
             }
+            if draft.actor().require(Ability::Manage).is_err() {
+                state.check_running(&id)?;
+            }
             let obstacle = match () {
                 () if id == into => Some("it is that agent"),
                 () if *state.successor(&id) != id => Some("it has been merged already"),

@@ -9,6 +9,7 @@ use fleetbook_model::{
     mail::Inbox,
     notes::{AccessFilter, Note},
     radius::{Consumer, EffectKind, PartyKind, Radius, Uptake},
+    refusal::Refusal,
     time::Timestamp,
 };
 
@@ -40,12 +41,31 @@ impl Fleet {
     ) -> Result<Radius, Error> {
         let (state, actor) = (&self.read(caller, Ability::Oversee)?, caller.actor());
         let id = state.id_meant(actor, name)?;
+        // No other name leads to a removed agent whose id has become another's slug.
+        if *id != *name
+            && state.roster.get(&name.into()).is_none()
+            && let Some(former) = self.radius_of(state, actor, name.into(), since, until).await?
+        {
+            return Ok(former);
+        }
+        let radius = self.radius_of(state, actor, id.clone(), since, until).await?;
+        Ok(radius.ok_or(Refusal::AgentNotFound(id))?)
+    }
+
+    async fn radius_of(
+        &self,
+        state: &State,
+        actor: Actor<'_>,
+        id: AgentId,
+        since: Timestamp,
+        until: Option<Timestamp>,
+    ) -> Result<Option<Radius>, Error> {
         let seen = state.seen(actor, &id);
         let below = seen.iter().flat_map(|it| state.roster.descendants(&it.agent));
         let others = below.map(|it| it.id.clone()).filter(|it| *it != id);
         let family = [id.clone()].into_iter().chain(others).collect();
-        if !actor.covers(None) {
-            seen.clone()?;
+        if !actor.covers(None) && seen.is_err() {
+            return Ok(None);
         }
         let radius = Radius::new(id, since);
         let mut inquiry = Inquiry { fleet: self, state, actor, family, until, radius };
@@ -53,10 +73,8 @@ impl Fleet {
         inquiry.mark_unread();
         inquiry.add_findings().await?;
         inquiry.add_notes().await?;
-        if inquiry.radius.effects.is_empty() && inquiry.radius.refused == 0 {
-            seen?;
-        }
-        Ok(inquiry.radius.finished())
+        let has_acted = !inquiry.radius.effects.is_empty() || inquiry.radius.refused > 0;
+        Ok((seen.is_ok() || has_acted).then(|| inquiry.radius.finished()))
     }
 }
 

@@ -174,14 +174,15 @@ impl Draft<'_, '_> {
 
     /// Brings the cards of `parent`'s instances and sub-agents in line with its own.
     pub fn children_follow(&mut self, parent: &AgentId) {
-        let above = self.state().roster.get(parent).map(|entry| Arc::clone(&entry.agent));
         for Entry { agent, .. } in self.state().roster.children(parent) {
+            // An instance that has outlived its agent is not that of a later one with the id.
+            let above = self.state().gate().chart.lineage(&agent).nth(1);
             let card = match (&agent.origin, agent.card()) {
                 (Some(Origin::Spawn { .. }), Some(own)) => {
-                    let narrowed = spawn::within(own, above.as_deref().and_then(Agent::card));
+                    let narrowed = spawn::within(own, above.and_then(Agent::card));
                     Some(HeldCard::new(Arc::new(narrowed), CardSource::Spawn))
                 }
-                _ => above.as_deref().and_then(Agent::instance_card),
+                _ => above.and_then(Agent::instance_card),
             };
             if card.as_ref() != agent.card.as_deref() {
                 let mut child = Agent::clone(&agent);

@@ -92,20 +92,25 @@ impl Fleet {
 
 impl Draft<'_, '_> {
     /// The first numbered instance of `first` that is new, or is no longer running.
-    fn numbered_instance(&self, first: &Agent) -> Result<Agent, Refusal> {
+    fn numbered_instance(&mut self, first: &Agent) -> Result<Agent, Refusal> {
         let lineage = self.state().gate().chart.lineage(first);
         let depth = lineage.filter(|agent| agent.is_numbered_instance()).count();
         Refusal::check_limit("levels of instances", depth, Agent::MAX_INSTANCE_DEPTH)?;
         let origin = Some(Origin::Instance { of: first.id.clone() });
         let card = first.instance_card().map(Into::into);
         for id in (2..=Agent::MAX_INSTANCES).map(|number| first.id.instance(number)) {
-            let Some(entry) = self.state().roster.get(&id) else {
+            let Some(entry) = self.state().roster.get(&id).cloned() else {
                 return Ok(Agent { origin, card, ..self.agent_new(&id)? });
             };
             let may_take =
                 self.actor().role() != Role::Shared || self.agent_to_report(&id, false).is_ok();
             if entry.agent.origin == origin && !entry.agent.presence.is_live() && may_take {
-                return Ok(Agent { card, ..Agent::clone(&entry.agent) });
+                if first.number < entry.agent.number {
+                    return Ok(Agent { card, ..Agent::clone(&entry.agent) });
+                }
+                // It was an earlier agent's, so no switch or budget of this one would reach it.
+                self.agent_remove(&entry);
+                return Ok(Agent { origin, card, ..self.agent_new(&id)? });
             }
         }
         Err(Refusal::LimitReached {

@@ -4,6 +4,7 @@ use fleetbook_model::{
     access::{Actor, Subject},
     agent::Agent,
     event::EventKind,
+    gate::SwitchKey,
     identity::{AgentId, AgentUuid, Slug},
     key::KeyKind,
     refusal::Refusal,
@@ -12,7 +13,7 @@ use fleetbook_model::{
 };
 use uuid::Uuid;
 
-use super::Entry;
+use super::{Entry, Few};
 use crate::{draft::Draft, state::State};
 
 impl State {
@@ -104,10 +105,13 @@ impl Draft<'_, '_> {
         entry
     }
 
-    /// Removes an agent with its keys and its sub-agents. Its instances go on, with no card,
-    /// unless it is a sub-agent: that name will be given out again, with another's authority.
+    /// Removes an agent with its keys and its sub-agents. Its instances go on, with no card, unless
+    /// that would free them from a stop, or it is a sub-agent, whose name will be given out again.
     pub fn agent_remove(&mut self, entry: &Entry) {
-        let id = &entry.agent.id;
+        let (id, gate) = (&entry.agent.id, self.state().gate());
+        let takes_instances = entry.agent.is_sub_agent()
+            || gate.disabled_over(&entry.agent).is_some()
+            || gate.switch_among(&entry.agent, |it| it.key != SwitchKey::FLEET).is_some();
         for key in self.state().keys.of_agent(id) {
             self.key_remove(key);
         }
@@ -116,11 +120,18 @@ impl Draft<'_, '_> {
         }
         self.agent_delete(entry);
         for child in self.state().roster.children(id) {
-            if child.agent.is_sub_agent() || entry.agent.is_sub_agent() {
+            let is_own = entry.agent.number < child.agent.number;
+            if is_own && (takes_instances || child.agent.is_sub_agent()) {
                 self.agent_remove(&child);
             }
         }
         self.children_follow(id);
+        // Or a later agent with its id would get their writes.
+        let merged = self.state().roster.few(Few::Merged).map(|it| &*it.agent);
+        let duplicates = merged.filter(|it| it.merged_into.as_ref() == Some(id));
+        for agent in Vec::from_iter(duplicates.cloned()) {
+            self.agent_put(EventKind::AgentUpdated, Agent { merged_into: None, ..agent });
+        }
     }
 
     pub fn sighting(&self, entry: &Entry) -> Sighting {

@@ -100,7 +100,7 @@ impl Fleet {
             let entry = draft.state().speak_for(draft.actor(), &id, false, draft.now)?;
             let entry = entry.ok_or_else(|| Refusal::AgentNotFound(id.clone()))?.clone();
             if entry.agent.declared_card().is_none() {
-                // Its instances would go on, and be nobody's.
+                // Its instances would drop out of the report on it.
                 draft.state().check_uncontained(draft.actor(), Ability::RosterRead)?;
                 draft.agent_remove(&entry);
                 return Ok(true);

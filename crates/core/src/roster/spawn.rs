@@ -119,7 +119,7 @@ impl Draft<'_, '_> {
     fn is_spawn_name_free(&self, id: &AgentId, spawner: Option<&Agent>) -> bool {
         let roster = &self.state().roster;
         let Some(Entry { agent: holder, .. }) = roster.get(id) else {
-            // Instances that outlived an agent of this name would come under the sub-agent's card.
+            // Instances that outlived an agent of this name would pass for the sub-agent's.
             return roster.children(id).is_empty() && self.state().library_card(id).is_err();
         };
         let chart = self.state().gate().chart;

@@ -18,7 +18,8 @@ impl Fleet {
         let command = move |draft: &mut Draft| {
             let id = AgentId::from(&*name);
             // A disabled agent is listed by its id, so that always enables it.
-            let meant = match is_enabled && draft.seen(&id).is_ok() {
+            let is_listed = draft.seen(&id).is_ok_and(|it| it.agent.standing == Standing::Disabled);
+            let meant = match is_enabled && is_listed {
                 true => id,
                 false => draft.state().id_meant(draft.actor(), &name)?,
             };

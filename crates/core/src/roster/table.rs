@@ -60,6 +60,7 @@ pub(crate) struct Roster {
 pub(crate) enum Few {
     Lapsed,
     Frozen,
+    Merged,
     WithOwnTimeout,
     Probed,
     /// It can be called, or is a flow.
@@ -67,13 +68,20 @@ pub(crate) enum Few {
 }
 
 impl Few {
-    const ALL: [Self; 5] =
-        [Self::Lapsed, Self::Frozen, Self::WithOwnTimeout, Self::Probed, Self::Runnable];
+    const ALL: [Self; 6] = [
+        Self::Lapsed,
+        Self::Frozen,
+        Self::Merged,
+        Self::WithOwnTimeout,
+        Self::Probed,
+        Self::Runnable,
+    ];
 
     fn has(self, agent: &Agent) -> bool {
         match self {
             Self::Lapsed => agent.presence.state == PresenceState::Lapsed,
             Self::Frozen => agent.standing == Standing::Frozen,
+            Self::Merged => agent.merged_into.is_some(),
             Self::WithOwnTimeout => agent.card().is_some_and(|it| it.heartbeat_timeout().is_some()),
             Self::Probed => Probe::of(agent).is_some(),
             Self::Runnable => agent.is_callable() || agent.flow().is_some(),
@@ -81,7 +89,7 @@ impl Few {
     }
 
     fn goes_by_card(self) -> bool {
-        !matches!(self, Self::Lapsed | Self::Frozen)
+        !matches!(self, Self::Lapsed | Self::Frozen | Self::Merged)
     }
 }
 

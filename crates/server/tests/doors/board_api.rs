@@ -298,3 +298,32 @@ async fn a_fault_in_a_request_is_refused_by_name_and_changes_nothing() {
     }
     assert_eq!(app.cursor().await, before);
 }
+
+#[tokio::test]
+async fn a_merge_outlasts_neither_its_heir_nor_a_card_and_hides_no_stopped_agent() {
+    let app = TestApp::start().await;
+    let shared = app.user("tools", "shared").await;
+    for id in ["Otter", "Mink", "otter", "stoat"] {
+        app.register(id).await;
+    }
+    let merge = async |id: &str| {
+        shared.post(&format!("/v1/agents/{id}/merge?agent=otter"), json!({ "into": "otter" })).await
+    };
+    let author = async |id: &str| {
+        let path = format!("/v1/tasks?agent={id}");
+        app.operator().post(&path, json!({ "title": "Dig" })).await.expect(201)["created_by"].take()
+    };
+    let stop = json!({ "scope": "agent", "target": "stoat" });
+    app.operator().post("/v1/switches", stop).await.expect(200);
+    assert_eq!(merge("stoat").await.outcome(), "403 stopped");
+    for id in ["Otter", "Mink"] {
+        merge(id).await.expect(200);
+        assert_eq!(author(id).await, "otter");
+    }
+
+    app.card_put(json!({ "id": "Mink" })).await;
+    assert_eq!(author("Mink").await, "Mink");
+    app.operator().delete("/v1/agents/otter").await.expect(200);
+    app.register("otter").await;
+    assert_eq!(author("Otter").await, "Otter");
+}

@@ -157,3 +157,43 @@ async fn l8_no_heartbeat_sent_after_a_removal_was_acknowledged_succeeds() {
         assert_eq!(last, if is_replaced { "registered" } else { "removed" });
     }
 }
+
+/// Starts `bot` and `bot~2`, and returns the second's start.
+async fn second_instance(app: &TestApp) -> Value {
+    app.operator().instance_start("bot").await.expect(201);
+    app.operator().instance_start("bot").await.expect(201)
+}
+
+#[tokio::test]
+async fn an_instance_that_outlives_its_agent_gets_nothing_of_a_later_one_with_the_id() {
+    let (app, stop) = (TestApp::start().await, json!({ "scope": "agent", "target": "bot" }));
+    let orphan = second_instance(&app).await;
+    app.operator().delete("/v1/agents/bot").await.expect(200);
+    app.card_put(json!({ "id": "bot", "team": "blue" })).await;
+    assert_has(&app.agent("bot~2").await, json!({ "card": null, "team": null }));
+
+    end(&app.operator(), &orphan).await.expect(200);
+    let own = second_instance(&app).await;
+    assert_has(&own["agent"], json!({ "id": "bot~2", "team": "blue" }));
+    assert_ne!(own["agent"]["uuid"], orphan["agent"]["uuid"]);
+    app.operator().post("/v1/switches", stop).await.expect(200);
+    let task = app.holder(&own).post("/v1/tasks", json!({ "title": "Dig" })).await;
+    assert_eq!(task.outcome(), "403 stopped");
+}
+
+#[tokio::test]
+async fn removing_an_agent_frees_no_instance_from_a_stop() {
+    let fleet = json!({ "scope": "fleet", "confirm": "stop the fleet" });
+    for (method, path, body, is_kept) in [
+        ("POST", "/v1/switches", json!({ "scope": "agent", "target": "bot" }), false),
+        ("PUT", "/v1/agents/bot/standing", json!({ "enabled": false }), false),
+        ("POST", "/v1/switches", fleet, true),
+    ] {
+        let app = TestApp::start().await;
+        let instance = app.holder(&second_instance(&app).await);
+        app.operator().send(method, path, body.to_string()).await.expect(200);
+        app.operator().delete("/v1/agents/bot").await.expect(200);
+        let task = instance.post("/v1/tasks", json!({ "title": "Dig" })).await;
+        assert_eq!(task.status, if is_kept { 403 } else { 401 }, "{body}");
+    }
+}

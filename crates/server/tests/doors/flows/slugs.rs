@@ -72,6 +72,7 @@ async fn a_stop_by_a_name_that_could_mean_two_agents_is_refused() {
     assert_eq!(enable("owl-1", false).await.expect(200)["id"], "owl");
     assert_eq!(answer(&studio.shop, "owl", "hi").await, "echo: hi");
     assert_eq!(enable("owl", true).await.expect(200)["uuid"], former);
+    assert_eq!(enable("owl", true).await.outcome(), "409 ambiguous_name");
 
     let posing = operator.post("/v1/agents", json!({ "id": heir })).await;
     assert_eq!(posing.outcome(), "409 name_reserved");
@@ -127,7 +128,10 @@ async fn each_step_of_containment_takes_the_name_that_the_stop_took() {
 
     for (name, id) in [(&*uuid, "owl-2"), ("owl-1", "owl")] {
         let key = json!({ "scope": "agent", "target": name });
-        operator.post("/v1/switches", json!({ "scope": "subtree", "target": name })).await;
+        operator
+            .post("/v1/switches", json!({ "scope": "subtree", "target": name }))
+            .await
+            .expect(200);
         operator.post("/v1/switches", key.clone()).await.expect(200);
         assert_eq!(radius(name).await.expect(200)["agent"], id);
         let listed = operator.get(&format!("/v1/switches?scope=agent&target={name}")).await;
@@ -140,7 +144,10 @@ async fn each_step_of_containment_takes_the_name_that_the_stop_took() {
 
     rotate(&uuid).await.expect(201);
     assert_eq!(heir.get("/v1/agents").await.status, 401);
-    former.get("/v1/agents").await.expect(200);
+    former.post("/v1/messages", json!({ "subtype": "report.daily" })).await.expect(202);
+    operator.delete("/v1/agents/owl/card").await.expect(200);
+    operator.delete("/v1/agents/owl").await.expect(200);
+    assert_eq!(radius("owl").await.expect(200)["agent"], "owl");
 }
 
 #[tokio::test]
