@@ -123,7 +123,7 @@ impl Draft<'_, '_> {
         let approval = self.tx.approval(id)?.filter(|it| !is_hidden(it));
         let approval = approval.ok_or(refuse(MailRefusal::ApprovalNotFound(id)))?;
         let approver = state.sender(actor, None)?.map_or(Approver::Human, Approver::Agent);
-        let Ok(sender) = state.same_agent(&approval.agent, approval.agent_uuid) else {
+        let Ok(sender) = state.petitioner(&approval) else {
             return Err(refuse(match approver {
                 Approver::Human => over(&approval),
                 Approver::Agent(_) => MailRefusal::ApprovalNotFound(id),

@@ -36,9 +36,20 @@ impl Fleet {
 }
 
 impl State {
+    /// The agent that asks for `approval`, or why it can no longer be given.
+    pub(super) fn petitioner(&self, approval: &Approval) -> Result<&Agent, &'static str> {
+        let agent = self.same_agent(&approval.agent, approval.agent_uuid);
+        let agent = agent.map_err(|_| "its sender has been removed")?;
+        match approval.grant.iter().any(|it| self.has_lost_caller(it, approval.created_at)) {
+            true => Err("an agent whose call led to it has been removed"),
+            false => Ok(agent),
+        }
+    }
+
     fn turn<'a>(&'a self, approval: &'a Approval, now: Timestamp) -> Option<Turn<'a>> {
-        let Ok(agent) = self.same_agent(&approval.agent, approval.agent_uuid) else {
-            return Some(Turn::Expire("its sender has been removed"));
+        let agent = match self.petitioner(approval) {
+            Ok(agent) => agent,
+            Err(why) => return Some(Turn::Expire(why)),
         };
         if approval.expires_at <= now {
             return Some(Turn::Expire("nobody decided in time"));

@@ -176,7 +176,7 @@ impl Fleet {
         Ok(Comparison::new(self.execution_get(caller, original, Duration::ZERO).await?, replay))
     }
 
-    pub(super) async fn prompt_stored(&self, call: &Call) -> Result<Prompt, Error> {
+    async fn prompt_stored(&self, call: &Call) -> Result<Prompt, Error> {
         let id = call.id;
         let [request, _] = self.0.reader.read(move |tx| tx.call_bodies(id)).await?;
         let request = request

@@ -64,7 +64,8 @@ impl Draft<'_, '_> {
         };
         let grant = Grant::new(asker, above, card, &open.call.terms, usual, self.now)
             .within(key.flatten().map(|stored| &stored.key));
-        let call = Call { act: act.clone(), grant, ..Call::clone(&open.call) };
+        let call =
+            Call { act: act.clone(), grant, team: card.team.clone(), ..Call::clone(&open.call) };
         match gate.admit(call, &act, asker, Some(approver), self.now) {
             (verdict, Ok(permit)) => {
                 let (accounts, approved_by) = (gate.payers(&act, asker), Some(by.to_owned()));

@@ -3,6 +3,8 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use fleetbook_model::call::{CallId, CallSettings, Ending};
+use fleetbook_store::Tx;
+use fleetbook_wire::Prompt;
 
 use super::{Open, OpenCall};
 use crate::{Error, Fleet, census::Census, draft::Draft, state::State};
@@ -30,12 +32,16 @@ impl Fleet {
             Vec::from_iter(state.calls.iter().filter(is_untended).cloned())
         {
             let id = call.id;
-            if !call.is_detached || call.approval.is_none() {
+            let asked = call.approval.filter(|_| call.is_detached);
+            let read = move |tx: &mut Tx| asked.map_or(Ok(None), |id| tx.approval(id));
+            let Some(approval) = self.0.reader.read(read).await? else {
                 let ending = Ending::Cancelled("its caller was told that it had failed".to_owned());
                 self.maintain(move |draft| draft.call_end(id, &ending)).await?;
                 continue;
-            }
-            let prompt = self.prompt_stored(&call).await?;
+            };
+            // Not the call's own record, which may be redacted.
+            let request = approval.message.payload.to_string();
+            let prompt = Prompt::read(call.protocol, request.into(), Some(false))?;
             if !live.has_task.swap(true, Ordering::Relaxed) {
                 *live.call.lock() = Some(call);
                 let mut open = OpenCall::new(self.clone(), prompt, live);

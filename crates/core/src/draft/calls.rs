@@ -6,13 +6,14 @@ use fleetbook_model::{
     agent::Agent,
     budget::{Account, Spend},
     call::{
-        Call, CallId, CallState, Ending,
+        Call, CallId, CallState, Ending, Grant,
         usage::{Spender, Tally},
     },
     gate::{Chart, Ruling},
     identity::AgentId,
     journal::Facts,
     mail::{Notice, Routing},
+    time::Timestamp,
 };
 use fleetbook_wire::Transcript;
 use serde_json::json;
@@ -197,22 +198,26 @@ impl State {
         call.keys().any(|id| self.keys.get(id).is_none_or(|it| it.key.revoked_at.is_some()))
     }
 
+    /// Whether an agent whose call led to `grant` has been removed since `at`, even if another has its id.
+    pub fn has_lost_caller(&self, grant: &Grant, at: Timestamp) -> bool {
+        grant.chain.iter().any(|id| self.agent(id).is_none_or(|it| at < it.created_at))
+    }
+
     /// Only the checks that no approval lifts are made again.
     fn why_revoked(&self, call: &Call) -> Option<String> {
         if self.has_revoked_key(call) {
             return Some("the key that it was made with has been revoked".to_owned());
         }
-        let asker = call.asker().map(|id| self.agent(id).filter(|it| it.created_at <= call.at));
         if self.same_agent(&call.agent, call.agent_uuid).is_err()
-            || asker.is_some_and(|it| it.is_none())
+            || self.has_lost_caller(&call.grant, call.at)
         {
             return Some("an agent in it has been removed".to_owned());
         }
         let above = call.parent.and_then(|id| self.calls.get(id)).map(|open| &open.call.grant);
         // A run that goes on after a pause is no longer an act of the agent that began it.
         let is_resumed = call.run.as_ref().is_some_and(|it| it.resumes.is_some());
-        let (actor, above) =
-            if is_resumed { (None, Some(&call.grant)) } else { (asker.flatten(), above) };
+        let asker = call.asker().and_then(|id| self.agent(id));
+        let (actor, above) = if is_resumed { (None, Some(&call.grant)) } else { (asker, above) };
         let verdict = self.gate().under(above).judge(&call.act, actor);
         (verdict.ruling == Ruling::Deny).then(|| verdict.cause())
     }

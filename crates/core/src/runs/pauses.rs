@@ -120,6 +120,8 @@ impl State {
     ) -> Option<&'static str> {
         if !self.same_agent(&call.agent, call.agent_uuid).is_ok_and(|it| it.card.is_some()) {
             Some("its agent has been removed")
+        } else if self.has_lost_caller(&call.grant, call.at) {
+            Some("an agent whose call led to it has been removed")
         } else if self.has_revoked_key(call) {
             Some("the key that it was made with has been revoked")
         } else {
@@ -143,6 +145,7 @@ impl State {
         let act = Act { amount_usd: None, ..first.act.clone() };
         let call = Call {
             at: now,
+            team: card.team.clone(),
             act: act.clone(),
             terms: first.terms.clone(),
             grant: Grant { deadline, ..first.grant.clone() },

@@ -165,8 +165,8 @@ impl<'a> Gate<'a> {
         if actor.is_some() && self.policy.is_unread {
             stop("policy.toml has an error, and there is no earlier version to keep".into());
         }
-        // A run that goes on after a pause has no actor, and still serves those in its chain.
-        let served = self.grant.filter(|_| actor.is_none()).into_iter().flat_map(|it| &it.chain);
+        // A paused run or an act that waited for approval still serves those whose calls led to it.
+        let served = self.grant.into_iter().flat_map(|it| &it.chain);
         for agent in
             actor.into_iter().chain(served.chain(&act.calls).filter_map(|id| self.chart.agent(id)))
         {

@@ -118,14 +118,16 @@ impl Approval {
     pub fn act_now(&self, policy: &Policy) -> Act {
         let addressee = self.message.to.as_deref().map(AgentId::from);
         let (calls, reserves) = (self.act.calls.clone(), self.act.reserves);
-        Act {
+        // A call's names are more than its letter's, and policy may know it by any of them.
+        let declared = Act {
             calls,
             reserves,
             uses: self.act.uses.clone(),
             asks: self.act.asks.clone(),
             names: self.act.names.clone(),
-            ..self.message.act(policy, addressee.as_ref())
-        }
+            ..self.message.declared(addressee.as_ref())
+        };
+        policy.classify(&declared, &self.message.payload)
     }
 
     /// What is asked, in words that follow "to".

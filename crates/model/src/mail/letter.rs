@@ -107,15 +107,18 @@ impl Letter {
 
     /// What the letter would do, if it goes to `addressee`.
     pub fn act(&self, policy: &Policy, addressee: Option<&AgentId>) -> Act {
-        let declared = Act {
+        policy.classify(&self.declared(addressee), &self.payload)
+    }
+
+    pub(super) fn declared(&self, addressee: Option<&AgentId>) -> Act {
+        Act {
             names: [&self.subtype].into_iter().chain(&self.action).cloned().collect(),
             risk: self.risk,
             amount_usd: self.amount_usd,
             modifies: self.modifies.clone(),
             directs: addressee.filter(|_| self.is_directive()).cloned(),
             ..Act::default()
-        };
-        policy.classify(&declared, &self.payload)
+        }
     }
 
     /// The agent that it says it is about.

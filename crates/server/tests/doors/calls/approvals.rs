@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Desk, ask, ask_on, call, cancel, decide, detach, subtypes};
+use super::{Desk, ask, ask_on, call, cancel, chat, decide, detach, subtypes, with};
 use crate::support::{Client, SWEEP, assert_has, column, seconds, text, wait_until};
 
 /// `lead` is above `clerk`, who may call `owl` but commit no money.
@@ -132,4 +132,61 @@ async fn s7_nobody_in_the_chain_approves_and_nobody_approves_with_a_token() {
         assert_eq!(decide(&approver, &approval, true).await.outcome(), "403 may_not_decide");
     }
     assert_eq!(decide(&chief, &approval, true).await.expect(200)["state"], "approved");
+}
+
+#[tokio::test]
+async fn an_approval_reads_the_amount_by_the_name_that_the_callee_has_inherited() {
+    let policy = "[[acts]]\nmatch = \"call.pay\"\nrisk = \"low\"\namount = \"/total\"";
+    let (desk, lead, clerk) = office(policy, json!({ "budget": { "usdPerDay": 600 } })).await;
+    desk.operator.post("/v1/agents/owl/slug", json!({ "slug": "pay" })).await.expect(200);
+    let order = with(chat("pay"), json!({ "total": 500 }));
+    clerk.header("prefer", "respond-async").post("/v1/chat/completions", order).await.expect(202);
+
+    let approval = pending(&desk.operator).await;
+    assert_eq!(decide(&lead, &approval["id"], true).await.outcome(), "403 may_not_decide");
+    decide(&desk.operator, &approval["id"], true).await.expect(200);
+    assert!(desk.balances("owl").await[0][1] >= 500.0);
+}
+
+#[tokio::test]
+async fn a_call_that_waited_is_sent_whole_and_in_its_callees_team_of_now() {
+    let policy = "[redaction]\nstored = [\"calls\"]";
+    let (mut desk, lead, clerk) = office(policy, json!({ "team": "red" })).await;
+    let handle = detach(&clerk, with(costly(), json!({ "text": "Pay ada@example.com" }))).await;
+    desk.put("owl", json!({ "team": "blue" })).await;
+    desk.app.restart().await;
+
+    decide(&lead, &handle["approval"], true).await.expect(200);
+    let incoming = desk.mock.next().await;
+    assert_eq!(incoming.seen.body["messages"][0]["content"], "Pay ada@example.com");
+    incoming.answer("hello");
+    assert_eq!(desk.ended(&text(&handle["id"])).await["team"], "blue");
+}
+
+#[tokio::test]
+async fn what_was_asked_under_a_grant_is_not_done_for_a_caller_that_is_stopped_or_replaced() {
+    for is_replaced in [false, true] {
+        let (mut desk, _, clerk) = office("", json!({})).await;
+        let (id, incoming) = desk.begin(clerk, ask("owl")).await;
+        let order = json!({ "to": "lead", "subtype": "order.placed", "amount_usd": 40 });
+        let held = desk.under(&incoming).post("/v1/messages", order).await.expect(202);
+        incoming.answer("hello");
+        desk.ended(&id).await;
+        desk.app.advance(SWEEP).await;
+
+        if is_replaced {
+            desk.operator.delete("/v1/agents/clerk/card").await.expect(200);
+            desk.operator.delete("/v1/agents/clerk").await.expect(200);
+            desk.app.card_put(json!({ "id": "clerk", "team": "blue" })).await;
+            let decided = decide(&desk.operator, &held["approval"], true).await;
+            assert_eq!(decided.outcome(), "409 already_decided");
+            desk.app.advance(SWEEP).await;
+        } else {
+            let stop = json!({ "scope": "agent", "target": "clerk" });
+            desk.operator.post("/v1/switches", stop).await.expect(200);
+            decide(&desk.operator, &held["approval"], true).await.expect(200);
+        }
+        let approval = desk.operator.get(&format!("/v1/approvals/{}", held["approval"])).await;
+        assert_eq!(approval.expect(200)["state"], if is_replaced { "expired" } else { "denied" });
+    }
 }

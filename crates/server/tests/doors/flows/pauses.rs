@@ -268,3 +268,28 @@ async fn a_run_that_fails_takes_back_its_question_and_a_pause_that_cannot_be_sto
     assert_eq!(chat(&studio.shop, "tea").await.outcome(), "503 database_unavailable");
     studio.app.database.script(&mend);
 }
+
+#[tokio::test]
+async fn a_paused_run_does_not_go_on_for_a_later_agent_with_its_callers_id() {
+    let (mut studio, mut code) = (Studio::echo().await, MockAgent::manual().await);
+    studio.flow(asking("operator")).await;
+    studio.app.card_put(code.card("mid", json!({ "delegates": ["owl"] }))).await;
+    let (_, paused) = tokio::join!(ask(&studio.operator, "mid", "go"), async {
+        let incoming = code.next().await;
+        let paused = chat(&studio.app.anonymous().key(incoming.seen.grant()), "tea").await;
+        incoming.answer("asked");
+        paused.expect(200)
+    });
+    studio.app.advance(seconds(1)).await;
+    // While the flow is stopped, the decision stands and the run waits.
+    let stop = json!({ "scope": "agent", "target": "owl" });
+    studio.operator.post("/v1/switches", stop.clone()).await.expect(200);
+    decide(&studio.operator, &paused, json!({ "approve": true })).await.expect(200);
+
+    studio.operator.delete("/api/v1/agents/mid").await.expect(200);
+    studio.app.card_put(json!({ "id": "mid", "team": "blue" })).await;
+    studio.operator.post("/v1/switches/resume", stop).await.expect(200);
+    studio.app.advance(seconds(1)).await;
+    let ended = studio.ended(&paused["id"]).await;
+    assert_has(&ended, json!({ "state": "cancelled", "run": { "continued_by": null } }));
+}
