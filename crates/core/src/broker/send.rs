@@ -59,8 +59,10 @@ impl Draft<'_, '_> {
         if let Some(id) = &given.id
             && let Some(first) = self.tx.message_given(Inbox::of(sender), id)?
         {
+            // All operators' keys share their ids, and one's message is no repeat of another's.
             let to = first.message.to.as_ref().and_then(|id| state.team_of(id));
-            if sender.is_none() && !self.actor().covers(to) {
+            let is_own = *first.message.from == *self.actor().name() && self.actor().covers(to);
+            if sender.is_none() && !is_own {
                 return Err(Refusal::NameReserved(id.clone()).into());
             }
             let detail = Some(format!("a repeat of entry {}", first.message.number));

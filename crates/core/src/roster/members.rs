@@ -130,7 +130,8 @@ impl Draft<'_, '_> {
         let merged = self.state().roster.few(Few::Merged).map(|it| &*it.agent);
         let duplicates = merged.filter(|it| it.merged_into.as_ref() == Some(id));
         for agent in Vec::from_iter(duplicates.cloned()) {
-            self.agent_put(EventKind::AgentUpdated, Agent { merged_into: None, ..agent });
+            let merged_into = entry.agent.merged_into.clone();
+            self.agent_put(EventKind::AgentUpdated, Agent { merged_into, ..agent });
         }
     }
 

@@ -1,7 +1,11 @@
 //! What keeps a team's operator to its own part of the roster.
 
 use fleetbook_model::{
-    access::Actor, agent::Agent, card::Card, identity::AgentId, refusal::Refusal,
+    access::Actor,
+    agent::Agent,
+    card::{Card, CardSource, HeldCard},
+    identity::AgentId,
+    refusal::Refusal,
 };
 
 use crate::draft::Draft;
@@ -41,6 +45,29 @@ impl Draft<'_, '_> {
         let switch =
             agent.and_then(|it| self.state().gate().switch_among(&it.agent, |it| !it.by_team));
         switch.map_or(Ok(()), |switch| Err(Refusal::HeldByFleet(switch.to_string())))
+    }
+
+    /// Amends each card that `team`'s operator could have written. It was checked against what its
+    /// names meant then, so it must not go on naming something that has gone.
+    pub fn team_cards_amend(
+        &mut self,
+        team: &str,
+        amend: impl Fn(&mut Card),
+    ) -> Result<(), Refusal> {
+        let state = self.state().clone();
+        let own = state.roster.iter().filter(|it| it.agent.team() == Some(team));
+        let written = own.filter_map(|it| it.agent.card.as_deref());
+        for held in written.filter(|it| it.source == CardSource::Api && it.flow.is_none()) {
+            let mut card = Card::clone(&held.card);
+            amend(&mut card);
+            if card != *held.card {
+                self.card_declare(
+                    &held.card.id,
+                    Some(HeldCard { card: card.into(), ..held.clone() }),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// A team that an agent has left no longer acts as it.

@@ -13,7 +13,7 @@ use fleetbook_model::{
     scrub,
     text::abridged,
     time::RunningTime,
-    tools::{self, Pass, Reason, Tool, ToolCall},
+    tools::{self, Pass, Reason, Server, Tool, ToolCall},
 };
 use serde_json::json;
 
@@ -79,7 +79,8 @@ impl Draft<'_, '_> {
         let (mut verdict, mut permit) = admit(&case.act, None);
 
         // Most calls need no pass, and are spared the digest.
-        let digest = (permit.is_err() || case.act.spend().is_some()).then(|| case.digest());
+        let digest =
+            (permit.is_err() || case.act.spend().is_some()).then(|| case.digest(&entry.server));
         let key = digest.as_ref().map(|it| Pass::key(it, ticket.state.as_ref()));
         let pass = key.as_ref().and_then(|it| state.servers.passes.get(it));
         let pass = pass.filter(|it| now < it.expires_at);
@@ -218,14 +219,15 @@ impl Draft<'_, '_> {
 }
 
 impl Case<'_> {
-    /// Of the agent, the server, the tool's definition and the arguments. Each run has its own, since
-    /// it is another caller's.
-    fn digest(&self) -> String {
-        let ToolCall { agent_uuid, server_uuid, tool, .. } = &self.call;
+    /// Of the agent, the server and its address, the tool's definition and the arguments. Each run has
+    /// its own, since it is another caller's.
+    fn digest(&self, server: &Server) -> String {
+        let ToolCall { agent_uuid, tool, .. } = &self.call;
         let definition = self.tool.and_then(|it| it.offered()).map(|it| &it.digest);
         let parts = [
             json!(agent_uuid),
-            json!(server_uuid),
+            json!(server.uuid),
+            json!(server.place()),
             json!(tool),
             json!(definition),
             json!(self.ticket.arguments),

@@ -141,10 +141,11 @@ impl Fleet {
 impl State {
     /// The agent's team sees it, and so does the server's.
     fn shows_tool_call(&self, actor: Actor, call: &ToolCall) -> bool {
+        let server = self.servers.get(&call.server).map(|it| &it.server);
         let server =
-            self.servers.get(&call.server).filter(|it| Some(it.server.uuid) == call.server_uuid);
+            server.filter(|it| Some(it.uuid) == call.server_uuid && it.moved_at <= Some(call.at));
         let agent = call.agent.as_ref().zip(call.agent_uuid);
-        actor.covers(server.and_then(|it| it.server.spec.team.as_deref()))
+        actor.covers(server.and_then(|it| it.spec.team.as_deref()))
             || actor.covers(agent.and_then(|(id, uuid)| self.team_of_same(id, uuid)))
     }
 }

@@ -209,7 +209,10 @@ impl Draft<'_, '_> {
     ) -> Result<(), Refusal> {
         let old = self.state().servers.get(slug).cloned();
         let mut server = match &old {
-            Some(old) => Server { spec, ..Server::clone(&old.server) },
+            Some(Entry { server: old, .. }) => {
+                let moved_at = (old.spec.team != spec.team).then_some(self.now).or(old.moved_at);
+                Server { spec, moved_at, ..Server::clone(old) }
+            }
             None => self.server_new(slug, source, spec)?,
         };
         amend(&mut server);
@@ -248,11 +251,18 @@ impl Draft<'_, '_> {
             created_by: created_by.to_owned(),
             created_at: self.now,
             updated_at: self.now,
+            moved_at: None,
         })
     }
 
     fn server_remove(&mut self, server: &Server) -> Result<(), Refusal> {
         self.server_delete(server);
+        if let Some(team) = &server.spec.team {
+            self.team_cards_amend(team, |card| {
+                let lists = card.allowed_tools.iter_mut();
+                lists.for_each(|list| list.retain(|it| it.server() != &*server.slug));
+            })?;
+        }
         self.inline_set(server.inline_name(), [].iter(), None, &Secrets::default())
     }
 }

@@ -8,12 +8,13 @@ use fleetbook_model::{
     card::Card,
     identity::{AgentId, CredentialId},
     refusal::Refusal,
+    tools::{Server, ServerSource, ServerSpec},
     vault::{Auth, CredentialRequest, HeldCredential, Holder, Secrets, origin},
 };
 use serde_json::Value;
 
 use super::{SealingKey, Stored};
-use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State};
+use crate::{Caller, Error, Fleet, Page, Window, draft::Draft, state::State, tools::Entry};
 
 impl Fleet {
     /// In the order of their names.
@@ -77,6 +78,11 @@ impl Fleet {
                 )
                 .into());
             }
+            if let Some(old) =
+                old.as_ref().filter(|old| name.iter().any(|it| *it != old.about.name))
+            {
+                draft.credential_name_free(&old.about)?;
+            }
             let about =
                 old.as_ref().map_or_else(|| draft.credential_new(), |old| Ok(old.about.clone()))?;
             let name = name.clone().unwrap_or(about.name);
@@ -114,6 +120,7 @@ impl Fleet {
     pub async fn credential_delete(&self, caller: &Caller, name: String) -> Result<(), Error> {
         let delete = self.write(caller, Ability::Manage, move |draft| {
             let stored = Arc::clone(draft.state().credential(draft.actor(), &name)?);
+            draft.credential_name_free(&stored.about)?;
             draft.credential_delete(&stored.about);
             Ok(())
         });
@@ -143,6 +150,26 @@ impl State {
 }
 
 impl Draft<'_, '_> {
+    /// Has a team's cards and servers name its credential by its id from now on. Or whoever took the
+    /// name next would have their secret sent to an address that the team chose.
+    fn credential_name_free(&mut self, about: &HeldCredential) -> Result<(), Refusal> {
+        let Some(team) = &about.team else { return Ok(()) };
+        let pin = |all: &mut [Auth]| {
+            let named = all.iter_mut().filter(|it| it.credential.as_ref() == Some(&about.name));
+            named.for_each(|auth| auth.credential = Some(about.id.to_string()));
+        };
+        for entry in self.state().servers.all().clone().values() {
+            let (server, mut spec) = (&entry.server, ServerSpec::clone(&entry.server.spec));
+            pin(&mut spec.auth);
+            let is_own = server.source == ServerSource::Api && spec.team == about.team;
+            if is_own && spec != *server.spec {
+                let server = Server { spec: spec.into(), ..Server::clone(server) }.into();
+                self.server_put(Entry { server, ..entry.clone() });
+            }
+        }
+        self.team_cards_amend(team, |card| card.runtime.iter_mut().for_each(|it| pin(&mut it.auth)))
+    }
+
     /// Binds each credential that `holder` names to the origin of `place`, unless it has one.
     pub fn credentials_bind(&mut self, holder: &impl Holder, place: &str) {
         for auth in holder.auth() {

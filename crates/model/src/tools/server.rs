@@ -80,6 +80,9 @@ pub struct Server {
     pub created_by: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    /// When its team last changed. The calls before then were not that team's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_at: Option<Timestamp>,
 }
 
 #[serde_with::skip_serializing_none]

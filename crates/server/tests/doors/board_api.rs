@@ -323,7 +323,12 @@ async fn a_merge_outlasts_neither_its_heir_nor_a_card_and_hides_no_stopped_agent
 
     app.card_put(json!({ "id": "Mink" })).await;
     assert_eq!(author("Mink").await, "Mink");
-    app.operator().delete("/v1/agents/otter").await.expect(200);
-    app.register("otter").await;
-    assert_eq!(author("Otter").await, "Otter");
+    app.register("lutra").await;
+    let onward = json!({ "into": "lutra" });
+    shared.post("/v1/agents/otter/merge?agent=lutra", onward).await.expect(200);
+    for (removed, heir) in [("otter", "lutra"), ("lutra", "Otter")] {
+        app.operator().delete(&format!("/v1/agents/{removed}")).await.expect(200);
+        app.register(removed).await;
+        assert_eq!(author("Otter").await, heir);
+    }
 }

@@ -3,6 +3,7 @@
 mod denial;
 mod keys;
 mod managing;
+mod names;
 
 use serde_json::{Value, json};
 

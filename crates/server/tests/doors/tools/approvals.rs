@@ -100,3 +100,14 @@ async fn a2_a_call_past_the_limit_of_pending_approvals_is_on_record_too() {
     assert_eq!(refused.outcome(), "429 rate_limited");
     assert_eq!(shed.list("/v1/tool-calls").await[0]["number"], refused.body["request_id"]);
 }
+
+#[tokio::test]
+async fn an_approval_does_not_follow_its_server_to_another_address() {
+    let shed = Shed::with(POLICY, json!({})).await;
+    let clerk = shed.clerk(json!({})).await;
+    let first = ask(&clerk, json!({})).await;
+    decide(&shed.operator, &first, true).await.expect(200);
+    let elsewhere = json!({ "url": format!("{}?live", shed.mock.url) });
+    shed.operator.put("/v1/servers/sums", elsewhere).await.expect(200);
+    assert_ne!(ask(&clerk, json!({})).await, first);
+}
