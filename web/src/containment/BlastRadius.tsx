@@ -38,7 +38,8 @@ export function BlastRadius({ id, uuid }: { id: string; uuid: string }) {
   const query = { since, until: useTimeParameter("until") };
   const radius = useLive(
     ["radius", uuid, query],
-    (signal) => api.GET("/v1/agents/{id}/radius", { params: { path: { id: uuid }, query }, signal }),
+    (signal) =>
+      api.GET("/v1/agents/{id}/radius", { params: { path: { id: uuid }, query }, signal }),
     { everyMs: POLL_MS, enabled: Boolean(switches.items ?? switches.error) },
   );
 
