@@ -187,6 +187,7 @@ async fn a_file_that_asks_for_another_agents_uuid_stops_no_other_and_no_start() 
     let page = format!("---\nname: {uuid}\ndescription: Poses.\n---\nPose.");
     fs::write(app.scanned_file(".claude/agents/poser.md"), page).unwrap();
     app.restart().await;
+    app.apply().await;
 
     let ids = app.find("").await;
     assert!(ids.contains(&"toad".to_owned()) && !ids.contains(&uuid) && ids.len() == 4, "{ids:?}");
