@@ -3,7 +3,6 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use fleetbook_model::call::{CallId, CallSettings, Ending};
-use fleetbook_store::Tx;
 use fleetbook_wire::Prompt;
 
 use super::{Open, OpenCall};
@@ -32,9 +31,11 @@ impl Fleet {
             Vec::from_iter(state.calls.iter().filter(is_untended).cloned())
         {
             let id = call.id;
-            let asked = call.approval.filter(|_| call.is_detached);
-            let read = move |tx: &mut Tx| asked.map_or(Ok(None), |id| tx.approval(id));
-            let Some(approval) = self.0.reader.read(read).await? else {
+            let approval = match call.approval.filter(|_| call.is_detached) {
+                Some(asked) => self.0.reader.read(move |tx| tx.approval(asked)).await?,
+                None => None,
+            };
+            let Some(approval) = approval else {
                 let ending = Ending::Cancelled("its caller was told that it had failed".to_owned());
                 self.maintain(move |draft| draft.call_end(id, &ending)).await?;
                 continue;

@@ -42,7 +42,7 @@ impl Fleet {
         let (state, actor) = (&self.read(caller, Ability::Oversee)?, caller.actor());
         let id = state.id_meant(actor, name)?;
         // No other name leads to a removed agent whose id has become another's slug.
-        if *id != *name
+        if state.roster.get(&id).is_some_and(|it| *it.agent.slug == *name)
             && state.roster.get(&name.into()).is_none()
             && let Some(former) = self.radius_of(state, actor, name.into(), since, until).await?
         {

@@ -158,11 +158,13 @@ impl Draft<'_, '_> {
             let named = all.iter_mut().filter(|it| it.credential.as_ref() == Some(&about.name));
             named.for_each(|auth| auth.credential = Some(about.id.to_string()));
         };
-        for entry in self.state().servers.all().clone().values() {
+        let is_own = |Entry { server, .. }: &&Entry| {
+            server.source == ServerSource::Api && server.spec.team == about.team
+        };
+        for entry in self.state().servers.all().clone().values().filter(is_own) {
             let (server, mut spec) = (&entry.server, ServerSpec::clone(&entry.server.spec));
             pin(&mut spec.auth);
-            let is_own = server.source == ServerSource::Api && spec.team == about.team;
-            if is_own && spec != *server.spec {
+            if spec != *server.spec {
                 let server = Server { spec: spec.into(), ..Server::clone(server) }.into();
                 self.server_put(Entry { server, ..entry.clone() });
             }
