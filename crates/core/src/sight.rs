@@ -130,12 +130,8 @@ impl State {
     }
 
     pub fn shows_call(&self, actor: Actor, call: &Call) -> bool {
-        // An earlier agent may have had the same id.
-        let asker = call
-            .asker()
-            .and_then(|id| self.roster.get(id))
-            .filter(|it| it.agent.created_at <= call.at);
-        call.is_shown_to(actor, self.own(actor), asker.and_then(|it| it.agent.team()))
+        let asker = call.asker().and_then(|id| self.agent_as_of(id, call.at));
+        call.is_shown_to(actor, self.own(actor), asker.and_then(Agent::team))
     }
 
     /// The agent that `actor`'s key is for.

@@ -150,6 +150,11 @@ impl Agent {
         self.card().is_some_and(Card::is_of_tier_a)
     }
 
+    /// An instance may outlive its parent, whose id another agent may then take. A true parent is the older.
+    pub fn is_child_of(&self, parent: &Self) -> bool {
+        self.parent() == Some(&parent.id) && parent.number < self.number
+    }
+
     /// The name that it has taken over, by which callers' cards and policy know it.
     pub fn inherited_name(&self) -> Option<&str> {
         Some(&*self.slug).filter(|slug| self.is_heir && *slug != &*self.id)

@@ -147,7 +147,7 @@ impl Fleet {
             if duplicate.agent.merged_into.as_ref() == Some(&into) {
                 return Ok(into);
             }
-            if draft.actor().require(Ability::Manage).is_err() {
+            if !draft.actor().may(Ability::Manage) {
                 state.check_running(&id)?;
             }
             let obstacle = match () {

@@ -200,7 +200,7 @@ impl State {
 
     /// Whether an agent whose call led to `grant` has been removed since `at`, even if another has its id.
     pub fn has_lost_caller(&self, grant: &Grant, at: Timestamp) -> bool {
-        grant.chain.iter().any(|id| self.agent(id).is_none_or(|it| at < it.created_at))
+        grant.chain.iter().any(|id| self.agent_as_of(id, at).is_none())
     }
 
     /// Only the checks that no approval lifts are made again.

@@ -17,6 +17,7 @@ use fleetbook_model::{
     mail::Inbox,
     policy::Policy,
     refusal::Refusal,
+    time::Timestamp,
 };
 
 pub use self::{
@@ -71,6 +72,11 @@ impl State {
         let above = callers.chain([agent]).flat_map(|it| chart.lineage(it));
         let chain: Vec<_> = above.filter(|it| it.id != agent.id).map(|it| it.id.clone()).collect();
         facts.chain = Some(chain).filter(|chain| !chain.is_empty());
+    }
+
+    /// As [`Self::same_agent`], for a record of the time `at` that has no UUID.
+    pub fn agent_as_of(&self, id: &AgentId, at: Timestamp) -> Option<&Agent> {
+        self.agent(id).filter(|agent| agent.created_at <= at)
     }
 
     /// The agent `id`, unless another has taken the id since.

@@ -53,7 +53,7 @@ impl Fleet {
                 return is_its_business && entry.facts.is_shown_to(actor);
             };
             // An earlier agent may have had the same id.
-            let is_since = state.agent(id).is_some_and(|agent| agent.created_at <= entry.at);
+            let is_since = state.agent_as_of(id, entry.at).is_some();
             entry.facts.agent.as_ref() == Some(id) && entry.facts.verdict.is_some() && is_since
         });
         let entry = entry.ok_or(Refusal::from(MailRefusal::EntryNotFound(number)))?;

@@ -105,7 +105,7 @@ impl Draft<'_, '_> {
             let may_take =
                 self.actor().role() != Role::Shared || self.agent_to_report(&id, false).is_ok();
             if entry.agent.origin == origin && !entry.agent.presence.is_live() && may_take {
-                if first.number < entry.agent.number {
+                if entry.agent.is_child_of(first) {
                     return Ok(Agent { card, ..Agent::clone(&entry.agent) });
                 }
                 // It was an earlier agent's, so no switch or budget of this one would reach it.

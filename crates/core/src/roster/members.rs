@@ -120,7 +120,7 @@ impl Draft<'_, '_> {
         }
         self.agent_delete(entry);
         for child in self.state().roster.children(id) {
-            let is_own = entry.agent.number < child.agent.number;
+            let is_own = child.agent.is_child_of(&entry.agent);
             if is_own && (takes_instances || child.agent.is_sub_agent()) {
                 self.agent_remove(&child);
             }

@@ -47,8 +47,7 @@ pub(crate) struct Roster {
     by_name: OrdSet<(u64, AgentNumber)>,
     by_capability: Index<Arc<str>, AgentNumber>,
     by_type: Index<String, AgentNumber>,
-    /// An instance may outlive its parent, whose id another agent may then take. A true parent
-    /// has the lower number.
+    /// By the parent's id alone. [`Agent::is_child_of`] tells a true parent from a later namesake.
     by_parent: Index<AgentId, AgentNumber>,
     /// One for each of [`Few::ALL`].
     few: [OrdSet<AgentNumber>; Few::ALL.len()],
@@ -194,8 +193,8 @@ impl Roster {
     /// The children of `agent`, theirs, and so on downward.
     pub fn descendants<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
         let children = move |parent: &'a Agent| {
-            let numbers = self.by_parent.get(&parent.id).filter(|number| parent.number < **number);
-            numbers.filter_map(move |number| Some(&*self.at(*number)?.agent))
+            let entries = self.by_parent.get(&parent.id).filter_map(|number| self.at(*number));
+            entries.map(|entry| &*entry.agent).filter(move |child| child.is_child_of(parent))
         };
         let mut waiting: Vec<_> = children(agent).collect();
         iter::from_fn(move || waiting.pop().inspect(|child| waiting.extend(children(child))))

@@ -40,11 +40,10 @@ impl<'a> dyn Chart + 'a {
         self.managers(lower).any(|manager| manager.id == upper.id || Some(&manager.id) == own)
     }
 
-    /// `agent`, the one that it is an instance or a sub-agent of, and so on upward. A true parent
-    /// is the older of the two.
+    /// `agent`, the one that it is an instance or a sub-agent of, and so on upward.
     pub fn lineage<'b>(&'b self, agent: &'b Agent) -> impl Iterator<Item = &'b Agent> {
         iter::successors(Some(agent), |child| {
-            self.agent(child.parent()?).filter(|parent| parent.number < child.number)
+            self.agent(child.parent()?).filter(|parent| child.is_child_of(parent))
         })
     }
 

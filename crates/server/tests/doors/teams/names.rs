@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Firm;
-use crate::support::{items, seconds, text};
+use crate::support::{column, seconds};
 
 #[tokio::test]
 async fn whoever_takes_a_credentials_name_next_has_no_secret_sent_to_the_team() {
@@ -55,10 +55,7 @@ async fn a_servers_earlier_calls_do_not_move_to_its_new_team() {
     root.post("/v1/tool-calls", json!({ "tool": "crimson.add" })).await.expect(200);
 
     let page = blue.get("/v1/tool-calls").await.expect(200);
-    assert_eq!(
-        Vec::from_iter(items(&page["items"]).iter().map(|it| text(&it["caller"]))),
-        ["root"]
-    );
+    assert_eq!(column(&page["items"], "caller"), ["root"]);
 }
 
 #[tokio::test]
